@@ -1,0 +1,171 @@
+//! A run of bytes on disk or in memory. Holds the crate's only `unsafe`.
+
+use std::fs::File;
+use std::io::{self, Read, Seek, SeekFrom};
+use std::ops::{Deref, Range};
+use std::path::Path;
+use std::sync::Arc;
+
+use memmap2::{Mmap, MmapOptions};
+
+/// Below this size a plain read beats setting up a mapping.
+const SMALLEST_MAPPING: usize = 256 << 10;
+
+#[derive(Clone)]
+pub(super) enum Backing {
+    /// Opened for each read, so that descriptors scale with threads, not files.
+    Path(Arc<Path>),
+    Open(Arc<File>),
+    Memory(Arc<[u8]>),
+}
+
+#[derive(Clone)]
+pub(crate) struct Extent {
+    pub(super) backing: Backing,
+    pub(super) start: u64,
+    pub(super) len: u64,
+}
+
+/// Bytes lent by an `Extent`.
+pub(crate) enum Bytes {
+    Read(Vec<u8>),
+    Mapped(Mmap),
+}
+
+impl Deref for Bytes {
+    type Target = [u8];
+
+    fn deref(&self) -> &[u8] {
+        match self {
+            Self::Read(bytes) => bytes,
+            Self::Mapped(map) => map,
+        }
+    }
+}
+
+impl Extent {
+    pub(crate) fn len(&self) -> u64 {
+        self.len
+    }
+
+    pub(super) fn skip(mut self, bytes: u64) -> Self {
+        let bytes = bytes.min(self.len);
+        self.start += bytes;
+        self.len -= bytes;
+        self
+    }
+
+    fn clamp(&self, range: Range<u64>) -> (u64, usize) {
+        let start = range.start.min(self.len);
+        let len = range.end.min(self.len).saturating_sub(start);
+        (self.start + start, usize::try_from(len).unwrap_or(usize::MAX))
+    }
+
+    /// Copies out the part of `range` that exists.
+    pub(crate) fn read(&self, range: Range<u64>) -> io::Result<Vec<u8>> {
+        let mut buffer = Vec::new();
+        self.read_into(range, &mut buffer)?;
+        Ok(buffer)
+    }
+
+    pub(super) fn read_into(&self, range: Range<u64>, buffer: &mut Vec<u8>) -> io::Result<()> {
+        let (start, len) = self.clamp(range);
+        buffer.try_reserve_exact(len.saturating_sub(buffer.len()))?;
+        buffer.resize(len, 0);
+        self.fill(start, buffer)
+    }
+
+    fn fill(&self, start: u64, buffer: &mut [u8]) -> io::Result<()> {
+        match &self.backing {
+            _ if buffer.is_empty() => Ok(()),
+            Backing::Path(path) => read_exact_at(&File::open(path)?, buffer, start),
+            Backing::Open(file) => read_exact_at(file, buffer, start),
+            Backing::Memory(bytes) => bytes.get(start as usize..).unwrap_or_default().read_exact(buffer),
+        }
+        .map_err(|error| if error.kind() == io::ErrorKind::UnexpectedEof { shrank() } else { error })
+    }
+
+    /// Maps `range` where that pays, and reads it otherwise.
+    pub(super) fn map(&self, range: Range<u64>) -> io::Result<Bytes> {
+        let (start, len) = self.clamp(range.clone());
+        let mapped = match &self.backing {
+            _ if len < SMALLEST_MAPPING => None,
+            Backing::Path(path) => map(&File::open(path)?, start, len)?,
+            Backing::Open(file) => map(file, start, len)?,
+            Backing::Memory(_) => None,
+        };
+        match mapped {
+            Some(map) => Ok(Bytes::Mapped(map)),
+            None => self.read(range).map(Bytes::Read),
+        }
+    }
+
+    pub(super) fn stream(&self) -> io::Result<Stream> {
+        let mut extent = self.clone();
+        if let Backing::Path(path) = &self.backing {
+            extent.backing = Backing::Open(Arc::new(File::open(path)?));
+        }
+        Ok(Stream { extent, position: 0 })
+    }
+}
+
+fn shrank() -> io::Error {
+    io::Error::other("the file shrank while it was open")
+}
+
+/// `None` where the file system cannot map.
+#[allow(unsafe_code)]
+fn map(file: &File, start: u64, len: usize) -> io::Result<Option<Mmap>> {
+    if file.metadata()?.len() < start + len as u64 {
+        return Err(shrank());
+    }
+    // SAFETY: the mapping is read-only and lives for the scan of one window. If
+    // another process truncates the file in that time we get SIGBUS, which is
+    // why `--no-mmap` exists and why the explorer never maps.
+    Ok(unsafe { MmapOptions::new().offset(start).len(len).populate().map(file) }.ok())
+}
+
+#[cfg(unix)]
+fn read_exact_at(file: &File, buffer: &mut [u8], offset: u64) -> io::Result<()> {
+    std::os::unix::fs::FileExt::read_exact_at(file, buffer, offset)
+}
+
+#[cfg(windows)]
+fn read_exact_at(file: &File, mut buffer: &mut [u8], mut offset: u64) -> io::Result<()> {
+    while !buffer.is_empty() {
+        let read = std::os::windows::fs::FileExt::seek_read(file, buffer, offset)?;
+        if read == 0 {
+            return Err(io::ErrorKind::UnexpectedEof.into());
+        }
+        buffer = &mut buffer[read..];
+        offset += read as u64;
+    }
+    Ok(())
+}
+
+/// An `Extent` as `Read + Seek`, for decompressors.
+pub(super) struct Stream {
+    extent: Extent,
+    position: u64,
+}
+
+impl Read for Stream {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let (start, len) = self.extent.clamp(self.position..self.position.saturating_add(buffer.len() as u64));
+        self.extent.fill(start, &mut buffer[..len])?;
+        self.position += len as u64;
+        Ok(len)
+    }
+}
+
+impl Seek for Stream {
+    fn seek(&mut self, to: SeekFrom) -> io::Result<u64> {
+        let position = match to {
+            SeekFrom::Start(position) => Some(position),
+            SeekFrom::End(delta) => self.extent.len.checked_add_signed(delta),
+            SeekFrom::Current(delta) => self.position.checked_add_signed(delta),
+        };
+        self.position = position.ok_or(io::ErrorKind::InvalidInput)?;
+        Ok(self.position)
+    }
+}

@@ -1,0 +1,40 @@
+//! Choosing each file's shown name, so that it is the same for a folder and its archive.
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::collect::Candidate;
+use super::layout::Role;
+
+/// Settles `top` for every file, and drops `timestamp` files other than the gather's own.
+/// Returns whether a must-gather is among the files.
+pub(super) fn settle(files: &mut Vec<Candidate>) -> bool {
+    let roots: FxHashSet<Vec<String>> = files
+        .iter()
+        .filter(|file| matches!(file.parts[file.top].as_str(), "namespaces" | "cluster-scoped-resources"))
+        .map(|file| file.parts[..file.top].to_vec())
+        .collect();
+    for file in files.iter_mut().filter(|file| file.role == Role::Unknown && !file.named) {
+        file.top = (0..file.top + 1).rfind(|&i| roots.contains(&file.parts[..i])).unwrap_or(file.top);
+    }
+    // The outer one is written by the client, whose clock is not the cluster's.
+    let is_inner = |file: &Candidate| roots.contains(&file.parts[..file.top]);
+    if files.iter().any(|file| file.role == Role::GatherTime && is_inner(file)) {
+        files.retain(|file| file.role != Role::GatherTime || is_inner(file));
+    }
+    while widen_clashes(files) {}
+    !roots.is_empty()
+}
+
+/// Puts one more folder in front of names that clash. Returns whether any changed.
+fn widen_clashes(files: &mut [Candidate]) -> bool {
+    let mut uses: FxHashMap<&[String], usize> = FxHashMap::default();
+    for file in files.iter() {
+        *uses.entry(&file.parts[file.top..]).or_default() += 1;
+    }
+    let clashes = |file: &Candidate| file.top > 0 && uses.get(&file.parts[file.top..]).is_some_and(|&n| n > 1);
+    let clashing: Vec<usize> = (0..files.len()).filter(|&i| clashes(&files[i])).collect();
+    for &i in &clashing {
+        files[i].top -= 1;
+    }
+    !clashing.is_empty()
+}

@@ -1,0 +1,227 @@
+//! The command line's grammar. Help, completions and the man page all come from it.
+
+use std::path::PathBuf;
+
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use clap::{Args, Parser, Subcommand, ValueEnum, ValueHint};
+
+use crate::bundle::{Limit, Limits};
+use crate::harvest::Shift;
+use crate::report::{diagnosis, timeline, triage};
+use crate::vocab::{Level, Scope, Source};
+
+const EXAMPLES: &str = "\
+Examples:
+  machline demo                                     try the explorer on a made-up cluster
+  machline must-gather.tar.gz cloudtrail.json       explore a real one
+  machline diagnose must-gather/                    say what is wrong, and exit 1 if something is
+  machline timeline must-gather/ -m x7k2p --scope key --format markdown
+  oc logs POD -c machine-controller | machline timeline - --year 2025
+  machline triage ci-runs/*                         group many clusters by symptom
+
+Exit status: 0; 1 when diagnose or triage finds an error; 2 for a wrong call or when nothing could be read.";
+
+/// Offers a vocabulary's spellings without making clap part of its public interface.
+macro_rules! one_of {
+    ($vocabulary:ty) => {
+        PossibleValuesParser::new(<$vocabulary>::ALL.iter().map(|word| word.as_str()))
+            .try_map(|word| <$vocabulary>::from_word(&word).ok_or("unknown value"))
+    };
+}
+
+/// Find out why an OpenShift machine never became a node, came up slowly, or would not go away
+///
+/// Merges controller logs, ignition requests, CSRs and cloud records from a must-gather into one
+/// timeline. Without a command it opens the explorer, or prints the timeline if stdout is not a terminal.
+#[derive(Parser)]
+#[command(name = "machline", version, after_help = EXAMPLES, max_term_width = 110)]
+#[command(args_conflicts_with_subcommands = true, subcommand_negates_reqs = true, arg_required_else_help = true)]
+pub(super) struct Cli {
+    #[command(subcommand)]
+    pub(super) command: Option<Command>,
+    #[command(flatten)]
+    pub(super) input: InputArgs,
+    #[command(flatten)]
+    pub(super) view: ViewArgs,
+}
+
+#[derive(Subcommand)]
+pub(super) enum Command {
+    /// Open the explorer on a built-in, made-up scenario
+    Demo {
+        /// Which scenario; see --list
+        name: Option<String>,
+        /// List the scenarios
+        #[arg(long, conflicts_with_all = ["name", "write"])]
+        list: bool,
+        /// Save the scenario as ordinary bundle files
+        #[arg(long, value_name = "DIR", value_hint = ValueHint::DirPath)]
+        write: Option<PathBuf>,
+        #[command(flatten)]
+        common: CommonArgs,
+        #[command(flatten)]
+        view: ViewArgs,
+    },
+    /// Print the merged timeline
+    Timeline {
+        #[command(flatten)]
+        input: InputArgs,
+        #[command(flatten)]
+        filter: FilterArgs,
+        /// Output format
+        #[arg(long, default_value = "text")]
+        format: timeline::Format,
+    },
+    /// List the machines, with states and stage durations
+    Machines {
+        #[command(flatten)]
+        input: InputArgs,
+        #[command(flatten)]
+        machines: MachineArgs,
+        /// Output format
+        #[arg(long, default_value = "text")]
+        format: TextOrJson,
+    },
+    /// Say what went wrong, with evidence and next steps
+    Diagnose {
+        #[command(flatten)]
+        input: InputArgs,
+        #[command(flatten)]
+        machines: MachineArgs,
+        /// Output format
+        #[arg(long, default_value = "text")]
+        format: diagnosis::Format,
+    },
+    /// List what was read, its time span, and what was not read and why
+    Sources {
+        #[command(flatten)]
+        input: InputArgs,
+        /// Count only the entries of this scope
+        #[arg(long, default_value = "all", value_parser = one_of!(Scope))]
+        scope: Scope,
+        /// Output format
+        #[arg(long, default_value = "text")]
+        format: TextOrJson,
+    },
+    /// Write one self-contained HTML page
+    Report {
+        #[command(flatten)]
+        input: InputArgs,
+        #[command(flatten)]
+        filter: FilterArgs,
+        /// The page to write, or - for stdout
+        #[arg(short, long, value_name = "FILE.html", value_hint = ValueHint::FilePath)]
+        output: PathBuf,
+    },
+    /// Group many clusters by symptom; each PATH is a separate cluster
+    Triage {
+        /// A cluster in any form, or the output of `diagnose --format json`; - reads paths from stdin
+        #[arg(value_name = "PATH", required_unless_present = "paths_from", value_hint = ValueHint::AnyPath)]
+        paths: Vec<PathBuf>,
+        /// Read more paths, one a line, from a file or - for stdin
+        #[arg(long, value_name = "FILE", value_hint = ValueHint::FilePath)]
+        paths_from: Option<PathBuf>,
+        #[command(flatten)]
+        common: CommonArgs,
+        /// Output format
+        #[arg(long, default_value = "text")]
+        format: triage::Format,
+    },
+    /// Print a shell's completion script
+    Completions {
+        /// The shell
+        shell: clap_complete::Shell,
+    },
+    /// Print the man page
+    Man,
+}
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+pub(super) enum TextOrJson {
+    Text,
+    Json,
+}
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+pub(super) enum Color {
+    Auto,
+    Always,
+    Never,
+}
+
+#[derive(Args)]
+pub(super) struct InputArgs {
+    /// A directory, an archive, a single file, or - for stdin; all describe one cluster
+    #[arg(value_name = "PATH", required = true, value_hint = ValueHint::AnyPath)]
+    pub(super) paths: Vec<PathBuf>,
+    #[command(flatten)]
+    pub(super) common: CommonArgs,
+}
+
+#[derive(Args)]
+pub(super) struct CommonArgs {
+    /// The year of lines that state none
+    #[arg(long, value_parser = clap::value_parser!(i32).range(1971..2200), help_heading = "Reading")]
+    pub(super) year: Option<i32>,
+    /// Move the times of matching files, for another zone or a skewed clock
+    #[arg(long, value_name = "GLOB=±DURATION", value_parser = Shift::parse, help_heading = "Reading")]
+    pub(super) shift: Vec<Shift>,
+    /// Extra message rules, which take precedence over the built-in ones
+    #[arg(long, value_name = "FILE", value_hint = ValueHint::FilePath, help_heading = "Reading")]
+    pub(super) rules: Vec<PathBuf>,
+    /// Use plain reads, for files that may shrink or are on a network file system
+    #[arg(long, help_heading = "Reading")]
+    pub(super) no_mmap: bool,
+    /// Change a limit: line, unpacked, ratio, files or nesting
+    #[arg(long, value_name = "NAME=NUMBER", value_parser = Limits::parse_setting, help_heading = "Reading")]
+    pub(super) limit: Vec<(Limit, u64)>,
+    /// When to use colour; auto honours NO_COLOR
+    #[arg(long, value_name = "WHEN", default_value = "auto")]
+    pub(super) color: Color,
+    /// Do not mask passwords, tokens and keys
+    #[arg(long)]
+    pub(super) show_secrets: bool,
+}
+
+#[derive(Args)]
+pub(super) struct MachineArgs {
+    /// A machine, by Machine or Node name, address, instance id, CSR, MachineSet or part of a name
+    #[arg(short, long = "machine", value_name = "TEXT", help_heading = "Filters")]
+    pub(super) machines: Vec<String>,
+}
+
+#[derive(Args)]
+pub(super) struct FilterArgs {
+    #[command(flatten)]
+    pub(super) machines: MachineArgs,
+    /// How much to show [default: key in the explorer, otherwise lifecycle]
+    #[arg(long, value_parser = one_of!(Scope), help_heading = "Filters")]
+    pub(super) scope: Option<Scope>,
+    /// Only these sources
+    #[arg(long, value_delimiter = ',', value_parser = one_of!(Source), help_heading = "Filters")]
+    pub(super) source: Vec<Source>,
+    /// Only this level and above
+    #[arg(long, value_parser = one_of!(Level), help_heading = "Filters")]
+    pub(super) level: Option<Level>,
+    /// Only messages that match
+    #[arg(long, value_name = "REGEX", allow_hyphen_values = true, help_heading = "Filters")]
+    pub(super) grep: Vec<String>,
+    /// No messages that match
+    #[arg(long, value_name = "REGEX", allow_hyphen_values = true, help_heading = "Filters")]
+    pub(super) exclude: Vec<String>,
+    /// From this time: RFC 3339, YYYY-MM-DD HH:MM[:SS], or HH:MM[:SS] when only one day fits
+    #[arg(long, value_name = "TIME", help_heading = "Filters")]
+    pub(super) since: Option<String>,
+    /// Up to and including this time
+    #[arg(long, value_name = "TIME", help_heading = "Filters")]
+    pub(super) until: Option<String>,
+}
+
+#[derive(Args)]
+pub(super) struct ViewArgs {
+    #[command(flatten)]
+    pub(super) filter: FilterArgs,
+    /// Draw the explorer with ASCII characters only
+    #[arg(long)]
+    pub(super) ascii: bool,
+}

@@ -1,0 +1,50 @@
+//! Shortening machine names, which all start with the cluster's name or end with its domain.
+
+use std::borrow::Cow;
+
+use crate::identity::Roster;
+
+/// A shorter prefix is not worth hiding.
+const WORTH_HIDING: usize = 5;
+
+#[derive(Default)]
+pub(crate) struct ShortNames {
+    prefix: String,
+    domain: String,
+}
+
+impl ShortNames {
+    pub(super) fn of(roster: &Roster) -> Self {
+        let mut machines = roster.machines.iter().filter(|machine| machine.is_machine).map(|machine| &*machine.name);
+        let first = machines.next().unwrap_or_default();
+        // The role tells machines apart at a glance, so it stays even if all have the same.
+        let role = ["-master", "-worker", "-infra"].iter().filter_map(|role| first.find(role)).min().map(|at| at + 1);
+        let start = role.unwrap_or(if roster.machines.len() > 1 { first.len() } else { 0 });
+        let shared = machines.fold(start, |shared, name| {
+            first.bytes().zip(name.bytes()).take(shared).take_while(|(a, b)| a == b).count()
+        });
+        let prefix = first.as_bytes()[..shared].iter().rposition(|&b| b == b'-').map_or("", |hyphen| &first[..=hyphen]);
+
+        let mut domains = roster.machines.iter().filter_map(|machine| Some(&machine.name[machine.name.find('.')?..]));
+        let domain = domains.next().filter(|&domain| domains.all(|other| other == domain)).unwrap_or_default();
+        let keep = |part: &str| {
+            if part.len() >= WORTH_HIDING && part.contains(char::is_alphabetic) {
+                part.to_owned()
+            } else {
+                String::new()
+            }
+        };
+        Self { prefix: keep(prefix), domain: keep(domain) }
+    }
+
+    pub(crate) fn short<'a>(&self, name: &'a str) -> &'a str {
+        let name = name.strip_prefix(&self.prefix).unwrap_or(name);
+        name.strip_suffix(&self.domain).unwrap_or(name)
+    }
+
+    /// Shortens every name inside `text`.
+    pub(crate) fn elide<'a>(&self, text: &'a str) -> Cow<'a, str> {
+        let parts = [&self.prefix, &self.domain].into_iter().filter(|part| !part.is_empty() && text.contains(*part));
+        parts.fold(Cow::Borrowed(text), |text, part| Cow::Owned(text.replace(part, "…")))
+    }
+}

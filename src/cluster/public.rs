@@ -1,0 +1,218 @@
+//! The library's public face: plain owned values, and as few of them as will do.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+
+use serde::Serialize;
+
+use super::{Cluster, Settings};
+use crate::bundle::{Input, Problem};
+use crate::diagnose::Finding;
+use crate::error::Error;
+use crate::lifecycle::Subject;
+use crate::rules::Rules;
+use crate::time::Timestamp;
+use crate::timeline::Filter;
+use crate::vocab::{Level, Milestone, Scope, Source, State, Via};
+
+/// A machine: a Machine object, a Node without one, or a Machine that only logs remember.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Machine {
+    /// The Machine's name, else the Node's.
+    pub name: String,
+    /// Such as `master` or `worker`.
+    pub role: Option<String>,
+    /// The MachineSet that owns it.
+    pub machineset: Option<String>,
+    /// Its Node's name.
+    pub node: Option<String>,
+    /// The provider's id for its instance.
+    pub instance: Option<String>,
+    /// Its IP addresses, without floating and link-local ones.
+    pub addresses: Vec<String>,
+    /// The names of its CSRs.
+    pub csrs: Vec<String>,
+    /// Its state at the gather.
+    pub state: State,
+    /// The milestones that the files show.
+    pub milestones: BTreeMap<Milestone, Moment>,
+    /// Seconds that each stage took, by the milestone that ends it.
+    pub stages: BTreeMap<Milestone, f64>,
+}
+
+/// When a milestone was reached, and where that is written.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Moment {
+    /// When it happened.
+    pub time: Timestamp,
+    /// The file that says so.
+    pub file: String,
+    /// The line, counted from 1.
+    pub line: u32,
+    /// The time is deduced, not stated.
+    pub inferred: bool,
+}
+
+/// One row of the timeline.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Entry {
+    /// When it happened.
+    pub time: Timestamp,
+    /// What kind of file it is from.
+    pub source: Source,
+    /// The container or program that wrote it.
+    pub component: String,
+    /// Its level.
+    pub level: Level,
+    /// Its text, free of control characters other than newline and tab. Secrets are not masked.
+    pub message: String,
+    /// The machines that it belongs to.
+    pub machines: Vec<Attribution>,
+    /// The milestone that it marks, if any.
+    pub milestone: Option<Milestone>,
+    /// The file that it is from.
+    pub file: String,
+    /// Its first line, counted from 1.
+    pub line: u32,
+}
+
+/// A machine that an entry belongs to.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Attribution {
+    /// The machine's name.
+    pub name: String,
+    /// Why the entry belongs to it.
+    pub via: Via,
+}
+
+/// Which entries to list. The default is the lifecycle scope of all machines.
+#[derive(Clone, Debug, Default)]
+pub struct Query {
+    machines: Vec<String>,
+    scope: Option<Scope>,
+}
+
+impl Query {
+    /// Adds a machine by any identity, or by a part of its name.
+    #[must_use]
+    pub fn machine(mut self, identity: impl Into<String>) -> Self {
+        self.machines.push(identity.into());
+        self
+    }
+
+    /// Sets how much to list.
+    #[must_use]
+    pub fn scope(self, scope: Scope) -> Self {
+        Self { scope: Some(scope), ..self }
+    }
+}
+
+impl Cluster {
+    /// Reads directories, archives and single files that all describe one cluster.
+    ///
+    /// # Errors
+    ///
+    /// Fails if a path cannot be opened, if nothing in them can be read, if they
+    /// are past a limit, or if they describe several clusters. A damaged file is
+    /// no error: see [`Cluster::problems`].
+    ///
+    /// ```
+    /// let error = machline::Cluster::open(["no/such/folder"]).err().unwrap();
+    /// assert!(matches!(error, machline::Error::Open { .. }));
+    /// ```
+    pub fn open(paths: impl IntoIterator<Item = impl AsRef<Path>>) -> Result<Self, Error> {
+        let paths = paths.into_iter().map(|path| path.as_ref().to_owned()).collect();
+        Self::load(&Input::Paths(paths), &Settings::new(Rules::load(&[])?))
+    }
+
+    /// The platform in lower case, such as `aws` or `none`.
+    pub fn platform(&self) -> Option<&str> {
+        self.history.roster.platform.as_deref()
+    }
+
+    /// The OpenShift release.
+    pub fn version(&self) -> Option<&str> {
+        self.history.version()?.version.as_deref()
+    }
+
+    /// The moment that states and severities refer to: the gather, else the newest entry.
+    pub fn gathered_at(&self) -> Timestamp {
+        self.history.now
+    }
+
+    /// Every machine, in order of name.
+    pub fn machines(&self) -> Vec<Machine> {
+        self.history.subjects().map(Machine::of).collect()
+    }
+
+    /// The findings, worst first.
+    pub fn findings(&self) -> &[Finding] {
+        &self.diagnosis.findings
+    }
+
+    /// What could not be read, among the files read so far.
+    pub fn problems(&self) -> &[Problem] {
+        &self.whole_if_loaded().unwrap_or(&self.history.timeline).problems
+    }
+
+    /// The entries that `query` asks for, in order. Their text is read as the iterator advances.
+    ///
+    /// # Errors
+    ///
+    /// Fails if the query names a machine that is not there.
+    pub fn timeline(&self, query: &Query) -> Result<impl Iterator<Item = Entry> + use<'_>, Error> {
+        let (history, scope) = (&self.history, query.scope.unwrap_or(Scope::Lifecycle));
+        let filter = Filter { machines: self.select(&query.machines)?, ..Filter::default() };
+        let timeline = if scope == Scope::All { self.whole() } else { &history.timeline };
+        let rows = self.rows(timeline, scope, &filter, &|| false);
+        let mut texts = history.files.texts();
+        Ok((0..rows.len()).filter_map(move |row| {
+            let entry = timeline.entries.get(rows.get(row)?)?;
+            let text = texts.get(entry);
+            let machines = timeline
+                .links(entry)
+                .iter()
+                .map(|link| Attribution { name: history.roster.get(link.machine).name.clone(), via: link.via });
+            Some(Entry {
+                time: entry.time(),
+                source: entry.source(),
+                component: text.component.into_owned(),
+                level: entry.level(),
+                message: text.message.into_owned(),
+                machines: machines.collect(),
+                milestone: history.milestone_at(entry),
+                file: history.files.name(entry.file()).to_owned(),
+                line: entry.line(),
+            })
+        }))
+    }
+}
+
+impl Machine {
+    pub(crate) fn of(subject: Subject<'_>) -> Self {
+        let identity = subject.identity;
+        let moments = subject.moments().map(|(milestone, moment)| {
+            let file = subject.history.files.name(moment.entry.file()).to_owned();
+            (milestone, Moment { time: moment.time(), file, line: moment.entry.line(), inferred: moment.inferred })
+        });
+        Self {
+            name: identity.name.clone(),
+            role: identity.role.clone(),
+            machineset: identity.set.clone(),
+            node: identity.node.clone(),
+            instance: identity.instances.first().cloned(),
+            addresses: identity.addresses.clone(),
+            csrs: identity.csrs.clone(),
+            state: subject.story.state,
+            milestones: moments.collect(),
+            stages: Milestone::ALL
+                .iter()
+                .filter_map(|&stage| Some((stage, subject.stage(stage)?.as_secs_f64())))
+                .collect(),
+        }
+    }
+}

@@ -1,0 +1,227 @@
+//! A made-up cluster that can be written out as a must-gather. Times are seconds from its start.
+
+use std::collections::BTreeMap;
+
+use serde_json::{Value, json};
+
+use super::objects;
+use crate::time::{Span, Timestamp};
+
+pub(super) const CLUSTER: &str = "demo-k4x9q";
+
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Platform {
+    Aws,
+    Azure,
+    Gcp,
+    VSphere,
+    OpenStack,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Log {
+    Machine,
+    MachineSet,
+    Nodelink,
+    #[cfg(test)]
+    HealthCheck,
+    Approver,
+    Server,
+}
+
+impl Log {
+    /// Its namespace, pod and container, and the source file in its headers.
+    pub(super) fn origin(self) -> [&'static str; 4] {
+        let machine_api =
+            |container, file| ["openshift-machine-api", "machine-api-controllers-6d5f8-tq2vw", container, file];
+        match self {
+            Self::Machine => machine_api("machine-controller", "controller.go"),
+            Self::MachineSet => machine_api("machineset-controller", "controller.go"),
+            Self::Nodelink => machine_api("nodelink-controller", "nodelink_controller.go"),
+            #[cfg(test)]
+            Self::HealthCheck => machine_api("machine-healthcheck-controller", "machinehealthcheck_controller.go"),
+            Self::Approver => [
+                "openshift-cluster-machine-approver",
+                "machine-approver-58c7b-h6mzp",
+                "machine-approver-controller",
+                "controller.go",
+            ],
+            Self::Server => {
+                ["openshift-machine-config-operator", "machine-config-server-r8w4n", "machine-config-server", "api.go"]
+            }
+        }
+    }
+}
+
+/// One machine's names, and the key to its objects.
+#[derive(Clone)]
+pub(crate) struct Host {
+    pub(crate) name: String,
+    pub(crate) set: Option<String>,
+    pub(crate) node: String,
+    pub(crate) address: String,
+    pub(crate) instance: String,
+    pub(crate) provider_id: String,
+}
+
+pub(crate) struct World {
+    pub(super) platform: Platform,
+    pub(super) gathered: f64,
+    logs: BTreeMap<Log, Vec<(f64, char, String)>>,
+    /// By the path of their file.
+    pub(super) objects: BTreeMap<String, Value>,
+    pub(super) events: Vec<Value>,
+    pub(super) trail: Vec<Value>,
+    other_files: BTreeMap<String, String>,
+    serial: u64,
+    hosts: u8,
+}
+
+impl World {
+    /// A cluster with a working control plane, gathered `gathered` seconds after the story starts.
+    pub(crate) fn new(platform: Platform, version: &str, gathered: f64) -> Self {
+        let (logs, objects, other_files) = Default::default();
+        let mut world = Self {
+            platform,
+            gathered,
+            logs,
+            objects,
+            events: Vec::new(),
+            trail: Vec::new(),
+            other_files,
+            serial: 0,
+            hosts: 0,
+        };
+        objects::cluster(&mut world, version);
+        for log in [Log::Machine, Log::MachineSet, Log::Nodelink, Log::Approver] {
+            world.info(log, -30.0, "successfully acquired lease openshift-machine-api/leader");
+        }
+        world.info(Log::Server, -60.0, "Launching server on :22623");
+        for number in 0..3 {
+            let host = world.host(&format!("master-{number}"), None);
+            let joined = f64::from(number) * 14.0 - 200.0;
+            world.declare(&host, -240.0);
+            world.provision(&host);
+            let client = world.csr(&host, false, joined, Some(joined + 9.0));
+            world.journal(
+                &host,
+                joined + 9.2,
+                &format!("certificate signing request {client} is approved, waiting to be issued"),
+            );
+            world.register(&host, joined + 14.0, Some(joined + 52.0));
+            world.csr(&host, true, joined + 15.0, Some(joined + 29.0));
+            world.link(&host, -20.0);
+        }
+        world
+    }
+
+    pub(crate) fn time(&self, seconds: f64) -> Timestamp {
+        Timestamp::from_date(2025, 3, 4).unwrap_or(Timestamp::EPOCH) + Span::hours(10) + Span::from_secs_f64(seconds)
+    }
+
+    /// In whole seconds, as objects have it.
+    pub(crate) fn stamp(&self, seconds: f64) -> String {
+        self.time(seconds).layout("%Y-%m-%dT%H:%M:%SZ")
+    }
+
+    /// Random-looking, and the same on every run.
+    pub(super) fn token(&mut self, len: usize, alphabet: &str) -> String {
+        let next = |_| {
+            self.serial = self.serial.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1_442_695_040_888_963_407);
+            char::from(alphabet.as_bytes()[(self.serial >> 33) as usize % alphabet.len()])
+        };
+        (0..len).map(next).collect()
+    }
+
+    pub(super) fn suffix(&mut self) -> String {
+        self.token(5, "bcdfghjklmnpqrstvwxz2456789")
+    }
+
+    pub(super) fn uuid(&mut self) -> String {
+        [8, 4, 4, 4, 12].map(|len| self.token(len, "0123456789abcdef")).join("-")
+    }
+
+    pub(super) fn host(&mut self, name: &str, set: Option<String>) -> Host {
+        self.hosts = self.hosts.wrapping_add(1);
+        let (name, octet) = (format!("{CLUSTER}-{name}"), self.hosts.wrapping_add(10));
+        let instance = match self.platform {
+            Platform::Aws => format!("i-0{}", self.token(16, "0123456789abcdef")),
+            Platform::Azure | Platform::Gcp => name.clone(),
+            Platform::VSphere | Platform::OpenStack => self.uuid(),
+        };
+        let scheme = match self.platform {
+            Platform::Aws => "aws:///us-east-1a",
+            Platform::Azure => {
+                "azure:///subscriptions/demo/resourceGroups/demo/providers/Microsoft.Compute/virtualMachines"
+            }
+            Platform::Gcp => "gce://demo/us-central1-a",
+            Platform::VSphere => "vsphere:/",
+            Platform::OpenStack => "openstack://",
+        };
+        let node =
+            if self.platform == Platform::Aws { format!("ip-192-0-2-{octet}.ec2.internal") } else { name.clone() };
+        Host {
+            name,
+            set,
+            node,
+            address: format!("192.0.2.{octet}"),
+            provider_id: format!("{scheme}/{instance}"),
+            instance,
+        }
+    }
+
+    /// `level` is klog's letter.
+    pub(crate) fn log(&mut self, log: Log, at: f64, level: char, message: &str) {
+        if at <= self.gathered {
+            self.logs.entry(log).or_default().push((at, level, message.to_owned()));
+        }
+    }
+
+    pub(crate) fn info(&mut self, log: Log, at: f64, message: &str) {
+        self.log(log, at, 'I', message);
+    }
+
+    /// Appends a line to a file beside the must-gather's own.
+    pub(crate) fn append(&mut self, file: &str, line: &str) {
+        self.other_files.entry(file.to_owned()).or_default().extend([line, "\n"]);
+    }
+
+    fn journal(&mut self, host: &Host, at: f64, message: &str) {
+        let short = host.node.split('.').next().unwrap_or_default();
+        let line = format!("{} {short} kubenswrapper[2114]: {message}", self.time(at).layout("%b %d %H:%M:%S%.6f"));
+        self.append("host_service_logs/masters/kubelet_service.log", &line);
+    }
+
+    pub(crate) fn into_files(mut self) -> Vec<(String, Vec<u8>)> {
+        objects::machine_sets(&mut self);
+        let mut files = std::mem::take(&mut self.other_files);
+        for (log, mut lines) in std::mem::take(&mut self.logs) {
+            lines.sort_by(|a, b| a.0.total_cmp(&b.0));
+            let [namespace, pod, container, source] = log.origin();
+            let text = lines.iter().map(|(at, level, message)| {
+                let time = self.time(*at);
+                let message = message.replace('\n', &format!("\n{time} "));
+                format!(
+                    "{time} {level}{}       1 {source}:{}] {message}\n",
+                    time.layout("%m%d %H:%M:%S%.6f"),
+                    100 + message.len() % 300
+                )
+            });
+            files.insert(
+                format!("namespaces/{namespace}/pods/{pod}/{container}/{container}/logs/current.log"),
+                text.collect(),
+            );
+        }
+        let events = json!({"apiVersion": "v1", "items": self.events, "kind": "EventList"});
+        self.objects.insert("namespaces/default/core/events.yaml".to_owned(), events);
+        files.extend(self.objects.iter().map(|(path, object)| (path.clone(), objects::to_yaml(object))));
+        if !self.trail.is_empty() {
+            files.insert("cloudtrail.json".to_owned(), format!("{:#}\n", json!({"Records": self.trail})));
+        }
+        files.insert(
+            "timestamp".to_owned(),
+            self.time(self.gathered).layout("%Y-%m-%d %H:%M:%S%.9f +0000 UTC m=+61.5\n"),
+        );
+        files.into_iter().map(|(path, text)| (path, text.into_bytes())).collect()
+    }
+}

@@ -1,0 +1,130 @@
+//! Inferences from time alone, for entries that name no machine.
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::{MachineId, Roster};
+use crate::harvest::Harvest;
+use crate::parse::{Fact, FactKind};
+use crate::time::{Span, Timestamp};
+use crate::vocab::{Source, Via};
+
+/// How long the server may work on a request before it logs the failure.
+const SERVER_TIMEOUT: Span = Span::seconds(65);
+/// How far before joining a host of unknown age could have asked for its config.
+const LONGEST_BOOT: Span = Span::hours(1);
+/// How many facts away the line that names the machine may be.
+const NEARBY: usize = 200;
+
+/// A controller works on one Machine at a time, so an error without a name belongs to the next line that has one.
+pub(super) fn name_the_nameless(roster: &mut Roster, harvest: &mut Harvest) {
+    for index in 0..harvest.facts.len() {
+        let (facts, fact) = (&harvest.facts, &harvest.facts[index]);
+        let eviction = fact.kind() == FactKind::EvictionRefused;
+        if !(eviction || matches!(fact.kind(), FactKind::CreateError | FactKind::LookupError | FactKind::DeleteError)) {
+            continue;
+        }
+        let mut id = roster.subject(fact);
+        if id.is_none() && fact.entry.source() == Source::Controller {
+            let tells = |other: &&Fact| {
+                let is_drain = matches!(other.kind(), FactKind::DrainError | FactKind::Drained);
+                other.entry.file() == fact.entry.file() && other.says.machine.is_some() && (is_drain || !eviction)
+            };
+            let within = |span| move |other: &&Fact| other.time().since(fact.time()).abs() <= span;
+            let next = facts[index..]
+                .iter()
+                .take(NEARBY)
+                .take_while(within(Span::seconds(if eviction { 30 } else { 1 })))
+                .find(tells);
+            let previous = || facts[..index].iter().rev().take(NEARBY).take_while(within(Span::minutes(1))).find(tells);
+            id = next.or_else(previous).and_then(|other| roster.subject(other));
+            roster.guesses.extend(id.map(|id| (fact.entry.key(), vec![id])));
+        }
+        let Some(id) = id else { continue };
+        if let Some((_, rest)) = fact.detail().split_once("request id: ") {
+            let request = rest.split(|c: char| !c.is_ascii_alphanumeric() && c != '-').next().unwrap_or_default();
+            roster.claim(request, id, Via::Request);
+        }
+        if fact.says.machine.is_none() && roster.get(id).is_machine {
+            harvest.facts[index].says.machine = Some(roster.get(id).name.as_str().into());
+        }
+    }
+}
+
+/// When a machine could have been asking for its config.
+struct Boot {
+    machine: MachineId,
+    from: Timestamp,
+    until: Timestamp,
+}
+
+fn boots(roster: &Roster, harvest: &Harvest) -> Vec<Boot> {
+    let mut launched: FxHashMap<MachineId, Timestamp> = FxHashMap::default();
+    let mut first_csr: FxHashMap<MachineId, Timestamp> = FxHashMap::default();
+    for fact in &harvest.facts {
+        if matches!(fact.kind(), FactKind::InstanceExists | FactKind::InstancePending | FactKind::CloudLaunched)
+            && let Some(id) = roster.subject(fact)
+        {
+            launched.entry(id).or_insert(fact.time());
+        }
+    }
+    for (id, time) in roster.csrs.iter().filter_map(|csr| csr.machine.zip(csr.first_seen())) {
+        first_csr.entry(id).or_insert(time);
+    }
+    let boot = |id: MachineId| {
+        let machine = roster.get(id);
+        let joined = [machine.registered, first_csr.get(&id).copied()].into_iter().flatten().min();
+        let has_instance = launched.contains_key(&id) || !machine.instances.is_empty();
+        if joined.is_none() && (machine.node.is_some() || !has_instance) {
+            return None;
+        }
+        // The controller's first sight of an old instance is not its launch.
+        let launch = machine
+            .born
+            .map(|born| launched.get(&id).copied().filter(|time| time.since(born) < Span::minutes(1)).unwrap_or(born));
+        let from = launch.or(joined.map(|joined| joined - LONGEST_BOOT))?;
+        Some(Boot { machine: id, from, until: joined.or(machine.gone).unwrap_or(Timestamp::MAX) })
+    };
+    roster.ids().filter_map(boot).collect()
+}
+
+/// Links each request from an address that is no machine's to every machine that could have made it.
+pub(super) fn ignition_candidates(roster: &mut Roster, harvest: &Harvest) {
+    let of_kind = |kind| harvest.facts.iter().filter(move |fact| fact.kind() == kind);
+    let requests: Vec<(&Fact, Option<MachineId>)> =
+        of_kind(FactKind::IgnitionRequest).map(|fact| (fact, roster.subject(fact))).collect();
+    let seen_directly: FxHashSet<MachineId> = requests.iter().filter_map(|(_, id)| *id).collect();
+    roster.behind_balancer =
+        seen_directly.is_empty() && (!requests.is_empty() || roster.platform.as_deref() == Some("aws"));
+    let hidden = roster.behind_balancer || roster.platform.as_deref() == Some("aws");
+    let mut boots = boots(roster, harvest);
+    boots.retain(|boot| {
+        !seen_directly.contains(&boot.machine) && (hidden || roster.get(boot.machine).addresses.is_empty())
+    });
+
+    for (request, _) in requests.iter().filter(|(_, id)| id.is_none()) {
+        let fits = |boot: &&Boot| {
+            (boot.from..=boot.until).contains(&request.time())
+                && roster.get(boot.machine).is_control_plane() == (request.detail() == "master")
+        };
+        let candidates = boots.iter().filter(fits).map(|boot| boot.machine).collect();
+        roster.guesses.insert(request.entry.key(), candidates);
+    }
+    for error in of_kind(FactKind::IgnitionServeError).filter(|error| error.says.address.is_none()) {
+        let until = requests.partition_point(|(request, _)| request.entry < error.entry);
+        let recent = requests[..until]
+            .iter()
+            .rev()
+            .take_while(|(request, _)| error.time().since(request.time()) <= SERVER_TIMEOUT);
+        let mut candidates: Vec<MachineId> = Vec::new();
+        for (request, id) in recent.filter(|(request, _)| request.entry.file() == error.entry.file()) {
+            candidates.extend(id.iter().chain(roster.guesses(request.entry.key())));
+            // A failure within a second is plainly that of the last request.
+            if error.time().since(request.time()) < Span::seconds(1) {
+                break;
+            }
+        }
+        candidates.sort_unstable();
+        candidates.dedup();
+        roster.guesses.insert(error.entry.key(), candidates);
+    }
+}

@@ -1,0 +1,5 @@
+//! The `machline` command.
+
+fn main() -> std::process::ExitCode {
+    machline::__main()
+}

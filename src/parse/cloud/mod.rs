@@ -1,0 +1,173 @@
+//! Cloud audit records. Each provider's file maps its fields onto one `Call`.
+
+mod aws;
+mod aws_csv;
+mod azure;
+mod gcp;
+#[cfg(test)]
+mod tests;
+
+use std::hash::BuildHasher;
+
+pub(crate) use aws_csv::{header as trail_csv_header, read as read_trail_csv};
+use base64::Engine;
+use rustc_hash::FxBuildHasher;
+
+use super::document::{self, Syntax, Value};
+use super::{FactKind, Note, Statement};
+use crate::text::{list_some, one_line};
+use crate::time::Timestamp;
+use crate::vocab::{Level, Source};
+
+pub(crate) struct Record {
+    pub(crate) note: Note,
+    /// The same for two deliveries of one record.
+    pub(crate) fingerprint: u64,
+}
+
+/// What a call does to its targets, as far as a machine's life goes.
+#[derive(Clone, Copy, Default, PartialEq)]
+enum Effect {
+    Launch,
+    /// Reported running, or started.
+    Alive,
+    Stop,
+    /// A deletion that has begun, and will get a second record.
+    BeginDelete,
+    Terminate,
+    UseKey,
+    #[default]
+    Other,
+}
+
+#[derive(Clone, Default)]
+struct Target {
+    instance: Option<String>,
+    name: Option<String>,
+    address: Option<String>,
+    /// It was already on its way out, so this call did not end it.
+    was_dying: bool,
+}
+
+#[derive(Default)]
+struct Call {
+    component: &'static str,
+    /// The provider's id for the record; without one, the summary and time stand in.
+    id: Option<String>,
+    action: String,
+    effect: Effect,
+    targets: Vec<Target>,
+    caller: Option<String>,
+    by_machine_api: bool,
+    error: Option<String>,
+    request: Option<String>,
+}
+
+/// `None` if the value is no cloud's record.
+pub(crate) fn parse(value: &Value<'_>) -> Option<Result<Record, String>> {
+    let inner = |text: &str| match document::parse(text, Syntax::Json) {
+        Ok(inner) => parse(&inner),
+        Err(cause) => Some(Err(format!("the record inside is {cause}"))),
+    };
+    if let Some(text) = value.get("CloudTrailEvent").text() {
+        return inner(text);
+    }
+    if let Some(data) = value.at("message.data").text() {
+        return inner(&String::from_utf8(base64::engine::general_purpose::STANDARD.decode(data).ok()?).ok()?);
+    }
+    let has = |key| !value.get(key).is_null();
+    let (time, call) = if has("eventName") {
+        (value.get("eventTime"), aws::api_call(value))
+    } else if !value.at("detail.eventName").is_null() {
+        return parse(value.get("detail"));
+    } else if !value.at("detail.instance-id").is_null() {
+        (value.get("time"), aws::state_change(value))
+    } else if has("operationName") {
+        (value.any(&["eventTimestamp", "time"]), azure::call(value))
+    } else if has("protoPayload") {
+        (value.get("timestamp"), gcp::call(value))
+    } else {
+        return None;
+    };
+    // Azure's exports can use the month-first form.
+    let read = time.time().or_else(|| crate::time::grammar::regional(time.str())?[0].filter(|_| has("operationName")));
+    Some(match read {
+        Some(time) => Ok(call.into_record(time)),
+        None => {
+            Err(format!("the {} record has no readable time ('{}')", call.action, crate::text::clip(time.str(), 40)))
+        }
+    })
+}
+
+impl Call {
+    fn summary(&self) -> String {
+        let describe = |target: &Target| {
+            let words: Vec<&str> =
+                [&target.instance, &target.name, &target.address].into_iter().flatten().map(String::as_str).collect();
+            words.join(" ")
+        };
+        let targets: Vec<String> = self.targets.iter().map(describe).collect();
+        let caller = self.caller.as_ref().map(|caller| format!(" by {caller}")).unwrap_or_default();
+        let error = self.error.as_ref().map(|error| format!(" failed: {error}")).unwrap_or_default();
+        one_line(&format!("{} {}{caller}{error}", self.action, list_some(&targets, 8)))
+    }
+
+    fn kind(&self, target: &Target) -> Option<FactKind> {
+        Some(match (self.effect, self.error.is_some()) {
+            (Effect::Launch, false) => FactKind::CloudLaunched,
+            (Effect::Launch, true) => FactKind::CloudLaunchError,
+            (Effect::Alive, false) => FactKind::CloudAlive,
+            (Effect::Stop, false) => FactKind::CloudStopped,
+            (Effect::BeginDelete, false) => FactKind::CloudDeleting,
+            (Effect::Terminate, false) if !target.was_dying => FactKind::CloudTerminated,
+            (Effect::Terminate | Effect::BeginDelete, true) => FactKind::CloudDeleteError,
+            _ => return None,
+        })
+    }
+
+    fn into_record(mut self, time: Timestamp) -> Record {
+        let summary = self.summary();
+        let mut note = Note::new(time, Source::Cloud, self.component, &summary);
+        if self.error.is_some() {
+            note.level = Level::Error;
+        }
+        if self.targets.is_empty() && self.effect == Effect::Launch {
+            // A refused launch can still be joined by its request id.
+            self.targets.push(Target::default());
+        }
+        for target in &self.targets {
+            let Some(kind) = self.kind(target) else { continue };
+            let about = |kind| Statement::new(kind).machine(target.name.as_deref());
+            let statement = about(kind).instance(target.instance.as_deref()).address(target.address.as_deref());
+            note.says(
+                statement.request(self.request.as_deref()).detail(self.error.as_deref().or(self.caller.as_deref())),
+            );
+            if self.by_machine_api && self.effect == Effect::Launch {
+                note.says(about(FactKind::CloudMachine));
+            }
+        }
+        if self.effect == Effect::UseKey && self.error.is_some() {
+            note.says(Statement::new(FactKind::CloudKeyDenied).detail(&*summary));
+        }
+        // An address names a machine only where nothing better does: it may be another VPC's.
+        let names = self.targets.iter().flat_map(|target| {
+            let address = target.address.as_ref().filter(|_| target.instance.is_none());
+            [target.instance.as_ref(), target.name.as_ref(), address]
+        });
+        let subjects: Vec<&str> = names.chain([self.request.as_ref()]).flatten().map(String::as_str).collect();
+        note.subjects = Some(subjects.join(" ").into());
+        let fingerprint = match &self.id {
+            Some(id) => FxBuildHasher.hash_one(id),
+            None => FxBuildHasher.hash_one((&summary, &self.request, time)),
+        };
+        Record { note, fingerprint }
+    }
+}
+
+/// `Code: message`, from whichever parts are there.
+fn error_text(code: Option<&str>, message: Option<&str>) -> Option<String> {
+    match (code, message) {
+        (Some(code), Some(message)) => Some(format!("{code}: {message}")),
+        _ => code.or(message).map(str::to_owned),
+    }
+}

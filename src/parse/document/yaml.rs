@@ -1,0 +1,98 @@
+//! Cutting YAML into documents and list items, and the only use of the YAML crate.
+
+use std::ops::Range;
+
+use aho_corasick::AhoCorasick;
+use memchr::memmem;
+
+use super::{Value, oc_yaml};
+use crate::parse::split_lines;
+
+/// What kind of list the current line is in.
+#[derive(Clone, Copy, PartialEq)]
+enum List {
+    None,
+    /// `items:` has been seen, and no dash yet.
+    Opened,
+    At {
+        indent: usize,
+    },
+}
+
+pub(super) fn split(bytes: &[u8]) -> Vec<Range<usize>> {
+    let mut items = Vec::new();
+    // The item being read; the text around a list is not an item.
+    let mut open: Option<Range<usize>> = None;
+    let (mut list, mut in_document) = (List::None, false);
+    for (at, line) in split_lines(bytes) {
+        let text = line.trim_ascii();
+        if text.is_empty() || (text.starts_with(b"#") && line.starts_with(b"#")) {
+            continue;
+        }
+        let indent = line.len() - line.trim_ascii_start().len();
+        let is_dash = text == b"-" || text.starts_with(b"- ");
+        let whole_line = at..at + line.len();
+        match list {
+            _ if line.starts_with(b"---") || text == b"..." && indent == 0 || line.starts_with(b"```") => {
+                items.extend(open.take());
+                (list, in_document) = (List::None, false);
+                continue;
+            }
+            List::None if indent == 0 && text == b"items:" => (list, open) = (List::Opened, None),
+            List::None if !in_document && is_dash => (list, open) = (List::At { indent }, Some(whole_line)),
+            List::None if !in_document => open = Some(whole_line),
+            List::Opened if is_dash => (list, open) = (List::At { indent }, Some(whole_line)),
+            List::At { indent: dashes } if is_dash && indent == dashes => items.extend(open.replace(whole_line)),
+            List::At { .. } if indent == 0 && is_list_trailer(text) => {
+                items.extend(open.take());
+                list = List::None;
+            }
+            _ => open.iter_mut().for_each(|item| item.end = whole_line.end),
+        }
+        in_document = true;
+    }
+    items.extend(open);
+    items
+}
+
+fn is_list_trailer(text: &[u8]) -> bool {
+    ["kind:", "metadata:", "apiVersion:"].iter().any(|key| text.starts_with(key.as_bytes()))
+}
+
+/// Searches first and splits only around the hits, where the list is laid out as `oc` writes it.
+pub(super) fn items_with(bytes: &[u8], needles: &AhoCorasick) -> Vec<Range<usize>> {
+    if memmem::find(&bytes[..bytes.len().min(256)], b"items:\n- ").is_none() {
+        return split(bytes).into_iter().filter(|item| needles.is_match(&bytes[item.clone()])).collect();
+    }
+    let (next_dash, previous_dash) = (memmem::Finder::new(b"\n- "), memmem::FinderRev::new(b"\n- "));
+    let (mut items, mut at) = (Vec::new(), 0);
+    while let Some(hit) = needles.find(&bytes[at..]) {
+        let hit = at + hit.end();
+        let end = next_dash.find(&bytes[hit..]).map_or(bytes.len(), |found| hit + found);
+        if let Some(start) = previous_dash.rfind(&bytes[at..hit]).map(|found| at + found + 1) {
+            items.extend(split(&bytes[start..end]).into_iter().map(|item| start + item.start..start + item.end));
+        }
+        at = end;
+    }
+    items
+}
+
+pub(super) fn parse(text: &str) -> Result<Value<'_>, String> {
+    match oc_yaml::parse(text).map_or_else(|| parse_any(text), Ok)? {
+        Value::List(mut items) if items.len() == 1 => Ok(items.swap_remove(0)),
+        value => Ok(value),
+    }
+}
+
+/// The crate's default budget refuses alias bombs and nesting past 64.
+pub(super) fn parse_any(text: &str) -> Result<Value<'_>, String> {
+    let options = serde_saphyr::options! {
+        with_snippet: false,
+        strict_booleans: true,
+        duplicate_keys: serde_saphyr::DuplicateKeyPolicy::FirstWins,
+    };
+    serde_saphyr::from_str_with_options(text, options).map_err(|error| {
+        let cause = error.to_string();
+        format!("not valid YAML: {}", cause.split(" at line ").next().unwrap_or_default())
+    })
+}

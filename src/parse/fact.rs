@@ -1,0 +1,151 @@
+//! What an entry says about a machine's life, in words that do not drift between releases.
+
+use super::Entry;
+use crate::time::Timestamp;
+use crate::vocab::{Cause, vocabulary};
+
+vocabulary! {
+    /// Rule files use these spellings; docs/rules.md says what each means.
+    pub(crate) enum FactKind {
+        Identity = "identity",
+        Reconciling = "reconciling",
+        Phase = "phase",
+        CreateAttempt = "create-attempt",
+        CreateError = "create-error",
+        Requeue = "requeue",
+        InstanceExists = "instance-exists",
+        InstancePending = "instance-pending",
+        InstanceAbsent = "instance-absent",
+        InstanceDead = "instance-dead",
+        PoweredOff = "powered-off",
+        PoweredOn = "powered-on",
+        LookupError = "lookup-error",
+        AwaitingNode = "awaiting-node",
+        NodeSeen = "node-seen",
+        NodeLinked = "node-linked",
+        NodeReady = "node-ready",
+        ScaleDown = "scale-down",
+        Unhealthy = "unhealthy",
+        Remediated = "remediated",
+        DeleteAttempt = "delete-attempt",
+        HookBlocks = "hook-blocks",
+        DrainError = "drain-error",
+        EvictionRefused = "eviction-refused",
+        Drained = "drained",
+        DeleteError = "delete-error",
+        Terminating = "terminating",
+        Terminated = "terminated",
+        NodeDeleted = "node-deleted",
+        MachineDeleted = "machine-deleted",
+        IgnitionRequest = "ignition-request",
+        IgnitionServeError = "ignition-serve-error",
+        CsrSeen = "csr-seen",
+        CsrIsServing = "csr-is-serving",
+        CsrServingNode = "csr-serving-node",
+        CsrRefused = "csr-refused",
+        CsrApproved = "csr-approved",
+        CsrSettled = "csr-settled",
+        CsrLimit = "csr-limit",
+        LeaseLost = "lease-lost",
+        LeaseAcquired = "lease-acquired",
+        Crash = "crash",
+        HostIgnitionAttempt = "host-ignition-attempt",
+        HostIgnitionError = "host-ignition-error",
+        HostIgnitionFetched = "host-ignition-fetched",
+        HostPull = "host-pull",
+        HostFirstboot = "host-firstboot",
+        HostReboot = "host-reboot",
+        HostKubelet = "host-kubelet",
+        HostError = "host-error",
+        TestStarted = "test-started",
+        TestFailed = "test-failed",
+        // The rest are read off objects and cloud records.
+        MachineCreated = "machine-created",
+        MachineFailed = "machine-failed",
+        DeletionStamped = "deletion-stamped",
+        ProviderCreated = "provider-created",
+        NodeCreated = "node-created",
+        ReadyCondition = "ready-condition",
+        NotReadyCondition = "not-ready-condition",
+        CsrCreated = "csr-created",
+        CsrApprovedCondition = "csr-approved-condition",
+        CsrDeniedCondition = "csr-denied-condition",
+        ContainerStarted = "container-started",
+        ContainerFailed = "container-failed",
+        CloudMachine = "cloud-machine",
+        CloudLaunched = "cloud-launched",
+        CloudLaunchError = "cloud-launch-error",
+        CloudAlive = "cloud-alive",
+        CloudStopped = "cloud-stopped",
+        CloudDeleting = "cloud-deleting",
+        CloudTerminated = "cloud-terminated",
+        CloudDeleteError = "cloud-delete-error",
+        CloudKeyDenied = "cloud-key-denied",
+    }
+}
+
+pub(crate) type Field = Option<Box<str>>;
+
+/// A kind of fact and the names that it is about.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct Statement {
+    pub(crate) kind: FactKind,
+    pub(crate) cause: Option<Cause>,
+    pub(crate) machine: Field,
+    pub(crate) node: Field,
+    pub(crate) instance: Field,
+    pub(crate) address: Field,
+    pub(crate) csr: Field,
+    pub(crate) request: Field,
+    /// Depends on the kind: an error, a phase, a pool, a caller, a test's name.
+    pub(crate) detail: Field,
+}
+
+macro_rules! setters {
+    ($($field:ident)+) => {
+        $(pub(crate) fn $field<'a>(mut self, text: impl Into<Option<&'a str>>) -> Self {
+            self.$field = text.into().filter(|text| !text.is_empty()).map(|text| crate::text::clean(text).into());
+            self
+        })+
+    };
+}
+
+impl Statement {
+    pub(crate) fn new(kind: FactKind) -> Self {
+        Self {
+            kind,
+            cause: None,
+            machine: None,
+            node: None,
+            instance: None,
+            address: None,
+            csr: None,
+            request: None,
+            detail: None,
+        }
+    }
+
+    setters!(machine node instance address csr request detail);
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Fact {
+    pub(crate) entry: Entry,
+    pub(crate) says: Statement,
+    /// The host field of the journal line that says it.
+    pub(crate) host: Field,
+}
+
+impl Fact {
+    pub(crate) fn kind(&self) -> FactKind {
+        self.says.kind
+    }
+
+    pub(crate) fn time(&self) -> Timestamp {
+        self.entry.time()
+    }
+
+    pub(crate) fn detail(&self) -> &str {
+        self.says.detail.as_deref().unwrap_or_default()
+    }
+}

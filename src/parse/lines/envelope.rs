@@ -1,0 +1,281 @@
+//! nom grammars for what surrounds a log message: a collector's prefix, then a logger's header.
+
+use std::ops::Range;
+
+use nom::branch::alt;
+use nom::bytes::complete::{tag, take_till1, take_while, take_while1};
+use nom::character::complete::char;
+use nom::combinator::{map_opt, opt, value};
+use nom::sequence::{delimited, preceded, terminated};
+use nom::{IResult, Parser};
+
+use super::Dialect;
+use crate::parse::after;
+use crate::time::grammar::{date_time, decimal_seconds, journal_time, klog_time};
+use crate::time::{Timestamp, Yearless, Years};
+use crate::vocab::Level;
+
+type Parsed<'a, T> = IResult<&'a [u8], T>;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Stamp {
+    Dated(Timestamp),
+    Yearless(Yearless),
+}
+
+impl Stamp {
+    #[inline]
+    pub(crate) fn resolve(self, years: Years) -> Option<Timestamp> {
+        match self {
+            Self::Dated(time) => Some(time),
+            Self::Yearless(date) => years.place(date),
+        }
+    }
+}
+
+/// How one line is wrapped. Positions are within the line.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct Envelope {
+    /// The collector's time, else the logger's.
+    pub(crate) stamp: Option<Stamp>,
+    pub(crate) has_header: bool,
+    /// The runtime cut the line, and the next one holds the rest.
+    pub(crate) is_partial: bool,
+    pub(crate) level: Level,
+    /// Where the collector's prefix ends.
+    pub(crate) body: usize,
+    pub(crate) message: usize,
+    pub(crate) host: Range<usize>,
+    pub(crate) unit: Range<usize>,
+}
+
+/// A logger's header. The parser's remaining input is the message.
+struct Header {
+    stamp: Option<Stamp>,
+    level: Level,
+}
+
+fn dated(time: Timestamp, level: Option<Level>) -> Header {
+    Header { stamp: Some(Stamp::Dated(time)), level: level.unwrap_or(Level::Info) }
+}
+
+impl Envelope {
+    #[inline]
+    pub(crate) fn parse(line: &[u8], dialect: Dialect) -> Self {
+        let envelope = Self::parse_from(line, 0, dialect);
+        if envelope.stamp.is_none() && dialect == Dialect::Pasted {
+            let quoting = line.iter().take_while(|b| matches!(b, b' ' | b'\t' | b'>')).count();
+            let inner = Self::parse_from(line, quoting, dialect);
+            if inner.stamp.is_some() {
+                return inner;
+            }
+        }
+        envelope
+    }
+
+    #[inline]
+    fn parse_from(line: &[u8], start: usize, dialect: Dialect) -> Self {
+        let position = |rest: &[u8]| line.len() - rest.len();
+        let mut this = Self {
+            stamp: None,
+            has_header: false,
+            is_partial: false,
+            level: Level::Info,
+            body: start,
+            message: start,
+            host: 0..0,
+            unit: 0..0,
+        };
+        let mut body = &line[start..];
+        match dialect {
+            Dialect::Journal => return this.with_journal_header(line),
+            Dialect::Audit => {
+                this.stamp = super::audit::time(line).map(Stamp::Dated);
+                this.has_header = this.stamp.is_some();
+                return this;
+            }
+            Dialect::Console => {
+                // The time comes from the shape: an uptime means nothing alone.
+                this.message = uptime(line).map_or(0, |(rest, _)| position(rest));
+                return this;
+            }
+            Dialect::Container | Dialect::Pasted | Dialect::BuildLog => {}
+        }
+        if let Ok((rest, (time, is_partial))) = prefix(body) {
+            (this.stamp, this.is_partial) = (Some(Stamp::Dated(time)), is_partial);
+            (this.body, this.message) = (position(rest), position(rest));
+            body = rest;
+        }
+        if let Ok((rest, header)) = klog(body).or_else(|_| other_header(body, dialect)) {
+            this.stamp = this.stamp.or(header.stamp);
+            this.has_header = this.stamp.is_some();
+            (this.level, this.message) = (header.level, position(rest));
+        }
+        this
+    }
+
+    fn with_journal_header(mut self, line: &[u8]) -> Self {
+        let position = |rest: &[u8]| line.len() - rest.len();
+        let weekday = (take_while1(|b: u8| b.is_ascii_alphabetic()), char(' '));
+        let mut time = alt((journal_time.map(Stamp::Yearless), preceded(opt(weekday), date_time).map(Stamp::Dated)));
+        let Ok((rest, stamp)) = time.parse(line) else { return self };
+        let word = |input| -> Parsed<'_, &[u8]> { preceded(char(' '), take_till1(|b| b == b' ')).parse(input) };
+        (self.stamp, self.has_header) = (Some(stamp), true);
+        self.message = position(rest);
+        let Ok((mut rest, host)) = word(rest) else { return self };
+        self.host = position(rest) - host.len()..position(rest);
+        if let Ok((tail, [unit @ .., b':'])) = word(rest) {
+            let name = unit.split(|&b| b == b'[').next().unwrap_or(unit);
+            self.unit = position(rest) + 1..position(rest) + 1 + name.len();
+            rest = tail;
+        }
+        rest = rest.strip_prefix(b" ").unwrap_or(rest);
+        let inner = klog(rest).or_else(|_| key_values(rest));
+        (self.message, self.level) = inner.map_or((position(rest), Level::Info), |(rest, h)| (position(rest), h.level));
+        self
+    }
+}
+
+/// `2031-03-04T10:00:00.5Z `, and in a runtime's own file `stderr F ` after it.
+#[inline]
+fn prefix(input: &[u8]) -> Parsed<'_, (Timestamp, bool)> {
+    let (rest, time) = date_time(input)?;
+    let rest = match (input.get(10), rest) {
+        (Some(b'T'), [b' ' | b'\t', rest @ ..] | rest @ []) => rest,
+        _ => return nom::combinator::fail().parse(input),
+    };
+    if !rest.starts_with(b"std") {
+        return Ok((rest, (time, false)));
+    }
+    let stream = alt((tag("stderr "), tag("stdout ")));
+    let ending = alt((tag(" "), nom::combinator::eof));
+    let (rest, partial) =
+        opt(delimited(stream, alt((value(true, char('P')), value(false, char('F')))), ending)).parse(rest)?;
+    Ok((rest, (time, partial.unwrap_or(false))))
+}
+
+/// `I0304 10:00:00.000001       1 api.go:110] `.
+#[inline]
+fn klog(input: &[u8]) -> Parsed<'_, Header> {
+    let (level, rest) = match input {
+        [b'I', rest @ ..] => (Level::Info, rest),
+        [b'W', rest @ ..] => (Level::Warning, rest),
+        [b'E' | b'F', rest @ ..] => (Level::Error, rest),
+        _ => return nom::combinator::fail().parse(input),
+    };
+    let (rest, date) = klog_time(rest)?;
+    let origin_end = memchr::memchr(b']', &rest[..rest.len().min(128)]).map_or(0, |at| at + 1);
+    let rest = &rest[origin_end..];
+    Ok((rest.strip_prefix(b" ").unwrap_or(rest), Header { stamp: Some(Stamp::Yearless(date)), level }))
+}
+
+fn level_named(word: &[u8]) -> Option<Level> {
+    let mut lower = [0; 8];
+    let lower = lower.get_mut(..word.len())?;
+    lower.copy_from_slice(word);
+    lower.make_ascii_lowercase();
+    Some(match &*lower {
+        b"trace" | b"debug" | b"debu" | b"dbug" | b"dbg" => Level::Debug,
+        b"info" | b"notice" => Level::Info,
+        b"warn" | b"warning" => Level::Warning,
+        b"error" | b"erro" | b"eror" | b"err" | b"fatal" | b"fata" | b"panic" | b"dpanic" | b"crit" | b"critical" => {
+            Level::Error
+        }
+        _ => return None,
+    })
+}
+
+fn level_word(input: &[u8]) -> Parsed<'_, Level> {
+    map_opt(take_while1(|b: u8| b.is_ascii_alphabetic()), level_named).parse(input)
+}
+
+fn gap(input: &[u8]) -> Parsed<'_, &[u8]> {
+    take_while(|b| matches!(b, b' ' | b'\t' | b':')).parse(input)
+}
+
+/// A level in a place where prose could stand: `ERROR`, `[warn]`, or etcd's `W |`.
+fn marked_level(input: &[u8]) -> Parsed<'_, Level> {
+    let capitals = map_opt(take_while1(|b: u8| b.is_ascii_alphanumeric() || b == b'_'), |word: &[u8]| {
+        level_named(word).filter(|_| word.iter().all(u8::is_ascii_uppercase))
+    });
+    let letter = alt((
+        value(Level::Debug, tag("D |")),
+        value(Level::Info, alt((tag("I |"), tag("N |")))),
+        value(Level::Warning, tag("W |")),
+        value(Level::Error, alt((tag("E |"), tag("C |")))),
+    ));
+    terminated(alt((capitals, delimited(char('['), level_word, char(']')), letter)), gap).parse(input)
+}
+
+fn other_header(input: &[u8], dialect: Dialect) -> Parsed<'_, Header> {
+    match input {
+        [b'{', ..] => json(input),
+        [b'0'..=b'9', ..] => {
+            // Open vSwitch writes `|00001|module|INFO|` after the time.
+            let field = || (char('|'), take_till1(|b| b == b'|'));
+            let ovs = delimited((field(), field(), char('|')), level_word, char('|'));
+            (date_time, gap, opt(alt((marked_level, ovs)))).map(|(time, _, level)| dated(time, level)).parse(input)
+        }
+        [b'a'..=b'z', ..] if dialect == Dialect::BuildLog => key_values(input).or_else(|_| test_result(input)),
+        [b'a'..=b'z', ..] => key_values(input),
+        _ => {
+            // ci-operator's `INFO[time]`, gRPC's `WARNING: time`, or a level alone.
+            let time = terminated(alt((delimited(char('['), date_time, char(']')), date_time)), gap);
+            let level_first =
+                (marked_level, opt(time)).map(|(level, time)| Header { stamp: time.map(Stamp::Dated), level });
+            let month_first = (journal_time, gap, opt(marked_level)).map(|(date, _, level)| Header {
+                stamp: Some(Stamp::Yearless(date)),
+                level: level.unwrap_or(Level::Info),
+            });
+            let indent = take_while(|b| b == b' ' && dialect == Dialect::BuildLog);
+            preceded(indent, alt((level_first, month_first, klog))).parse(input)
+        }
+    }
+}
+
+/// logrus and logfmt: a time and a level, in either order, before the rest.
+fn key_values(input: &[u8]) -> Parsed<'_, Header> {
+    let quote = || opt(char('"'));
+    let time = || delimited((alt((tag("time="), tag("ts="), tag("t="))), quote()), date_time, (quote(), gap));
+    let level = || delimited(alt((tag("level="), tag("lvl="))), level_word, gap);
+    let time_first = (time(), opt(level())).map(|(time, late)| (Some(time), late));
+    let level_first = (level(), opt(time())).map(|(level, time)| (time, Some(level)));
+    let (rest, (time, level)) = alt((time_first, level_first)).parse(input)?;
+    let late_level = || level_word(after(&rest[..rest.len().min(96)], " level=")?).ok().map(|(_, level)| level);
+    Ok((rest, Header { stamp: time.map(Stamp::Dated), level: level.or_else(late_level).unwrap_or(Level::Info) }))
+}
+
+/// zap and its kin. The whole object stays as the message.
+fn json(input: &[u8]) -> Parsed<'_, Header> {
+    let field = |keys: &[&str]| {
+        keys.iter().find_map(|key| after(input, key)).map(|rest| rest.strip_prefix(b"\"").unwrap_or(rest))
+    };
+    let level = field(&["\"level\":", "\"severity\":"]).and_then(|rest| level_word(rest).ok());
+    let time = field(&["\"ts\":", "\"time\":", "\"timestamp\":"]).and_then(|rest| {
+        let epoch = || {
+            let seconds = decimal_seconds(rest).ok()?.1;
+            Some(Timestamp::EPOCH + seconds).filter(|time| time.year() > 2000)
+        };
+        date_time(rest).ok().map(|(_, time)| time).or_else(epoch)
+    });
+    if level.is_none() && time.is_none() {
+        return nom::combinator::fail().parse(input);
+    }
+    Ok((input, Header { stamp: time.map(Stamp::Dated), level: level.map_or(Level::Info, |(_, level)| level) }))
+}
+
+/// `failed: (1m2s) 2031-03-04T10:00:00 "name"`. The whole line stays as the message.
+fn test_result(input: &[u8]) -> Parsed<'_, Header> {
+    let outcome = alt((
+        value(Level::Error, tag("failed")),
+        value(Level::Info, alt((tag("passed"), tag("skipped"), tag("flaked")))),
+    ));
+    let (_, (level, _, _, _, time)) =
+        (outcome, tag(": ("), take_till1(|b| b == b')'), tag(") "), date_time).parse(input)?;
+    Ok((input, dated(time, Some(level))))
+}
+
+/// A kernel's `[   12.345678] `.
+pub(super) fn uptime(input: &[u8]) -> Parsed<'_, crate::time::Span> {
+    delimited((char('['), gap), decimal_seconds, (char(']'), opt(char(' ')))).parse(input)
+}

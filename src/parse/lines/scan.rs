@@ -1,0 +1,161 @@
+//! Grouping the lines of one chunk into entries.
+
+use aho_corasick::AhoCorasick;
+
+use super::{Dialect, Envelope, Shape};
+use crate::parse::{count_newlines, line_start};
+use crate::time::{Span, Timestamp};
+
+/// A line without a header continues an entry only this soon after it.
+const CONTINUES_WITHIN: Span = Span::seconds(1);
+
+/// One entry, as met by the scan.
+pub(crate) struct Found<'a> {
+    pub(crate) time: Timestamp,
+    /// Counted from the start of the chunk, from 0.
+    pub(crate) line: u32,
+    pub(crate) offset: u64,
+    /// All of its lines, without the last line ending.
+    pub(crate) raw: &'a [u8],
+    /// That of its first line.
+    pub(crate) envelope: Envelope,
+}
+
+impl<'a> Found<'a> {
+    pub(crate) fn host(&self) -> &'a [u8] {
+        &self.raw[self.envelope.host.clone()]
+    }
+
+    /// From the message on, with the prefixes of later lines still in it.
+    pub(crate) fn text(&self) -> &'a [u8] {
+        &self.raw[self.envelope.message..]
+    }
+}
+
+pub(crate) struct Scan<'a> {
+    shape: &'a Shape,
+    bytes: &'a [u8],
+    base: u64,
+    position: usize,
+    line: u32,
+    last_time: Timestamp,
+    /// Lines that were skipped for their length.
+    pub(crate) too_long: Vec<u32>,
+}
+
+/// The journal's own remarks, such as `-- Boot 0a1b --`.
+pub(super) fn is_banner(line: &[u8], dialect: Dialect) -> bool {
+    dialect == Dialect::Journal && line.starts_with(b"-- ") && line.trim_ascii_end().ends_with(b"--")
+}
+
+/// Whether the line at `start` begins an entry whatever came before it.
+pub(super) fn surely_starts(bytes: &[u8], start: usize, shape: &Shape) -> bool {
+    let envelope_at = |at: usize| {
+        let rest = &bytes[at..];
+        Envelope::parse(rest[..memchr::memchr(b'\n', rest).unwrap_or(rest.len())].trim_ascii_end(), shape.dialect)
+    };
+    let envelope = envelope_at(start);
+    let timed = envelope.stamp.and_then(|stamp| stamp.resolve(shape.years)).is_some();
+    timed
+        && (envelope.has_header || !shape.has_headers)
+        && (start == 0 || !envelope_at(line_start(bytes, start - 1)).is_partial)
+}
+
+impl<'a> Scan<'a> {
+    /// `bytes` lie at `base` in their file and begin at the start of an entry.
+    pub(crate) fn new(shape: &'a Shape, bytes: &'a [u8], base: u64) -> Self {
+        Self {
+            shape,
+            bytes,
+            base,
+            position: 0,
+            line: 0,
+            last_time: shape.first_time + shape.shift,
+            too_long: Vec::new(),
+        }
+    }
+
+    /// How many lines the chunk has. Valid once it has been scanned.
+    pub(crate) fn lines(&self) -> u32 {
+        self.line
+    }
+
+    pub(crate) fn all(&mut self, mut emit: impl FnMut(Found<'a>)) {
+        self.through(usize::MAX, &mut emit);
+    }
+
+    /// Parses only around the places where `needles` occur.
+    pub(crate) fn hits(&mut self, needles: &AhoCorasick, mut emit: impl FnMut(Found<'a>)) {
+        while let Some(hit) = needles.find(&self.bytes[self.position..]) {
+            let hit = self.position + hit.start();
+            let mut start = line_start(self.bytes, hit);
+            while start > self.position && !surely_starts(self.bytes, start, self.shape) {
+                start = line_start(self.bytes, start - 1);
+            }
+            self.skip_to(start.max(self.position));
+            let hit_offset = self.base + hit as u64;
+            self.through(hit, &mut |found: Found<'a>| {
+                if found.offset + found.raw.len() as u64 > hit_offset {
+                    emit(found);
+                }
+            });
+            // After a line with no time, a search could not find its way back to this entry's start.
+            while self.position < self.bytes.len() && !surely_starts(self.bytes, self.position, self.shape) {
+                self.through(self.position, &mut |found: Found<'a>| {
+                    if needles.is_match(found.raw) {
+                        emit(found);
+                    }
+                });
+            }
+        }
+        self.skip_to(self.bytes.len());
+    }
+
+    fn skip_to(&mut self, position: usize) {
+        self.line = self.line.saturating_add(count_newlines(&self.bytes[self.position..position]));
+        self.position = position;
+    }
+
+    /// Emits entries up to and including the one that covers `last`.
+    #[inline]
+    fn through(&mut self, last: usize, emit: &mut impl FnMut(Found<'a>)) {
+        let (shape, bytes) = (self.shape, self.bytes);
+        let mut open: Option<(usize, Found<'a>)> = None;
+        let mut after_partial = false;
+        while self.position < bytes.len() {
+            let start = self.position;
+            let end = memchr::memchr(b'\n', &bytes[start..]).map_or(bytes.len(), |at| start + at);
+            let line = &bytes[start..end];
+            let line = line.strip_suffix(b"\r").unwrap_or(line);
+            if line.len() > shape.longest_line || is_banner(line, shape.dialect) {
+                self.too_long.extend((line.len() > shape.longest_line).then_some(self.line));
+                open.take().into_iter().for_each(|(_, found)| emit(found));
+            } else if !line.iter().all(u8::is_ascii_whitespace) {
+                let offset = self.base + start as u64;
+                let envelope = Envelope::parse(line, shape.dialect);
+                let retimed = if shape.retimed.is_empty() { None } else { shape.retimed.get(&offset).copied() };
+                let time = retimed.or_else(|| envelope.stamp?.resolve(shape.years)).map(|time| time + shape.shift);
+                let may_continue = shape.has_headers && !envelope.has_header && retimed.is_none();
+                let continues = |since: Timestamp| {
+                    time.is_none_or(|time| {
+                        after_partial || (may_continue && time.since(since).abs() <= CONTINUES_WITHIN)
+                    })
+                };
+                let is_partial = envelope.is_partial;
+                match &mut open {
+                    Some((from, found)) if continues(found.time) => found.raw = &bytes[*from..start + line.len()],
+                    _ if start > last => break,
+                    _ => {
+                        self.last_time = time.unwrap_or(self.last_time);
+                        let next = Found { time: self.last_time, line: self.line, offset, raw: line, envelope };
+                        open.replace((start, next)).into_iter().for_each(|(_, found)| emit(found));
+                    }
+                }
+                after_partial = is_partial;
+            }
+            self.position = (end + 1).min(bytes.len());
+            self.line = self.line.saturating_add(1);
+        }
+        open.into_iter().for_each(|(_, found)| emit(found));
+    }
+}

@@ -1,0 +1,47 @@
+//! An entry whose text is composed from an object or a cloud record.
+
+use super::Statement;
+use crate::text::clean;
+use crate::time::Timestamp;
+use crate::vocab::{Level, Source};
+
+#[derive(Clone, Debug)]
+pub(crate) struct Note {
+    pub(crate) time: Timestamp,
+    pub(crate) source: Source,
+    pub(crate) level: Level,
+    pub(crate) component: Box<str>,
+    pub(crate) message: Box<str>,
+    /// The time field's line within its item, from 0; `None` when the note stands for the whole item.
+    pub(crate) line: Option<u32>,
+    /// Where to look for identities instead of the message, which may name a caller.
+    pub(crate) subjects: Option<Box<str>>,
+    pub(crate) statements: Vec<Statement>,
+}
+
+impl Note {
+    pub(crate) fn new(time: Timestamp, source: Source, component: &str, message: &str) -> Self {
+        Self {
+            time,
+            source,
+            level: Level::Info,
+            component: crate::text::one_line(component).into(),
+            message: clean(message.trim_end()).into(),
+            line: None,
+            subjects: None,
+            statements: Vec::new(),
+        }
+    }
+
+    pub(crate) fn says(&mut self, statement: Statement) -> &mut Self {
+        self.statements.push(statement);
+        self
+    }
+
+    pub(crate) fn warn_if(&mut self, bad: bool) -> &mut Self {
+        if bad {
+            self.level = Level::Warning;
+        }
+        self
+    }
+}

@@ -1,0 +1,180 @@
+//! Machines of the Machine API and Cluster API, their MachineSets, and BareMetalHosts.
+
+use super::{Notes, addresses};
+use crate::parse::document::Value;
+use crate::parse::{FactKind, Statement};
+use crate::vocab::vocabulary;
+
+vocabulary! {
+    /// The phases of both APIs that change what we conclude.
+    pub(crate) enum Phase {
+        Provisioning = "Provisioning",
+        Provisioned = "Provisioned",
+        Running = "Running",
+        Failed = "Failed",
+        Deleting = "Deleting",
+    }
+}
+
+#[derive(Debug)]
+pub(crate) struct Machine {
+    pub(crate) is_cluster_api: bool,
+    /// The Machine API side of a pair that Cluster API is in charge of.
+    pub(crate) is_mirror: bool,
+    pub(crate) role: Option<String>,
+    pub(crate) set: Option<String>,
+    pub(crate) provider_id: Option<String>,
+    /// The provider's own name for the instance.
+    pub(crate) instance_id: Option<String>,
+    pub(crate) instance_state: Option<String>,
+    /// As in `AWSMachineProviderConfig`.
+    pub(crate) provider_kind: Option<String>,
+    pub(crate) addresses: Vec<String>,
+    pub(crate) node: Option<String>,
+    pub(crate) phase: Option<Phase>,
+    /// Each as `name (owner)`.
+    pub(crate) pre_drain_hooks: Vec<String>,
+    pub(crate) pre_terminate_hooks: Vec<String>,
+}
+
+#[derive(Debug)]
+pub(crate) struct MachineSet {
+    pub(crate) is_cluster_api: bool,
+    pub(crate) replicas: Option<usize>,
+}
+
+#[derive(Debug)]
+pub(crate) struct BareMetalHost {
+    pub(crate) consumer: Option<String>,
+    pub(crate) addresses: Vec<String>,
+}
+
+fn is_cluster_api(object: &Value<'_>) -> bool {
+    object.get("apiVersion").str().starts_with("cluster.x-k8s.io/")
+}
+
+pub(super) fn machine(name: &str, object: &Value<'_>, notes: &mut Notes<'_>) -> Machine {
+    let (metadata, status) = (object.get("metadata"), object.get("status"));
+    let label = |key| metadata.get("labels").get(key);
+    let subject = format!("Machine {name}");
+    let says = |kind| Statement::new(kind).machine(name);
+    let phase = Phase::from_word(status.get("phase").str());
+    let error = status.any(&["errorMessage", "failureMessage", "deprecated.v1beta1.failureMessage"]).text();
+
+    if let Some(note) = notes.at(metadata.get("creationTimestamp"), &format!("{subject} created")) {
+        note.says(says(FactKind::MachineCreated));
+    }
+    if let Some(note) = notes.at(metadata.get("deletionTimestamp"), &format!("{subject} marked for deletion")) {
+        note.says(says(FactKind::DeletionStamped));
+    }
+    let failure = format!("{subject} is in phase Failed: {}", error.unwrap_or("no message"));
+    if phase == Some(Phase::Failed)
+        && let Some(note) = notes.at(object.any(&["status.lastUpdated", "metadata.creationTimestamp"]), &failure)
+    {
+        note.warn_if(true).says(says(FactKind::MachineFailed).detail(error));
+    }
+    for condition in status.get("conditions").items().iter().chain(status.at("providerStatus.conditions").items()) {
+        let holds = condition.get("status").is_true();
+        let kind = match (condition.get("type").str(), condition.get("reason").str()) {
+            (_, "ErrorCheckingProvider") => Some(FactKind::LookupError),
+            (_, "InstanceMissing") => Some(FactKind::InstanceAbsent),
+            // Old providers report a failure as a true condition with this reason.
+            (_, "MachineCreationFailed") => Some(FactKind::CreateError),
+            ("MachineCreation" | "MachineCreated", _) if !holds => Some(FactKind::CreateError),
+            ("MachineCreation" | "MachineCreated" | "InfrastructureReady", _) if holds => {
+                Some(FactKind::ProviderCreated)
+            }
+            ("Drained" | "DrainingSucceeded", _) if holds => Some(FactKind::Drained),
+            _ => None,
+        };
+        if let (Some(note), Some(kind)) = (notes.condition(&subject, condition), kind) {
+            note.says(says(kind).detail(condition.get("message").text()));
+        }
+    }
+
+    let hooks = |field: &str, annotation: &str| {
+        let listed = object
+            .at("spec.lifecycleHooks")
+            .get(field)
+            .items()
+            .iter()
+            .map(|hook| (hook.get("name").str(), hook.get("owner")));
+        let annotated = metadata
+            .get("annotations")
+            .fields()
+            .iter()
+            .filter_map(|(key, owner)| Some((key.strip_prefix(annotation)?, owner)));
+        listed
+            .chain(annotated)
+            .map(|(name, owner)| {
+                crate::text::one_line(&format!("{name} (owner {})", owner.text().unwrap_or("unknown")))
+            })
+            .collect()
+    };
+    let owner = metadata.get("ownerReferences").items().iter().find(|owner| owner.get("kind").str() == "MachineSet");
+    let control_plane = !label("cluster.x-k8s.io/control-plane").is_null();
+    Machine {
+        is_cluster_api: is_cluster_api(object),
+        is_mirror: status.get("authoritativeAPI").str() == "ClusterAPI",
+        role: label("machine.openshift.io/cluster-api-machine-role")
+            .owned()
+            .or(control_plane.then(|| "master".to_owned())),
+        set: owner
+            .and_then(|owner| owner.get("name").owned())
+            .or_else(|| label("machine.openshift.io/cluster-api-machineset").owned())
+            .or_else(|| label("cluster.x-k8s.io/set-name").owned()),
+        provider_id: object.at("spec.providerID").owned(),
+        instance_id: status.any(&["providerStatus.instanceId", "providerStatus.vmId"]).owned(),
+        instance_state: status
+            .any(&["providerStatus.instanceState", "providerStatus.vmState"])
+            .owned()
+            .or_else(|| metadata.get("annotations").get("machine.openshift.io/instance-state").owned()),
+        provider_kind: object.any(&["spec.providerSpec.value.kind", "spec.infrastructureRef.kind"]).owned(),
+        addresses: addresses(object),
+        node: status.at("nodeRef.name").owned(),
+        phase,
+        pre_drain_hooks: hooks("preDrain", "pre-drain.delete.hook.machine.cluster.x-k8s.io/"),
+        pre_terminate_hooks: hooks("preTerminate", "pre-terminate.delete.hook.machine.cluster.x-k8s.io/"),
+    }
+}
+
+pub(super) fn set(name: &str, object: &Value<'_>, notes: &mut Notes<'_>) -> MachineSet {
+    let replicas = object.at("spec.replicas").str().parse().ok();
+    let wanted = replicas.map(|n: usize| format!("; it now asks for {}", crate::text::count(n, "replica")));
+    notes.at(
+        object.at("metadata.creationTimestamp"),
+        &format!("MachineSet {name} created{}", wanted.unwrap_or_default()),
+    );
+    MachineSet { is_cluster_api: is_cluster_api(object), replicas }
+}
+
+pub(super) fn host(name: &str, object: &Value<'_>, notes: &mut Notes<'_>) -> BareMetalHost {
+    let status = object.get("status");
+    let consumer = object.at("spec.consumerRef.name").owned();
+    let says = |kind| Statement::new(kind).machine(consumer.as_deref());
+    let subject = match &consumer {
+        Some(machine) => format!("BareMetalHost {name} of {machine}"),
+        None => format!("BareMetalHost {name}"),
+    };
+    notes.at(object.at("metadata.creationTimestamp"), &format!("{subject} created"));
+    for (operation, times) in status.get("operationHistory").fields() {
+        notes.at(times.get("start"), &format!("{subject}: {operation} started"));
+        notes.at(times.get("end"), &format!("{subject}: {operation} finished"));
+    }
+    let (on, state, error) =
+        (status.get("poweredOn").is_true(), status.at("provisioning.state").str(), status.get("errorMessage").text());
+    let power = if on { "powered on" } else { "powered off" };
+    let summary =
+        format!("{subject} is {state}, {power}{}", error.map(|error| format!(": {error}")).unwrap_or_default());
+    if let Some(note) = notes.at(object.any(&["status.lastUpdated", "metadata.creationTimestamp"]), &summary) {
+        note.warn_if(error.is_some());
+        if consumer.is_some() && !status.get("poweredOn").is_null() {
+            note.says(says(if on { FactKind::PoweredOn } else { FactKind::PoweredOff }));
+        }
+        if consumer.is_some() && error.is_some() && state != "provisioned" {
+            note.says(says(FactKind::CreateError).detail(error));
+        }
+    }
+    let addresses = status.at("hardware.nics").items().iter().filter_map(|nic| nic.get("ip").owned()).collect();
+    BareMetalHost { consumer, addresses }
+}

@@ -1,0 +1,145 @@
+//! nom grammars for the ways that logs and records write a time.
+
+use nom::branch::alt;
+use nom::bytes::complete::{tag, take, take_while1};
+use nom::character::complete::{char, one_of};
+use nom::combinator::{map_opt, opt, value};
+use nom::error::{Error, ErrorKind};
+use nom::sequence::preceded;
+use nom::{IResult, Parser};
+
+use super::{Span, Timestamp, Yearless};
+
+type Parsed<'a, T> = IResult<&'a [u8], T>;
+
+const MONTHS: [&[u8]; 12] =
+    [b"Jan", b"Feb", b"Mar", b"Apr", b"May", b"Jun", b"Jul", b"Aug", b"Sep", b"Oct", b"Nov", b"Dec"];
+
+fn mismatch<T>(input: &[u8]) -> Parsed<'_, T> {
+    Err(nom::Err::Error(Error::new(input, ErrorKind::Verify)))
+}
+
+#[inline]
+fn digits<const N: usize>(input: &[u8]) -> Parsed<'_, u32> {
+    match input.split_first_chunk::<N>() {
+        Some((digits, rest)) if digits.iter().all(u8::is_ascii_digit) => {
+            Ok((rest, digits.iter().fold(0, |sum, digit| sum * 10 + u32::from(digit - b'0'))))
+        }
+        _ => mismatch(input),
+    }
+}
+
+/// Matches one of two bytes; cheaper than `one_of`, and this is the hottest grammar.
+#[inline]
+fn either<const A: u8, const B: u8>(input: &[u8]) -> Parsed<'_, ()> {
+    match input {
+        [first, rest @ ..] if *first == A || *first == B => Ok((rest, ())),
+        _ => mismatch(input),
+    }
+}
+
+/// Nanoseconds from `.5` or `,123456`. Trailing zeros are often trimmed.
+#[inline]
+fn fraction(input: &[u8]) -> Parsed<'_, i64> {
+    const SCALE: [i64; 10] = [0, 100_000_000, 10_000_000, 1_000_000, 100_000, 10_000, 1000, 100, 10, 1];
+    let (rest, digits) = preceded(either::<b'.', b','>, take_while1(|b: u8| b.is_ascii_digit())).parse(input)?;
+    let digits = &digits[..digits.len().min(9)];
+    let number = digits.iter().fold(0, |sum, digit| sum * 10 + i64::from(digit - b'0'));
+    Ok((rest, number * SCALE[digits.len()]))
+}
+
+/// `HH:MM[:SS[.fraction]]`.
+#[inline]
+pub(crate) fn time_of_day(input: &[u8]) -> Parsed<'_, Span> {
+    let colon = either::<b':', b':'>;
+    let (rest, (hour, (), minute, seconds)) =
+        (digits::<2>, colon, digits::<2>, opt((colon, digits::<2>, opt(fraction)))).parse(input)?;
+    let ((), second, nanos) = seconds.unwrap_or(((), 0, None));
+    if hour > 23 || minute > 59 || second > 60 {
+        return mismatch(input);
+    }
+    let whole = Span::seconds(i64::from(hour * 3600 + minute * 60 + second));
+    Ok((rest, whole + Span::nanos(nanos.unwrap_or(0))))
+}
+
+/// `Z`, `+02:00`, or Go's ` +0200`: how far the clock is ahead of UTC.
+#[inline]
+fn zone(input: &[u8]) -> Parsed<'_, Span> {
+    if let [b'Z' | b'z', rest @ ..] = input {
+        return Ok((rest, Span::ZERO));
+    }
+    let numeric =
+        (opt(char(' ')), one_of("+-"), digits::<2>, opt(char(':')), digits::<2>).map(|(_, sign, hours, _, minutes)| {
+            Span::minutes(i64::from(hours * 60 + minutes)) * if sign == '-' { -1 } else { 1 }
+        });
+    alt((numeric, value(Span::ZERO, tag(" UTC")))).parse(input)
+}
+
+/// RFC 3339 and its looser relatives: `/` in the date, a space for `T`, no zone.
+#[inline]
+pub(crate) fn date_time(input: &[u8]) -> Parsed<'_, Timestamp> {
+    let dash = either::<b'-', b'/'>;
+    let (rest, (year, (), month, (), day, (), of_day, zone)) =
+        (digits::<4>, dash, digits::<2>, dash, digits::<2>, either::<b'T', b' '>, time_of_day, opt(zone))
+            .parse(input)?;
+    match Timestamp::from_date(year as i32, month, day) {
+        Some(date) => Ok((rest, date + of_day - zone.unwrap_or(Span::ZERO))),
+        None => mismatch(input),
+    }
+}
+
+fn yearless(rest: &[u8], month: u32, day: u32, of_day: Span) -> Parsed<'_, Yearless> {
+    if (1..=12).contains(&month) && (1..=31).contains(&day) {
+        Ok((rest, Yearless { month, day, of_day }))
+    } else {
+        mismatch(rest)
+    }
+}
+
+/// klog's `MMDD HH:MM:SS.ffffff`.
+#[inline]
+pub(crate) fn klog_time(input: &[u8]) -> Parsed<'_, Yearless> {
+    let (rest, (month, day, (), of_day)) =
+        (digits::<2>, digits::<2>, either::<b' ', b' '>, time_of_day).parse(input)?;
+    yearless(rest, month, day, of_day)
+}
+
+fn month_name(input: &[u8]) -> Parsed<'_, u32> {
+    map_opt(take(3usize), |name: &[u8]| MONTHS.iter().position(|&month| month == name).map(|i| i as u32 + 1))
+        .parse(input)
+}
+
+/// The journal's `Mon DD HH:MM:SS[.ffffff]`; syslog pads the day with a space.
+pub(crate) fn journal_time(input: &[u8]) -> Parsed<'_, Yearless> {
+    let day = alt((digits::<2>, preceded(opt(char(' ')), digits::<1>)));
+    let (rest, (month, _, day, _, of_day)) = (month_name, char(' '), day, char(' '), time_of_day).parse(input)?;
+    yearless(rest, month, day, of_day)
+}
+
+/// Seconds with a fraction, as in a kernel's uptime or an epoch time.
+pub(crate) fn decimal_seconds(input: &[u8]) -> Parsed<'_, Span> {
+    (nom::character::complete::u32, opt(fraction))
+        .map(|(whole, nanos)| Span::seconds(i64::from(whole)) + Span::nanos(nanos.unwrap_or(0)))
+        .parse(input)
+}
+
+/// A date as a spreadsheet or an Azure export writes it: `3/4/2031 9:05:00 AM`, `04.03.2031 09:05`.
+/// Returns the month-first and the day-first reading; either may be impossible.
+pub(crate) fn regional(text: &str) -> Option<[Option<Timestamp>; 2]> {
+    let (date, clock) = text.trim().split_once(' ')?;
+    let mut parts = date.trim_end_matches(',').split(['/', '.', '-']).map(str::parse::<u32>);
+    let (a, b, year) = (parts.next()?.ok()?, parts.next()?.ok()?, parts.next()?.ok()?);
+    let year = i32::try_from(if year < 100 { year + 2000 } else { year }).ok()?;
+    let padded = if clock.find(':') == Some(1) { format!("0{clock}") } else { clock.to_owned() };
+    let (rest, mut of_day) = time_of_day(padded.as_bytes()).ok()?;
+    let mut rest = rest.trim_ascii();
+    for (half, hours) in [(b"AM", 0), (b"PM", 12)] {
+        if let Some(tail) = rest.strip_prefix(half) {
+            of_day = Span::nanos(of_day.as_nanos() % Span::hours(12).as_nanos()) + Span::hours(hours);
+            rest = tail;
+        }
+    }
+    let ahead = if rest.is_empty() { Span::ZERO } else { zone(rest).ok()?.1 };
+    let read = |month, day| Some(Timestamp::from_date(year, month, day)? + of_day - ahead);
+    Some([read(a, b).filter(|_| !date.contains('.')), read(b, a)])
+}

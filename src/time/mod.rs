@@ -1,0 +1,203 @@
+//! Instants and durations as UTC nanoseconds. The only folder that names chrono.
+
+pub(crate) mod grammar;
+mod span;
+mod year;
+
+use std::fmt;
+use std::ops::{Add, Sub};
+
+use chrono::{DateTime, Datelike, NaiveDate};
+
+pub(crate) use span::Span;
+pub(crate) use year::{Yearless, Years};
+
+const NANOS_PER_DAY: i64 = 86_400 * 1_000_000_000;
+const DAYS_BEFORE_1970: i32 = 719_163;
+
+/// An instant in UTC, to the nanosecond. Displays as RFC 3339 with nine fractional digits.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Timestamp(i64);
+
+impl Timestamp {
+    pub(crate) const MIN: Self = Self(i64::MIN);
+    pub(crate) const MAX: Self = Self(i64::MAX);
+    pub(crate) const EPOCH: Self = Self(0);
+
+    /// Nanoseconds since 1970-01-01 UTC.
+    pub fn unix_nanos(self) -> i64 {
+        self.0
+    }
+
+    /// Reads RFC 3339 or `YYYY-MM-DD HH:MM[:SS]`. A time without a zone is UTC.
+    ///
+    /// ```
+    /// let time = machline::Timestamp::parse("2031-03-04T12:00:00+02:00").unwrap();
+    /// assert_eq!(time.to_string(), "2031-03-04T10:00:00.000000000Z");
+    /// ```
+    pub fn parse(text: &str) -> Option<Self> {
+        match grammar::date_time(text.trim().as_bytes()) {
+            Ok(([], time)) => Some(time),
+            _ => None,
+        }
+    }
+
+    /// Refuses years that would overflow a difference, such as Go's zero time.
+    pub(crate) fn from_date(year: i32, month: u32, day: u32) -> Option<Self> {
+        if !(1970..=2200).contains(&year) {
+            return None;
+        }
+        let days = NaiveDate::from_ymd_opt(year, month, day)?.num_days_from_ce();
+        Some(Self(i64::from(days - DAYS_BEFORE_1970) * NANOS_PER_DAY))
+    }
+
+    /// The wall clock. Used only to guess a year when no file states one.
+    pub(crate) fn wall_clock() -> Self {
+        Self(chrono::Utc::now().timestamp_nanos_opt().unwrap_or(0))
+    }
+
+    pub(crate) fn year(self) -> i32 {
+        DateTime::from_timestamp_nanos(self.0).year()
+    }
+
+    pub(crate) fn midnight(self) -> Self {
+        Self(self.0.saturating_sub(self.0.rem_euclid(NANOS_PER_DAY)))
+    }
+
+    /// RFC 3339 without allocating: this runs once for every printed entry.
+    pub(crate) fn rfc3339(self) -> [u8; 30] {
+        let date = DateTime::from_timestamp_nanos(self.0).date_naive();
+        let of_day = self.0.rem_euclid(NANOS_PER_DAY).unsigned_abs();
+        let seconds = of_day / 1_000_000_000;
+        let mut out = *b"0000-00-00T00:00:00.000000000Z";
+        for (range, mut value) in [
+            (0..4, u64::from(date.year().unsigned_abs())),
+            (5..7, u64::from(date.month())),
+            (8..10, u64::from(date.day())),
+            (11..13, seconds / 3600),
+            (14..16, seconds / 60 % 60),
+            (17..19, seconds % 60),
+            (20..29, of_day % 1_000_000_000),
+        ] {
+            for digit in out[range].iter_mut().rev() {
+                *digit = b'0' + (value % 10) as u8;
+                value /= 10;
+            }
+        }
+        out
+    }
+
+    fn part(self, range: std::ops::Range<usize>) -> String {
+        String::from_utf8_lossy(&self.rfc3339()[range]).into_owned()
+    }
+
+    /// `YYYY-MM-DD`.
+    pub(crate) fn date(self) -> String {
+        self.part(0..10)
+    }
+
+    /// `HH:MM:SS`.
+    pub(crate) fn clock(self) -> String {
+        self.part(11..19)
+    }
+
+    /// `HH:MM:SS.mmm`, or no fraction where the source has whole seconds.
+    pub(crate) fn precise_clock(self) -> String {
+        self.part(11..if self.0 % 1_000_000_000 == 0 { 19 } else { 23 })
+    }
+
+    /// `YYYY-MM-DD HH:MM:SS`.
+    pub(crate) fn date_and_clock(self) -> String {
+        format!("{} {}", self.date(), self.clock())
+    }
+
+    /// The date in a `strftime` layout, for writing made-up logs.
+    pub(crate) fn layout(self, layout: &str) -> String {
+        use fmt::Write;
+        let mut out = String::new();
+        let time = DateTime::from_timestamp_nanos(self.0);
+        let _ = write!(out, "{}", time.format(layout));
+        out
+    }
+}
+
+impl fmt::Display for Timestamp {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(&String::from_utf8_lossy(&self.rfc3339()))
+    }
+}
+
+impl fmt::Debug for Timestamp {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(self, f)
+    }
+}
+
+impl serde::Serialize for Timestamp {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_str(self)
+    }
+}
+
+impl<'de> serde::Deserialize<'de> for Timestamp {
+    fn deserialize<D: serde::Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let text = String::deserialize(deserializer)?;
+        Self::parse(&text).ok_or_else(|| serde::de::Error::custom("not an RFC 3339 time"))
+    }
+}
+
+impl Timestamp {
+    /// How long after `earlier` this is. A method, since `Span` is not public.
+    pub(crate) fn since(self, earlier: Self) -> Span {
+        Span::nanos(self.0.saturating_sub(earlier.0))
+    }
+}
+
+impl Add<Span> for Timestamp {
+    type Output = Self;
+
+    fn add(self, span: Span) -> Self {
+        Self(self.0.saturating_add(span.as_nanos()))
+    }
+}
+
+impl Sub<Span> for Timestamp {
+    type Output = Self;
+
+    fn sub(self, span: Span) -> Self {
+        Self(self.0.saturating_sub(span.as_nanos()))
+    }
+}
+
+/// Reads a time that a user typed. A bare `HH:MM[:SS]` needs exactly one day of `within` to fit.
+pub(crate) fn parse_typed(text: &str, within: (Timestamp, Timestamp)) -> Result<Timestamp, String> {
+    let text = text.trim();
+    if let Some(time) = Timestamp::parse(text).or_else(|| Timestamp::parse(&format!("{text} 00:00"))) {
+        return Ok(time);
+    }
+    let padded = if text.find(':') == Some(1) { format!("0{text}") } else { text.to_owned() };
+    let Ok(([], of_day)) = grammar::time_of_day(padded.as_bytes()) else {
+        return Err(format!("'{text}' is not a time; use RFC 3339, YYYY-MM-DD HH:MM[:SS] or HH:MM[:SS]"));
+    };
+    let (first, last) = within;
+    let day = Span::hours(24);
+    let mut time = first.midnight() + of_day;
+    if first.midnight() == last.midnight() {
+        return Ok(time);
+    }
+    if time < first {
+        time = time + day;
+    }
+    if time <= last && time + day > last {
+        return Ok(time);
+    }
+    Err(format!(
+        "the entries run from {} to {}, so '{text}' does not name one day; write it as '{} {text}'",
+        first.date_and_clock(),
+        last.date_and_clock(),
+        last.date(),
+    ))
+}
+
+#[cfg(test)]
+mod tests;

@@ -1,0 +1,118 @@
+//! A signed duration, and how people write one.
+
+use std::fmt;
+use std::ops::{Add, Mul};
+
+const SECOND: i64 = 1_000_000_000;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct Span(i64);
+
+impl Span {
+    pub(crate) const ZERO: Self = Self(0);
+
+    pub(crate) const fn nanos(nanos: i64) -> Self {
+        Self(nanos)
+    }
+
+    pub(crate) const fn seconds(seconds: i64) -> Self {
+        Self(seconds.saturating_mul(SECOND))
+    }
+
+    pub(crate) const fn minutes(minutes: i64) -> Self {
+        Self::seconds(minutes * 60)
+    }
+
+    pub(crate) const fn hours(hours: i64) -> Self {
+        Self::minutes(hours * 60)
+    }
+
+    pub(crate) fn from_secs_f64(seconds: f64) -> Self {
+        Self((seconds * 1e9).round() as i64)
+    }
+
+    pub(crate) const fn as_nanos(self) -> i64 {
+        self.0
+    }
+
+    /// Seconds, rounded to the millisecond.
+    pub(crate) fn as_secs_f64(self) -> f64 {
+        (self.0 as f64 / 1e6).round() / 1e3
+    }
+
+    pub(crate) fn abs(self) -> Self {
+        Self(self.0.saturating_abs())
+    }
+
+    /// Reads Go's notation: `20s`, `-1h30m`, `+1.5s`, and days as `2d`.
+    pub(crate) fn parse(text: &str) -> Option<Self> {
+        let sign = if text.starts_with('-') { -1.0 } else { 1.0 };
+        let mut rest = text.strip_prefix(['+', '-']).unwrap_or(text);
+        let is_number = |c: char| c.is_ascii_digit() || c == '.';
+        let mut seconds = None;
+        while !rest.is_empty() {
+            let (number, tail) = rest.split_at(rest.find(|c| !is_number(c))?);
+            let (unit, tail) = tail.split_at(tail.find(is_number).unwrap_or(tail.len()));
+            let scale = match unit {
+                "d" => 86_400.0,
+                "h" => 3600.0,
+                "m" => 60.0,
+                "s" => 1.0,
+                "ms" => 1e-3,
+                "us" | "µs" => 1e-6,
+                "ns" => 1e-9,
+                _ => return None,
+            };
+            *seconds.get_or_insert(0.0) += number.parse::<f64>().ok()? * scale;
+            rest = tail;
+        }
+        seconds.filter(|&s| s < 1e9).map(|s| Self::from_secs_f64(sign * s))
+    }
+
+    /// With its sign, and with tenths up to 100 s, where a deadline can hinge on them.
+    pub(crate) fn offset(self) -> String {
+        format!("{}{}", if self.0 < 0 { "-" } else { "+" }, self.abs().precise())
+    }
+
+    /// Like `Display`, but keeps tenths up to 100 s.
+    pub(crate) fn precise(self) -> String {
+        if (SECOND..100 * SECOND).contains(&self.0) && self.0 % SECOND != 0 {
+            format!("{:.1}s", self.0 as f64 / 1e9)
+        } else {
+            self.to_string()
+        }
+    }
+}
+
+impl fmt::Display for Span {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let nanos = self.0.saturating_abs();
+        let s = nanos.saturating_add(SECOND / 2) / SECOND;
+        let text = match s {
+            _ if nanos == 0 => "0s".to_owned(),
+            _ if nanos < 500_000 => "<1ms".to_owned(),
+            _ if nanos < SECOND => format!("{}ms", (nanos + 500_000) / 1_000_000),
+            ..60 => format!("{s}s"),
+            60..3600 => format!("{}m{:02}s", s / 60, s % 60),
+            3600..172_800 => format!("{}h{:02}m", s / 3600, s / 60 % 60),
+            _ => format!("{}d{:02}h", s / 86_400, s / 3600 % 24),
+        };
+        f.pad(&if self.0 < 0 { format!("-{text}") } else { text })
+    }
+}
+
+impl Add for Span {
+    type Output = Self;
+
+    fn add(self, other: Self) -> Self {
+        Self(self.0.saturating_add(other.0))
+    }
+}
+
+impl Mul<i64> for Span {
+    type Output = Self;
+
+    fn mul(self, factor: i64) -> Self {
+        Self(self.0.saturating_mul(factor))
+    }
+}

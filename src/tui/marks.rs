@@ -1,0 +1,183 @@
+//! Marks and notes, kept in the user's state directory.
+//!
+//! Users keep these files, so version 1 must always load, and `content_key`
+//! must never change: it is how a file is found again.
+
+use std::io;
+use std::path::{Path, PathBuf};
+
+use serde::{Deserialize, Serialize};
+
+use crate::cluster::Cluster;
+use crate::parse::Entry;
+use crate::report::save;
+use crate::text::{clip, mask_secrets, one_line};
+use crate::time::Timestamp;
+
+const VERSION: u64 = 1;
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(super) struct Mark {
+    pub(super) time: Timestamp,
+    pub(super) file: String,
+    pub(super) line: u32,
+    pub(super) record: u64,
+    /// Enough of the text to show the mark when its file is not among the inputs.
+    pub(super) message: String,
+    #[serde(default)]
+    pub(super) note: String,
+}
+
+#[derive(Serialize, Deserialize)]
+struct Stored {
+    version: u64,
+    marks: Vec<Mark>,
+}
+
+pub(super) struct Marks {
+    /// In order of time.
+    pub(super) list: Vec<Mark>,
+    /// Where they are saved, or why they cannot be.
+    path: Result<PathBuf, String>,
+}
+
+pub(crate) fn state_folder() -> Option<PathBuf> {
+    let folder = |name| std::env::var_os(name).map(PathBuf::from).filter(|path| path.is_absolute());
+    let base = folder("XDG_STATE_HOME")
+        .or_else(|| folder("LOCALAPPDATA"))
+        .or_else(|| Some(std::env::home_dir()?.join(".local/state")));
+    Some(base?.join("machline"))
+}
+
+/// FNV-1a, because the standard hashers may change between releases.
+fn fnv(bytes: impl IntoIterator<Item = u8>) -> u64 {
+    bytes.into_iter().fold(0xcbf2_9ce4_8422_2325, |hash, byte| (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3))
+}
+
+/// The same when the bundle is moved or repacked, or when more files are given beside a must-gather.
+pub(super) fn content_key(cluster: &Cluster) -> u64 {
+    let (history, bundle) = (&cluster.history, &cluster.history.files.bundle);
+    let id = history.version().and_then(|version| version.cluster_id.as_deref());
+    let gathered = history.was_gathered.then(|| history.now.to_string());
+    if id.is_some() || gathered.is_some() {
+        return fnv(format!("{} {}", id.unwrap_or_default(), gathered.unwrap_or_default()).into_bytes());
+    }
+    let heads = bundle.ids().filter_map(|file| bundle.content(file).ok()?.read(0..4096).ok());
+    heads.map(fnv).fold(0, u64::wrapping_add)
+}
+
+pub(super) fn parse(bytes: &[u8]) -> Result<Vec<Mark>, String> {
+    let damaged = |error: serde_json::Error| format!("is damaged ({error})");
+    let document: serde_json::Value =
+        serde_json::from_slice(bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes)).map_err(damaged)?;
+    match document["version"].as_u64() {
+        Some(VERSION) => Ok(serde_json::from_value::<Stored>(document).map_err(damaged)?.marks),
+        Some(newer) if newer > VERSION => Err(format!("is from a newer machline (version {newer})")),
+        _ => Err("is damaged (it has no version)".to_owned()),
+    }
+}
+
+fn read(path: &Path) -> Result<Vec<Mark>, String> {
+    let outcome = match std::fs::read(path) {
+        Ok(bytes) => parse(&bytes),
+        Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(Vec::new()),
+        Err(error) => Err(format!("cannot be read ({error})")),
+    };
+    outcome.map_err(|cause| {
+        one_line(&format!(
+            "New marks will not be saved: the marks file {cause} and is left as it is: {}",
+            path.display()
+        ))
+    })
+}
+
+impl Mark {
+    /// A folder is put in front of a name only when it clashes, so either may have one more.
+    fn is_of(&self, cluster: &Cluster, entry: &Entry) -> bool {
+        let name = cluster.history.files.name(entry.file());
+        let same_file = || {
+            name.ends_with(&self.file)
+                || self.file.ends_with(name)
+                || name.trim_end_matches(".gz") == self.file.trim_end_matches(".gz")
+        };
+        // A renamed loose file keeps its times, and a shifted one its name.
+        self.line == entry.line()
+            && self.record == entry.record()
+            && (name == self.file || (self.time == entry.time() && (same_file() || !name.contains('/'))))
+    }
+
+    pub(super) fn entry(&self, cluster: &Cluster) -> Option<Entry> {
+        let entries = &cluster.whole_if_loaded().unwrap_or(&cluster.history.timeline).entries;
+        let at_its_time = entries[entries.partition_point(|entry| entry.time() < self.time)..]
+            .iter()
+            .take_while(|entry| entry.time() == self.time);
+        at_its_time.copied().find(|entry| self.is_of(cluster, entry))
+    }
+}
+
+impl Marks {
+    pub(super) fn open(cluster: &Cluster, folder: Option<&Path>, inputs: &[PathBuf]) -> Self {
+        let path = folder.map(|folder| folder.join(format!("marks-{:016x}.json", content_key(cluster))));
+        let path =
+            path.ok_or_else(|| "Marks will not be saved: there is no home directory; set XDG_STATE_HOME".to_owned());
+        let path = path.and_then(|path| {
+            let inside =
+                inputs.iter().filter_map(|input| input.canonicalize().ok()).any(|input| path.starts_with(input));
+            if inside {
+                Err("Marks will not be saved: the state directory is inside the bundle; set XDG_STATE_HOME".to_owned())
+            } else {
+                Ok(path)
+            }
+        });
+        match path.and_then(|path| Ok((read(&path)?, path))) {
+            Ok((list, path)) => Self { list, path: Ok(path) },
+            Err(trouble) => Self { list: Vec::new(), path: Err(trouble) },
+        }
+    }
+
+    pub(super) fn trouble(&self) -> Option<&str> {
+        self.path.as_ref().err().map(String::as_str)
+    }
+
+    pub(super) fn on(&self, cluster: &Cluster, entry: &Entry) -> Option<&Mark> {
+        self.list.iter().find(|mark| mark.is_of(cluster, entry))
+    }
+
+    pub(super) fn entries<'a>(&'a self, cluster: &'a Cluster) -> impl Iterator<Item = Entry> + 'a {
+        self.list.iter().filter_map(|mark| mark.entry(cluster))
+    }
+
+    /// Marks the entry with `note`, or unmarks it. The change holds for this run even if saving fails.
+    pub(super) fn set(&mut self, cluster: &Cluster, entry: &Entry, note: Option<&str>) -> Result<(), String> {
+        // Another explorer may have the same bundle open, so start from what is on disk.
+        match self.path.as_deref().map(read) {
+            Ok(Ok(list)) => self.list = list,
+            Ok(Err(trouble)) => self.path = Err(trouble),
+            Err(_) => {}
+        }
+        self.list.retain(|mark| !mark.is_of(cluster, entry));
+        if let Some(note) = note {
+            let files = &cluster.history.files;
+            let message = clip(&mask_secrets(&one_line(&files.texts().get(entry).message)), 300).into_owned();
+            let file = files.name(entry.file()).to_owned();
+            self.list.push(Mark {
+                time: entry.time(),
+                file,
+                line: entry.line(),
+                record: entry.record(),
+                message,
+                note: note.to_owned(),
+            });
+            self.list.sort_by_key(|mark| (mark.time, mark.line, mark.record));
+        }
+        let path = self.path.clone()?;
+        self.save(&path)
+            .map_err(|error| one_line(&format!("Marks cannot be saved to {}: {error}", path.display())))
+            .inspect_err(|trouble| self.path = Err(trouble.clone()))
+    }
+
+    fn save(&self, path: &Path) -> io::Result<()> {
+        path.parent().map_or(Ok(()), std::fs::create_dir_all)?;
+        save::atomically(path, &serde_json::to_vec_pretty(&Stored { version: VERSION, marks: self.list.clone() })?)
+    }
+}
