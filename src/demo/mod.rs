@@ -38,3 +38,6 @@ pub(crate) fn find(name: Option<&str>) -> Result<&'static Scenario, String> {
         format!("no demo is named '{}'; there are {}", name.unwrap_or_default(), names.join(", "))
     })
 }
+
+#[cfg(test)]
+mod tests;

@@ -163,10 +163,13 @@ pub(super) fn unreachable(history: &History) -> Vec<Verdict> {
         let errors = || hit.iter().flat_map(|(_, run)| run.iter().copied());
         let (first, last) = (errors().min_by_key(|fact| fact.entry)?, errors().max_by_key(|fact| fact.entry)?);
         let span = if ongoing { history.now } else { last.time() }.since(first.time());
-        let waiting = hit.iter().any(|(s, run)| {
+        let waited = |(s, run): &&(Subject<'_>, Vec<&Fact>)| {
             !s.was_adopted() && !s.has_instance()
                 || s.at(M::InstanceRequested).is_some_and(|asked| asked > run[0].time())
-        });
+        };
+        let waiting = hit.iter().any(|each| waited(&each));
+        // Once it is over, it mattered only to the machines that waited.
+        let concerned = hit.iter().filter(|each| ongoing || !waiting || waited(each)).map(|(s, _)| *s);
         let persistent = errors().count() > 1 && last.time().since(first.time()) >= NOTICEABLE
             || errors().any(|fact| fact.entry.source() == Source::Object);
         let severity = match (ongoing, waiting) {
@@ -187,8 +190,7 @@ pub(super) fn unreachable(history: &History) -> Vec<Verdict> {
             None => (Owner::MachineApi, controller_logs("machine-controller")),
         };
         let summary = format!("The machine controller {when} ({SPAN}): \"{}\".", quote(hit[0].0, first));
-        let verdict =
-            Verdict::new(K::CloudUnreachable, severity, owner, summary).about_all(hit.iter().map(|(s, _)| *s));
+        let verdict = Verdict::new(K::CloudUnreachable, severity, owner, summary).about_all(concerned);
         Some(
             verdict
                 .and(waiting.then(|| "New machines had to wait for it.".to_owned()))

@@ -45,17 +45,19 @@ pub(super) fn outages(history: &History) -> Vec<Outage> {
             rest = &rest[start..];
             // A pod's times are whole seconds, and a dying process logs a little more.
             let settled = rest[0].time() + Span::seconds(1);
-            let is_work = |fact: &&Fact| {
+            let is_alive = |fact: &&Fact| {
                 fact.entry.source() == Source::Controller
                     && !is_failure(fact)
                     && (fact.time() > settled || fact.kind() == F::LeaseAcquired)
             };
+            // A restarted controller fills its caches long before it holds the lease.
+            let is_work = |fact: &&Fact| is_alive(fact) && !matches!(fact.kind(), F::Identity | F::NodeSeen);
             let restart = || {
                 rest.iter()
                     .rposition(|fact| fact.kind() == F::ContainerStarted)
                     .filter(|&at| !rest[at..].iter().any(|fact| is_failure(fact) && fact.time() > rest[at].time()))
             };
-            let end = rest.iter().position(is_work).or_else(restart);
+            let end = rest.iter().position(is_work).or_else(restart).or_else(|| rest.iter().position(is_alive));
             let (during, after) = rest.split_at(end.unwrap_or(rest.len()));
             // The causes are declared from the most to the least telling.
             let cause = during

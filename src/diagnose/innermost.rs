@@ -45,7 +45,12 @@ pub(super) fn innermost(error: &str, machine: &str) -> String {
                 + message
         }
         None => {
-            let mut rest = error.lines().next().unwrap_or_default();
+            let line = error.lines().next().unwrap_or_default();
+            // Go wraps a network error in one URL after another.
+            let mut rest = ["proxyconnect ", "dial tcp", "x509: "]
+                .iter()
+                .find_map(|start| line.find(start))
+                .map_or(line, |at| &line[at..]);
             while let Some((wrapper, inner)) = rest.split_once(": ") {
                 let wrapper = wrapper.to_ascii_lowercase();
                 // "error getting AMI" is a wrapper too, but it says which field is wrong.
@@ -79,6 +84,10 @@ mod tests {
             (
                 r#"failed to create vm: StatusCode=0 -- Original Error: Code="SkuNotAvailable" Message="No such size here""#,
                 "SkuNotAvailable: No such size here",
+            ),
+            (
+                "no zone: Get \"https://c.example\": dial tcp: lookup c.example: i/o timeout",
+                "dial tcp: lookup c.example: i/o timeout",
             ),
             ("failed to launch: error getting AMI: none matches", "error getting AMI: none matches"),
         ] {

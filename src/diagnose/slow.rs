@@ -11,7 +11,7 @@ use crate::vocab::{FindingKind as K, Milestone as M, Severity};
 
 /// Slow beside siblings means both this many times as long and this much longer.
 const FACTOR: i64 = 2;
-const MARGIN: Span = Span::minutes(3);
+const MARGIN: Span = Span::minutes(4);
 
 struct Budget {
     stage: M,

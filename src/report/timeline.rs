@@ -92,7 +92,7 @@ impl<'a> Printer<'a> {
             Format::Csv | Format::Markdown => history.files.name(id).to_owned(),
         };
         let width =
-            report.subjects().map(|subject| cluster.names.short(subject.name()).len() + 1).max().unwrap_or(0).min(32);
+            report.subjects().map(|subject| cluster.names.short(subject.name()).len() + 3).max().unwrap_or(0).min(32);
         let links = timeline.table.map(|links| match format {
             Format::Jsonl => links
                 .iter()

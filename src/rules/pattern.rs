@@ -60,6 +60,7 @@ impl Hole {
             && match self {
                 Self::Machine => has(u8::is_ascii_lowercase) && has(|b| b.is_ascii_digit() || *b == b'-'),
                 Self::Node | Self::Csr => has(u8::is_ascii_alphabetic) || word.contains('.'),
+                Self::Instance => word.len() > 3,
                 _ => true,
             }
     }

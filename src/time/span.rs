@@ -76,8 +76,8 @@ impl Span {
 
     /// Like `Display`, but keeps tenths up to 100 s.
     pub(crate) fn precise(self) -> String {
-        if (SECOND..100 * SECOND).contains(&self.0) && self.0 % SECOND != 0 {
-            format!("{:.1}s", self.0 as f64 / 1e9)
+        if (SECOND..100 * SECOND).contains(&self.0) {
+            format!("{:.1}s", self.0 as f64 / 1e9).replace(".0s", "s")
         } else {
             self.to_string()
         }

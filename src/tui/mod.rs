@@ -3,6 +3,8 @@
 //! Invariants: drawing never changes state, only visible rows are built, and no
 //! key waits for a load, a filter or a search.
 
+#[cfg(any(test, feature = "internals"))]
+pub(crate) mod driver;
 mod export;
 mod keymap;
 mod layout;

@@ -1,1 +1,226 @@
+//! The explorer without a terminal: keys go into `update`, and `view` draws into a buffer.
 
+use crossterm::event::{MouseButton, MouseEvent, MouseEventKind};
+use proptest::prelude::*;
+use ratatui::layout::Size;
+
+use super::driver::Driver;
+use super::*;
+use crate::rules::Rules;
+
+fn open(files: Vec<(String, Vec<u8>)>) -> Arc<Cluster> {
+    let cluster = Cluster::load(&Input::Memory(files), &Settings::new(Rules::load(&[]).unwrap())).unwrap();
+    cluster.whole();
+    Arc::new(cluster)
+}
+
+fn demo(name: &str) -> Arc<Cluster> {
+    open(crate::demo::find(Some(name)).unwrap().files())
+}
+
+fn explorer(name: &str) -> Driver {
+    Driver::new(demo(name), Size::new(120, 30), None)
+}
+
+impl Driver {
+    /// Presses `keys`, and checks that the screen then shows `words`.
+    #[track_caller]
+    fn shows(&mut self, keys: &str, words: &str) {
+        self.press(keys);
+        let screen = self.screen();
+        assert!(screen.contains(words), "no '{words}' after '{keys}' in\n{screen}");
+    }
+}
+
+#[test]
+fn each_view_at_two_sizes() {
+    let cluster = demo("aws");
+    for (view, keys) in [
+        ("first", ""),
+        ("lifecycle", "jjz<Enter>GE"),
+        ("all-machines", "g<Enter>"),
+        ("details", "<Enter>jj<Enter>"),
+        ("raw", "<Enter>jr"),
+        ("moment", "<Enter>G."),
+        ("findings", "f"),
+        ("stages", "jb"),
+        ("compare", "jv"),
+        ("machine", "jI"),
+        ("sources", "P"),
+        ("toggles", "S<Space>"),
+        ("marks", "<Enter>Aseen first<Enter>j<Space>M"),
+        ("export", "w"),
+        ("help", "?"),
+    ] {
+        for size in [Size::new(80, 24), Size::new(200, 50)] {
+            let mut driver = Driver::new(Arc::clone(&cluster), size, None);
+            driver.press(keys);
+            driver.app.notice = None;
+            insta::assert_snapshot!(format!("{view}-{}", size.width), driver.screen());
+        }
+    }
+}
+
+#[test]
+fn typing_any_identity_leaves_its_machine() {
+    for identity in ["wfm", "192.0.2.17", "ip-192-0-2-17", "csr-jkf9m"] {
+        explorer("aws").shows(&format!("m{identity}"), "Timeline · worker-a-wfmmr · key");
+    }
+    explorer("aws").shows("/wfnmr", "Nearest: worker-a-wfmmr");
+}
+
+#[test]
+fn filters_are_shown_and_explain_an_empty_result() {
+    let mut driver = explorer("aws");
+    driver.shows("i(", "not a valid regex");
+    driver.shows("<Esc>izzz<Enter>", "No entry passes these filters: +/zzz/");
+    driver.shows("cLW10:09..10:10<Enter>", "warning+ · 10:09:00..10:10:00 (c clears)");
+}
+
+#[test]
+fn the_cursor_keeps_its_place_through_filters_and_jumps() {
+    let mut driver = explorer("aws");
+    driver.press("j<Enter>]]]");
+    let (entry, screen) = (driver.app.current(), driver.screen());
+    for keys in ["z", "zLLLL", "z", ".jjj<Esc>", "fj<Enter><Esc><Esc>", "r<Esc>"] {
+        driver.press(keys);
+        assert_eq!(driver.app.current(), entry, "{keys}");
+    }
+    assert_eq!(driver.screen(), screen);
+}
+
+#[test]
+fn a_search_moves_from_match_to_match() {
+    let mut driver = explorer("aws");
+    driver.shows("jz<Enter>/no node<Enter>", "match 1 of 25");
+    driver.shows("NN", "match 24 of 25");
+}
+
+#[test]
+fn repeats_fold_and_unfold() {
+    let mut driver = explorer("aws");
+    driver.shows("jz<Enter>:10:02:21<Enter>", "×22");
+    let rows = driver.app.listing.len();
+    driver.press("o");
+    assert!(driver.app.listing.len() > rows + 20);
+}
+
+#[test]
+fn an_anchor_measures_between_two_rows() {
+    explorer("slow-drain").shows("g<Enter>:10:10<Enter>aG", "+61s");
+}
+
+#[test]
+fn copies_are_markdown_and_a_command_line() {
+    let mut driver = explorer("aws");
+    let Some(Effect::Copy(text)) = driver.press("<Enter>GAover quota<Enter>y") else { panic!() };
+    insta::assert_snapshot!(text);
+    let command = "machline demo -m demo-k4x9q-worker-c-vp8jn --scope lifecycle --exclude 'a b'";
+    assert_eq!(driver.press("zxa b<Enter>Y"), Some(Effect::Copy(command.to_owned())));
+}
+
+#[test]
+fn marks_of_version_1_are_found_again_and_other_files_are_left_alone() {
+    let folder = tempfile::tempdir().unwrap();
+    let log = b"2031-03-04T10:00:00Z I0304 10:00:00.000000 1 a.go:1] demo-worker-1: reconciling Machine\n";
+    let start = |name: &str| {
+        Driver::new(open(vec![(name.to_owned(), log.to_vec())]), Size::new(160, 30), Some(folder.path().to_owned()))
+    };
+    // The name is part of the format: it is how the file is found.
+    let path = folder.path().join("marks-afb6902f2e2f8e44.json");
+    std::fs::write(&path, include_str!("../../tests/stored/marks-v1.json")).unwrap();
+    start("controller.log").shows("M", "✎ the first pass");
+    start("renamed.log").shows("<Enter>A again<Enter>", "✎");
+    start("controller.log").shows("M", "✎ the first pass again");
+    assert_eq!(format!("{:016x}", marks::content_key(&demo("aws"))), "KEY2");
+
+    for (content, complaint) in [("{\"version\":2}", "from a newer machline"), ("{\"vers", "is damaged")] {
+        std::fs::write(&path, content).unwrap();
+        start("controller.log").shows("<Enter><Space>", complaint);
+        assert_eq!(std::fs::read_to_string(&path).unwrap(), content);
+    }
+}
+
+#[test]
+fn plain_terminals_get_ascii_without_colour_and_tiny_ones_a_message() {
+    let mut driver = explorer("aws");
+    (driver.app.launch.ascii, driver.app.launch.style.color) = (true, false);
+    for keys in ["", "jz", "b", "?"] {
+        driver.press(keys);
+        assert!(driver.screen().is_ascii() && driver.screen().matches('?').count() <= 1, "{}", driver.screen());
+        assert!(driver.frame().content.iter().all(|cell| cell.fg == ratatui::style::Color::Reset));
+    }
+    driver.send(&Event::Resize(40, 10));
+    driver.shows("", "Terminal too small");
+}
+
+#[test]
+fn wide_characters_and_escapes_leave_the_border_in_place() {
+    let log =
+        "2031-03-04T10:00:00Z I0304 10:00:00.0 1 a.go:1] \u{1b}]0;x\u{7}\u{202e}".to_owned() + &"日本語".repeat(40);
+    for width in [80, 81] {
+        let mut driver =
+            Driver::new(open(vec![("a.log".to_owned(), log.clone().into_bytes())]), Size::new(width, 24), None);
+        driver.shows("", "<U+001B>]0;x<U+0007><U+202E>日");
+        assert!(driver.screen().lines().filter(|line| line.starts_with('│')).all(|line| line.ends_with('│')));
+    }
+}
+
+#[test]
+fn a_click_selects_and_a_paste_fills_the_prompt() {
+    let mut driver = explorer("aws");
+    driver.send(&mouse(MouseEventKind::Down(MouseButton::Left), 10, 4));
+    driver.shows("", "Timeline · worker-a-wfmmr");
+    driver.press("m");
+    driver.send(&Event::Paste("5dhx4\n".to_owned()));
+    driver.shows("", "Timeline · worker-b-5dhx4");
+}
+
+#[test]
+fn the_manual_lists_the_key_table() {
+    let mut table = String::new();
+    for (group, bindings) in keymap::GROUPS {
+        table += &format!("| {group} | |\n|---|---|\n");
+        for binding in *bindings {
+            table += &format!("| `{}` | {} |\n", binding.keys.join("` `"), binding.help);
+        }
+        table += "\n";
+    }
+    assert!(include_str!("../../docs/keys.md").contains(&table), "docs/keys.md must hold:\n{table}");
+}
+
+fn mouse(kind: MouseEventKind, column: u16, row: u16) -> Event {
+    Event::Mouse(MouseEvent { kind, column, row, modifiers: crossterm::event::KeyModifiers::NONE })
+}
+
+fn any_event() -> impl Strategy<Value = Event> {
+    // Not the export menu, which would write files.
+    let keys =
+        keymap::bindings().filter(|binding| binding.action != keymap::Action::Export).flat_map(|binding| binding.keys);
+    let keys: Vec<Event> =
+        keys.chain(&["Enter", "Enter", "Esc", "Esc", "(", "日", "1"]).map(|name| driver::key(name)).collect();
+    let kinds = vec![MouseEventKind::ScrollDown, MouseEventKind::ScrollUp, MouseEventKind::Down(MouseButton::Left)];
+    prop_oneof![
+        16 => prop::sample::select(keys),
+        2 => (prop::sample::select(kinds), 0..130u16, 0..50u16).prop_map(|(kind, column, row)| mouse(kind, column, row)),
+        1 => (0..260u16, 0..72u16).prop_map(|(width, height)| Event::Resize(width, height)),
+    ]
+}
+
+proptest! {
+    #![proptest_config(crate::seeded(40))]
+
+    #[test]
+    fn any_keys_at_any_size_keep_the_cursor_on_a_row(
+        scenario in prop::sample::select(vec!["aws", "test-deadline"]),
+        size in (0..200u16, 0..60u16),
+        events in prop::collection::vec(any_event(), 60),
+    ) {
+        let mut driver = Driver::new(demo(scenario), size.into(), None);
+        for event in events {
+            driver.send(&event);
+            driver.frame();
+            prop_assert!(driver.app.current().is_some() || driver.app.listing.len() == 0);
+        }
+    }
+}

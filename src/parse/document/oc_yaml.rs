@@ -117,6 +117,8 @@ impl<'a> Scanner<'a> {
             _ if raw == "null" => return Some(Value::Null),
             b'"' => double_quoted(raw[1..].strip_suffix('"')?)?,
             b'\'' => single_quoted(raw[1..].strip_suffix('\'')?)?,
+            // Spaces at the end of a literal belong to it, and `raw` has lost them.
+            b'|' if self.text[end..self.start].replace('\r', "").contains(" \n") => return None,
             b'|' => Cow::Owned(literal(first_line, &raw[first_line.len()..])?),
             first if b"[]{}&*!>%@`#?,~\t".contains(first) || raw.starts_with("- ") => return None,
             _ if !is_plain(raw) => return None,

@@ -130,7 +130,9 @@ impl<'a> Scan<'a> {
             if line.len() > shape.longest_line || is_banner(line, shape.dialect) {
                 self.too_long.extend((line.len() > shape.longest_line).then_some(self.line));
                 open.take().into_iter().for_each(|(_, found)| emit(found));
-            } else if !line.iter().all(u8::is_ascii_whitespace) {
+            } else if line.iter().all(u8::is_ascii_whitespace) {
+                after_partial = false;
+            } else {
                 let offset = self.base + start as u64;
                 let envelope = Envelope::parse(line, shape.dialect);
                 let retimed = if shape.retimed.is_empty() { None } else { shape.retimed.get(&offset).copied() };

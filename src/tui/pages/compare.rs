@@ -4,6 +4,7 @@ use ratatui::text::Span as Text;
 
 use super::{Sheet, Target};
 use crate::identity::MachineId;
+use crate::parse::Entry;
 use crate::text::{fit, one_line};
 use crate::tui::keymap::{Action, key_for};
 use crate::tui::state::App;
@@ -31,21 +32,29 @@ pub(super) fn write(sheet: &mut Sheet, app: &App, pair: [MachineId; 2]) -> Strin
     });
     sheet.line([left, bar(), Text::styled(fit("  elapsed", TIME_WIDTH), theme::BOLD), bar(), right]);
     let mut texts = history.files.texts();
-    for (elapsed, side, entry) in events {
-        let s = app.subject(pair[side]);
-        let event = match s.moments().filter(|(_, moment)| moment.entry == entry).last() {
-            Some((milestone, moment)) => Text::styled(
-                fit(&format!("{} {}", if moment.inferred { "◇" } else { "◆" }, milestone.label()), width),
-                theme::GOOD,
-            ),
-            None => {
-                Text::raw(fit(&format!("  {}", one_line(&app.cluster.names.elide(&texts.get(&entry).message))), width))
-            }
-        };
-        let mut sides = [event, Text::raw(" ".repeat(width))];
-        sides.rotate_left(side);
+    let mut describe = |side: usize, entry: Entry| match app
+        .subject(pair[side])
+        .moments()
+        .filter(|(_, moment)| moment.entry == entry)
+        .last()
+    {
+        Some((milestone, moment)) => Text::styled(
+            fit(&format!("{} {}", if moment.inferred { "◇" } else { "◆" }, milestone.label()), width),
+            theme::GOOD,
+        ),
+        None => Text::raw(fit(&format!("  {}", one_line(&app.cluster.names.elide(&texts.get(&entry).message))), width)),
+    };
+    let mut events = events.into_iter().peekable();
+    while let Some((elapsed, side, entry)) = events.next() {
+        let mut sides = [Text::raw(" ".repeat(width)), Text::raw(" ".repeat(width))];
+        sides[side] = describe(side, entry);
+        if let Some((_, other, entry)) =
+            events.next_if(|(at, other, _)| *other != side && at.offset() == elapsed.offset())
+        {
+            sides[other] = describe(other, entry);
+        }
         let [left, right] = sides;
-        sheet.target(Target::Entry(entry, Some(s.id)));
+        sheet.target(Target::Entry(entry, Some(pair[side])));
         sheet.line([
             left,
             bar(),

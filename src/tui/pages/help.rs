@@ -7,7 +7,7 @@ use crate::text::fit;
 use crate::tui::keymap::GROUPS;
 use crate::tui::theme;
 
-const KEYS_WIDTH: usize = 17;
+const KEYS_WIDTH: usize = 18;
 const COLUMN_WIDTH: usize = 56;
 
 const SIGNS: [(&str, &str); 7] = [

@@ -17,7 +17,7 @@ use crate::vocab::Scope;
 
 /// What only the terminal's owner can do.
 #[derive(Debug, PartialEq)]
-pub(super) enum Effect {
+pub(crate) enum Effect {
     Quit,
     Suspend,
     Copy(String),

@@ -11,7 +11,7 @@ use crate::text::{fit, one_line, skip_columns};
 use crate::tui::layout::Slot;
 use crate::tui::state::{App, TimeMode};
 use crate::tui::theme;
-use crate::vocab::{Level, Milestone, Via};
+use crate::vocab::{Level, Milestone, Source, Via};
 
 /// More of a message than this cannot be on the screen, however far it is scrolled.
 const MOST_SHOWN: usize = 8000;
@@ -131,13 +131,17 @@ impl<'a> Columns<'a> {
         let guessed = self.link(&entry).is_some_and(|link| link.via == Via::Timing);
         let mut lead = Span::styled(format!("{sign}{}", if guessed { "~" } else { " " }), style);
         if let Some((milestone, inferred)) = self.milestone(&entry) {
-            (sign, style) =
-                (if inferred { "◇" } else { "◆" }, if entry.level() >= Level::Warning { style } else { theme::QUIET });
-            let tone = if milestone == Milestone::Failed { theme::ERROR } else { theme::GOOD };
-            lead = Span::styled(
-                format!("{sign}{}{}  ", if guessed { "~" } else { " " }, milestone.label()),
-                tone.patch(theme::BOLD),
-            );
+            let tone = if milestone == Milestone::Failed { theme::ERROR } else { theme::GOOD }.patch(theme::BOLD);
+            // These notes say in so many words what the label would.
+            let speaks_for_itself = entry.source() == Source::Csr
+                || (entry.source() == Source::Object
+                    && matches!(milestone, Milestone::Created | Milestone::NodeRegistered));
+            let label = if speaks_for_itself { String::new() } else { format!("{}  ", milestone.label()) };
+            sign = if inferred { "◇" } else { "◆" };
+            if entry.level() < Level::Warning {
+                style = if speaks_for_itself { tone } else { theme::QUIET };
+            }
+            lead = Span::styled(format!("{sign}{}{label}", if guessed { "~" } else { " " }), tone);
         }
         line.push_span(lead);
 
@@ -149,7 +153,9 @@ impl<'a> Columns<'a> {
             .unwrap_or_default();
         let message = texts.get(&entry).message;
         let end = (0..=MOST_SHOWN.min(message.len())).rfind(|&end| message.is_char_boundary(end)).unwrap_or(0);
-        let message = one_line(&cluster.names.elide(&message[..end]));
+        // The pane's title or the row's own column has named the machine already.
+        let unprefixed = self.subject(&entry).and_then(|s| message[..end].strip_prefix(s.name())?.strip_prefix(": "));
+        let message = one_line(&cluster.names.elide(unprefixed.unwrap_or(&message[..end])));
         let room = self.width.saturating_sub(line.width() + repeats.width());
         let text =
             Span::styled(fit(skip_columns(&message, app.sideways), room), if guessed { style.italic() } else { style });
