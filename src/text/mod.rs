@@ -95,6 +95,14 @@ pub(crate) fn skip_columns(text: &str, columns: usize) -> &str {
     })
 }
 
+/// `clip` for a name, whose end is what tells it from its siblings.
+pub(crate) fn clip_start(name: &str, width: usize) -> String {
+    match name.width().saturating_sub(width) {
+        0 => name.to_owned(),
+        excess => format!("…{}", skip_columns(name, excess + 1)),
+    }
+}
+
 /// `clip`, then spaces up to exactly `width` columns.
 pub(crate) fn fit(text: &str, width: usize) -> String {
     let text = clip(text, width);

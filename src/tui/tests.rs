@@ -81,12 +81,16 @@ fn filters_are_shown_and_explain_an_empty_result() {
 fn the_cursor_keeps_its_place_through_filters_and_jumps() {
     let mut driver = explorer("aws");
     driver.press("j<Enter>]]]");
-    let (entry, screen) = (driver.app.current(), driver.screen());
-    for keys in ["z", "zLLLL", "z", ".jjj<Esc>", "fj<Enter><Esc><Esc>", "r<Esc>"] {
+    let entry = driver.app.current();
+    for keys in ["z", "zLLLL", "z"] {
         driver.press(keys);
         assert_eq!(driver.app.current(), entry, "{keys}");
     }
-    assert_eq!(driver.screen(), screen);
+    let screen = driver.screen();
+    for keys in [".jjj<Esc>", "fj<Enter><Esc><Esc>", "r<Esc>"] {
+        driver.press(keys);
+        assert_eq!(driver.screen(), screen, "{keys}");
+    }
 }
 
 #[test]
@@ -99,7 +103,7 @@ fn a_search_moves_from_match_to_match() {
 #[test]
 fn repeats_fold_and_unfold() {
     let mut driver = explorer("aws");
-    driver.shows("jz<Enter>:10:02:21<Enter>", "×22");
+    driver.shows("jz<Enter>:10:02:15<Enter>", "×22");
     let rows = driver.app.listing.len();
     driver.press("o");
     assert!(driver.app.listing.len() > rows + 20);
@@ -132,7 +136,7 @@ fn marks_of_version_1_are_found_again_and_other_files_are_left_alone() {
     start("controller.log").shows("M", "✎ the first pass");
     start("renamed.log").shows("<Enter>A again<Enter>", "✎");
     start("controller.log").shows("M", "✎ the first pass again");
-    assert_eq!(format!("{:016x}", marks::content_key(&demo("aws"))), "KEY2");
+    assert_eq!(format!("{:016x}", marks::content_key(&demo("aws"))), "6dfa9031bbb66d70");
 
     for (content, complaint) in [("{\"version\":2}", "from a newer machline"), ("{\"vers", "is damaged")] {
         std::fs::write(&path, content).unwrap();

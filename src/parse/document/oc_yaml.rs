@@ -103,7 +103,7 @@ impl<'a> Scanner<'a> {
     /// The rest of this line, with all following lines that are indented past `parent`.
     fn scalar(&mut self, parent: usize) -> Option<Value<'a>> {
         let (start, mut end) = (self.start, self.start + self.line.len());
-        let first_line = self.line;
+        let first_line = Some(self.line).filter(|line| !line.is_empty())?;
         self.advance();
         while self.deeper_than(parent) {
             end = self.start + self.line.len();

@@ -9,7 +9,7 @@ use unicode_width::UnicodeWidthStr;
 use super::{border, put_lines};
 use crate::identity::MachineId;
 use crate::report::lanes::{Axis, Ending, Lane, Phase};
-use crate::text::{clip, count, fit};
+use crate::text::{clip, clip_start, count, fit};
 use crate::time::Timestamp;
 use crate::tui::layout::inside;
 use crate::tui::state::{App, Focus};
@@ -169,11 +169,8 @@ fn label(app: &App, id: MachineId, name_width: usize, state_width: usize) -> Vec
         _ if state == State::Ready => ("✓", theme::GOOD),
         _ => ("·", theme::QUIET),
     };
-    // The end of a name is what tells it from its siblings.
-    let name = app.short_name(id);
-    let excess = name.width().saturating_sub(name_width);
-    let name = if excess > 0 { format!("…{}", crate::text::skip_columns(name, excess + 1)) } else { name.to_owned() };
-    vec![
+    let name = clip_start(app.short_name(id), name_width);
+vec![
         Span::styled(if app.view.selected.contains(&id) { "■" } else { " " }, theme::MARK),
         Span::styled(format!("{sign} "), style),
         Span::raw(fit(&name, name_width)),

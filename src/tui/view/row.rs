@@ -7,7 +7,7 @@ use super::highlighted;
 use crate::harvest::Texts;
 use crate::identity::{Link, MachineId};
 use crate::parse::Entry;
-use crate::text::{fit, one_line, skip_columns};
+use crate::text::{clip_start, fit, one_line, skip_columns};
 use crate::tui::layout::Slot;
 use crate::tui::state::{App, TimeMode};
 use crate::tui::theme;
@@ -35,7 +35,7 @@ impl<'a> Columns<'a> {
             let rows = slots.iter().filter_map(|slot| {
                 if let Slot::Row(row) = slot { app.listing.entry(&app.cluster, *row) } else { None }
             });
-            this.machine = rows.map(|entry| this.whose(&entry).width()).max().unwrap_or(0).clamp(8, (width / 6).max(8));
+            this.machine = rows.map(|entry| this.whose(&entry).width()).max().unwrap_or(0).clamp(8, (width / 5).max(8));
         }
         this
     }
@@ -112,11 +112,9 @@ impl<'a> Columns<'a> {
             Span::styled(source, source_style),
         ]);
         if self.machine > 0 {
-            let whose = self.whose(&entry);
-            line.push_span(Span::styled(
-                fit(skip_columns(&whose, whose.width().saturating_sub(self.machine)), self.machine + 1),
-                theme::QUIET,
-            ));
+            let whose = clip_start(&self.whose(&entry), self.machine);
+line.push_span(Span::styled(fit(&whose, self.machine + 1), theme::QUIET));
+
         }
 
         let (mut sign, mut style) = match (entry.level(), entry.is_harmless()) {
