@@ -68,7 +68,7 @@ impl Extent {
         Ok(buffer)
     }
 
-    pub(super) fn read_into(&self, range: Range<u64>, buffer: &mut Vec<u8>) -> io::Result<()> {
+    pub(crate) fn read_into(&self, range: Range<u64>, buffer: &mut Vec<u8>) -> io::Result<()> {
         let (start, len) = self.clamp(range);
         buffer.try_reserve_exact(len.saturating_sub(buffer.len()))?;
         buffer.resize(len, 0);

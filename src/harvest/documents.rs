@@ -94,7 +94,7 @@ fn parse_item(files: &Files, bytes: &[u8], syntax: Syntax) -> Result<Option<Pars
     if bytes.len() as u64 > files.bundle.limits().get(Limit::Line) {
         return Err(files.bundle.limits().exceeded(Limit::Line));
     }
-    let text = String::from_utf8_lossy(bytes);
+    let text = crate::text::lossy(bytes);
     let value = document::parse(&text, syntax)?;
     if event::is_event(&value) {
         return event::parse(&value).map(|event| Some(Parsed::Event(event)));

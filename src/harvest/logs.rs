@@ -82,10 +82,11 @@ pub(super) fn scan<'a, V: Visitor>(
     let mut all = all.into_inner().unwrap_or_else(PoisonError::into_inner);
 
     held_back.sort_by_key(|(file, _)| overlap::rank(files, *file));
-    let mut owners: FxHashMap<u64, FileId> = FxHashMap::default();
+    let mut owners = overlap::Owners::default();
     for (file, mut scanned) in held_back {
         let (mut prints, before) = (std::mem::take(&mut scanned.fingerprints).into_iter(), scanned.entries.len());
-        scanned.entries.retain(|_| prints.next().is_none_or(|print| *owners.entry(print).or_insert(file) == file));
+        let mut is_first = owners.claims_of(files, file);
+        scanned.entries.retain(|_| prints.next().is_none_or(&mut is_first));
         let kept = &scanned.entries;
         scanned.facts.retain(|fact| kept.binary_search_by_key(&fact.entry.offset(), Entry::offset).is_ok());
         all.copies += before - kept.len();
@@ -160,16 +161,22 @@ where
             }
         };
         let (mut visitor, is_suspect) = ((self.visitor)(file, log), self.suspects.contains(&file));
+        let needles = (self.needles)(file, log);
+        // A search touches few lines, so it is cheaper to look at each of those.
+        let coloured = needles.is_some() || memchr::memchr(0x1b, &bytes).is_some();
         let emit = |found: Found<'_>| {
             let entry = Entry::new(found.time, log.source, found.envelope.level);
-            let entry = entry.located(Form::Lines, file, found.line, found.offset, found.raw.len());
+            let mut entry = entry.located(Form::Lines, file, found.line, found.offset, found.raw.len());
+            if found.is_verbatim(log.dialect, coloured) {
+                entry.mark_verbatim();
+            }
             if let Some(entry) = visitor.visit(&found, entry) {
                 out.entries.push(entry);
                 out.fingerprints.extend(is_suspect.then(|| overlap::fingerprint(&found, log.dialect)));
             }
         };
         let mut scan = Scan::new(shape, &bytes, range.start);
-        match (self.needles)(file, log) {
+        match needles {
             Some(needles) => scan.hits(needles, emit),
             None => scan.all(emit),
         }

@@ -32,6 +32,12 @@ pub(super) fn suspects(files: &Files, logs: &[(FileId, &Log)]) -> FxHashSet<File
     for stream in streams.values().filter(|stream| stream.len() > 1) {
         let mut spans: Vec<_> = stream.iter().filter_map(|&file| Some((files.span(file)?, file))).collect();
         spans.sort_unstable();
+        if let [((first, _), one), ((other_first, _), other)] = spans[..]
+            && first != other_first
+            && are_two_runs(files.name(one), files.name(other))
+        {
+            continue;
+        }
         let mut furthest = None;
         for ((first, last), file) in spans {
             if let Some((_, earlier)) = furthest.filter(|&(end, _)| first <= end) {
@@ -41,6 +47,14 @@ pub(super) fn suspects(files: &Files, logs: &[(FileId, &Log)]) -> FxHashSet<File
         }
     }
     suspects
+}
+
+/// A container's current and previous log repeat each other only when it is down, and then from their first line.
+fn are_two_runs(one: &str, other: &str) -> bool {
+    let folder_of_pair = |current: &str, previous: &str| {
+        current.strip_suffix("current.log").is_some_and(|folder| previous.strip_suffix("previous.log") == Some(folder))
+    };
+    folder_of_pair(one, other) || folder_of_pair(other, one)
 }
 
 /// Lower is the better copy: the one in its usual place, with the collector's timestamps.
@@ -56,13 +70,30 @@ pub(super) fn rank(files: &Files, file: FileId) -> (u8, FileId) {
     (rank, file)
 }
 
+/// Which file holds the copy of each entry that counts. Files must come in order of `rank`.
+#[derive(Default)]
+pub(super) struct Owners(FxHashMap<u64, FileId>);
+
+impl Owners {
+    /// Says of each of a file's fingerprints whether this is the copy that counts.
+    pub(super) fn claims_of(&mut self, files: &Files, file: FileId) -> impl FnMut(u64) -> bool {
+        // Two containers can log the same line, but a loose file may be a copy of either.
+        let log = files.log(file).filter(|log| !log.loose);
+        let writer = log.map(|log| FxBuildHasher.hash_one((&log.pod, &log.component)));
+        move |print| {
+            let owner = *self.0.entry(print).or_insert(file);
+            file == writer.map_or(owner, |writer| *self.0.entry(print ^ writer).or_insert(file))
+        }
+    }
+}
+
 /// The same for two copies of an entry, though a collector may have put a prefix on one.
 pub(super) fn fingerprint(found: &Found<'_>, dialect: Dialect) -> u64 {
-    const ENOUGH: usize = 200;
-    let start_of = |text| {
-        let line: &[u8] = <[u8]>::split(text, |&b| b == b'\n').next().unwrap_or_default();
-        line[..line.len().min(ENOUGH)].trim_ascii_end()
-    };
+    fn start_of(text: &[u8]) -> &[u8] {
+        const ENOUGH: usize = 200;
+        let text = &text[..text.len().min(ENOUGH)];
+        text[..memchr::memchr(b'\n', text).unwrap_or(text.len())].trim_ascii_end()
+    }
     let body = start_of(&found.raw[found.envelope.body..]);
     let header_has_clock = found.envelope.has_header && body.iter().take(40).any(|&b| b == b':');
     match dialect {

@@ -118,7 +118,7 @@ impl Files {
         };
         let shift = self.shift(file);
         let read = |link: &mut L, item: &Item| {
-            let text = String::from_utf8_lossy(&content.bytes[item.range.clone()]);
+            let text = crate::text::lossy(&content.bytes[item.range.clone()]);
             let parsed = document::parse(&text, Syntax::Yaml)
                 .and_then(|value| event::is_event(&value).then(|| event::parse(&value)).transpose());
             let event = match parsed {

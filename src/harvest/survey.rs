@@ -93,9 +93,9 @@ impl Files {
                     "no file states a year, so {} was assumed; give --year if that is wrong",
                     guess.year()
                 )),
-                (_, None) if sample.has_text => {
-                    Some("no line has a time, so its text is placed at the end of the timeline".to_owned())
-                }
+                // For a unit that does not exist, the collector saves its own complaint.
+                (_, None) if log.dialect == Dialect::Journal && !log.loose => None,
+                (_, None) => Some("no line has a time, so its text is placed at the end of the timeline".to_owned()),
                 _ => None,
             };
             let whole = || self.bundle.window(file, 0..u64::MAX).ok();

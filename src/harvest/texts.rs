@@ -79,7 +79,7 @@ impl Texts<'_> {
             };
         }
         let lines = count_newlines(raw) + 1;
-        match document::parse(&String::from_utf8_lossy(raw), Syntax::Yaml).and_then(|value| event::parse(&value)) {
+        match document::parse(&crate::text::lossy(raw), Syntax::Yaml).and_then(|value| event::parse(&value)) {
             Ok(event) => Text {
                 message: event.note.message.into_string().into(),
                 component: event.note.component.into_string().into(),

@@ -9,7 +9,8 @@ use crate::vocab::{Level, Source};
 const OFFSET_BITS: u32 = 64 - FileId::BITS;
 const HARMLESS: u32 = 1 << 8;
 const LIFECYCLE: u32 = 1 << 9;
-const LINKS_SHIFT: u32 = 10;
+const VERBATIM: u32 = 1 << 10;
+const LINKS_SHIFT: u32 = 11;
 
 /// Where an entry's text is kept.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -34,6 +35,17 @@ impl LinkSet {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct EntryKey(u64, u32);
 
+impl EntryKey {
+    /// What `Entry::key_without_line` gives for the log line at `offset`.
+    pub(crate) fn of_line(file: FileId, offset: u64) -> Self {
+        Self(place(file, offset), 0)
+    }
+}
+
+fn place(file: FileId, offset: u64) -> u64 {
+    u64::from(file.0) << OFFSET_BITS | offset & ((1 << OFFSET_BITS) - 1)
+}
+
 /// Packed, because a gigabyte of logs is five million of these.
 #[derive(Clone, Copy, Debug)]
 #[repr(Rust, packed(4))]
@@ -42,7 +54,7 @@ pub(crate) struct Entry {
     place: u64,
     line: u32,
     size: u32,
-    /// Level (2 bits), form (2), source (4), harmless, lifecycle, links (22).
+    /// Level (2 bits), form (2), source (4), harmless, lifecycle, verbatim, links (21).
     bits: u32,
 }
 
@@ -55,7 +67,7 @@ impl Entry {
 
     pub(crate) fn located(self, form: Form, file: FileId, line: u32, offset: u64, size: usize) -> Self {
         Self {
-            place: u64::from(file.0) << OFFSET_BITS | offset & ((1 << OFFSET_BITS) - 1),
+            place: place(file, offset),
             line,
             size: u32::try_from(size).unwrap_or(u32::MAX),
             bits: self.bits | (form as u32) << 2,
@@ -127,6 +139,15 @@ impl Entry {
 
     pub(crate) fn mark_lifecycle(&mut self) {
         self.bits |= LIFECYCLE;
+    }
+
+    /// Its message stands in its file as it is shown, on one line.
+    pub(crate) fn is_verbatim(&self) -> bool {
+        self.bits & VERBATIM != 0
+    }
+
+    pub(crate) fn mark_verbatim(&mut self) {
+        self.bits |= VERBATIM;
     }
 
     pub(crate) fn links(&self) -> LinkSet {

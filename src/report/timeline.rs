@@ -1,13 +1,13 @@
 //! `machline timeline`: rows are formatted on all cores and written in order.
 
 use std::io::{self, Write};
-use std::sync::mpsc;
+use std::sync::{Mutex, PoisonError, mpsc};
 
 use rayon::prelude::*;
 
 use super::{Ink, Report, escape, markdown, short_path};
 use crate::cluster::Rows;
-use crate::harvest::Text;
+use crate::harvest::{Text, Texts};
 use crate::identity::Link;
 use crate::parse::Entry;
 use crate::timeline::Timeline;
@@ -47,6 +47,8 @@ struct Printer<'a> {
     /// Each file's name and each set of links, already in the output format.
     files: Vec<String>,
     links: Vec<String>,
+    /// Readers between batches, so that their read-ahead is not lost.
+    idle: Mutex<Vec<Texts<'a>>>,
 }
 
 pub(crate) fn write(
@@ -110,11 +112,19 @@ impl<'a> Printer<'a> {
             }
             Format::Csv | Format::Markdown => links.iter().map(name).collect::<Vec<_>>().join(" "),
         });
-        Self { report, timeline, format, files: history.files.bundle.ids().map(file).collect(), links }
+        Self {
+            report,
+            timeline,
+            format,
+            files: history.files.bundle.ids().map(file).collect(),
+            links,
+            idle: Mutex::default(),
+        }
     }
 
     fn batch(&self, rows: &Rows, batch: usize) -> Vec<u8> {
-        let mut texts = self.report.cluster.history.files.texts();
+        let idle = || self.idle.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut texts = idle().pop().unwrap_or_else(|| self.report.cluster.history.files.texts());
         let mut out = Vec::with_capacity(BATCH * 640);
         for index in (batch * BATCH..(batch + 1) * BATCH).map_while(|row| rows.get(row)) {
             let entry = &self.timeline.entries[index];
@@ -130,6 +140,7 @@ impl<'a> Printer<'a> {
                 }
             };
         }
+        idle().push(texts);
         out
     }
 

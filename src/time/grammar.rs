@@ -1,7 +1,7 @@
 //! nom grammars for the ways that logs and records write a time.
 
 use nom::branch::alt;
-use nom::bytes::complete::{tag, take, take_while1};
+use nom::bytes::complete::{tag, take};
 use nom::character::complete::{char, one_of};
 use nom::combinator::{map_opt, opt, value};
 use nom::error::{Error, ErrorKind};
@@ -42,24 +42,31 @@ fn either<const A: u8, const B: u8>(input: &[u8]) -> Parsed<'_, ()> {
 #[inline]
 fn fraction(input: &[u8]) -> Parsed<'_, i64> {
     const SCALE: [i64; 10] = [0, 100_000_000, 10_000_000, 1_000_000, 100_000, 10_000, 1000, 100, 10, 1];
-    let (rest, digits) = preceded(either::<b'.', b','>, take_while1(|b: u8| b.is_ascii_digit())).parse(input)?;
-    let digits = &digits[..digits.len().min(9)];
-    let number = digits.iter().fold(0, |sum, digit| sum * 10 + i64::from(digit - b'0'));
-    Ok((rest, number * SCALE[digits.len()]))
+    let (mut rest, ()) = either::<b'.', b','>(input)?;
+    let (mut number, mut count) = (0, 0);
+    while let [digit @ b'0'..=b'9', tail @ ..] = rest {
+        if count < 9 {
+            (number, count) = (number * 10 + i64::from(digit - b'0'), count + 1);
+        }
+        rest = tail;
+    }
+    if count == 0 { mismatch(input) } else { Ok((rest, number * SCALE[count])) }
 }
 
 /// `HH:MM[:SS[.fraction]]`.
-#[inline]
+#[inline(always)]
 pub(crate) fn time_of_day(input: &[u8]) -> Parsed<'_, Span> {
     let colon = either::<b':', b':'>;
-    let (rest, (hour, (), minute, seconds)) =
-        (digits::<2>, colon, digits::<2>, opt((colon, digits::<2>, opt(fraction)))).parse(input)?;
-    let ((), second, nanos) = seconds.unwrap_or(((), 0, None));
+    let (rest, (hour, (), minute)) = (digits::<2>, colon, digits::<2>).parse(input)?;
+    let (rest, second, nanos) = match colon(rest).and_then(|(rest, ())| digits::<2>(rest)) {
+        Ok((rest, second)) => fraction(rest).map_or((rest, second, 0), |(rest, nanos)| (rest, second, nanos)),
+        Err(_) => (rest, 0, 0),
+    };
     if hour > 23 || minute > 59 || second > 60 {
         return mismatch(input);
     }
     let whole = Span::seconds(i64::from(hour * 3600 + minute * 60 + second));
-    Ok((rest, whole + Span::nanos(nanos.unwrap_or(0))))
+    Ok((rest, whole + Span::nanos(nanos)))
 }
 
 /// `Z`, `+02:00`, or Go's ` +0200`: how far the clock is ahead of UTC.

@@ -4,6 +4,7 @@ use rayon::prelude::*;
 use regex::Regex;
 
 use super::Timeline;
+use super::sieve::Sieve;
 use crate::harvest::Files;
 use crate::identity::MachineId;
 use crate::parse::Entry;
@@ -11,6 +12,8 @@ use crate::time::Timestamp;
 use crate::vocab::{Level, Source};
 
 const BATCH: usize = 16 << 10;
+/// Fewer entries than this are decoded faster than every file is searched.
+const WORTH_SIEVING: usize = 100_000;
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Filter {
@@ -72,23 +75,53 @@ impl Filter {
                 && (since..=until).contains(&entry.time())
         };
         let count = among.map_or(entries.len(), <[u32]>::len);
+        let index_at = |position: usize| among.map_or(position as u32, |among| among[position]);
+        let batches = |keeps: &(dyn Fn(&Entry) -> bool + Sync)| {
+            let batch = |batch: usize| {
+                (batch * BATCH..count.min((batch + 1) * BATCH))
+                    .map(index_at)
+                    .filter(|&index| passes(&entries[index as usize]) && keeps(&entries[index as usize]))
+                    .collect::<Vec<u32>>()
+            };
+            (0..count.div_ceil(BATCH)).into_par_iter().map(batch).collect::<Vec<_>>().concat()
+        };
+        if !self.reads_text() {
+            return batches(&|_| true);
+        }
+        let is_many =
+            (0..count).filter(|&position| passes(&entries[index_at(position) as usize])).nth(WORTH_SIEVING).is_some();
+        let sieve =
+            |patterns: &[Regex]| (is_many && !patterns.is_empty()).then(|| Sieve::new(files, patterns, stale))?;
+        let included = sieve(&self.include);
+        let candidates = batches(&|entry| !included.as_ref().is_some_and(|sieve| sieve.rules_out(entry)));
+        let excluded = self.include.is_empty().then(|| sieve(&self.exclude)).flatten();
+        self.by_text(entries, files, &candidates, excluded.as_ref(), stale)
+    }
+
+    /// The `candidates` whose messages pass. What `excluded` rules out passes unread.
+    fn by_text(
+        &self,
+        entries: &[Entry],
+        files: &Files,
+        candidates: &[u32],
+        excluded: Option<&Sieve>,
+        stale: &(dyn Fn() -> bool + Sync),
+    ) -> Vec<u32> {
         // A clone of a regex has its own scratch space, which threads would otherwise fight over.
-        let batches = (0..count.div_ceil(BATCH)).into_par_iter().map_init(
-            || (files.texts(), self.include.clone(), self.exclude.clone()),
-            |(texts, include, exclude), batch| {
-                let positions = batch * BATCH..if stale() { 0 } else { count.min((batch + 1) * BATCH) };
-                let indexes = positions.map(|position| among.map_or(position as u32, |among| among[position]));
-                let mut kept: Vec<u32> = indexes.filter(|&index| passes(&entries[index as usize])).collect();
-                if self.reads_text() {
-                    kept.retain(|&index| {
-                        let message = texts.get(&entries[index as usize]).message;
-                        let found = |regex: &Regex| regex.is_match(&message);
-                        (include.is_empty() || include.iter().any(found)) && !exclude.iter().any(found)
-                    });
-                }
-                kept
-            },
-        );
+        let tools = || (files.texts(), self.include.clone(), self.exclude.clone());
+        let batches = candidates.par_chunks(BATCH).map_init(tools, |(texts, include, exclude), batch| {
+            let mut passes = |entry: &Entry| {
+                let message = texts.get(entry).message;
+                let found = |regex: &Regex| regex.is_match(&message);
+                (include.is_empty() || include.iter().any(found)) && !exclude.iter().any(found)
+            };
+            let mut kept = if stale() { Vec::new() } else { batch.to_vec() };
+            kept.retain(|&index| {
+                let entry = &entries[index as usize];
+                excluded.is_some_and(|sieve| sieve.rules_out(entry)) || passes(entry)
+            });
+            kept
+        });
         batches.collect::<Vec<_>>().concat()
     }
 

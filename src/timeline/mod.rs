@@ -5,6 +5,7 @@
 
 mod filter;
 mod links;
+mod sieve;
 
 use std::sync::Mutex;
 

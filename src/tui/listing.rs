@@ -83,10 +83,11 @@ impl Listing {
             let (entry, index) = (&timeline.entries[index], index as u32);
             let links = timeline.links(entry);
             if let Some(milestone) = history.milestone_at(entry) {
-let reached = links.iter().filter(|link| history.subject(link.machine).entry(milestone) == Some(*entry));
-reached.for_each(|link| epochs[link.machine.index()] += 1);
-}
-let shape = shape_of(entry, &texts.get(entry).message);
+                let reached =
+                    links.iter().filter(|link| history.subject(link.machine).entry(milestone) == Some(*entry));
+                reached.for_each(|link| epochs[link.machine.index()] += 1);
+            }
+            let shape = shape_of(entry, &texts.get(entry).message);
             let epoch = links.first().map_or(0, |link| epochs[link.machine.index()]);
             let unfolded = request.unfolded.contains(&shape);
             let stays = unfolded

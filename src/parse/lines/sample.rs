@@ -12,8 +12,6 @@ pub(crate) const SAMPLE_BYTES: u64 = 64 << 10;
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Sample {
-    /// Anything besides banners and blank lines.
-    pub(crate) has_text: bool,
     pub(crate) has_headers: bool,
     pub(crate) first: Option<Stamp>,
     pub(crate) last: Option<Stamp>,
@@ -35,7 +33,7 @@ impl Sample {
                 continue;
             }
             let envelope = Envelope::parse(line, dialect);
-            self.has_text |= !line.trim_ascii().is_empty();
+
             self.has_headers |= envelope.has_header;
             self.first = self.first.or(envelope.stamp);
             self.last = envelope.stamp.or(self.last);

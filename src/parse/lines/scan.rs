@@ -19,11 +19,21 @@ pub(crate) struct Found<'a> {
     pub(crate) raw: &'a [u8],
     /// That of its first line.
     pub(crate) envelope: Envelope,
+    is_one_line: bool,
 }
 
 impl<'a> Found<'a> {
     pub(crate) fn host(&self) -> &'a [u8] {
         &self.raw[self.envelope.host.clone()]
+    }
+
+    /// Whether decoding would leave the text as it is. `coloured` is false if the chunk has no escape code.
+    #[inline]
+    pub(crate) fn is_verbatim(&self, dialect: Dialect, coloured: bool) -> bool {
+        self.is_one_line
+            && dialect != Dialect::Audit
+            && !self.text().starts_with(b"msg=")
+            && !(coloured && self.raw.contains(&0x1b))
     }
 
     /// From the message on, with the prefixes of later lines still in it.
@@ -145,11 +155,20 @@ impl<'a> Scan<'a> {
                 };
                 let is_partial = envelope.is_partial;
                 match &mut open {
-                    Some((from, found)) if continues(found.time) => found.raw = &bytes[*from..start + line.len()],
+                    Some((from, found)) if continues(found.time) => {
+                        (found.raw, found.is_one_line) = (&bytes[*from..start + line.len()], false);
+                    }
                     _ if start > last => break,
                     _ => {
                         self.last_time = time.unwrap_or(self.last_time);
-                        let next = Found { time: self.last_time, line: self.line, offset, raw: line, envelope };
+                        let next = Found {
+                            time: self.last_time,
+                            line: self.line,
+                            offset,
+                            raw: line,
+                            envelope,
+                            is_one_line: true,
+                        };
                         open.replace((start, next)).into_iter().for_each(|(_, found)| emit(found));
                     }
                 }

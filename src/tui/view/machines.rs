@@ -170,7 +170,7 @@ fn label(app: &App, id: MachineId, name_width: usize, state_width: usize) -> Vec
         _ => ("·", theme::QUIET),
     };
     let name = clip_start(app.short_name(id), name_width);
-vec![
+    vec![
         Span::styled(if app.view.selected.contains(&id) { "■" } else { " " }, theme::MARK),
         Span::styled(format!("{sign} "), style),
         Span::raw(fit(&name, name_width)),

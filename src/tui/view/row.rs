@@ -113,8 +113,7 @@ impl<'a> Columns<'a> {
         ]);
         if self.machine > 0 {
             let whose = clip_start(&self.whose(&entry), self.machine);
-line.push_span(Span::styled(fit(&whose, self.machine + 1), theme::QUIET));
-
+            line.push_span(Span::styled(fit(&whose, self.machine + 1), theme::QUIET));
         }
 
         let (mut sign, mut style) = match (entry.level(), entry.is_harmless()) {

@@ -1,0 +1,116 @@
+//! Loose, damaged and odd input.
+
+use serde_json::json;
+
+use crate::forms::{gzip, tar};
+use crate::support::{Scratch, assert_same, list, log_line, text};
+
+const BARE: &str = "I1231 23:59:59.000000 1 controller.go:1] demo-worker-1: reconciling Machine\n\
+                    I0101 00:00:01.000000 1 controller.go:1] demo-worker-1: has no node yet\n";
+
+#[test]
+fn a_missing_year_is_announced_or_given() {
+    let scratch = Scratch::new();
+    scratch.pipe("timeline -", BARE.as_bytes()).exits(0).says("was assumed; give --year");
+    let run = scratch.pipe("timeline - --year 2019 --shift stdin=+1h", BARE.as_bytes());
+    assert_eq!(run.prints("2020-01-01T00:59:59").prints("2020-01-01T01:00:01").err, "");
+}
+
+#[test]
+fn a_pasted_log_reads_like_a_clean_one() {
+    let scratch = Scratch::new();
+    let messages = |input: &str| {
+        let entries = scratch.pipe("timeline - --year 2019 --format jsonl", input.as_bytes()).json_lines();
+        entries.iter().map(|entry| format!("{} {}", entry["time"], entry["message"])).collect::<Vec<_>>()
+    };
+    let clean = messages(BARE);
+    for pasted in [
+        format!("[me@box ~]$ oc logs controller\n\n{BARE}"),
+        BARE.replace('\n', "\r\n\r\n"),
+        BARE.replace('I', "\x1b[32mI\x1b[0m"),
+        BARE.replace('I', "> I"),
+    ] {
+        assert_same(&messages(&pasted), &clean, &pasted);
+    }
+}
+
+#[test]
+fn every_form_of_cloudtrail_gives_one_entry_a_record() {
+    let scratch = Scratch::new();
+    let record = |id: &str| json!({"eventTime": "2031-03-04T10:00:00Z", "eventName": "StopInstances", "eventID": id});
+    scratch.write(
+        "s3/AWSLogs/1/CloudTrail/r/2031/03/04/a.json.gz",
+        gzip(json!({"Records": [record("a"), record("b")]}).to_string().as_bytes()),
+    );
+    scratch.write("lines.txt", format!("{}\n{}\n", record("b"), record("c")));
+    scratch.write("lookup.json", json!({"Events": [{"CloudTrailEvent": record("d").to_string()}]}).to_string());
+    scratch.write("one.json", format!("{:#}", record("a")));
+    let entries = scratch.run("timeline s3 lines.txt lookup.json one.json --format jsonl").json_lines();
+    let places: Vec<String> =
+        entries.iter().map(|entry| format!("{}:{}.{}", text(&entry["file"]), entry["line"], entry["record"])).collect();
+    let s3 = "AWSLogs/1/CloudTrail/r/2031/03/04/a.json.gz";
+    assert_eq!(places, [&format!("{s3}:1.0"), &format!("{s3}:1.1"), "lines.txt:2.0", "lookup.json:1.0"]);
+}
+
+#[test]
+fn a_damaged_object_is_listed_and_blames_nobody() {
+    let scratch = Scratch::with_demo("slow-boot");
+    let file = "cluster-scoped-resources/core/nodes/demo-k4x9q-master-0.yaml";
+    scratch.write(&format!("slow-boot/{file}"), "---\nkind: Node\nmetadata: {\"name\n");
+    scratch.run("diagnose slow-boot").exits(0).says(&format!("{file}:2: not valid YAML")).prints("WARNING slow-stage");
+    assert_eq!(list(&scratch.run("sources slow-boot --format json").json()["problems"])[0]["file"], file);
+}
+
+#[test]
+fn a_journal_with_only_banners_is_no_problem() {
+    let scratch = Scratch::with_demo("aws");
+    scratch.write(
+        "aws/host_service_logs/masters/idle_service.log",
+        "-- Logs begin at Tue 2025-03-04 09:00:00 UTC. --\n-- No entries --\n",
+    );
+    assert_eq!(scratch.run("sources aws --format json").json()["problems"], json!([]));
+}
+
+#[test]
+fn what_precedes_a_truncation_is_kept() {
+    let scratch = Scratch::with_demo("slow-boot");
+    let archive = gzip(&tar(&scratch.files("slow-boot")));
+    scratch.write("cut.tgz", &archive[..archive.len() * 2 / 3]);
+    scratch.run("diagnose cut.tgz").exits(0).says("truncated or damaged").prints("6 ready");
+}
+
+#[test]
+fn secrets_are_never_opened() {
+    let scratch = Scratch::with_demo("aws");
+    for name in ["namespaces/default/core/secrets.yaml", "configmaps.json", "auth/kubeadmin-password"] {
+        scratch.write(&format!("aws/{name}"), log_line(0, "canary"));
+    }
+    assert!(!scratch.run("timeline aws --scope all").exits(0).out.contains("canary"));
+}
+
+#[test]
+fn the_installers_bootstrap_bundle_gives_requests_and_journals() {
+    let scratch = Scratch::new();
+    scratch.write(
+        "log-bundle-1/bootstrap/containers/machine-config-server-0a1b.log",
+        log_line(0, "Pool master requested by 192.0.2.9:4000"),
+    );
+    let journal = "Mar 04 10:00:30 master-0.demo.example systemd[1]: Starting Kubernetes Kubelet...\n";
+    scratch.write("log-bundle-1/control-plane/192.0.2.9/journals/kubelet.log", journal);
+    scratch.run("timeline log-bundle-1").prints("Pool master").prints("2031-03-04T10:00:30.000Z I node       master-0");
+}
+
+#[cfg(unix)]
+#[test]
+fn loops_pipes_and_broken_links_do_not_stop_the_load() {
+    let scratch = Scratch::with_demo("slow-boot");
+    std::os::unix::fs::symlink("..", scratch.path("slow-boot/loop")).unwrap();
+    std::os::unix::fs::symlink("nowhere", scratch.path("slow-boot/broken.log")).unwrap();
+    assert!(scratch.command("mkfifo").arg("slow-boot/pipe.log").status().unwrap().success());
+    scratch
+        .run("machines slow-boot")
+        .exits(0)
+        .prints("6 ready")
+        .says("pipe.log: not a regular file")
+        .says("broken.log");
+}

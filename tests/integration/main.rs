@@ -1,0 +1,16 @@
+//! Tests of the real binary. They share one executable, because linking is the slow part.
+
+// Helpers are test code too, though clippy's exemption covers only `#[test]` functions.
+#![allow(clippy::unwrap_used, clippy::panic)]
+
+mod commands;
+mod contract;
+mod corpus;
+mod forms;
+mod hostile;
+mod inputs;
+mod reports;
+mod support;
+#[cfg(unix)]
+mod terminal;
+mod triage;
