@@ -55,6 +55,10 @@ mod tui;
 
 mod cli;
 
+#[cfg(feature = "internals")]
+#[doc(hidden)]
+pub mod internals;
+
 pub use bundle::Problem;
 #[doc(hidden)]
 pub use cli::main as __main;

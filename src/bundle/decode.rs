@@ -14,7 +14,6 @@ use crate::text::colour_code_len;
 
 /// Tiny files compress absurdly well, so the ratio limit starts here.
 pub(super) const RATIO_APPLIES_FROM: u64 = 256 << 20;
-const XZ_MEMORY_KIB: u32 = 1 << 20;
 const HEAD: u64 = 4096;
 
 #[derive(Clone, Copy)]
@@ -40,7 +39,7 @@ impl Compression {
             BufReader::with_capacity(64 << 10, Counted { inner: extent.stream()?, count: Rc::clone(&consumed) });
         let inner: Box<dyn Read> = match self {
             Self::Gzip => Box::new(flate2::bufread::MultiGzDecoder::new(input)),
-            Self::Xz => Box::new(lzma_rust2::XzReader::new_mem_limit(input, true, XZ_MEMORY_KIB)),
+            Self::Xz => super::xz::open(input)?,
             Self::Zstd => Box::new(ZstdFrames { input, frame: FrameDecoder::new(), open: false }),
         };
         Ok(BombGuard { inner, consumed, produced: 0, limits })

@@ -12,6 +12,7 @@ mod limits;
 mod naming;
 mod reader;
 mod spool;
+mod xz;
 
 use std::io;
 use std::ops::Range;

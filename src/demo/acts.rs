@@ -94,7 +94,7 @@ impl World {
     /// On AWS the server sees the load balancer.
     pub(crate) fn ignite(&mut self, host: &Host, at: f64) {
         let address = if self.platform == Platform::Aws { "198.51.100.75" } else { &host.address };
-        let port = 40_000 + at as u32;
+        let port = 40_000 + at as u32 % 20_000;
         self.info(Log::Server, at, &format!("Pool \"worker\" requested by address:\"{address}:{port}\" User-Agent:\"Ignition/2.18.0\" Accept-Header: \"application/vnd.coreos.ignition+json\""));
     }
 

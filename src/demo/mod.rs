@@ -9,6 +9,8 @@ mod scenarios;
 mod world;
 
 pub(crate) use scenarios::SCENARIOS;
+#[cfg(feature = "internals")]
+pub(crate) use scenarios::crowd;
 pub(crate) use world::World;
 #[cfg(test)]
 pub(crate) use world::{Host, Log, Platform};

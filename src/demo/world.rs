@@ -74,7 +74,7 @@ pub(crate) struct World {
     pub(super) trail: Vec<Value>,
     other_files: BTreeMap<String, String>,
     serial: u64,
-    hosts: u8,
+    hosts: u32,
 }
 
 impl World {
@@ -142,8 +142,13 @@ impl World {
     }
 
     pub(super) fn host(&mut self, name: &str, set: Option<String>) -> Host {
-        self.hosts = self.hosts.wrapping_add(1);
-        let (name, octet) = (format!("{CLUSTER}-{name}"), self.hosts.wrapping_add(10));
+        self.hosts += 1;
+        let name = format!("{CLUSTER}-{name}");
+        let address = match self.hosts + 10 {
+            few @ ..250 => format!("192.0.2.{few}"),
+            // The range that is set aside for benchmarks.
+            many => format!("198.18.{}.{}", many / 250, many % 250 + 1),
+        };
         let instance = match self.platform {
             Platform::Aws => format!("i-0{}", self.token(16, "0123456789abcdef")),
             Platform::Azure | Platform::Gcp => name.clone(),
@@ -158,16 +163,12 @@ impl World {
             Platform::VSphere => "vsphere:/",
             Platform::OpenStack => "openstack://",
         };
-        let node =
-            if self.platform == Platform::Aws { format!("ip-192-0-2-{octet}.ec2.internal") } else { name.clone() };
-        Host {
-            name,
-            set,
-            node,
-            address: format!("192.0.2.{octet}"),
-            provider_id: format!("{scheme}/{instance}"),
-            instance,
-        }
+        let node = if self.platform == Platform::Aws {
+            format!("ip-{}.ec2.internal", address.replace('.', "-"))
+        } else {
+            name.clone()
+        };
+        Host { name, set, node, address, provider_id: format!("{scheme}/{instance}"), instance }
     }
 
     /// `level` is klog's letter.

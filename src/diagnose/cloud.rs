@@ -131,12 +131,12 @@ pub(super) fn failed_without_explanation(s: Subject<'_>) -> Option<Verdict> {
 fn failed_lookups(s: Subject<'_>) -> Option<(Vec<&Fact>, bool)> {
     let lookups: Vec<&Fact> =
         s.facts(LOOKUPS).filter(|fact| fact.time() <= s.history.now && fact.entry.source() != Source::Event).collect();
-    let runs = lookups
+    let mut runs = lookups
         .chunk_by(|a, b| (a.kind() == F::LookupError) == (b.kind() == F::LookupError))
         .filter(|run| run[0].kind() == F::LookupError);
     let last = *lookups.last()?;
     let in_object = |run: &[&Fact]| run.iter().any(|fact| fact.entry.source() == Source::Object);
-    let run = if last.kind() == F::LookupError { runs.last() } else { runs.max_by_key(|run| run.len()) }?;
+    let run = if last.kind() == F::LookupError { runs.next_back() } else { runs.max_by_key(|run| run.len()) }?;
     let ongoing = last.kind() == F::LookupError
         && s.story.state != State::Deleted
         && (in_object(run) || !s.has_instance() || s.history.now.since(last.time()) <= LONGEST_BACKOFF);
@@ -147,9 +147,12 @@ pub(super) fn is_unreachable(s: Subject<'_>) -> bool {
     failed_lookups(s).is_some_and(|(_, ongoing)| ongoing)
 }
 
+/// A machine and its run of failed lookups.
+type Hit<'a> = (Subject<'a>, Vec<&'a Fact>);
+
 /// One verdict for all the machines that the same trouble hit.
 pub(super) fn unreachable(history: &History) -> Vec<Verdict> {
-    let mut groups = BTreeMap::<_, Vec<(Subject<'_>, Vec<&Fact>)>>::new();
+    let mut groups = BTreeMap::<_, Vec<Hit<'_>>>::new();
     for s in history.subjects() {
         let Some((run, ongoing)) = failed_lookups(s) else { continue };
         let cause = run
@@ -159,11 +162,11 @@ pub(super) fn unreachable(history: &History) -> Vec<Verdict> {
             .map(|cause| if cause == Cause::Permissions { Cause::Credentials } else { cause });
         groups.entry((ongoing, cause)).or_default().push((s, run));
     }
-    let verdict = |((ongoing, cause), hit): ((bool, Option<Cause>), Vec<(Subject<'_>, Vec<&Fact>)>)| {
+    let verdict = |((ongoing, cause), hit): ((bool, Option<Cause>), Vec<Hit<'_>>)| {
         let errors = || hit.iter().flat_map(|(_, run)| run.iter().copied());
         let (first, last) = (errors().min_by_key(|fact| fact.entry)?, errors().max_by_key(|fact| fact.entry)?);
         let span = if ongoing { history.now } else { last.time() }.since(first.time());
-        let waited = |(s, run): &&(Subject<'_>, Vec<&Fact>)| {
+        let waited = |(s, run): &&Hit<'_>| {
             !s.was_adopted() && !s.has_instance()
                 || s.at(M::InstanceRequested).is_some_and(|asked| asked > run[0].time())
         };

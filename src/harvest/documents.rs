@@ -70,10 +70,6 @@ impl<'a> Content<'a> {
         Self { file, bytes: &whole[offset..], offset, lines_above: count_newlines(&whole[..offset]) }
     }
 
-    pub(super) fn syntax(&self) -> Syntax {
-        if matches!(self.bytes.trim_ascii_start(), [b'{' | b'[', ..]) { Syntax::Json } else { Syntax::Yaml }
-    }
-
     pub(super) fn line(&self, from_zero: u32) -> u32 {
         from_zero.saturating_add(self.lines_above + 1)
     }
@@ -112,7 +108,7 @@ fn read_file(files: &Files, file: FileId, event_needles: Option<&AhoCorasick>) -
         Err(error) => return Read { problems: vec![files.problem(file, None, &error.to_string())], ..read },
     };
     let content = Content::new(file, &whole);
-    let (bytes, syntax) = (content.bytes, content.syntax());
+    let (bytes, syntax) = (content.bytes, Syntax::of(content.bytes));
     let mut damage;
     if matches!(files.plan(file), Plan::TrailCsv) {
         let records;

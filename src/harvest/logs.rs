@@ -6,7 +6,7 @@ use std::sync::{Mutex, PoisonError};
 
 use aho_corasick::AhoCorasick;
 use rayon::prelude::*;
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashSet;
 
 use super::{Files, Harvest, Log, overlap};
 use crate::bundle::{FileId, Limit, Problem};

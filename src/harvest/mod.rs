@@ -12,11 +12,11 @@ mod rest;
 mod survey;
 mod texts;
 
-use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
+use std::sync::{Arc, OnceLock};
 
 use rayon::prelude::*;
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 pub(crate) use documents::{Held, Place, Stored};
 pub(crate) use plan::{Log, Plan, Shift};
@@ -25,7 +25,7 @@ pub(crate) use texts::{Text, Texts};
 
 use crate::bundle::{Bundle, FileId, Problem};
 use crate::error::Error;
-use crate::parse::{Entry, Fact};
+use crate::parse::{Entry, EntryKey, Fact};
 use crate::rules::Rules;
 use crate::time::Timestamp;
 
@@ -66,6 +66,8 @@ pub(crate) struct Files {
     /// Entries that step one had to parse, though they are outside the lifecycle.
     set_aside: Vec<Entry>,
     events_taken: FxHashSet<u64>,
+    /// Empty until `remember_events` has run.
+    event_messages: OnceLock<FxHashMap<EntryKey, Box<str>>>,
 }
 
 impl Files {
@@ -125,6 +127,7 @@ impl Harvest {
             progress,
             set_aside: Vec::new(),
             events_taken: FxHashSet::default(),
+            event_messages: OnceLock::new(),
         };
         let mut this = Self {
             problems: files.bundle.problems.clone(),

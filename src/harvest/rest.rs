@@ -109,7 +109,7 @@ impl Files {
         // Step one has reported a file that cannot be read, and has taken all of a JSON one.
         let Ok(whole) = self.bundle.window(file, 0..u64::MAX) else { return Vec::new() };
         let content = Content::new(file, &whole);
-        if content.syntax() == Syntax::Json || self.progress.cancelled.load(Relaxed) {
+        if Syntax::of(content.bytes) == Syntax::Json || self.progress.cancelled.load(Relaxed) {
             return Vec::new();
         }
         let items = match needles {

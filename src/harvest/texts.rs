@@ -3,6 +3,8 @@
 use std::borrow::Cow;
 use std::io;
 
+use rayon::prelude::*;
+
 use super::{Files, Mention, Place};
 use crate::bundle::Reader;
 use crate::parse::document::{self, Syntax};
@@ -43,6 +45,13 @@ impl Files {
         }
     }
 
+    /// An Event costs a YAML parse each time it is read, so whoever will search many times keeps their messages.
+    pub(crate) fn remember_events(&self, entries: &[Entry]) {
+        let events = entries.par_iter().filter(|entry| entry.form() == Form::EventItem);
+        let messages = events.map_init(|| self.texts(), |texts, entry| (entry.key(), texts.get(entry).message.into()));
+        let _ = self.event_messages.set(messages.collect());
+    }
+
     fn dialect(&self, entry: &Entry) -> Dialect {
         self.log(entry.file()).map_or(Dialect::Container, |log| log.dialect)
     }
@@ -51,6 +60,14 @@ impl Files {
 impl Texts<'_> {
     pub(crate) fn raw(&mut self, place: Place) -> io::Result<&[u8]> {
         self.reader.bytes(place.file, place.offset, place.len)
+    }
+
+    pub(crate) fn message(&mut self, entry: &Entry) -> Cow<'_, str> {
+        let remembered = self.files.event_messages.get().filter(|_| entry.form() == Form::EventItem);
+        match remembered.and_then(|messages| messages.get(&entry.key())) {
+            Some(message) => Cow::Borrowed(message),
+            None => self.get(entry).message,
+        }
     }
 
     pub(crate) fn get(&mut self, entry: &Entry) -> Text<'_> {

@@ -15,6 +15,8 @@ const JOINING: Span = Span::hours(1);
 /// A Ready condition later than this after registration may be a later transition.
 const USUALLY_READY: Span = Span::minutes(10);
 
+type Finder<'a> = &'a dyn Fn(Subject<'_>) -> Option<Moment>;
+
 fn stated(fact: &Fact) -> Moment {
     Moment { entry: fact.entry, inferred: false }
 }
@@ -33,7 +35,7 @@ pub(super) fn find(history: &mut History) {
     let oldest_event = history.timeline.entries.iter().find(|entry| entry.source() == Source::Event).map(Entry::time);
     for id in history.roster.ids() {
         // In this order, because later ones look at earlier ones.
-        let finders: [(M, &dyn Fn(Subject<'_>) -> Option<Moment>); M::ALL.len()] = [
+        let finders: [(M, Finder<'_>); M::ALL.len()] = [
             (M::Created, &|s| {
                 s.first(&[F::MachineCreated])
                     .map(stated)

@@ -1,5 +1,5 @@
 //! Message text to lifecycle facts. Wording drifts with every release, so it
-//! lives in `assets/rules/`, and nothing after this layer matches log text.
+//! lives in `assets/rules/`, and later layers decide by facts; they only quote text.
 
 mod file;
 mod pattern;

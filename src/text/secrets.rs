@@ -52,7 +52,7 @@ static SECRETS: LazyLock<Vec<Regex>> =
 pub(crate) fn mask_secrets(text: &str) -> Cow<'_, str> {
     let mut text = Cow::Borrowed(text);
     let hinted = HINTED.as_ref().is_none_or(|hints| hints.is_match(&*text));
-    if !hinted && !(text.contains('@') && text.contains("://")) {
+    if !(hinted || (text.contains('@') && text.contains("://"))) {
         return text;
     }
     for secret in SECRETS.iter() {

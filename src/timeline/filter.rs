@@ -111,7 +111,7 @@ impl Filter {
         let tools = || (files.texts(), self.include.clone(), self.exclude.clone());
         let batches = candidates.par_chunks(BATCH).map_init(tools, |(texts, include, exclude), batch| {
             let mut passes = |entry: &Entry| {
-                let message = texts.get(entry).message;
+                let message = texts.message(entry);
                 let found = |regex: &Regex| regex.is_match(&message);
                 (include.is_empty() || include.iter().any(found)) && !exclude.iter().any(found)
             };

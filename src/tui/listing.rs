@@ -87,7 +87,7 @@ impl Listing {
                     links.iter().filter(|link| history.subject(link.machine).entry(milestone) == Some(*entry));
                 reached.for_each(|link| epochs[link.machine.index()] += 1);
             }
-            let shape = shape_of(entry, &texts.get(entry).message);
+            let shape = shape_of(entry, &texts.message(entry));
             let epoch = links.first().map_or(0, |link| epochs[link.machine.index()]);
             let unfolded = request.unfolded.contains(&shape);
             let stays = unfolded

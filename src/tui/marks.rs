@@ -17,7 +17,7 @@ use crate::time::Timestamp;
 const VERSION: u64 = 1;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub(super) struct Mark {
+pub(crate) struct Mark {
     pub(super) time: Timestamp,
     pub(super) file: String,
     pub(super) line: u32,
@@ -66,7 +66,7 @@ pub(super) fn content_key(cluster: &Cluster) -> u64 {
     heads.map(fnv).fold(0, u64::wrapping_add)
 }
 
-pub(super) fn parse(bytes: &[u8]) -> Result<Vec<Mark>, String> {
+pub(crate) fn parse(bytes: &[u8]) -> Result<Vec<Mark>, String> {
     let damaged = |error: serde_json::Error| format!("is damaged ({error})");
     let document: serde_json::Value =
         serde_json::from_slice(bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes)).map_err(damaged)?;

@@ -29,6 +29,8 @@ use std::time::Duration;
 
 use crossterm::event::Event;
 
+#[cfg(feature = "internals")]
+pub(crate) use marks::parse as parse_marks;
 pub(crate) use marks::state_folder;
 use state::App;
 use terminal::Screen;
@@ -115,8 +117,10 @@ fn load_behind(input: Input, settings: Settings, sender: Sender<Message>) {
             let cluster = Cluster::load(&input, &settings).map(Arc::new);
             let rest = cluster.as_ref().ok().cloned();
             let _ = sender.send(Message::Opened(cluster));
-            if rest.as_deref().map(Cluster::whole).is_some() {
+            if let Some(cluster) = rest {
+                let whole = cluster.whole();
                 let _ = sender.send(Message::RestLoaded);
+                cluster.history.files.remember_events(&whole.entries);
             }
         };
         match rayon::ThreadPoolBuilder::new().build() {

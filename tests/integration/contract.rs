@@ -63,7 +63,7 @@ fn commands_keep_their_flags_and_values() {
         ["", "demo ", "timeline ", "machines ", "diagnose ", "sources ", "report ", "triage ", "completions ", "man "]
     {
         let Run { out, .. } = scratch.run(&format!("{command}-h"));
-        listing += &format!("machline {command}").trim_end();
+        listing += format!("machline {command}").trim_end();
         for found in wanted.captures_iter(&out) {
             let words =
                 found.get(1).or(found.get(2)).unwrap().as_str().split_whitespace().collect::<Vec<_>>().join(" ");

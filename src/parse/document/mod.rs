@@ -20,6 +20,12 @@ pub(crate) enum Syntax {
     Yaml,
 }
 
+impl Syntax {
+    pub(crate) fn of(bytes: &[u8]) -> Self {
+        if matches!(bytes.trim_ascii_start(), [b'{' | b'[', ..]) { Self::Json } else { Self::Yaml }
+    }
+}
+
 /// One object or record of a file.
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Item {

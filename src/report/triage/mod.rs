@@ -50,7 +50,8 @@ impl Digest {
     pub(crate) fn is_one(head: &[u8]) -> bool {
         let has = |key| crate::parse::after(head, key).is_some();
         head.trim_ascii_start().starts_with(b"{")
-            && ((has("\"schema\"") && has("\"findings\"")) || (has("\"gathered_at\"") && has("\"findings\"")))
+            && has("\"findings\"")
+            && (has("\"schema\"") || has("\"gathered_at\""))
     }
 
     pub(crate) fn parse(json: &[u8]) -> Result<Self, String> {

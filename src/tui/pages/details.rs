@@ -109,7 +109,7 @@ pub(super) fn write(sheet: &mut Sheet, app: &App, entry: &Entry) -> String {
 }
 
 fn structured(sheet: &mut Sheet, text: &str) {
-    match document::parse(text, if text.trim_start().starts_with('{') { Syntax::Json } else { Syntax::Yaml }) {
+    match document::parse(text, Syntax::of(text.as_bytes())) {
         Ok(value @ Value::Map(_)) => tree(sheet, &value, 0),
         _ => sheet.text(&clean(text), theme::PLAIN),
     }
