@@ -17,6 +17,7 @@ use crate::text::clean_bytes;
 use crate::vocab::Source;
 
 const CHUNK_BYTES: u64 = 2 << 20;
+const CHUNKS_A_ROUND: usize = 64;
 
 /// Decides what becomes of the entries of one chunk.
 pub(super) trait Visitor {
@@ -38,6 +39,14 @@ pub(super) struct Scanned {
 }
 
 impl Scanned {
+    /// `absorb` in any order: the longer list stays where it is.
+    fn merge(&mut self, mut other: Self) {
+        if other.entries.len() > self.entries.len() {
+            std::mem::swap(&mut self.entries, &mut other.entries);
+        }
+        self.absorb(other);
+    }
+
     fn absorb(&mut self, mut other: Self) {
         self.entries.append(&mut other.entries);
         self.facts.append(&mut other.facts);
@@ -75,7 +84,7 @@ pub(super) fn scan<'a, V: Visitor>(
             if job.suspects.contains(&file) {
                 return Some((file, scanned));
             }
-            all.lock().unwrap_or_else(PoisonError::into_inner).absorb(scanned);
+            all.lock().unwrap_or_else(PoisonError::into_inner).merge(scanned);
             None
         })
         .collect();
@@ -90,7 +99,7 @@ pub(super) fn scan<'a, V: Visitor>(
         let kept = &scanned.entries;
         scanned.facts.retain(|fact| kept.binary_search_by_key(&fact.entry.offset(), Entry::offset).is_ok());
         all.copies += before - kept.len();
-        all.absorb(scanned);
+        all.merge(scanned);
     }
     all
 }
@@ -118,15 +127,12 @@ where
             Ok(chunks) => chunks,
             Err(error) => return failed(&error.to_string()),
         };
-        let parts: Vec<Scanned> = chunks
-            .ranges
-            .into_par_iter()
-            .with_max_len(1)
-            .map(|range| self.chunk(file, log, &prepared.shape, range))
-            .collect();
-
+        // A round at a time, so that one huge log's entries are not held twice.
+        let parts = chunks.ranges.chunks(CHUNKS_A_ROUND).flat_map(|round| {
+            let parts = round.par_iter().with_max_len(1).map(|range| self.chunk(file, log, &prepared.shape, range.clone()));
+            parts.collect::<Vec<Scanned>>()
+        });
         let mut whole = Scanned { lines: survey.start.1 + 1, ..Scanned::default() };
-        whole.entries.reserve_exact(parts.iter().map(|part| part.entries.len()).sum());
         for mut part in parts {
             let above = whole.lines;
             part.entries

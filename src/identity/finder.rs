@@ -4,7 +4,7 @@
 //! cluster's name). A SIMD search finds those few openings, and a hash lookup
 //! settles what stands there, so speed hardly depends on the number of machines.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use aho_corasick::AhoCorasick;
 
@@ -115,6 +115,13 @@ fn stands_alone(before: &[u8], name: &[u8], after: &[u8], via: Via) -> bool {
         && !matches!(after, [j, part, ..] if *j == joint && is_part(part))
 }
 
+/// The last bytes before any domain. All machines' names begin alike, which would stall a search at each.
+fn telling_end<'n>(name: &'n [u8], claims: &[Link]) -> &'n [u8] {
+    let is_host = claims.iter().all(|claim| claim.via != Via::Address);
+    let end = memchr::memchr(b'.', name).filter(|&dot| is_host && dot > 0).unwrap_or(name.len());
+    &name[end.saturating_sub(LONGEST_OPENING)..end]
+}
+
 impl Roster {
     /// Finds every place where one of `machines` could be named, and more.
     pub(crate) fn needles_for(&self, machines: &[MachineId]) -> Option<AhoCorasick> {
@@ -123,9 +130,7 @@ impl Roster {
             .iter()
             .chain(&self.short_names)
             .filter(|(_, claims)| claims.iter().any(|claim| machines.contains(&claim.machine)));
-        let mut names: Vec<&[u8]> = theirs.map(|(name, _)| &**name).collect();
-        names.sort_unstable();
-        names.dedup_by(|longer, shorter| longer.starts_with(shorter));
-        searcher(names)
+        let tails: BTreeSet<&[u8]> = theirs.map(|(name, claims)| telling_end(name, claims)).collect();
+        searcher(tails)
     }
 }
