@@ -76,7 +76,7 @@ function showFindings() {
   for (const finding of data.findings) {
     const machines = [...new Set(finding.machines)].map((number) => machineLink(data.machines[number]));
     const more = machines.length > 12 ? [`and ${machines.length - 12} more`] : [];
-    const evidence = finding.evidence.map((row) => link({ entry: entries[row].id, key: "1" }, "evidence", `${entries[row].time}  ${entries[row].message}`));
+    const evidence = finding.evidence.map((row) => link({ entry: entries[row].id, key: "1" }, "evidence", `${entries[row].time.padEnd(24)} ${entries[row].message.split("\n")[0]}`));
     const details = make("details", "", make("summary", "", `Evidence (${evidence.length})`), ...evidence);
     details.toggleAttribute("open", finding === data.findings[0]);
     byId("findings").append(make("article", `finding ${finding.severity}`,

@@ -132,8 +132,8 @@ impl Outage {
         self.duties.iter().filter(|_| s.identity.is_machine).filter_map(wait).max()
     }
 
-    fn verdict(&self, s: Subject<'_>, severity: Severity, waited: Span) -> Verdict {
-        let step = match self.cause {
+    pub(super) fn next_step(&self) -> String {
+        match self.cause {
             Cause::Oom => {
                 "Compare the container's memory use with its limit and with its Node's free memory".to_owned()
             }
@@ -141,14 +141,17 @@ impl Outage {
                 "Check the API server and etcd at that time: a lease is lost when they stop answering".to_owned()
             }
             _ => format!("{} --previous", controller_logs(self.component)),
-        };
+        }
+    }
+
+    fn verdict(&self, s: Subject<'_>, severity: Severity, waited: Span) -> Verdict {
         let summary = format!("{}. Machines waited {SPAN} on it.", self.describe());
         Verdict::new(K::ControllerRestarted, severity, Owner::MachineApi, summary)
             .about(s)
             .cause(self.cause)
             .span(waited)
             .cite(self.evidence.iter().copied())
-            .step(step)
+            .step(self.next_step())
     }
 }
 

@@ -118,8 +118,8 @@ fn combine(history: &History, mut group: Vec<Verdict>) -> Option<Finding> {
     let mut machines: Vec<String> = group.iter().flat_map(|verdict| &verdict.machines).map(name).collect();
     machines.sort();
     machines.dedup();
-    let shortest = group.iter().filter_map(|verdict| verdict.span).min().unwrap_or_default().precise();
-    let summary = match worst.span.map(|span| span.precise()) {
+    let shortest = group.iter().filter_map(|verdict| verdict.span).min().unwrap_or_default().to_string();
+    let summary = match worst.span.map(|span| span.to_string()) {
         _ if group.iter().any(|verdict| verdict.summary != worst.summary) => match worst.machines[..] {
             [only] if machines.len() > 1 => {
                 format!("{} alike. On {}: {}", count(machines.len(), "machine"), name(&only), own_summary(worst))

@@ -2,10 +2,11 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::Context;
 use super::verdict::{Owner, SPAN, Verdict, controller_logs};
+use super::{Context, Outage};
 use crate::lifecycle::{Subject, stage_start};
 use crate::parse::FactKind as F;
+use crate::text::shell_quote;
 use crate::time::Span;
 use crate::vocab::{FindingKind as K, Milestone as M, Severity};
 
@@ -125,16 +126,16 @@ fn judge(
         (None, Some(usual)) => format!(", where its siblings needed {usual}"),
         (None, None) => format!("; the budget is {allowed}"),
     };
+    let node = shell_quote(s.identity.node.as_deref().unwrap_or("NODE"));
     let step = match stage {
-        _ if outage.is_some() => "See the controller-restarted finding".to_owned(),
         M::IgnitionRequested | M::ClientCsrCreated => {
-            "Collect the host's journal (oc adm node-logs NODE), and give it to machline as another PATH".to_owned()
+            format!("Collect the host's journal (oc adm node-logs {node}), and give it to machline as another PATH")
         }
-        M::NodeRegistered | M::NodeReady => "Read the kubelet's journal: oc adm node-logs NODE -u kubelet".to_owned(),
+        M::NodeRegistered | M::NodeReady => format!("Read the kubelet's journal: oc adm node-logs {node} -u kubelet"),
         M::ClientCsrApproved | M::ServingCsrApproved => controller_logs("machine-approver-controller"),
         _ => controller_logs("machine-controller"),
     };
-    let step = step.replace("NODE", &crate::text::shell_quote(s.identity.node.as_deref().unwrap_or("NODE")));
+    let step = outage.map_or(step, Outage::next_step);
     let verdict =
         Verdict::new(K::SlowStage, Severity::Warning, budget.owner, format!("{}{why}.", what.replace("{}", SPAN)))
             .about(s)

@@ -129,7 +129,8 @@ where
         };
         // A round at a time, so that one huge log's entries are not held twice.
         let parts = chunks.ranges.chunks(CHUNKS_A_ROUND).flat_map(|round| {
-            let parts = round.par_iter().with_max_len(1).map(|range| self.chunk(file, log, &prepared.shape, range.clone()));
+            let parts =
+                round.par_iter().with_max_len(1).map(|range| self.chunk(file, log, &prepared.shape, range.clone()));
             parts.collect::<Vec<Scanned>>()
         });
         let mut whole = Scanned { lines: survey.start.1 + 1, ..Scanned::default() };

@@ -80,7 +80,10 @@ impl Owners {
         // Two containers can log the same line, but a loose file may be a copy of either.
         let log = files.log(file).filter(|log| !log.loose);
         let writer = log.map(|log| FxBuildHasher.hash_one((&log.pod, &log.component)));
+        let mut repeats: FxHashMap<u64, u64> = FxHashMap::default();
         move |print| {
+            // A line can truly repeat, so the second in one file is a copy only of the second in another.
+            let print = print.wrapping_add(*repeats.entry(print).and_modify(|count| *count += 1).or_default());
             let owner = *self.0.entry(print).or_insert(file);
             file == writer.map_or(owner, |writer| *self.0.entry(print ^ writer).or_insert(file))
         }

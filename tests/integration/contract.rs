@@ -254,3 +254,22 @@ fn the_library_keeps_its_interface() {
         }
     }
 }
+
+/// `lib.rs` declares the layers in the order that data flows.
+#[test]
+fn each_layer_uses_only_those_above_it() {
+    let source = std::path::Path::new(env!("CARGO_MANIFEST_DIR")).join("src");
+    let declarations = std::fs::read_to_string(source.join("lib.rs")).unwrap();
+    let layers: Vec<&str> =
+        declarations.lines().filter_map(|line| line.strip_prefix("mod ")?.strip_suffix(';')).collect();
+    assert_eq!((layers.first(), layers.last()), (Some(&"vocab"), Some(&"cli")));
+    for (path, bytes) in
+        Scratch::new().files(source.to_str().unwrap()).iter().filter(|(path, _)| !path.contains("tests"))
+    {
+        let (code, own) = (String::from_utf8_lossy(bytes), path.split(['/', '.']).next().unwrap());
+        for below in layers.iter().skip_while(|layer| **layer != own).skip(1) {
+            assert!(!code.contains(&format!("crate::{below}::")), "{path} uses {below}");
+        }
+        assert!(own == "time" || !code.contains("chrono::"), "{path} names chrono");
+    }
+}

@@ -242,7 +242,7 @@ fn the_explorer_opens_each_cluster_on_a_workers_story() {
         terminal
             .shows("", "6 ready")
             .shows("/worker\x1b[B", "Ignition requested")
-            .shows("\rG", "Node Ready")
+            .shows("\r\tG", "Node Ready")
             .is_restored("q", 0);
     }
 }

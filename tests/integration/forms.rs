@@ -170,7 +170,12 @@ pub fn check_every_form(scratch: &Scratch, folder: &str) {
         convert(&files).into_iter().for_each(|(path, bytes)| scratch.write(&format!("{name}/{path}"), bytes));
         assert_same(&scratch.conclusions(name), &expected, name);
     }
-    assert_eq!(timeline("rotated").lines().count(), whole.lines().count());
+    // Not entries: a piece of a log may have no header, and then no line continues another.
+    let lines = |path: &str| -> u64 {
+        let entries = scratch.run(&format!("timeline --scope all --format jsonl {path}")).json_lines();
+        entries.iter().map(|entry| entry["lines"].as_u64().unwrap()).sum()
+    };
+    assert_eq!(lines("rotated"), lines(folder));
 }
 
 #[test]

@@ -114,3 +114,12 @@ fn loops_pipes_and_broken_links_do_not_stop_the_load() {
         .says("pipe.log: not a regular file")
         .says("broken.log");
 }
+
+#[test]
+fn a_line_that_truly_repeats_survives_an_overlap() {
+    let (scratch, line) = (Scratch::new(), log_line(1, "waiting for caches"));
+    let logs = "a/namespaces/shop/pods/web/web/web/logs";
+    scratch.write(&format!("{logs}/rotated/0.log.20310304-100000"), log_line(0, "starting") + &line + &line);
+    scratch.write(&format!("{logs}/current.log"), line + &log_line(2, "serving"));
+    assert_eq!(scratch.run("timeline a --scope all").out.matches("waiting for caches").count(), 2);
+}

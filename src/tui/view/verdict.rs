@@ -28,18 +28,16 @@ pub(super) fn draw(frame: &mut Frame<'_>, area: Rect, app: &App) {
     if findings.first().is_none_or(|(finding, _)| finding.severity == Severity::Info) {
         paragraphs.push(untroubled(app));
     }
-    for (index, (finding, summary)) in findings.iter().enumerate() {
+    for (finding, summary) in &findings {
         let doubt = if finding.certain { "" } else { "Not certain: " };
         let style = if finding.severity == Severity::Info { theme::QUIET } else { theme::PLAIN };
         paragraphs.push((theme::severity(finding.severity), format!("{doubt}{}", cluster.names.elide(summary)), style));
+    }
+    if let Some((worst, _)) = findings.first().filter(|(worst, _)| worst.severity > Severity::Info) {
         // What to do about an error matters more than the next finding.
-        if let Some(step) = finding
-            .next_steps
-            .first()
-            .filter(|_| index == 0 && finding.severity == Severity::Error && app.view.machine.is_some())
-        {
-            paragraphs.push(((" ", theme::PLAIN), format!("Next: {step}"), theme::QUIET));
-        }
+        let at = if worst.severity == Severity::Error { 1 } else { paragraphs.len() };
+        let step = worst.next_steps.first().filter(|_| app.view.machine.is_some());
+        paragraphs.splice(at..at, step.map(|step| ((" ", theme::PLAIN), format!("Next: {step}"), theme::QUIET)));
     }
 
     let mut lines = Vec::new();
