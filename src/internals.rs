@@ -5,12 +5,15 @@ use std::sync::{Arc, LazyLock};
 
 use ratatui::layout::Size;
 
-use crate::bundle::{Input, Limit};
+use crate::bundle::{Bundle, Input, Limit, ReadOptions};
 use crate::cluster::{Cluster, Settings};
 use crate::parse::document::{self, Syntax};
-use crate::parse::lines::{Dialect, Scan, Shape};
+use crate::parse::lines::{self, Dialect, Scan, Shape};
+use crate::parse::sniff::sniff;
+use crate::parse::{cloud, objects};
 use crate::report::{self, Report, Style, diagnosis};
 use crate::rules::Rules;
+use crate::text::lossy;
 use crate::time::Timestamp;
 use crate::timeline::Filter;
 use crate::tui::driver::Driver;
@@ -24,14 +27,45 @@ pub fn crowd(machines: u32) -> Files {
     crate::demo::crowd(machines).into_files()
 }
 
-/// Opens `files` as one cluster, with a small allowance for unpacking.
+/// Opens `files` as one cluster.
 pub fn open(files: Files) -> Option<Cluster> {
-    static SETTINGS: LazyLock<Option<Settings>> = LazyLock::new(|| {
-        let mut settings = Settings::new(Rules::load(&[]).ok()?);
-        settings.read.limits.set(Limit::Unpacked, 8 << 20);
-        Some(settings)
-    });
+    static SETTINGS: LazyLock<Option<Settings>> = LazyLock::new(|| Rules::load(&[]).ok().map(Settings::new));
     Cluster::load(&Input::Memory(files), SETTINGS.as_ref()?).ok()
+}
+
+/// How many bytes of text come out of a file, which may be an archive.
+pub fn unpack(bytes: &[u8]) -> u64 {
+    let mut options = ReadOptions::default();
+    options.limits.set(Limit::Unpacked, 1 << 20);
+    let Ok(bundle) = Bundle::open(&Input::Memory(vec![("loose".to_owned(), bytes.to_vec())]), options) else {
+        return 0;
+    };
+    bundle.ids().filter_map(|file| Some(bundle.content(file).ok()?.len())).sum()
+}
+
+/// Reads `bytes` as every kind of log.
+pub fn read_lines(bytes: &[u8]) {
+    sniff("loose", bytes);
+    lines::console_times(bytes, Timestamp::EPOCH);
+    lines::test_start_times(bytes);
+    for dialect in
+        [Dialect::Container, Dialect::Pasted, Dialect::Journal, Dialect::Console, Dialect::BuildLog, Dialect::Audit]
+    {
+        let shape = Shape::plain(dialect, true, Timestamp::wall_clock());
+        Scan::new(&shape, bytes, 0).all(|found| drop(lines::decode(found.raw, dialect)));
+    }
+}
+
+/// Reads `bytes` as objects, Events and cloud records of every kind.
+pub fn read_records(bytes: &[u8]) {
+    cloud::read_trail_csv(bytes);
+    let syntax = Syntax::of(bytes);
+    for item in document::split(bytes, syntax).0 {
+        let text = lossy(&bytes[item.range]);
+        if let Ok(value) = document::parse(&text, syntax) {
+            drop((objects::parse(&value, &text), objects::event::parse(&value), cloud::parse(&value)));
+        }
+    }
 }
 
 /// Takes `files` through every layer, down to the reports and the explorer's first frame.

@@ -8,13 +8,14 @@ use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 use machline::internals;
 
-const CONTROLLER: &str = "namespaces/openshift-machine-api/pods/api/machine-controller/machine-controller/logs/current.log";
+const CONTROLLER: &str =
+    "namespaces/openshift-machine-api/pods/api/machine-controller/machine-controller/logs/current.log";
 const EVENTS: &str = "namespaces/shop/core/events.yaml";
 
-/// Under each path. A layout's path settles how a file is read, and any other leaves that to its content.
-fn read_as(paths: &[&str], data: &[u8]) {
-    let files = paths.iter().map(|&path| (path.to_owned(), data.to_vec())).collect();
-    internals::exercise(files).expect("writing to nowhere cannot fail");
+/// A layout's path settles how a file is read, and any other leaves that to its content.
+fn whole(data: &[u8]) {
+    let files = [CONTROLLER, EVENTS, "loose"].map(|path| (path.to_owned(), data.to_vec()));
+    internals::exercise(files.into()).expect("writing to nowhere cannot fail");
 }
 
 fn csr(der: &[u8]) {
@@ -23,14 +24,15 @@ fn csr(der: &[u8]) {
         "kind: CertificateSigningRequest\nmetadata:\n  creationTimestamp: 2031-03-04T10:00:00Z\n  name: csr-1\n\
          spec:\n  request: {request}\n  signerName: kubernetes.io/kubelet-serving\n"
     );
-    read_as(&["csr.yaml"], object.as_bytes());
+    internals::read_records(object.as_bytes());
 }
 
 static PARSER: LazyLock<fn(&[u8])> = LazyLock::new(|| match std::env::var("PARSER").as_deref() {
-    Ok("lines") => |data| read_as(&[CONTROLLER, "loose.log"], data),
-    Ok("objects") => |data| read_as(&[EVENTS, "objects.yaml"], data),
+    Ok("lines") => internals::read_lines,
+    Ok("objects" | "cloud") => internals::read_records,
     Ok("csrs") => csr,
-    Ok("cloud" | "archives") => |data| read_as(&["loose"], data),
+    Ok("archives") => |data| _ = internals::unpack(data),
+    Ok("whole") => whole,
     Ok("rules") => |data| _ = internals::try_rules(&String::from_utf8_lossy(data)),
     Ok("marks") => |data| _ = internals::count_marks(data),
     other => panic!("PARSER names no parser: {other:?}"),

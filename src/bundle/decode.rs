@@ -15,6 +15,7 @@ use crate::text::colour_code_len;
 /// Tiny files compress absurdly well, so the ratio limit starts here.
 pub(super) const RATIO_APPLIES_FROM: u64 = 256 << 20;
 const HEAD: u64 = 4096;
+const NO_BREAK_SPACE: &[u8] = "\u{a0}".as_bytes();
 
 #[derive(Clone, Copy)]
 pub(super) enum Compression {
@@ -140,9 +141,9 @@ pub(super) fn plain(mut extent: Extent, hand_saved: bool, spool: &Spool) -> io::
         head.drain(..3);
     }
     let bare_returns = head.contains(&b'\r') && !head.contains(&b'\n');
-    let coloured = hand_saved && !head.contains(&0) && extent.read(0..256 << 10)?.contains(&0x1b);
-    if bare_returns || coloured {
-        extent = rewrite(&extent, spool, |bytes, last| without_colour(bytes, last, bare_returns))?;
+    let is_pasted = |start: Vec<u8>| start.contains(&0x1b) || memchr::memmem::find(&start, NO_BREAK_SPACE).is_some();
+    if bare_returns || (hand_saved && !head.contains(&0) && is_pasted(extent.read(0..256 << 10)?)) {
+        extent = rewrite(&extent, spool, |bytes, last| as_written(bytes, last, bare_returns))?;
     }
     Ok(Plain { extent, damage })
 }
@@ -163,13 +164,18 @@ fn from_utf16(bytes: &[u8], last: bool, unit: Utf16Unit) -> (Vec<u8>, usize) {
     (String::from_utf16_lossy(&units).into_bytes(), units.len() * 2)
 }
 
-fn without_colour(bytes: &[u8], last: bool, bare_returns: bool) -> (Vec<u8>, usize) {
+/// Without a terminal's colour codes, a web page's no-break spaces or bare carriage returns.
+fn as_written(bytes: &[u8], last: bool, bare_returns: bool) -> (Vec<u8>, usize) {
     // Stop short, so that no colour code is cut in two.
     let end = if last { bytes.len() } else { bytes.len() - 128 };
     let (mut out, mut at) = (Vec::with_capacity(end), 0);
     while at < end {
         if let Some(len) = colour_code_len(&bytes[at..]) {
             at += len;
+            continue;
+        } else if bytes[at..].starts_with(NO_BREAK_SPACE) {
+            out.push(b' ');
+            at += NO_BREAK_SPACE.len();
             continue;
         }
         let ends_line = bare_returns && bytes[at] == b'\r' && bytes.get(at + 1) != Some(&b'\n');

@@ -92,7 +92,7 @@ pub(crate) fn sniff(path: &str, head: &[u8]) -> Sniffed {
 
     if lines().filter(has_uptime).count() > timed {
         log(Dialect::Console, Source::Node, "console")
-    } else if head.iter().take(1024).any(|&b| b == 0) {
+    } else if timed == 0 && head.iter().take(1024).any(|&b| b == 0) {
         Sniffed::Binary
     } else if is_json && has("audit.k8s.io/") && after(first, "\"auditID\"").is_some() {
         log(Dialect::Audit, Source::Audit, "kube-apiserver")

@@ -29,6 +29,7 @@ fn a_pasted_log_reads_like_a_clean_one() {
         BARE.replace('\n', "\r\n\r\n"),
         BARE.replace('I', "\x1b[32mI\x1b[0m"),
         BARE.replace('I', "> I"),
+        BARE.replace(' ', "\u{a0}"),
     ] {
         assert_same(&messages(&pasted), &clean, &pasted);
     }
@@ -122,4 +123,10 @@ fn a_line_that_truly_repeats_survives_an_overlap() {
     scratch.write(&format!("{logs}/rotated/0.log.20310304-100000"), log_line(0, "starting") + &line + &line);
     scratch.write(&format!("{logs}/current.log"), line + &log_line(2, "serving"));
     assert_eq!(scratch.run("timeline a --scope all").out.matches("waiting for caches").count(), 2);
+}
+
+#[test]
+fn a_stray_nul_does_not_make_a_log_binary() {
+    let input = log_line(0, "cut\0off") + &log_line(1, "whole");
+    Scratch::new().pipe("timeline -", input.as_bytes()).exits(0).prints("cut<U+0000>off").prints("whole");
 }
