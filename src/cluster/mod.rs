@@ -4,6 +4,7 @@
 mod names;
 mod public;
 
+use std::cmp::Reverse;
 use std::sync::{Arc, OnceLock};
 
 pub(crate) use names::ShortNames;
@@ -18,7 +19,7 @@ use crate::lifecycle::{History, Subject};
 use crate::parse::{self, FactKind};
 use crate::rules::Rules;
 use crate::text::{list_some, one_line};
-use crate::time::Timestamp;
+use crate::time::{Span, Timestamp};
 use crate::timeline::{Filter, Timeline};
 use crate::vocab::{Scope, Severity, State};
 
@@ -104,8 +105,8 @@ impl Cluster {
         self.findings_of[id.index()].iter().map(|&index| &self.diagnosis.findings[index])
     }
 
-    /// Lower is worse: what to sort by to put the machine in most trouble first.
-    pub(crate) fn trouble_rank(&self, subject: Subject<'_>) -> (u8, usize) {
+    /// Lower is worse: the kind of trouble, then the time that it cost.
+    pub(crate) fn trouble_rank(&self, subject: Subject<'_>) -> (u8, Reverse<Span>) {
         let worst = self.findings_about(subject.id).next().map(|finding| finding.severity);
         let class = match (worst, subject.story.state) {
             (Some(Severity::Error), _) => 0,
@@ -115,7 +116,15 @@ impl Cluster {
             (_, State::Deleted) => 3,
             _ => 2,
         };
-        (class, self.findings_of[subject.id.index()].first().copied().filter(|_| class < 2).unwrap_or(0))
+        let troubles = self.findings_about(subject.id).filter(|finding| class < 2 && Some(finding.severity) == worst);
+        (
+            class,
+            Reverse(
+                troubles
+                    .filter_map(|finding| finding.part_about(subject.id))
+                    .fold(Span::ZERO, |sum, part| sum + part.span),
+            ),
+        )
     }
 
     /// The machines that any of `typed` names. `None` when nothing was typed.
@@ -158,7 +167,15 @@ impl Cluster {
         machines.into_iter().flatten().for_each(|id| wanted[id.index()] = true);
         for part in self.diagnosis.findings.iter().flat_map(|finding| &finding.parts) {
             if machines.is_none() || part.machines.iter().any(|id| wanted[id.index()]) {
-                entries.extend(&part.evidence);
+                // The milestones that a shared finding cites are each one machine's.
+                let is_anothers = |entry: &parse::Entry| {
+                    let links = self.history.timeline.links(entry);
+                    part.machines.len() > 1
+                        && self.history.milestone_at(entry).is_some()
+                        && !links.is_empty()
+                        && !links.iter().any(|link| wanted[link.machine.index()])
+                };
+                entries.extend(part.evidence.iter().filter(|entry| !is_anothers(entry)));
             }
         }
         entries.sort_unstable();

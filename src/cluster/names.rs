@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 
 use crate::identity::Roster;
+use crate::text::one_line;
 
 /// A shorter prefix is not worth hiding.
 const WORTH_HIDING: usize = 5;
@@ -40,6 +41,12 @@ impl ShortNames {
     pub(crate) fn short<'a>(&self, name: &'a str) -> &'a str {
         let name = name.strip_prefix(&self.prefix).unwrap_or(name);
         name.strip_suffix(&self.domain).unwrap_or(name)
+    }
+
+    /// A message on one line, for a place that has named `machine` already.
+    pub(crate) fn brief(&self, message: &str, machine: &str) -> String {
+        let unprefixed = message.strip_prefix(machine).and_then(|rest| rest.strip_prefix(": "));
+        one_line(&self.elide(unprefixed.unwrap_or(message)))
     }
 
     /// Shortens every name inside `text`.

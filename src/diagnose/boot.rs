@@ -4,6 +4,7 @@ use super::coverage::Reach;
 use super::verdict::{Owner, SPAN, Verdict};
 use super::{Context, innermost::innermost};
 use crate::lifecycle::Subject;
+use crate::parse::objects::Power;
 use crate::parse::{Fact, FactKind as F};
 use crate::text::count;
 use crate::time::Span;
@@ -35,28 +36,23 @@ pub(super) fn stuck(context: &Context<'_>, s: Subject<'_>) -> Vec<Verdict> {
 }
 
 fn powered_off(s: Subject<'_>, severity: Severity) -> Option<Verdict> {
-    let state = s.machine().and_then(|machine| machine.instance_state.as_deref());
     let last_word = s
         .last(&[F::PoweredOff, F::PoweredOn, F::CloudStopped, F::CloudAlive])
         .filter(|fact| matches!(fact.kind(), F::PoweredOff | F::CloudStopped));
-    let is_off = |state: &str| {
-        ["poweredoff", "stopped", "shutoff", "deallocated", "suspended"]
-            .iter()
-            .any(|word| state.to_ascii_lowercase().contains(word))
-            || state == "TERMINATED"
+    let shown = match s.machine().and_then(|machine| machine.power.as_ref()) {
+        Some((Power::On, _)) => return None,
+        Some((Power::Off, state)) => format!(" (state {state})"),
+        None => last_word.map(|_| String::new())?,
     };
-    let is_on = |state: &str| ["poweredon", "running", "active"].contains(&&*state.to_ascii_lowercase());
-    if !state.is_some_and(is_off) && (last_word.is_none() || state.is_some_and(is_on)) {
-        return None;
-    }
-    let shown = state.filter(|state| is_off(state)).map(|state| format!(" (state {state})")).unwrap_or_default();
     let summary = format!("The instance exists but is powered off{shown}, so in {SPAN} it never asked for its config.");
     let verdict = Verdict::new(K::IgnitionNotReached, severity, Owner::Cloud, summary)
         .about(s)
         .cause(Cause::PoweredOff)
         .stage(M::IgnitionRequested);
-    let verdict =
-        verdict.span(waited_for_boot(s)).cite(s.entry(M::InstanceCreated).or(s.entry(M::Created))).cite(last_word);
+    let verdict = verdict
+        .span(waited_for_boot(s))
+        .cite(s.entry(M::InstanceCreated).or(s.entry(M::Created)))
+        .cite(last_word.or(s.last(&[F::PoweredOff])));
     Some(verdict.step(
         "Find out from the hypervisor's or cloud's events why it did not start (capacity is common), then power it on",
     ))

@@ -100,6 +100,15 @@ pub(super) fn gaps(context: &Context<'_>) -> Vec<Verdict> {
         let verdict = verdict.cite(unknown.iter().filter_map(|s| Some(s.latest()?.1.entry))).about_all(unknown);
         verdicts.push(verdict.step("Add a whole must-gather, or the output of: oc get machines,nodes,csr -A -o yaml"));
     }
+    let mut records = history.timeline.entries.iter().filter(|entry| entry.source() == Source::Cloud).peekable();
+    if let Some(&&first) = records.peek().filter(|_| history.holdings.machines)
+        && records.all(|record| history.timeline.links(record).is_empty())
+    {
+        let verdict = gap("No cloud record in these files names a machine of this cluster.".to_owned()).cite([first]);
+        verdicts
+            .push(verdict.step("Export the audit log of this cluster's account and region, for the time in question"));
+    }
+
     let predates = |s: &Subject<'_>| {
         s.machine().is_some()
             && s.has_joined()

@@ -164,7 +164,7 @@ pub(super) fn queued_drains(history: &History) -> Vec<Verdict> {
         let last = batch.iter().filter_map(|(_, s)| s.entry(M::NodeDeleted)).max()?;
         let attempt = batch[0].1.first(&[F::DrainError])?.time().since(first.time());
         let summary = format!(
-            "{} drained one after the other, each after an attempt that timed out ({attempt} for the first). The last Node went {SPAN} after the scale-down.",
+            "The last Node went {SPAN} after the scale-down: {} drained one after the other, each after an attempt that timed out ({attempt} for the first).",
             count(batch.len(), "machine")
         );
         let verdict = Verdict::new(K::SlowStage, Severity::Info, Owner::MachineApi, summary)

@@ -1,7 +1,7 @@
 //! The public finding, and merging the verdicts that agree into one.
 
 use std::cmp::Reverse;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use serde::Serialize;
 
@@ -9,8 +9,8 @@ use super::verdict::{SPAN, Verdict};
 use crate::identity::MachineId;
 use crate::lifecycle::History;
 use crate::parse::Entry;
-use crate::text::{clip, count, one_line};
-use crate::time::Timestamp;
+use crate::text::{clip, count, list_some, one_line};
+use crate::time::{Span, Timestamp};
 use crate::vocab::{Cause, FindingKind, Milestone, Severity};
 
 const MOST_EVIDENCE: usize = 20;
@@ -65,6 +65,8 @@ pub struct Evidence {
 pub(crate) struct Part {
     pub(crate) machines: Vec<MachineId>,
     pub(crate) summary: String,
+    pub(crate) span: Span,
+    pub(crate) next_steps: Vec<String>,
     pub(crate) evidence: Vec<Entry>,
 }
 
@@ -73,11 +75,64 @@ impl Finding {
         self.parts.iter().find(|part| part.machines.contains(&machine))
     }
 
-    /// `slow-stage, node_ready` or `create-failed, quota`.
-    pub(crate) fn title(&self) -> String {
-        let qualifier = self.cause.map(Cause::as_str).or(self.stage.map(Milestone::as_str));
-        qualifier.map_or_else(|| self.kind.to_string(), |qualifier| format!("{} ({qualifier})", self.kind))
+    /// The finding without what it says of other machines, if anything is left.
+    pub(crate) fn narrowed(&self, history: &History, wanted: impl Fn(MachineId) -> bool) -> Option<Self> {
+        let is_wanted = |part: &&Part| part.machines.iter().any(|&id| wanted(id));
+        let parts: Vec<Part> = self.parts.iter().filter(is_wanted).cloned().collect();
+        let worst = parts.first()?.clone();
+        if parts.len() == self.parts.len() {
+            return Some(self.clone());
+        }
+        let machines = names(history, parts.iter().flat_map(|part| &part.machines));
+        let summary = if parts.len() > 1 {
+            worst_of(history, machines.len(), &worst.machines, &worst.summary)
+        } else {
+            worst.summary
+        };
+        let evidence = quote(history, parts.iter().flat_map(|part| &part.evidence));
+        Some(Self {
+            machines,
+            summary,
+            next_steps: worst.next_steps,
+            evidence,
+            parts,
+            owner: self.owner.clone(),
+            ..*self
+        })
     }
+
+    /// `slow-stage (awaiting node_ready)` or `create-failed (quota)`.
+    pub(crate) fn title(&self) -> String {
+        match (self.cause, self.stage) {
+            (Some(cause), _) => format!("{} ({cause})", self.kind),
+            (None, Some(stage)) => format!("{} (awaiting {stage})", self.kind),
+            (None, None) => self.kind.to_string(),
+        }
+    }
+}
+
+fn names<'a>(history: &History, machines: impl Iterator<Item = &'a MachineId>) -> Vec<String> {
+    BTreeSet::from_iter(machines).into_iter().map(|&id| history.roster.get(id).name.clone()).collect()
+}
+
+fn worst_of(history: &History, machines: usize, worst: &[MachineId], summary: &str) -> String {
+    format!("{}. The worst is {}: {summary}", count(machines, "machine"), list_some(&names(history, worst.iter()), 1))
+}
+
+/// The first few of `entries`, in order of time.
+fn quote<'a>(history: &History, entries: impl Iterator<Item = &'a Entry>) -> Vec<Evidence> {
+    let (mut cited, mut texts) = (BTreeSet::new(), history.files.texts());
+    for entry in entries {
+        cited.extend((cited.len() < MOST_EVIDENCE).then_some(*entry));
+    }
+    let evidence = |entry: Entry| Evidence {
+        time: entry.time(),
+        file: history.files.name(entry.file()).to_owned(),
+        line: entry.line(),
+        message: clip(&texts.get(&entry).message, LONGEST_QUOTE).into_owned(),
+        entry,
+    };
+    cited.into_iter().map(evidence).collect()
 }
 
 pub(super) fn merge(history: &History, mut verdicts: Vec<Verdict>) -> Vec<Finding> {
@@ -111,43 +166,27 @@ pub(super) fn merge(history: &History, mut verdicts: Vec<Verdict>) -> Vec<Findin
 fn combine(history: &History, mut group: Vec<Verdict>) -> Option<Finding> {
     group.sort_by_key(|verdict| (Reverse(verdict.span), verdict.machines.first().copied()));
     let worst = group.first()?;
-    let name = |id: &MachineId| history.roster.get(*id).name.clone();
+
     let filled = |verdict: &Verdict, span: String| one_line(&verdict.summary.replace(SPAN, &span));
     let own_summary = |verdict: &Verdict| filled(verdict, verdict.span.unwrap_or_default().precise());
 
-    let mut machines: Vec<String> = group.iter().flat_map(|verdict| &verdict.machines).map(name).collect();
-    machines.sort();
-    machines.dedup();
+    let machines = names(history, group.iter().flat_map(|verdict| &verdict.machines));
     let shortest = group.iter().filter_map(|verdict| verdict.span).min().unwrap_or_default().to_string();
     let summary = match worst.span.map(|span| span.to_string()) {
         _ if group.iter().any(|verdict| verdict.summary != worst.summary) => match worst.machines[..] {
-            [only] if machines.len() > 1 => {
-                format!("{} alike. On {}: {}", count(machines.len(), "machine"), name(&only), own_summary(worst))
-            }
+            [_] if machines.len() > 1 => worst_of(history, machines.len(), &worst.machines, &own_summary(worst)),
             _ => group.iter().take(3).map(own_summary).collect::<Vec<_>>().join(" "),
         },
         Some(longest) if longest != shortest => filled(worst, format!("{shortest} to {longest}")),
         _ => own_summary(worst),
     };
 
-    let mut cited: Vec<Entry> = Vec::new();
-    for entry in group.iter().flat_map(|verdict| &verdict.evidence) {
-        if cited.len() < MOST_EVIDENCE && !cited.contains(entry) {
-            cited.push(*entry);
-        }
-    }
-    cited.sort_unstable();
-    let mut texts = history.files.texts();
-    let evidence = cited.into_iter().map(|entry| Evidence {
-        time: entry.time(),
-        file: history.files.name(entry.file()).to_owned(),
-        line: entry.line(),
-        message: clip(&texts.get(&entry).message, LONGEST_QUOTE).into_owned(),
-        entry,
-    });
+    let steps = |verdict: &Verdict| verdict.steps.iter().map(|step| one_line(step)).collect();
     let part = |verdict: &Verdict| Part {
         machines: verdict.machines.clone(),
         summary: own_summary(verdict),
+        span: verdict.span.unwrap_or_default(),
+        next_steps: steps(verdict),
         evidence: verdict.evidence.clone(),
     };
     Some(Finding {
@@ -159,8 +198,8 @@ fn combine(history: &History, mut group: Vec<Verdict>) -> Option<Finding> {
         machines,
         summary,
         owner: worst.owner.name().to_owned(),
-        next_steps: worst.steps.iter().map(|step| one_line(step)).collect(),
-        evidence: evidence.collect(),
+        next_steps: steps(worst),
+        evidence: quote(history, group.iter().flat_map(|verdict| &verdict.evidence)),
         parts: group.iter().map(part).collect(),
     })
 }

@@ -116,14 +116,15 @@ fn judge(
     } else {
         budget.what
     };
-    let outage = context
-        .outages
-        .iter()
-        .filter(|outage| outage.delays(stage))
-        .find(|outage| outage.overlap(from.time(), to.time()).is_some_and(|span| span * 5 >= took));
+    let is_to_blame = |outage: &&Outage| {
+        outage.delays(stage) && outage.overlap(from.time(), to.time()).is_some_and(|span| span * 5 >= took)
+    };
+    let mut outages: Vec<&Outage> = context.outages.iter().filter(is_to_blame).collect();
+    outages.dedup_by_key(|outage| outage.component);
+    let outage = outages.first().copied();
     let why = match (outage, outlier) {
-        (Some(outage), _) => format!(": {}", outage.describe()),
-        (None, Some(usual)) => format!(", where its siblings needed {usual}"),
+        (Some(_), _) => format!(": {}", outages.iter().map(|outage| outage.describe()).collect::<Vec<_>>().join("; ")),
+        (None, Some(usual)) => format!(", where a typical sibling needed {usual}"),
         (None, None) => format!("; the budget is {allowed}"),
     };
     let node = shell_quote(s.identity.node.as_deref().unwrap_or("NODE"));
@@ -145,7 +146,7 @@ fn judge(
     let doubtful = (to.inferred && stage != M::ClientCsrCreated)
         || s.story.csrs.iter().any(|csr| csr.guessed && [from.entry, to.entry].contains(&csr.created.entry));
     let verdict = verdict.certain_if(!doubtful).and(longest_host_step(s, stage)).cite([from.entry, to.entry]);
-    Some(verdict.cite(outage.iter().flat_map(|outage| outage.evidence.iter().copied())).step(step))
+    Some(verdict.cite(outages.iter().flat_map(|outage| outage.evidence.iter().copied())).step(step))
 }
 
 /// Splits a slow first boot by the host's own log.

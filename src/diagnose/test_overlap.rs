@@ -43,7 +43,8 @@ pub(super) fn find(history: &History) -> Vec<Verdict> {
         verdicts.extend(
             began
                 .map(|verdict| verdict.cite([failure]))
-                .or_else(|| overlap(&changes, failure, Span::ZERO, "gave up", Severity::Warning)),
+                .or_else(|| overlap(&changes, failure, Span::ZERO, "gave up", Severity::Warning))
+                .map(|verdict| verdict.cite(last_words(history, failure))),
         );
     }
     if verdicts.is_empty() {
@@ -52,6 +53,19 @@ pub(super) fn find(history: &History) -> Vec<Verdict> {
         );
     }
     verdicts
+}
+
+/// What the log said just before a failure, which is usually its reason.
+fn last_words(history: &History, failure: &Fact) -> Option<Entry> {
+    let before = history.timeline.entries.partition_point(|entry| entry.time() <= failure.time() + Span::seconds(1));
+    let recent = history.timeline.entries[..before]
+        .iter()
+        .rev()
+        .take_while(|entry| failure.time().since(entry.time()) <= Span::seconds(1));
+    recent
+        .filter(|entry| entry.file() == failure.entry.file() && entry.line() < failure.entry.line())
+        .max_by_key(|entry| entry.line())
+        .copied()
 }
 
 fn overlap(changes: &[Change<'_>], test: &Fact, margin: Span, verb: &str, severity: Severity) -> Option<Verdict> {

@@ -197,7 +197,7 @@ fn one_cluster(files: &Files, reads: &[Read]) -> Result<(), Error> {
     let Some((id, file)) = ids.next() else { return Ok(()) };
     match ids.find(|(other, _)| *other != id) {
         Some((other_id, other_file)) => Err(Error::SeveralClusters(format!(
-            "these paths hold different clusters ({id} in {file}, {other_id} in {other_file}); open one at a time, or compare them with `machline triage`"
+            "these paths hold different clusters ({id} in {file}, {other_id} in {other_file}); open one at a time, or give each as a PATH of its own to `machline triage`"
         ))),
         None => Ok(()),
     }

@@ -174,7 +174,7 @@ fn node_ready(s: Subject<'_>, oldest_event: Option<Timestamp>) -> Option<Moment>
 }
 
 fn failed(s: Subject<'_>) -> Option<Moment> {
-    let logged = s.facts(&[F::Phase]).find(|fact| fact.detail() == "Failed");
+    let logged = s.facts(&[F::Phase]).find(|fact| fact.detail().trim_start_matches('"').starts_with("Failed"));
     match (logged, s.first(&[F::MachineFailed])) {
         (Some(logged), Some(object)) if logged.time().since(object.time()) > Span::seconds(5) => Some(inferred(object)),
         (logged, object) => logged.map(stated).or(object.map(inferred)),

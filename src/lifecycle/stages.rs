@@ -54,10 +54,16 @@ impl Subject<'_> {
             .any(|moment| moment.inferred)
     }
 
-    /// From its first milestone until its Node was Ready.
-    pub(crate) fn time_to_ready(self) -> Option<Span> {
+    /// The first milestone that tells when it began to join, and the time from there to Ready.
+    pub(crate) fn joining(self) -> Option<(M, Span)> {
         let first = [M::Created, M::IgnitionRequested, M::ClientCsrCreated, M::NodeRegistered];
-        first.into_iter().find_map(|from| self.between(from, M::NodeReady).filter(|&span| span > Span::ZERO))
+        first
+            .into_iter()
+            .find_map(|from| Some((from, self.between(from, M::NodeReady).filter(|&span| span > Span::ZERO)?)))
+    }
+
+    pub(crate) fn time_to_ready(self) -> Option<Span> {
+        self.joining().map(|(_, took)| took)
     }
 
     /// Machines with the same key are expected to take about as long.

@@ -104,10 +104,11 @@ impl<'a> Report<'a> {
 
     /// With secrets masked.
     pub(crate) fn findings(self) -> Vec<Finding> {
-        let concerns = |finding: &&Finding| {
-            self.machines.is_none() || finding.parts.iter().flat_map(|part| &part.machines).any(|&id| self.includes(id))
+        let narrowed = |finding: &Finding| match self.machines {
+            Some(_) => finding.narrowed(&self.cluster.history, |id| self.includes(id)),
+            None => Some(finding.clone()),
         };
-        let mut findings: Vec<Finding> = self.cluster.findings().iter().filter(concerns).cloned().collect();
+        let mut findings: Vec<Finding> = self.cluster.findings().iter().filter_map(narrowed).collect();
         for finding in &mut findings {
             let quotes = finding.evidence.iter_mut().map(|evidence| &mut evidence.message);
             for text in

@@ -16,10 +16,18 @@ pub(crate) fn atomically(target: &Path, bytes: &[u8]) -> io::Result<()> {
     let mut builder = tempfile::Builder::new();
     #[cfg(unix)]
     builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o666));
-    let mut file = builder.prefix(".machline-").tempfile_in(folder).map_err(|error| io::Error::from(error.kind()))?;
+    let mut file = builder.prefix(".machline-").tempfile_in(folder).map_err(without_path)?;
     file.write_all(bytes)?;
     file.as_file().sync_all()?;
     file.persist(target).map(drop).map_err(|error| error.error)
+}
+
+/// The temporary file's name would only confuse.
+fn without_path(error: io::Error) -> io::Error {
+    match error.kind() {
+        io::ErrorKind::NotFound => io::Error::other("its folder does not exist"),
+        kind => kind.into(),
+    }
 }
 
 /// `atomically`, with a message for the user. Inside an input folder, only an earlier report may be replaced.

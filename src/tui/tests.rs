@@ -228,3 +228,29 @@ proptest! {
         }
     }
 }
+
+#[test]
+fn the_slowest_machine_comes_first() {
+    explorer("slow-boot").shows("", "The host took 17m28s");
+}
+
+#[test]
+fn a_key_timeline_has_no_other_machines_milestones() {
+    assert_eq!(explorer("silent-after-ignition").screen().matches("Machine …worker").count(), 1);
+}
+
+#[test]
+fn a_match_past_the_right_edge_is_brought_into_view() {
+    explorer("aws").shows("j<Tab>/vnd.co<Enter>", "vnd.coreos");
+}
+
+#[test]
+fn a_file_is_replaced_only_after_a_warning() {
+    let (mut driver, file) = (explorer("aws"), tempfile::NamedTempFile::new().unwrap());
+    driver.press("w<Enter><Ctrl-U>");
+    driver.send(&Event::Paste(format!("{}\r\r", file.path().display())));
+    driver.shows("<Enter>", "Enter again replaces it");
+    assert_eq!(file.path().metadata().unwrap().len(), 0);
+    driver.shows("<Enter>", "Wrote");
+    assert!(std::fs::read_to_string(file.path()).unwrap().starts_with("Timeline of"));
+}

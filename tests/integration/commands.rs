@@ -157,3 +157,17 @@ fn it_documents_itself_also_as_an_oc_plugin() {
     scratch.run("man").prints(".TH machline");
     scratch.run("completions zsh").prints("#compdef machline");
 }
+
+#[test]
+fn a_finding_speaks_only_of_the_machines_asked_for() {
+    let diagnosis = Scratch::with_demo("slow-boot").run("diagnose slow-boot -m worker-b --format json").json();
+    let finding = &diagnosis["findings"][0];
+    assert!(finding["summary"].to_string().contains("took 8m22s from"), "{finding}");
+    assert_eq!([&finding["machines"], &finding["evidence"]].map(|list| list.as_array().unwrap().len()), [1, 2]);
+}
+
+#[test]
+fn evidence_holds_the_proof() {
+    Scratch::with_demo("powered-off").run("diagnose powered-off").prints("state was poweredOff when gathered");
+    Scratch::with_demo("test-deadline").run("diagnose test-deadline").prints("timed out after 60s");
+}

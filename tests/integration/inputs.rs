@@ -130,3 +130,16 @@ fn a_stray_nul_does_not_make_a_log_binary() {
     let input = log_line(0, "cut\0off") + &log_line(1, "whole");
     Scratch::new().pipe("timeline -", input.as_bytes()).exits(0).prints("cut<U+0000>off").prints("whole");
 }
+
+#[test]
+fn a_remark_below_a_pasted_line_does_not_hide_its_meaning() {
+    let input = log_line(0, "demo-worker-1: going into phase \"Failed\"") + "That is where it went wrong.\n";
+    Scratch::new().pipe("machines -", input.as_bytes()).prints("1 failed");
+}
+
+#[test]
+fn another_clusters_cloud_records_are_pointed_out() {
+    let scratch = Scratch::with_demo("slow-boot");
+    scratch.write("trail.json", json!({"eventTime": "2031-03-04T10:00:00Z", "eventName": "StopInstances"}).to_string());
+    scratch.run("diagnose slow-boot trail.json").prints("No cloud record in these files names a machine");
+}

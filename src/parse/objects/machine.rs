@@ -16,6 +16,22 @@ vocabulary! {
     }
 }
 
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Power {
+    On,
+    Off,
+}
+
+impl Power {
+    fn of(instance_state: &str) -> Option<Self> {
+        let state = instance_state.to_ascii_lowercase();
+        // In capitals it is GCP's word for a stopped instance.
+        let is_off = instance_state == "TERMINATED"
+            || ["poweredoff", "stopped", "shutoff", "deallocated", "suspended"].iter().any(|word| state.contains(word));
+        if is_off { Some(Self::Off) } else { ["poweredon", "running", "active"].contains(&&*state).then_some(Self::On) }
+    }
+}
+
 #[derive(Debug)]
 pub(crate) struct Machine {
     pub(crate) is_cluster_api: bool,
@@ -26,7 +42,8 @@ pub(crate) struct Machine {
     pub(crate) provider_id: Option<String>,
     /// The provider's own name for the instance.
     pub(crate) instance_id: Option<String>,
-    pub(crate) instance_state: Option<String>,
+    /// With the provider's word for it.
+    pub(crate) power: Option<(Power, String)>,
     /// As in `AWSMachineProviderConfig`.
     pub(crate) provider_kind: Option<String>,
     pub(crate) addresses: Vec<String>,
@@ -92,6 +109,20 @@ pub(super) fn machine(name: &str, object: &Value<'_>, notes: &mut Notes<'_>) -> 
         }
     }
 
+    let stated = [
+        status.any(&["providerStatus.instanceState", "providerStatus.vmState"]),
+        metadata.get("annotations").get("machine.openshift.io/instance-state"),
+    ];
+    let state = stated.into_iter().find(|state| state.text().is_some()).unwrap_or(&Value::Null);
+    let (power, line) = (Power::of(state.str()), state.line_in(notes.text));
+    let updated = object.any(&["status.lastUpdated", "metadata.creationTimestamp"]);
+    if power == Some(Power::Off)
+        && let Some(note) =
+            notes.at(updated, &format!("{subject}: its instance's state was {} when gathered", state.str()))
+    {
+        note.warn_if(true).says(says(FactKind::PoweredOff)).line = line;
+    }
+
     let hooks = |field: &str, annotation: &str| {
         let listed = object
             .at("spec.lifecycleHooks")
@@ -125,10 +156,7 @@ pub(super) fn machine(name: &str, object: &Value<'_>, notes: &mut Notes<'_>) -> 
             .or_else(|| label("cluster.x-k8s.io/set-name").owned()),
         provider_id: object.at("spec.providerID").owned(),
         instance_id: status.any(&["providerStatus.instanceId", "providerStatus.vmId"]).owned(),
-        instance_state: status
-            .any(&["providerStatus.instanceState", "providerStatus.vmState"])
-            .owned()
-            .or_else(|| metadata.get("annotations").get("machine.openshift.io/instance-state").owned()),
+        power: power.zip(state.owned()),
         provider_kind: object.any(&["spec.providerSpec.value.kind", "spec.infrastructureRef.kind"]).owned(),
         addresses: addresses(object),
         node: status.at("nodeRef.name").owned(),

@@ -9,7 +9,7 @@ mod pod;
 
 pub(crate) use cluster::{ClusterVersion, Infrastructure};
 pub(crate) use csr::{Csr, CsrKind};
-pub(crate) use machine::{BareMetalHost, Machine, MachineSet, Phase};
+pub(crate) use machine::{BareMetalHost, Machine, MachineSet, Phase, Power};
 pub(crate) use node::Node;
 pub(crate) use pod::Pod;
 

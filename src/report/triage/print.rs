@@ -68,7 +68,7 @@ fn some_of(set: &BTreeSet<&str>) -> String {
 impl Symptom<'_> {
     fn title(&self) -> String {
         let cause = self.cause.map(|cause| format!(" ({cause})")).unwrap_or_default();
-        format!("{}{cause}{}", self.kind, self.stage.map(|stage| format!(" at {stage}")).unwrap_or_default())
+        format!("{}{cause}{}", self.kind, self.stage.map(|stage| format!(" awaiting {stage}")).unwrap_or_default())
     }
 
     fn percent(&self) -> String {

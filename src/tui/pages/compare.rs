@@ -5,7 +5,7 @@ use ratatui::text::Span as Text;
 use super::{Sheet, Target};
 use crate::identity::MachineId;
 use crate::parse::Entry;
-use crate::text::{fit, one_line};
+use crate::text::fit;
 use crate::tui::keymap::{Action, key_for};
 use crate::tui::state::App;
 use crate::tui::theme;
@@ -42,7 +42,10 @@ pub(super) fn write(sheet: &mut Sheet, app: &App, pair: [MachineId; 2]) -> Strin
             fit(&format!("{} {}", if moment.inferred { "◇" } else { "◆" }, milestone.label()), width),
             theme::GOOD,
         ),
-        None => Text::raw(fit(&format!("  {}", one_line(&app.cluster.names.elide(&texts.get(&entry).message))), width)),
+        None => Text::raw(fit(
+            &format!("  {}", app.cluster.names.brief(&texts.get(&entry).message, app.subject(pair[side]).name())),
+            width,
+        )),
     };
     let mut events = events.into_iter().peekable();
     while let Some((elapsed, side, entry)) = events.next() {

@@ -4,6 +4,7 @@ use ratatui::text::Span;
 
 use super::{Sheet, Target};
 use crate::diagnose::Finding;
+use crate::identity::MachineId;
 use crate::parse::Entry;
 use crate::text::{clip, list_some, one_line};
 use crate::tui::state::App;
@@ -29,8 +30,12 @@ fn one(sheet: &mut Sheet, app: &App, finding: &Finding) {
     // The machine to show the evidence under: the one in hand if it fits, else the first that cites it.
     let target = |entry: Entry| {
         let parts = finding.parts.iter().filter(|part| part.evidence.contains(&entry));
-        let mut machines = parts.flat_map(|part| part.machines.iter().copied());
-        Target::Entry(entry, machines.clone().find(|&id| Some(id) == app.view.machine).or_else(|| machines.next()))
+        let mut machines: Vec<_> = parts.flat_map(|part| part.machines.iter().copied()).collect();
+        let is_named = |id: &MachineId| app.links(&entry).iter().any(|link| link.machine == *id);
+        if machines.iter().any(is_named) {
+            machines.retain(is_named);
+        }
+        Target::Entry(entry, app.view.machine.filter(|id| machines.contains(id)).or(machines.first().copied()))
     };
     let history = &app.cluster.history;
     let telling = finding

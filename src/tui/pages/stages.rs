@@ -10,7 +10,7 @@ use crate::text::{count, fit};
 use crate::time::Span;
 use crate::tui::state::App;
 use crate::tui::theme;
-use crate::vocab::{FindingKind, Milestone, State};
+use crate::vocab::{FindingKind, Milestone, Severity, State};
 
 const LABEL_WIDTH: usize = 21;
 
@@ -45,10 +45,11 @@ pub(super) fn write(sheet: &mut Sheet, app: &App, id: MachineId) -> String {
         theme::BOLD,
     )]);
     for (stage, own, usual) in &rows {
-        let is_slow = app
-            .cluster
-            .findings_about(id)
-            .any(|finding| finding.stage == Some(*stage) && finding.kind != FindingKind::EvidenceGap);
+        let is_slow = app.cluster.findings_about(id).any(|finding| {
+            finding.stage == Some(*stage)
+                && finding.severity > Severity::Info
+                && finding.kind != FindingKind::TestOverlap
+        });
         let (shown, style) = match (s.stage(*stage), own) {
             (None, Some(waited)) => (format!(">{waited}"), theme::ERROR),
             _ => (stage_cell(s, *stage), if is_slow { theme::WARNING } else { theme::ACCENT }),
@@ -65,7 +66,7 @@ pub(super) fn write(sheet: &mut Sheet, app: &App, id: MachineId) -> String {
         ]);
     }
     sheet.blank();
-    let key = "▓ up to the median, █ beyond it, ░ short of it. ~ has an inferred end; > is still waiting.";
+    let key = "▓ up to the siblings' median (of two, the faster), █ beyond it, ░ short of it.\n! has a finding; ~ has an inferred end; > is still waiting.";
     sheet.text(if rows.is_empty() { "These files time none of its stages." } else { key }, theme::QUIET);
     format!("Stages · {} beside {}", app.short_name(id), count(siblings.len(), "sibling"))
 }

@@ -51,11 +51,13 @@ impl App {
         names.into_iter().find(|name| !std::path::Path::new(name).exists()).unwrap_or_default()
     }
 
-    pub(super) fn write(&mut self, what: Export, name: &str) -> Result<(), String> {
+    pub(super) fn write(&mut self, what: Export, name: &str, was_warned: bool) -> Result<(), String> {
         let in_home = name.strip_prefix("~/").and_then(|rest| Some(std::env::home_dir()?.join(rest)));
         let path = in_home.unwrap_or_else(|| PathBuf::from(name));
-        if name.is_empty() || path.exists() {
-            return Err("name a file that does not exist yet".to_owned());
+        if name.is_empty() {
+            return Err("type a file's name, or press Esc".to_owned());
+        } else if path.exists() && !was_warned {
+            return Err("that file exists; Enter again replaces it".to_owned());
         }
         let (text, contents) = self.markdown(what, FILE_BYTES);
         save::beside_inputs(&path, text.as_bytes(), &self.launch.inputs)?;

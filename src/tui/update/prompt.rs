@@ -22,7 +22,7 @@ impl Question {
             Self::GoToTime => ("Go to", "14:57, 2025-03-04 14:57:30, or +5m"),
             Self::Window => ("Window", "14:55..15:00; leave either end out, or both to clear"),
             Self::Note => ("Note", "what this row shows"),
-            Self::File(_) => ("Write to", "a new file's name"),
+            Self::File(_) => ("Write to", "a file's name"),
         }
     }
 }
@@ -55,7 +55,7 @@ impl App {
 
     pub(super) fn paste(&mut self, text: &str) {
         let Some(mut prompt) = self.prompt.take() else { return };
-        for c in one_line(text).chars().take(2000) {
+        for c in one_line(&text.replace('\r', " ")).chars().take(2000) {
             prompt.input.handle(InputRequest::InsertChar(c));
         }
         self.preview(prompt);
@@ -66,8 +66,7 @@ impl App {
         match key.code {
             KeyCode::Esc => self.set_view(prompt.before),
             KeyCode::Enter => {
-                let outcome =
-                    self.try_answer(&prompt).and_then(|()| self.answer(prompt.question, prompt.input.value().trim()));
+                let outcome = self.try_answer(&prompt).and_then(|()| self.answer(&prompt));
                 self.prompt = outcome.err().map(|complaint| Prompt { complaint: Some(complaint), ..prompt });
             }
             KeyCode::Up | KeyCode::Down if prompt.question == Question::Machine => {
@@ -115,8 +114,9 @@ impl App {
         Ok(())
     }
 
-    fn answer(&mut self, question: Question, text: &str) -> Result<(), String> {
-        match question {
+    fn answer(&mut self, prompt: &Prompt) -> Result<(), String> {
+        let text = prompt.input.value().trim();
+        match prompt.question {
             Question::Machine if text.is_empty() && !self.view.typed.is_empty() => self.type_machine(""),
             Question::Machine | Question::Search | Question::Include | Question::Exclude => {}
             Question::PageSearch => {
@@ -142,7 +142,7 @@ impl App {
                 self.current().into_iter().for_each(|entry| self.set_mark(&entry, Some(text)));
                 self.rebuild_pages(|_| true);
             }
-            Question::File(what) => self.write(what, text)?,
+            Question::File(what) => self.write(what, text, prompt.complaint.is_some())?,
         }
         Ok(())
     }

@@ -77,10 +77,8 @@ pub(super) fn draw(frame: &mut Frame<'_>, pane: Rect, app: &App) {
     };
     let mut lines: Vec<Line<'_>> = Vec::new();
     if rows.contains(&0) {
-        let text = Span::styled(
-            fit(&format!("   {}", all_label(app)), lead - 1),
-            if app.view.machine.is_none() { cursor } else { theme::QUIET },
-        );
+        let label = fit(&format!("   {}", all_label(app)), lead - 6) + " took";
+        let text = Span::styled(label, if app.view.machine.is_none() { cursor } else { theme::QUIET });
         lines.push(if app.machines.is_empty() { Line::raw(format!(" {}", nothing_to_list(app))) } else { text.into() });
     }
     for (id, lane) in &in_sight {

@@ -7,7 +7,7 @@ use super::highlighted;
 use crate::harvest::Texts;
 use crate::identity::{Link, MachineId};
 use crate::parse::Entry;
-use crate::text::{clip_start, fit, one_line, skip_columns};
+use crate::text::{clip_start, fit, skip_columns};
 use crate::tui::layout::Slot;
 use crate::tui::state::{App, TimeMode};
 use crate::tui::theme;
@@ -151,11 +151,19 @@ impl<'a> Columns<'a> {
         let message = texts.get(&entry).message;
         let end = (0..=MOST_SHOWN.min(message.len())).rfind(|&end| message.is_char_boundary(end)).unwrap_or(0);
         // The pane's title or the row's own column has named the machine already.
-        let unprefixed = self.subject(&entry).and_then(|s| message[..end].strip_prefix(s.name())?.strip_prefix(": "));
-        let message = one_line(&cluster.names.elide(unprefixed.unwrap_or(&message[..end])));
+        let message = cluster.names.brief(&message[..end], self.subject(&entry).map_or("", |s| s.name()));
         let room = self.width.saturating_sub(line.width() + repeats.width());
-        let text =
-            Span::styled(fit(skip_columns(&message, app.sideways), room), if guessed { style.italic() } else { style });
+        let found = app.view.search.as_ref().and_then(|search| search.find(&message));
+        let shown = match found {
+            _ if app.sideways > 0 => skip_columns(&message, app.sideways).to_owned(),
+            Some(found) if message[..found.end()].width() >= room => {
+                clip_start(&message[..found.start()], room / 3) + &message[found.start()..]
+            }
+            // A false alarm that marks a milestone has its good news at the end.
+            None if entry.is_harmless() && self.milestone(&entry).is_some() => clip_start(&message, room),
+            _ => message,
+        };
+        let text = Span::styled(fit(&shown, room), if guessed { style.italic() } else { style });
         line.extend(highlighted(text, app.view.search.as_ref()));
         line.push_span(Span::styled(repeats, theme::ACCENT));
         Some(line)

@@ -9,7 +9,7 @@ use super::{border, put_lines, under_cursor};
 use crate::report::short_path;
 use crate::text::{clip, count, one_line, wrap};
 use crate::time::{self, Timestamp};
-use crate::tui::keymap::{Action, key_for};
+use crate::tui::keymap::{Action, Direction, key_for};
 use crate::tui::layout::{Slot, inside};
 use crate::tui::state::{App, Focus, TimeMode};
 use crate::tui::theme;
@@ -146,7 +146,12 @@ fn why_empty(app: &App, no_machine: bool) -> String {
     };
     match () {
         () if app.is_listing() || (app.view.scope == Scope::All && app.is_loading()) => "Reading…".to_owned(),
-        () if no_machine => format!("No machine matches what was typed. {clear} clears it."),
+        () if no_machine => {
+            let [back, pane, search] = [Action::Back, Action::Pane(Direction::Forward), Action::Search].map(key_for);
+            format!(
+                "No machine matches what was typed. To search messages instead, press {back}, then {pane}, then {search}."
+            )
+        }
         () if app.has_entry_filters() => {
             format!("No entry passes these filters: {}. {clear} clears them.{widen}", active_filters(app).join(", "))
         }

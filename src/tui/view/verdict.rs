@@ -36,7 +36,7 @@ pub(super) fn draw(frame: &mut Frame<'_>, area: Rect, app: &App) {
     if let Some((worst, _)) = findings.first().filter(|(worst, _)| worst.severity > Severity::Info) {
         // What to do about an error matters more than the next finding.
         let at = if worst.severity == Severity::Error { 1 } else { paragraphs.len() };
-        let step = worst.next_steps.first().filter(|_| app.view.machine.is_some());
+        let step = app.view.machine.and_then(|id| worst.part_about(id)?.next_steps.first());
         paragraphs.splice(at..at, step.map(|step| ((" ", theme::PLAIN), format!("Next: {step}"), theme::QUIET)));
     }
 
@@ -66,7 +66,9 @@ fn with_names(app: &App, finding: &Finding) -> String {
 fn untroubled(app: &App) -> ((&'static str, Style), String, Style) {
     let Some(s) = app.view.machine.map(|id| app.subject(id)) else {
         let known = app.cluster.history.subjects().any(|s| s.story.state != State::Unknown);
-        let (sign, text) = if known {
+        let (sign, text) = if known && !app.cluster.findings().is_empty() {
+            (("✓", theme::GOOD), "No machine is broken.")
+        } else if known {
             (("✓", theme::GOOD), "No machine is broken, and none was unusually slow.")
         } else {
             (("·", theme::QUIET), "These files show no machine in trouble.")
@@ -80,8 +82,10 @@ fn in_words(s: Subject<'_>) -> String {
     let latest = s.latest().map(|(milestone, moment)| {
         format!(" Last milestone: {}, at {}.", milestone.label(), moment.time().date_and_clock())
     });
-    match (s.story.state, s.duration()) {
-        (State::Ready, Some(took)) => format!("Ready. It joined in {took}, and nothing held it up."),
+    match (s.story.state, s.joining()) {
+        (State::Ready, Some((from, took))) => {
+            format!("Ready {took} after \"{}\", and nothing held it up.", from.label())
+        }
         (State::Ready, None) => "Ready.".to_owned(),
         (State::Deleted, _) if s.stage(crate::vocab::Milestone::MachineDeleted).is_some() => {
             format!("Deleted, in {}.", s.duration().unwrap_or_default().precise())
