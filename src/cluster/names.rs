@@ -26,7 +26,8 @@ impl ShortNames {
         });
         let prefix = first.as_bytes()[..shared].iter().rposition(|&b| b == b'-').map_or("", |hyphen| &first[..=hyphen]);
 
-        let mut domains = roster.machines.iter().filter_map(|machine| Some(&machine.name[machine.name.find('.')?..]));
+        let named = roster.machines.iter().filter(|machine| !machine.addresses.contains(&machine.name));
+        let mut domains = named.filter_map(|machine| Some(&machine.name[machine.name.find('.')?..]));
         let domain = domains.next().filter(|&domain| domains.all(|other| other == domain)).unwrap_or_default();
         let keep = |part: &str| {
             if part.len() >= WORTH_HIDING && part.contains(char::is_alphabetic) {

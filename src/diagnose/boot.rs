@@ -2,11 +2,11 @@
 
 use super::coverage::Reach;
 use super::verdict::{Owner, SPAN, Verdict};
-use super::{Context, innermost::innermost};
+use super::{Context, innermost::quote};
 use crate::lifecycle::Subject;
 use crate::parse::objects::Power;
-use crate::parse::{Fact, FactKind as F};
-use crate::text::count;
+use crate::parse::{Entry, Fact, FactKind as F};
+use crate::text::{count, list_some};
 use crate::time::Span;
 use crate::vocab::{Cause, FindingKind as K, Milestone as M, Severity};
 
@@ -27,12 +27,51 @@ pub(super) fn stuck(context: &Context<'_>, s: Subject<'_>) -> Vec<Verdict> {
     if let Some(verdict) = failing(s, severity) {
         return vec![verdict];
     }
-    let verdict = silent(s, severity).certain_if(!asked.inferred && context.coverage.would_show_csr(s));
-    let doubt = asked.inferred.then(|| {
-        let summary = "The Machine Config Server logged a load balancer's address, not the machine's, so which machine made each request is inferred from timing.";
-        Verdict::new(K::EvidenceGap, Severity::Info, Owner::Administrator, summary).about(s).stage(M::IgnitionRequested).cite([asked.entry]).step(COLLECT)
+    let strangers = &context.coverage.strangers;
+    let could_be_its = (s.identity.is_machine && !strangers.is_empty()).then(|| {
+        format!(
+            "But it may be one of the hosts that filed CSRs under names that no Machine has: {}.",
+            list_some(strangers, 3)
+        )
     });
-    [verdict].into_iter().chain(doubt).collect()
+    let would_show = context.coverage.would_show_csr(s);
+    let verdict = silent(s, severity)
+        .certain_if(!asked.inferred && would_show && could_be_its.is_none())
+        .and(could_be_its)
+        .and(old_image(s, asked.entry));
+    let doubts = [
+        (
+            asked.inferred,
+            M::IgnitionRequested,
+            "The Machine Config Server logged a load balancer's address, or one that the Machine does not list yet, so which machine made each request is inferred from timing.",
+        ),
+        (
+            !would_show,
+            M::ClientCsrCreated,
+            "These files hold no list of CSRs and no approver's log, so a CSR may have been filed unseen.",
+        ),
+    ];
+    let gaps = doubts.into_iter().filter(|(applies, ..)| *applies).map(|(_, stage, summary)| {
+        Verdict::new(K::EvidenceGap, Severity::Info, Owner::Administrator, summary)
+            .about(s)
+            .stage(stage)
+            .cite([asked.entry])
+            .step(COLLECT)
+    });
+    [verdict].into_iter().chain(gaps).collect()
+}
+
+/// An Ignition version that no sibling joined with points at the boot image.
+fn old_image(s: Subject<'_>, request: Entry) -> Option<String> {
+    let mut texts = s.history.files.texts();
+    let mut version =
+        |entry: Entry| Some(texts.get(&entry).message.split_once("\"Ignition/")?.1.split('"').next()?.to_owned());
+    let own = version(request)?;
+    let joined =
+        s.history.subjects().filter(|other| other.has_joined()).filter_map(|other| other.entry(M::IgnitionRequested));
+    let others: Vec<String> = joined.filter_map(version).take(20).collect();
+    let other = others.first().filter(|_| !others.contains(&own))?;
+    Some(format!("It runs Ignition {own}, where machines that joined ran {other}: check its boot image."))
 }
 
 fn powered_off(s: Subject<'_>, severity: Severity) -> Option<Verdict> {
@@ -112,12 +151,6 @@ fn attempts(s: Subject<'_>) -> (Vec<&Fact>, Vec<&Fact>) {
         s.facts(&[F::IgnitionServeError]).chain(s.possible_facts(&[F::IgnitionServeError])).filter(in_time).collect();
     failures.sort_by_key(|fact| fact.entry);
     (requests, failures)
-}
-
-fn quote(s: Subject<'_>, fact: &Fact) -> String {
-    let mut texts = s.history.files.texts();
-    let whole = texts.get(&fact.entry).message;
-    innermost(if fact.detail().len() > 16 { fact.detail() } else { &whole }, s.name())
 }
 
 fn failing(s: Subject<'_>, severity: Severity) -> Option<Verdict> {

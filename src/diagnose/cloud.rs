@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::innermost::innermost;
+use super::innermost::quote;
 use super::verdict::{Owner, SPAN, Verdict, controller_logs, oc_machine};
 use crate::lifecycle::{History, Subject};
 use crate::parse::{Fact, FactKind as F};
@@ -34,13 +34,6 @@ fn real_cause(fact: &Fact) -> Option<Cause> {
     fact.says.cause.filter(|&cause| cause != Cause::LaunchFailed)
 }
 
-fn quote(s: Subject<'_>, error: &Fact) -> String {
-    match error.detail() {
-        "" => innermost(&s.history.files.texts().get(&error.entry).message, s.name()),
-        detail => innermost(detail, s.name()),
-    }
-}
-
 fn create_failed(s: Subject<'_>, severity: Severity, error: &Fact, summary: String) -> Verdict {
     let (owner, step) = match real_cause(error) {
         Some(Cause::Credentials) => (
@@ -68,13 +61,16 @@ fn create_failed(s: Subject<'_>, severity: Severity, error: &Fact, summary: Stri
 /// The cloud's last word on a machine that has not joined is a refusal.
 pub(super) fn refused(s: Subject<'_>) -> Option<Verdict> {
     let errors = s.facts(CREATE_ERRORS).filter(|fact| fact.time() <= s.history.now);
-    let error = most_telling(errors.clone())?;
+    // What an object still says at the gather was not got past, whatever the log says since.
+    let standing = s.last(&[F::ProviderFailed]);
+    let error = most_telling(errors.clone().chain(standing))?;
     let failed = s.reached(M::Failed).is_some();
     let got_past_it = s.at(M::IgnitionRequested).is_some()
-        || errors.clone().next_back()?.time()
+        || errors.clone().next_back().unwrap_or(error).time()
             < s.last(&[F::InstanceExists, F::ProviderCreated]).map_or(error.time(), Fact::time);
     let explained = real_cause(error).is_some();
     if !failed
+        && standing.is_none()
         && (got_past_it || (s.has_instance() && !explained) || (!explained && s.story.state == State::Provisioning))
     {
         return None;
@@ -82,10 +78,10 @@ pub(super) fn refused(s: Subject<'_>) -> Option<Verdict> {
     let outcome = if failed {
         "The Machine is Failed and will not be retried.".to_owned()
     } else {
-        format!("The controller has retried for {SPAN}.")
+        format!("The Machine has waited {SPAN}.")
     };
     let summary = format!("The instance could not be created: \"{}\". {outcome}", quote(s, error));
-    let since = s.at(M::InstanceRequested).or(errors.clone().next().map(Fact::time))?;
+    let since = s.at(M::InstanceRequested).or(errors.clone().next().map(Fact::time)).or(s.at(M::Created))?;
     let verdict = create_failed(s, s.lasting_fault(), error, summary)
         .span(s.waited_until().since(since))
         .cite(s.entry(M::Failed));
@@ -94,7 +90,9 @@ pub(super) fn refused(s: Subject<'_>) -> Option<Verdict> {
 
 /// The instance came in the end, after refusals that had a cause or cost minutes.
 pub(super) fn recovered_create(s: Subject<'_>) -> Option<Verdict> {
-    let created = s.at(M::InstanceCreated).filter(|_| s.reached(M::Failed).is_none())?;
+    let created = s
+        .at(M::InstanceCreated)
+        .filter(|_| s.reached(M::Failed).is_none() && s.last(&[F::ProviderFailed]).is_none())?;
     let errors = s.facts(CREATE_ERRORS).filter(|fact| fact.time() + Span::seconds(1) < created);
     let (lost, error) = (created.since(errors.clone().next()?.time()), most_telling(errors)?);
     let summary = format!("Creating the instance failed for {SPAN} before it worked: \"{}\".", quote(s, error));

@@ -1,5 +1,6 @@
 //! `controller-restarted`: when a lifecycle controller was down, and who waited on it.
 
+use super::innermost::quote;
 use super::verdict::{Owner, SPAN, Verdict, controller_logs, oc_machine};
 use super::{Context, cloud};
 use crate::lifecycle::{History, Subject};
@@ -183,11 +184,9 @@ pub(super) fn never_launched(context: &Context<'_>, s: Subject<'_>) -> Option<Ve
             M::InstanceCreated,
             "The controller asked for the instance, and after {} it neither exists nor has been refused.",
         ),
-        None if context.coverage.controller_saw(s) => (
-            K::SlowStage,
-            M::InstanceRequested,
-            "In {} the machine controller has not tried to create the instance. It may be stuck on another Machine, or not running.",
-        ),
+        None if context.coverage.controller_saw(s) => {
+            (K::SlowStage, M::InstanceRequested, "In {} the machine controller has not tried to create the instance.")
+        }
         None => (
             K::EvidenceGap,
             M::InstanceCreated,
@@ -202,6 +201,8 @@ pub(super) fn never_launched(context: &Context<'_>, s: Subject<'_>) -> Option<Ve
         .span(s.waited_since(M::InstanceRequested).or(s.waited_since(M::Created)))
         .cite(s.entry(M::Created))
         .cite(s.entry(M::InstanceRequested));
+    let waiting = s.last(&[F::CreateWaiting]);
+    let verdict = verdict.and(waiting.map(|fact| format!("It says: \"{}\".", quote(s, fact)))).cite(waiting);
     Some(verdict.step(controller_logs("machine-controller")).step(oc_machine("describe", s)))
 }
 

@@ -2,11 +2,14 @@
 
 use rustc_hash::FxHashMap;
 
+use super::innermost::innermost;
 use super::verdict::{Owner, Verdict, controller_logs};
-use crate::lifecycle::{History, Subject};
+use crate::lifecycle::{History, STALLS_AFTER, Subject};
+use crate::parse::FactKind as F;
 use crate::parse::objects::Body;
 use crate::text::{count, list_some};
-use crate::vocab::{FindingKind as K, Milestone as M, Severity, State};
+use crate::time::Span;
+use crate::vocab::{FindingKind as K, Level, Milestone as M, Severity, State};
 
 pub(super) fn mismatches(history: &History) -> Vec<Verdict> {
     if !history.holdings.machines || history.holdings.damaged {
@@ -65,12 +68,25 @@ fn replicas(history: &History) -> Option<Verdict> {
     for s in history.subjects().filter(|s| s.story.state != State::Deleted && s.story.state != State::Deleting) {
         s.identity.set.iter().for_each(|set| *owned.entry(set).or_default() += 1);
     }
-    let (mut wrong, mut evidence) = (Vec::new(), Vec::new());
+    let (mut wrong, mut evidence, mut stuck_since) = (Vec::new(), Vec::new(), None);
     for held in &history.objects {
         let Body::MachineSet(set) = &held.object.body else { continue };
         let (name, has) = (&held.object.name, owned.get(&*held.object.name).copied().unwrap_or(0));
         if let Some(wanted) = set.replicas.filter(|&wanted| wanted != has && !set.is_cluster_api) {
             wrong.push(format!("{name} asks for {wanted} and has {has}"));
+            let newest = history
+                .subjects()
+                .filter(|s| s.identity.set.as_ref() == Some(name))
+                .filter_map(|s| s.at(M::Created))
+                .max();
+            let unanswered = history
+                .facts_of(F::ScaleUp)
+                .find(|fact| fact.detail() == name && Some(fact.time() - Span::minutes(1)) > newest);
+            if let Some(fact) = unanswered.filter(|fact| has < wanted && history.now.since(fact.time()) > STALLS_AFTER)
+            {
+                stuck_since = Some(fact.time());
+                evidence.push(fact.entry);
+            }
             let lines = held.place.line..held.place.line.saturating_add(held.place.lines);
             let is_its = |entry: &&crate::parse::Entry| {
                 entry.file() == held.place.file
@@ -80,8 +96,21 @@ fn replicas(history: &History) -> Option<Verdict> {
             evidence.extend(history.timeline.entries.iter().find(is_its).copied());
         }
     }
+    let complaint = stuck_since.and_then(|since| {
+        let recent = history.timeline.entries.iter().rev().take_while(|entry| entry.time() >= since);
+        recent
+            .copied()
+            .find(|entry| entry.level() == Level::Error && history.files.component(entry) == "machineset-controller")
+    });
+    let says = complaint.map(|entry| {
+        format!("Its controller says: \"{}\".", innermost(&history.files.texts().get(&entry).message, ""))
+    });
     let summary = format!("MachineSet replicas do not match their Machines: {}.", list_some(&wrong, 3));
-    let verdict =
-        Verdict::new(K::CountMismatch, Severity::Warning, Owner::MachineApi, summary).stage(M::Created).cite(evidence);
+    let severity = if stuck_since.is_some() { Severity::Error } else { Severity::Warning };
+    let verdict = Verdict::new(K::CountMismatch, severity, Owner::MachineApi, summary)
+        .stage(M::Created)
+        .and(says)
+        .cite(evidence)
+        .cite(complaint);
     (!wrong.is_empty()).then(|| verdict.step(controller_logs("machineset-controller")))
 }

@@ -25,6 +25,8 @@ pub(super) struct Coverage {
     server_pods: usize,
     controller: Option<Timestamp>,
     approver: Option<Timestamp>,
+    /// Hosts that wait on a CSR, and that no Machine is known to stand for.
+    pub(super) strangers: Vec<String>,
 }
 
 impl Coverage {
@@ -38,10 +40,14 @@ impl Coverage {
             }
             by_pod.into_values().collect::<Vec<_>>()
         };
+        let is_stranger = |s: &Subject<'_>| {
+            !s.identity.is_machine && !s.has_joined() && !s.story.csrs.is_empty() && s.story.state != State::Unknown
+        };
         let is_server = |held: &&crate::harvest::Held| {
             matches!(held.object.body, Body::Pod(_)) && held.object.name.starts_with("machine-config-server")
         };
         Self {
+            strangers: history.subjects().filter(is_stranger).map(|s| s.name().to_owned()).collect(),
             servers: starts(&|log| log.source == Source::Mcs),
             server_pods: history.objects.iter().filter(is_server).count(),
             controller: starts(&|log| log.component == "machine-controller").into_iter().min(),
@@ -75,7 +81,9 @@ impl Coverage {
         let holdings = s.history.holdings;
         s.first(&[F::HostError]).is_some()
             || (!holdings.damaged
-                && (holdings.csrs || self.approver.is_some() || s.history.files.bundle.has_must_gather))
+                && (holdings.csrs
+                    || self.approver.is_some()
+                    || (holdings.nodes && s.history.files.bundle.has_must_gather)))
     }
 
     pub(super) fn controller_saw(&self, s: Subject<'_>) -> bool {

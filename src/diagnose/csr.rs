@@ -1,5 +1,6 @@
 //! `csr-not-approved` and `csr-surplus`.
 
+use super::innermost::quote;
 use super::verdict::{Owner, SPAN, Verdict, controller_logs, oc_machine};
 use super::{Context, controllers};
 use crate::lifecycle::{CsrStory, History, STALLS_AFTER, Subject};
@@ -27,6 +28,11 @@ pub(super) fn pending(s: Subject<'_>, kind: CsrKind) -> Vec<&CsrStory> {
     csrs.into_iter().skip(after).filter(is_live).collect()
 }
 
+/// The approver leaves a client CSR to a person whenever its Node exists.
+fn name_is_taken(s: Subject<'_>, csr: &CsrStory) -> bool {
+    csr.kind == CsrKind::Client && s.node().is_some() && s.at(M::NodeRegistered) < Some(csr.created.time())
+}
+
 fn cause_of(s: Subject<'_>, csr: &CsrStory) -> Option<Cause> {
     let machine = s.machine();
     let late = csr.kind == CsrKind::Client
@@ -49,6 +55,7 @@ fn cause_of(s: Subject<'_>, csr: &CsrStory) -> Option<Cause> {
         () if halted => Some(Cause::PendingLimit),
         // Without Machines the approver refuses everything, and a person must approve.
         () if !s.identity.is_machine && !s.history.holdings.machines => None,
+        () if name_is_taken(s, csr) => None,
         () if csr.guessed => Some(Cause::NameMismatch),
         () => logged
             .or(late.then_some(Cause::TooLate))
@@ -70,8 +77,13 @@ pub(super) fn not_approved(s: Subject<'_>, pending: &[&CsrStory], severity: Seve
         Some(_) if first.guessed => (Owner::Administrator, format!("It asks for the name {node}, which no Machine has; this is the only Machine waiting, so it is probably this host under another name (check DHCP and DNS).")),
         Some(_) if first.kind == CsrKind::Client => (Owner::Administrator, format!("No Machine has the InternalDNS name {node}.")),
         Some(_) => (Owner::MachineApi, "It asks for a name or address that is not among the Machine's.".to_owned()),
+        None if name_is_taken(s, first) && s.machine().is_some_and(|machine| machine.node.is_none()) => (Owner::Administrator, format!("An older Node named {node} already exists, and the approver refuses until that is deleted.")),
+        None if name_is_taken(s, first) => (Owner::Administrator, "Its Node already exists, so a person must approve it. The kubelet's certificate probably expired while the host was off or cut off.".to_owned()),
         None if !s.identity.is_machine => (Owner::Administrator, "The host has no Machine, so a person must approve it.".to_owned()),
-        None => (Owner::MachineApi, "The approver's log gives no reason.".to_owned()),
+        None => (Owner::MachineApi, match &last.refusal {
+            Some(refusal) => format!("The approver says: \"{}\".", quote(s, refusal)),
+            None => "The approver's log gives no reason.".to_owned(),
+        }),
     };
     let opening = if cause == Some(Cause::Denied) { "has been without approval" } else { "has been pending" };
     let summary = format!("The {} CSR {opening} for {SPAN}. {why}", first.kind.word());

@@ -1,5 +1,7 @@
 //! Peeling the wrappers off an error, down to what the cloud actually said.
 
+use crate::lifecycle::Subject;
+use crate::parse::Fact;
 use crate::text::{clip, one_line};
 
 const WRAPPERS: &[&str] = &[
@@ -24,6 +26,14 @@ fn field<'a>(text: &'a str, keys: &[&str]) -> Option<&'a str> {
         let rest = rest.trim_start().trim_start_matches('\\').strip_prefix('"')?;
         rest.split(['"', '\\']).next().filter(|value| !value.is_empty())
     })
+}
+
+/// A fact's error, or its whole message where the error alone says too little.
+pub(super) fn quote(s: Subject<'_>, fact: &Fact) -> String {
+    const SAYS_ENOUGH: usize = 16;
+    let mut texts = s.history.files.texts();
+    let whole = texts.get(&fact.entry).message;
+    innermost(if fact.detail().len() >= SAYS_ENOUGH { fact.detail() } else { &whole }, s.name())
 }
 
 pub(super) fn innermost(error: &str, machine: &str) -> String {

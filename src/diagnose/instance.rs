@@ -16,6 +16,10 @@ const SAME_MOMENT: Span = Span::seconds(1);
 /// An instance that dies this soon after its launch never really started.
 const INFANCY: Span = Span::minutes(5);
 
+fn id_in(fact: &Fact) -> Option<String> {
+    fact.says.instance.as_deref()?.rsplit('/').next().map(str::to_ascii_lowercase)
+}
+
 /// The fact that says the instance is gone, and the last sighting before it.
 fn disappearance(s: Subject<'_>) -> Option<(Option<&Fact>, &Fact)> {
     let until = s.reached(M::DeleteRequested).map_or(s.history.now, |time| time - Span::nanos(1));
@@ -49,8 +53,12 @@ pub(super) fn vanished(s: Subject<'_>) -> Vec<Verdict> {
     let failed = s.reached(M::Failed).is_some();
     let seen_again =
         s.facts(SIGHTINGS).find(|fact| fact.entry > gone.entry && fact.entry.source() == Source::Controller);
+    let passes: Vec<F> = s.facts(&[F::CreateAttempt, F::InstanceExists, F::InstancePending]).map(Fact::kind).collect();
+    let relaunches =
+        passes.windows(2).filter(|pair| pair[0] != F::CreateAttempt && pair[1] == F::CreateAttempt).count();
+    let keeps_dying = relaunches >= 2 && s.at(M::IgnitionRequested).is_none() && !s.has_joined();
     let severity = match s.story.state {
-        _ if seen_again.is_some() && !failed => Severity::Info,
+        _ if seen_again.is_some() && !failed && !keeps_dying => Severity::Info,
         State::Ready => Severity::Info,
         State::Provisioning if s.machine().is_some() => Severity::Warning,
         _ => s.lasting_fault(),
@@ -64,7 +72,8 @@ pub(super) fn vanished(s: Subject<'_>) -> Vec<Verdict> {
     };
     let summary = format!("{opening}{}.", if failed { " and failed the Machine" } else { "" });
     let verdict = Verdict::new(K::InstanceVanished, severity, Owner::MachineApi, summary).about(s);
-    let mut verdict = explain(s, gone, seen_again, verdict.span(seen.map(|seen| gone.time().since(seen.time()))));
+    let verdict = verdict.and(keeps_dying.then(|| format!("It has been launched again {relaunches} times.")));
+    let mut verdict = explain(s, gone, verdict.span(seen.map(|seen| gone.time().since(seen.time()))));
     if failed {
         verdict = verdict.step(format!("Replace the Machine: {}", oc_machine("delete", s)));
     }
@@ -73,7 +82,7 @@ pub(super) fn vanished(s: Subject<'_>) -> Vec<Verdict> {
 }
 
 /// Settles, where the cloud's records allow, whether the instance was really gone.
-fn explain(s: Subject<'_>, gone: &Fact, seen_again: Option<&Fact>, verdict: Verdict) -> Verdict {
+fn explain(s: Subject<'_>, gone: &Fact, verdict: Verdict) -> Verdict {
     let by = |fact: &Fact| match (fact.entry.source(), fact.detail()) {
         (Source::Installer, _) => Some("the installer".to_owned()),
         (Source::Cloud, caller) if !caller.is_empty() => Some(caller.to_owned()),
@@ -83,8 +92,19 @@ fn explain(s: Subject<'_>, gone: &Fact, seen_again: Option<&Fact>, verdict: Verd
     let (before, after): (Vec<&Fact>, Vec<&Fact>) = endings.partition(|fact| fact.time() <= gone.time() + SAME_MOMENT);
     let is_infant =
         !s.has_joined() && s.at(M::InstanceCreated).is_some_and(|created| gone.time().since(created) <= INFANCY);
+    // After another create, a sign of life may be the new instance's.
+    let relaunch = s.facts(&[F::CreateAttempt]).find(|fact| fact.entry > gone.entry);
+    let old_id = s.facts(SIGHTINGS).filter(|fact| fact.entry < gone.entry).find_map(id_in);
+    let is_the_same = |fact: &&Fact| {
+        relaunch.is_none_or(|relaunch| fact.entry < relaunch.entry) || (old_id.is_some() && id_in(fact) == old_id)
+    };
+    let seen_again = s
+        .facts(SIGHTINGS)
+        .filter(is_the_same)
+        .find(|fact| fact.entry > gone.entry && fact.entry.source() == Source::Controller);
     let later_life = s
         .facts(&[F::CloudAlive, F::IgnitionRequest, F::CsrCreated])
+        .filter(is_the_same)
         .find(|fact| fact.time() > gone.time() + SAME_MOMENT);
     let later_end = after.iter().find_map(|fact| Some((*fact, by(fact)?)));
     let key_denied = s.at(M::InstanceCreated).filter(|_| is_infant).and_then(|created| {
@@ -160,15 +180,8 @@ fn requeue_ignored(s: Subject<'_>, gone: &Fact) -> Option<Verdict> {
 }
 
 pub(super) fn duplicated(s: Subject<'_>) -> Option<Verdict> {
-    let id_in =
-        |fact: &Fact| fact.says.instance.as_deref().and_then(|id| id.rsplit('/').next()).map(str::to_ascii_lowercase);
-    // An earlier Machine of the same name had its own instance.
-    let since = s
-        .facts(&[F::MachineDeleted])
-        .map(Fact::time)
-        .rfind(|&time| Some(time) < s.first(&[F::MachineCreated]).map(Fact::time));
     let mut instances: BTreeMap<String, &Fact> = BTreeMap::new();
-    for fact in s.facts(&[F::InstanceExists, F::CloudLaunched]).filter(|fact| Some(fact.time()) > since) {
+    for fact in s.facts(&[F::InstanceExists, F::CloudLaunched]) {
         if let Some(id) = id_in(fact) {
             instances.entry(id).or_insert(fact);
         }

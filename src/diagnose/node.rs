@@ -8,6 +8,8 @@ use crate::parse::objects::CsrKind;
 use crate::text::{clip, shell_quote};
 use crate::vocab::{FindingKind as K, Milestone as M, Severity, State};
 
+const CLOUD_CONTROLLERS: &str = "oc -n openshift-cloud-controller-manager get pods";
+
 /// Most telling first, since only the first error stays one.
 pub(super) fn troubles(context: &Context<'_>, s: Subject<'_>) -> Vec<Verdict> {
     if matches!(s.story.state, State::Deleting | State::Deleted) {
@@ -18,17 +20,22 @@ pub(super) fn troubles(context: &Context<'_>, s: Subject<'_>) -> Vec<Verdict> {
         let first = waiting
             .first()
             .filter(|csr| csr.denied.is_some() || s.history.now.since(csr.created.time()) > STALLS_AFTER)?;
+        let is_ready = s.story.state == State::Ready;
+        let superseded = is_ready && waiting.iter().all(|csr| csr.is_abandoned(s.history.now) && csr.denied.is_none());
         let has_certificate = s.story.csrs.iter().any(|other| other.kind == kind && other.approved.is_some());
         let harmless_so_far =
-            s.story.state == State::Ready && (has_certificate || kind == CsrKind::Client || !first.has_object);
-        csr::not_approved(s, &waiting, if harmless_so_far { Severity::Warning } else { Severity::Error })
+            is_ready && (has_certificate || superseded || kind == CsrKind::Client || !first.has_object);
+        let verdict =
+            csr::not_approved(s, &waiting, if harmless_so_far { Severity::Warning } else { Severity::Error })?;
+        let remark = "The kubelet has not asked since, so a later CSR was probably approved and swept.";
+        Some(verdict.and(superseded.then(|| remark.to_owned())).certain_if(!superseded))
     };
     let serving = overdue(CsrKind::Serving);
     let approver_down = serving
         .as_ref()
         .filter(|verdict| verdict.cause.is_none())
         .and_then(|_| controllers::to_blame(context, s, M::ServingCsrApproved));
-    [not_linked(context, s), overdue(CsrKind::Client), not_ready(s), approver_down, serving]
+    [overdue(CsrKind::Client), not_linked(context, s), not_ready(s), approver_down, serving]
         .into_iter()
         .flatten()
         .collect()
@@ -65,7 +72,15 @@ fn not_linked(context: &Context<'_>, s: Subject<'_>) -> Option<Verdict> {
 }
 
 fn not_ready(s: Subject<'_>) -> Option<Verdict> {
-    if s.story.state != State::NotReady {
+    if s.story.state == State::Ready && s.node()?.uninitialized {
+        let waited = s.waited_since(M::NodeRegistered).filter(|&waited| waited > STALLS_AFTER)?;
+        let summary = format!(
+            "The Node reports Ready, but in {SPAN} the cloud controller manager has not initialised it, so it takes no pods."
+        );
+        let verdict =
+            Verdict::new(K::NodeNotReady, Severity::Error, Owner::Cloud, summary).about(s).stage(M::NodeReady);
+        return Some(verdict.span(waited).cite(s.entry(M::NodeRegistered)).step(CLOUD_CONTROLLERS));
+    } else if s.story.state != State::NotReady {
         return None;
     }
     let name = shell_quote(s.identity.node.as_deref().unwrap_or(s.name()));
@@ -88,11 +103,9 @@ fn not_ready(s: Subject<'_>) -> Option<Verdict> {
             " Its network plugin has not started.",
             format!("oc get pods -A -o wide --field-selector spec.nodeName={name}"),
         ),
-        _ if node.uninitialized => (
-            Owner::Cloud,
-            " The cloud controller manager has not initialised it.",
-            "oc -n openshift-cloud-controller-manager get pods".to_owned(),
-        ),
+        _ if node.uninitialized => {
+            (Owner::Cloud, " The cloud controller manager has not initialised it.", CLOUD_CONTROLLERS.to_owned())
+        }
         _ if reason.contains("stopped posting") => (
             Owner::Node,
             " The host is down or cut off.",

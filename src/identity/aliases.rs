@@ -59,6 +59,14 @@ impl Roster {
         id
     }
 
+    /// A host that goes by its address.
+    pub(super) fn add_unnamed(&mut self, address: &str, role: &str) {
+        let id = MachineId(self.machines.len() as u32);
+        self.machines.push(Identity { name: address.to_owned(), role: Some(role.to_owned()), ..Identity::default() });
+        self.add_address(id, address);
+        self.machines.pop_if(|host| host.addresses.is_empty() && host.host_names.is_empty());
+    }
+
     pub(super) fn claim(&mut self, alias: &str, machine: MachineId, via: Via) {
         let claims = self.aliases.entry(alias.as_bytes().into()).or_default();
         if !alias.is_empty() && !claims.iter().any(|claim| claim.machine == machine) {

@@ -93,6 +93,7 @@ impl Roster {
         hosts::of_files(&mut roster, harvest);
         csrs::assign(&mut roster, harvest);
         timing::name_the_nameless(&mut roster, harvest);
+        timing::hosts_by_address(&mut roster, harvest);
         timing::ignition_candidates(&mut roster, harvest);
         roster.sort_by_name();
         roster

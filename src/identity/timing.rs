@@ -4,7 +4,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{MachineId, Roster};
 use crate::harvest::Harvest;
-use crate::parse::{Fact, FactKind};
+use crate::parse::{Entry, Fact, FactKind};
 use crate::time::{Span, Timestamp};
 use crate::vocab::{Source, Via};
 
@@ -12,6 +12,10 @@ use crate::vocab::{Source, Via};
 const SERVER_TIMEOUT: Span = Span::seconds(65);
 /// How far before joining a host of unknown age could have asked for its config.
 const LONGEST_BOOT: Span = Span::hours(1);
+/// Events last this long. An older request may be that of a host that joined and was removed.
+const REMEMBERED: Span = Span::hours(3);
+/// Ignition asks again this soon after a failure.
+const RETRIES_WITHIN: Span = Span::seconds(30);
 /// How many facts away the line that names the machine may be.
 const NEARBY: usize = 200;
 
@@ -25,9 +29,14 @@ pub(super) fn name_the_nameless(roster: &mut Roster, harvest: &mut Harvest) {
         }
         let mut id = roster.subject(fact);
         if id.is_none() && fact.entry.source() == Source::Controller {
+            let pod = fact.detail().split('"').find(|word| !word.is_empty()).unwrap_or_default();
             let tells = |other: &&Fact| {
-                let is_drain = matches!(other.kind(), FactKind::DrainError | FactKind::Drained);
-                other.entry.file() == fact.entry.file() && other.says.machine.is_some() && (is_drain || !eviction)
+                // Machines drain at once, so a drain that names other pods is not the one.
+                let could_be_its_drain = matches!(other.kind(), FactKind::DrainError | FactKind::Drained)
+                    && (!other.detail().contains('"') || other.detail().contains(pod));
+                other.entry.file() == fact.entry.file()
+                    && other.says.machine.is_some()
+                    && (could_be_its_drain || !eviction)
             };
             let within = |span| move |other: &&Fact| other.time().since(fact.time()).abs() <= span;
             let next = facts[index..]
@@ -87,6 +96,28 @@ fn boots(roster: &Roster, harvest: &Harvest) -> Vec<Boot> {
     roster.ids().filter_map(boot).collect()
 }
 
+/// Without Machines, a host that never filed a CSR is known only by the address that asked for a config.
+pub(super) fn hosts_by_address(roster: &mut Roster, harvest: &Harvest) {
+    if roster.machines.iter().any(|machine| machine.is_machine)
+        || roster.machines.iter().all(|machine| machine.node_object.is_none())
+    {
+        return;
+    }
+    let requests = || harvest.facts.iter().filter(|fact| fact.kind() == FactKind::IgnitionRequest);
+    let seen_directly: FxHashSet<MachineId> = requests().filter_map(|request| roster.subject(request)).collect();
+    // A host that joined under another address, or through a load balancer, may have made any earlier request.
+    let unmatched = boots(roster, harvest).into_iter().filter(|boot| !seen_directly.contains(&boot.machine));
+    let claimed_until = unmatched.map(|boot| boot.until).max();
+    let now = harvest.gathered.or(harvest.entries.last().map(Entry::time)).unwrap_or(Timestamp::EPOCH);
+    for request in
+        requests().filter(|request| Some(request.time()) > claimed_until && now.since(request.time()) <= REMEMBERED)
+    {
+        if let Some(address) = request.says.address.as_deref().filter(|_| roster.subject(request).is_none()) {
+            roster.add_unnamed(address, request.detail());
+        }
+    }
+}
+
 /// Links each request from an address that is no machine's to every machine that could have made it.
 pub(super) fn ignition_candidates(roster: &mut Roster, harvest: &Harvest) {
     let of_kind = |kind| harvest.facts.iter().filter(move |fact| fact.kind() == kind);
@@ -125,6 +156,11 @@ pub(super) fn ignition_candidates(roster: &mut Roster, harvest: &Harvest) {
         }
         candidates.sort_unstable();
         candidates.dedup();
+        let soon_after =
+            requests[until..].iter().take_while(|(request, _)| request.time().since(error.time()) <= RETRIES_WITHIN);
+        let retried: Vec<MachineId> =
+            soon_after.filter_map(|(_, id)| *id).filter(|id| candidates.contains(id)).collect();
+        candidates.retain(|id| retried.is_empty() || retried.contains(id));
         roster.guesses.insert(error.entry.key(), candidates);
     }
 }

@@ -3,6 +3,7 @@
 use super::{History, Moment};
 use crate::parse::objects::{Body, CsrKind};
 use crate::parse::{Entry, Fact, FactKind};
+use crate::time::{Span, Timestamp};
 use crate::vocab::Source;
 
 #[derive(Debug)]
@@ -24,6 +25,13 @@ pub(crate) struct CsrStory {
     pub(crate) refusal: Option<Fact>,
 }
 
+impl CsrStory {
+    /// A kubelet that still waits files anew every 15 minutes, and an approved successor is swept after an hour.
+    pub(crate) fn is_abandoned(&self, now: Timestamp) -> bool {
+        now.since(self.created.time()) > Span::minutes(65)
+    }
+}
+
 pub(super) fn tell(history: &mut History) {
     for owner in &history.roster.csrs {
         let (Some(id), Some(kind)) = (owner.machine, owner.kind) else { continue };
@@ -34,7 +42,9 @@ pub(super) fn tell(history: &mut History) {
             .next()
             .map(|fact| moment(fact, false))
             .or_else(|| Some(moment(facts().next()?, true)));
-        let Some(created) = created else { continue };
+        let Some(created) = created.filter(|moment| Some(moment.time()) >= history.stories[id.index()].reborn) else {
+            continue;
+        };
         let stated = of(FactKind::CsrApprovedCondition)
             .chain(of(FactKind::CsrApproved).filter(|fact| fact.entry.source() != Source::Node));
         let approved = stated.chain(of(FactKind::CsrApproved)).next().map(|fact| moment(fact, false));

@@ -96,14 +96,14 @@ fn first_traces(history: &History) -> Vec<Option<Entry>> {
 
 fn instance_created(s: Subject<'_>) -> Option<Moment> {
     let sightings = s.facts(&[F::InstanceExists, F::InstancePending]);
+    let is_young = |fact: &Fact| {
+        s.moment(M::Created).is_some_and(|created| !created.inferred && fact.time().since(created.time()) <= JOINING)
+    };
     // The controller sees an old instance again on every pass. That is not news.
     let is_news = |fact: &&Fact| {
         let was_missing =
             s.first(&[F::CreateAttempt, F::InstanceAbsent]).is_some_and(|before| before.entry < fact.entry);
-        let is_young = s
-            .moment(M::Created)
-            .is_some_and(|created| !created.inferred && fact.time().since(created.time()) <= JOINING);
-        was_missing || fact.kind() == F::InstancePending || (is_young && s.was_adopted())
+        was_missing || fact.kind() == F::InstancePending || (is_young(fact) && s.was_adopted())
     };
     // On Azure an update looks like a launch.
     let launch = s
@@ -111,8 +111,12 @@ fn instance_created(s: Subject<'_>) -> Option<Moment> {
         .filter(|fact| s.at(M::NodeRegistered).is_none_or(|registered| fact.time() <= registered));
     (by_source(sightings.clone(), &[Source::Controller]).filter(is_news).or(launch).map(stated))
         .or_else(|| s.first(&[F::ProviderCreated]).map(inferred))
-        .or_else(|| by_source(sightings.clone(), &[Source::Event]).map(inferred))
-        .or_else(|| sightings.clone().next().filter(|_| !s.has_joined() && s.machine().is_some()).map(inferred))
+        .or_else(|| {
+            by_source(sightings.clone(), &[Source::Event])
+                .filter(|fact| s.machine().is_none() || is_young(fact))
+                .map(inferred)
+        })
+        .or_else(|| sightings.clone().next().filter(|fact| !s.has_joined() && is_young(fact)).map(inferred))
 }
 
 fn ignition_requested(s: Subject<'_>) -> Option<Moment> {

@@ -3,6 +3,7 @@
 //! Invariant: a state is as of the gather. Later records add milestones, and never change it.
 
 mod csrs;
+mod facts;
 mod milestones;
 mod stages;
 mod state;
@@ -21,7 +22,7 @@ use crate::parse::objects::Body;
 use crate::parse::{Entry, EntryKey, Fact, FactKind};
 use crate::time::Timestamp;
 use crate::timeline::Timeline;
-use crate::vocab::{Milestone, Source, State, Via};
+use crate::vocab::{Milestone, Source, State};
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Moment {
@@ -42,6 +43,8 @@ pub(crate) struct Story {
     /// Indexes into the facts, in order: those that are surely about it, and those that may be.
     facts: Vec<usize>,
     possible_facts: Vec<usize>,
+    /// When it was made, if an earlier Machine had its name.
+    reborn: Option<Timestamp>,
 }
 
 /// Which kinds of object the bundle has. Without any of a kind, a missing one means nothing.
@@ -82,9 +85,9 @@ impl History {
             damaged: harvest.objects_lost,
         };
         let now = harvest.gathered.unwrap_or_else(|| newest(&harvest.files, &timeline));
-        let Harvest { files, objects, facts, gathered, .. } = harvest;
+        let Harvest { files, objects, mut facts, gathered, .. } = harvest;
         let mut this = Self {
-            stories: sort_facts(&roster, &timeline, &facts),
+            stories: facts::sort(&roster, &timeline, &mut facts),
             files,
             objects,
             facts,
@@ -142,31 +145,4 @@ fn newest(files: &Files, timeline: &Timeline) -> Timestamp {
     let journal_ends =
         files.logs().filter(|(_, log)| log.source == Source::Node).filter_map(|(file, _)| Some(files.span(file)?.1));
     in_entries.max(journal_ends.max()).or(timeline.entries.last().map(Entry::time)).unwrap_or(Timestamp::EPOCH)
-}
-
-/// Gives each fact to the machine that it names, else to the only one that its line mentions.
-fn sort_facts(roster: &Roster, timeline: &Timeline, facts: &[Fact]) -> Vec<Story> {
-    let blank = |_| Story {
-        state: State::Unknown,
-        milestones: [None; Milestone::ALL.len()],
-        csrs: Vec::new(),
-        facts: Vec::new(),
-        possible_facts: Vec::new(),
-    };
-    let mut stories: Vec<Story> = roster.ids().map(blank).collect();
-    for (index, fact) in facts.iter().enumerate() {
-        let mentioned = match timeline.links(&fact.entry) {
-            [only] if only.via != Via::Timing && fact.says.machine.is_none() && fact.entry.source() != Source::Node => {
-                Some(only.machine)
-            }
-            _ => None,
-        };
-        match roster.subject(fact).or(mentioned) {
-            Some(id) => stories[id.index()].facts.push(index),
-            None => {
-                roster.guesses(fact.entry.key()).iter().for_each(|id| stories[id.index()].possible_facts.push(index))
-            }
-        }
-    }
-    stories
 }

@@ -1,8 +1,8 @@
 //! A machine's state at the gather. Objects decide; logs count only where there are none.
 
-use super::Subject;
-use crate::parse::FactKind as F;
-use crate::parse::objects::Phase;
+use super::{CsrStory, Subject};
+use crate::parse::objects::{CsrKind, Phase};
+use crate::parse::{Fact, FactKind as F};
 use crate::time::Span;
 use crate::vocab::{Milestone as M, State};
 
@@ -51,16 +51,22 @@ pub(super) fn judge(s: Subject<'_>) -> State {
                 F::InstancePending,
                 F::InstanceAbsent,
             ]);
-            if still_at_it.is_some_and(|fact| now.since(fact.time()) <= STALLS_AFTER) {
+            let moved_on = |fact: &Fact| {
+                s.last(&[F::InstanceExists]).is_some_and(|seen| seen.time().since(fact.time()) > Span::minutes(1))
+            };
+            if still_at_it.is_some_and(|fact| now.since(fact.time()) <= STALLS_AFTER && !moved_on(fact)) {
                 under_way
             } else {
                 State::Unknown
             }
         }
         None => {
-            let pending =
-                s.story.csrs.iter().any(|csr| csr.has_object) && s.story.csrs.iter().all(|csr| csr.approved.is_none());
-            let booting = s.first(&[F::HostIgnitionAttempt, F::HostFirstboot]).is_some()
+            // A serving CSR, or one that nobody files again, is what a host that is gone leaves behind.
+            let is_live = |csr: &CsrStory| {
+                csr.has_object && csr.kind == CsrKind::Client && !(holdings.machines && csr.is_abandoned(now))
+            };
+            let pending = s.story.csrs.iter().any(is_live) && s.story.csrs.iter().all(|csr| csr.approved.is_none());
+            let booting = s.first(&[F::IgnitionRequest, F::HostIgnitionAttempt, F::HostFirstboot]).is_some()
                 && s.story.csrs.is_empty()
                 && (holdings.nodes || s.first(&[F::HostError, F::HostIgnitionError]).is_some());
             if pending || booting {

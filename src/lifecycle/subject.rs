@@ -96,6 +96,7 @@ impl<'a> Subject<'a> {
     pub(crate) fn has_instance(self) -> bool {
         self.at(Milestone::InstanceCreated).is_some()
             || self.at(Milestone::IgnitionRequested).is_some()
+            || self.first(&[FactKind::InstanceExists]).is_some()
             || self.machine().is_some_and(|machine| machine.provider_id.is_some() || !machine.addresses.is_empty())
     }
 

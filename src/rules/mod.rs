@@ -152,10 +152,15 @@ impl Rules {
             index.needles.as_ref()?.find_overlapping_iter(message).map(|hit| hit.pattern().as_usize()).collect();
         candidates.sort_unstable();
         candidates.dedup();
-        candidates.into_iter().find_map(|candidate| {
-            let (r, p) = index.targets[candidate];
-            Some((r, self.rules[r].read_with(&self.rules[r].patterns[p], message)?))
-        })
+        let mut targets = candidates.into_iter().map(|candidate| index.targets[candidate]);
+        let read = |(r, p): (usize, usize)| Some((r, self.rules[r].read_with(&self.rules[r].patterns[p], message)?));
+        let (r, mut reading) = targets.find_map(read)?;
+        // Structured loggers put the Machine in a key of its own, whatever the message says.
+        if let Some(statement) = reading.statement.as_mut().filter(|statement| statement.machine.is_none()) {
+            let naming = targets.filter(|&(r, _)| self.rules[r].fact == Some(FactKind::Identity));
+            statement.machine = naming.filter_map(read).find_map(|(_, other)| other.statement?.machine);
+        }
+        Some((r, reading))
     }
 
     pub(crate) fn read(&self, source: Source, message: &str) -> Option<Reading> {
@@ -170,9 +175,10 @@ impl Rules {
     pub(crate) fn explain(&self, statement: &mut Statement) {
         use FactKind::{
             CloudDeleteError, CloudLaunchError, CreateError, DeleteError, DrainError, LookupError, MachineFailed,
+            ProviderFailed,
         };
         let possible: &[Cause] = match statement.kind {
-            CreateError | MachineFailed | CloudLaunchError => &[
+            CreateError | MachineFailed | ProviderFailed | CloudLaunchError => &[
                 Cause::Credentials,
                 Cause::Permissions,
                 Cause::Quota,

@@ -98,10 +98,13 @@ pub(super) fn machine(name: &str, object: &Value<'_>, notes: &mut Notes<'_>) -> 
             // Old providers report a failure as a true condition with this reason.
             (_, "MachineCreationFailed") => Some(FactKind::CreateError),
             ("MachineCreation" | "MachineCreated", _) if !holds => Some(FactKind::CreateError),
-            ("MachineCreation" | "MachineCreated" | "InfrastructureReady", _) if holds => {
+            ("MachineCreation" | "MachineCreated" | "InfrastructureReady" | "InstanceExists", _) if holds => {
                 Some(FactKind::ProviderCreated)
             }
             ("Drained" | "DrainingSucceeded", _) if holds => Some(FactKind::Drained),
+            ("DrainingSucceeded" | "Deleting", _) if condition.get("message").str().starts_with("Drain not") => {
+                Some(FactKind::DrainError)
+            }
             _ => None,
         };
         if let (Some(note), Some(kind)) = (notes.condition(&subject, condition), kind) {
@@ -116,11 +119,15 @@ pub(super) fn machine(name: &str, object: &Value<'_>, notes: &mut Notes<'_>) -> 
     let state = stated.into_iter().find(|state| state.text().is_some()).unwrap_or(&Value::Null);
     let (power, line) = (Power::of(state.str()), state.line_in(notes.text));
     let updated = object.any(&["status.lastUpdated", "metadata.creationTimestamp"]);
-    if power == Some(Power::Off)
-        && let Some(note) =
-            notes.at(updated, &format!("{subject}: its instance's state was {} when gathered", state.str()))
+    let trouble = match power {
+        Some(Power::Off) => Some(FactKind::PoweredOff),
+        _ => ["Failed", "ERROR"].contains(&state.str()).then_some(FactKind::ProviderFailed),
+    };
+    let summary = format!("its instance's state was {} when gathered", state.str());
+    if let Some(kind) = trouble
+        && let Some(note) = notes.at(updated, &format!("{subject}: {summary}"))
     {
-        note.warn_if(true).says(says(FactKind::PoweredOff)).line = line;
+        note.warn_if(true).says(says(kind).detail(&*summary)).line = line;
     }
 
     let hooks = |field: &str, annotation: &str| {
@@ -200,7 +207,7 @@ pub(super) fn host(name: &str, object: &Value<'_>, notes: &mut Notes<'_>) -> Bar
             note.says(says(if on { FactKind::PoweredOn } else { FactKind::PoweredOff }));
         }
         if consumer.is_some() && error.is_some() && state != "provisioned" {
-            note.says(says(FactKind::CreateError).detail(error));
+            note.says(says(FactKind::ProviderFailed).detail(error));
         }
     }
     let addresses = status.at("hardware.nics").items().iter().filter_map(|nic| nic.get("ip").owned()).collect();
