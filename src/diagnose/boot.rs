@@ -153,6 +153,12 @@ fn attempts(s: Subject<'_>) -> (Vec<&Fact>, Vec<&Fact>) {
     (requests, failures)
 }
 
+/// A write fails only after the host has hung up, so one that follows a request at once was for an earlier one.
+fn could_answer(failure: &Fact, request: &Fact) -> bool {
+    let is_stale = failure.says.address.is_some() && failure.time().since(request.time()) < Span::seconds(5);
+    failure.entry.file() == request.entry.file() && request.entry < failure.entry && !is_stale
+}
+
 fn failing(s: Subject<'_>, severity: Severity) -> Option<Verdict> {
     let (requests, failures) = attempts(s);
     let on_host = s.last(&[F::HostIgnitionError]);
@@ -163,7 +169,7 @@ fn failing(s: Subject<'_>, severity: Severity) -> Option<Verdict> {
     }
     let last_request = requests.last().copied().or_else(|| s.possible_facts(&[F::IgnitionRequest]).next_back());
     let unanswered =
-        failures.last().copied().filter(|failure| last_request.is_some_and(|request| request.entry < failure.entry));
+        failures.iter().copied().rfind(|failure| last_request.is_some_and(|request| could_answer(failure, request)));
     let still_asking = requests.len() >= MANY_REQUESTS
         && (failures.is_empty()
             || last_request.is_some_and(|last| s.waited_until().since(last.time()) < Span::minutes(5)));

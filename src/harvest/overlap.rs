@@ -20,11 +20,8 @@ pub(super) fn suspects(files: &Files, logs: &[(FileId, &Log)]) -> FxHashSet<File
     for &(file, log) in logs {
         let stream = match log.dialect {
             _ if any_loose && is_served(log.source) => (Source::Controller, None, ""),
-            // Each of `host_service_logs` holds one unit, so only its own copies repeat it.
-            Dialect::Journal if !one_host_journals => {
-                (log.source, None, files.name(file).rsplit('/').next().unwrap_or_default())
-            }
-            _ => (log.source, log.pod.as_deref(), &*log.component),
+            Dialect::Journal if one_host_journals => (log.source, None, ""),
+            _ => (log.source, log.pod.as_deref(), writer_of(files, file, log)),
         };
         streams.entry(stream).or_default().push(file);
     }
@@ -49,6 +46,15 @@ pub(super) fn suspects(files: &Files, logs: &[(FileId, &Log)]) -> FxHashSet<File
     suspects
 }
 
+/// The container, or the one unit that a file of `host_service_logs` holds.
+fn writer_of<'a>(files: &'a Files, file: FileId, log: &'a Log) -> &'a str {
+    if log.dialect == Dialect::Journal {
+        files.name(file).rsplit('/').next().unwrap_or_default()
+    } else {
+        &log.component
+    }
+}
+
 /// A container's current and previous log repeat each other only when it is down, and then from their first line.
 fn are_two_runs(one: &str, other: &str) -> bool {
     let folder_of_pair = |current: &str, previous: &str| {
@@ -61,7 +67,8 @@ fn are_two_runs(one: &str, other: &str) -> bool {
 pub(super) fn rank(files: &Files, file: FileId) -> (u8, FileId) {
     let name = files.name(file);
     let rank = match files.log(file) {
-        Some(log) if log.loose => 4,
+        Some(log) if log.loose => 5,
+        Some(log) if log.host.is_some() => 4,
         _ if !name.contains("namespaces/") => 3,
         _ if name.contains(".insecure.") => 2,
         _ if name.contains("/rotated/") => 1,
@@ -77,9 +84,9 @@ pub(super) struct Owners(FxHashMap<u64, FileId>);
 impl Owners {
     /// Says of each of a file's fingerprints whether this is the copy that counts.
     pub(super) fn claims_of(&mut self, files: &Files, file: FileId) -> impl FnMut(u64) -> bool {
-        // Two containers can log the same line, but a loose file may be a copy of either.
-        let log = files.log(file).filter(|log| !log.loose);
-        let writer = log.map(|log| FxBuildHasher.hash_one((&log.pod, &log.component)));
+        // Two containers or units can log the same line, but a loose file or a host's journal may be a copy of either.
+        let log = files.log(file).filter(|log| !log.loose && log.host.is_none());
+        let writer = log.map(|log| FxBuildHasher.hash_one((&log.pod, writer_of(files, file, log))));
         let mut repeats: FxHashMap<u64, u64> = FxHashMap::default();
         move |print| {
             // A line can truly repeat, so the second in one file is a copy only of the second in another.

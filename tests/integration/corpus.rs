@@ -155,13 +155,13 @@ fn the_excerpts_and_cloud_records_read_rightly() {
     }
 }
 
-/// Removes a worker's Node and CSRs, and each line about it from its first CSR on. Returns its name.
-fn break_a_worker(scratch: &Scratch) -> String {
+/// Removes a worker's Node and CSRs, and each line about it from its first CSR on. Returns what it then goes by.
+fn break_a_worker(scratch: &Scratch, number: usize) -> String {
     let document = scratch.run("machines mg --format json").json();
-    let worker = list(&document["machines"]).last().unwrap();
+    let worker = list(&document["machines"]).iter().filter(|machine| machine["role"] == "worker").nth(number).unwrap();
     let (name, since) = (text(&worker["name"]), &text(&worker["milestones"]["client_csr_created"]["time"])[..19]);
     let mut names: Vec<&str> =
-        list(&worker["csrs"]).iter().chain([&worker["node"], &worker["instance"]]).map(text).collect();
+        list(&worker["csrs"]).iter().chain([&worker["node"], &worker["instance"]]).filter_map(Value::as_str).collect();
     names.extend(list(&worker["addresses"]).iter().map(text).chain([name]));
     let is_about = |text: &str| names.iter().any(|name| text.contains(name));
     let linked = regex::Regex::new(r"(?m)^  nodeRef:\n(    .*\n)+").unwrap();
@@ -181,15 +181,15 @@ fn break_a_worker(scratch: &Scratch) -> String {
             );
         }
     }
-    name.to_owned()
+    if worker["instance"].is_null() { text(&worker["addresses"][0]) } else { name }.to_owned()
 }
 
 #[test]
 #[ignore = "needs the corpus"]
 fn a_broken_worker_gets_the_only_error() {
-    for (cluster, certain) in [("aws", false), ("azure", true), ("gcp", true)] {
-        let scratch = unpacked(cluster);
-        let name = break_a_worker(&scratch);
+    for (cluster, number) in CLUSTERS.into_iter().flat_map(|cluster| [0, 1, 2].map(|number| (cluster, number))) {
+        let (scratch, certain) = (unpacked(cluster), cluster != "aws");
+        let name = break_a_worker(&scratch, number);
         let document = scratch.run("diagnose mg --format json").exits(1).json();
         let errors: Vec<&Value> =
             list(&document["findings"]).iter().filter(|finding| finding["severity"] == "error").collect();

@@ -3,6 +3,7 @@
 mod faults;
 mod hosts;
 mod identities;
+mod lookalikes;
 
 use super::*;
 use crate::bundle::Input;
