@@ -27,6 +27,7 @@ pub(super) fn suspects(files: &Files, logs: &[(FileId, &Log)]) -> FxHashSet<File
     }
     let mut suspects = FxHashSet::default();
     for stream in streams.values().filter(|stream| stream.len() > 1) {
+        suspects.extend(stream.iter().filter(|&&file| files.span(file).is_none()));
         let mut spans: Vec<_> = stream.iter().filter_map(|&file| Some((files.span(file)?, file))).collect();
         spans.sort_unstable();
         if let [((first, _), one), ((other_first, _), other)] = spans[..]
