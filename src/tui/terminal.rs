@@ -126,3 +126,29 @@ fn watch_signals(sender: Sender<Message>) -> io::Result<()> {
     });
     Ok(())
 }
+
+#[cfg(all(test, unix))]
+mod tests {
+    use std::io::Read;
+
+    use portable_pty::{CommandBuilder, PtySize, native_pty_system};
+
+    /// No input makes the binary panic, so this test runs itself in a pseudo-terminal and panics there.
+    #[test]
+    fn a_panic_on_any_thread_restores_the_terminal() {
+        if std::env::var_os("PANIC_NOW").is_some() {
+            let _screen = super::Screen::enter(&std::sync::mpsc::channel().0).unwrap();
+            std::thread::spawn(|| panic!("on purpose")).join().unwrap();
+        }
+        let pair = native_pty_system().openpty(PtySize::default()).unwrap();
+        let mut command = CommandBuilder::new("sh");
+        command.args(["-c", r#"PANIC_NOW=1 "$0" --nocapture a_panic_on_any_thread; echo ended $?; stty -a"#]);
+        command.arg(std::env::current_exe().unwrap());
+        pair.slave.spawn_command(command).unwrap();
+        drop(pair.slave);
+        let mut output = String::new();
+        pair.master.try_clone_reader().unwrap().read_to_string(&mut output).unwrap();
+        let (_, after_leaving) = output.split_once("\x1b[?1049l").unwrap();
+        assert!(["on purpose", "ended 101", " icanon"].iter().all(|words| after_leaving.contains(words)), "{output}");
+    }
+}
