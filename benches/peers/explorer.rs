@@ -8,13 +8,14 @@ use std::time::{Duration, Instant};
 use portable_pty::{Child, CommandBuilder, MasterPty, PtySize, native_pty_system};
 
 use crate::Sample;
-use crate::measure::{BINARY, Outcome, heap_of, in_turns, percentile, print_ratio};
+use crate::measure::{BINARY, Outcome, Program, heap_of, in_turns, percentile, print_ratio};
 
 const SIZE: PtySize = PtySize { rows: 50, cols: 200, pixel_width: 0, pixel_height: 0 };
 const PATIENCE: Duration = Duration::from_secs(120);
 /// With no frame for this long, a key has had its whole effect.
 const QUIET: Duration = Duration::from_millis(250);
-const SEARCH: &str = r"(?:timed out|refused) \w+ing";
+/// A capital makes the explorer match case, as ripgrep does without a flag.
+const SEARCHES: [(&str, &str); 2] = [(r"(?:timed out|refused) \w+ing", "-i"), ("NodeReady", "-s")];
 
 struct Session {
     child: Box<dyn Child + Send + Sync>,
@@ -114,6 +115,8 @@ pub fn measure(large: &Sample, scratch: &Path) -> Outcome<()> {
     session.send("czz\t")?;
     session.until(|screen| screen.contains("all machines · all") && !screen.contains("more is loading"))?;
     session.press_and_settle("g")?;
+    // Indexes are still being built behind the first rows.
+    std::thread::sleep(Duration::from_secs(2));
     let mut repeat =
         |keys: &[&str]| keys.iter().cycle().take(600).map(|key| session.press(key)).collect::<Outcome<_>>();
     print_latency("key: scroll", repeat(&["j", "j", "\x1b[6~", "k"])?);
@@ -128,14 +131,22 @@ pub fn measure(large: &Sample, scratch: &Path) -> Outcome<()> {
     print_latency("  until its rows are shown", rows);
     session.press_and_settle("\rc")?;
 
-    let (ripgrep, mut during) = (large.ripgrep(&["-c", "-i", SEARCH]), Vec::new());
+    for (search, case) in SEARCHES {
+        searching(&mut session, search, &large.ripgrep(&["-c", case, search]))?;
+    }
+    println!("{:32} {:8.3} MB", "explorer: heap", session.child.process_id().and_then(heap_of).unwrap_or(f64::NAN));
+    Ok(())
+}
+
+fn searching(session: &mut Session, search: &str, ripgrep: &Program) -> Outcome<()> {
+    let (paste, mut during) = (format!("/\x1b[200~{search}\x1b[201~\r"), Vec::new());
     let is_done =
         |screen: &str| screen.contains("match") && screen.contains("search /") && !screen.contains("searching");
     let times = in_turns(7, || {
-        session.send(&format!("/\x1b[200~{SEARCH}\x1b[201~\r"))?;
+        session.send(&paste)?;
         let took = session.until(is_done)?;
         session.press_and_settle("c")?;
-        session.press(&format!("/\x1b[200~{SEARCH}\x1b[201~\r"))?;
+        session.press(&paste)?;
         for _ in 0..15 {
             std::thread::sleep(Duration::from_millis(10));
             while session.frame(Duration::ZERO).is_some() {}
@@ -144,8 +155,7 @@ pub fn measure(large: &Sample, scratch: &Path) -> Outcome<()> {
         session.press_and_settle("c")?;
         Ok((took, if ripgrep.is_installed() { ripgrep.run()? } else { Duration::ZERO }))
     })?;
-    print_ratio("explorer: regex search", "s", &ripgrep, times);
-    print_latency("key: scroll while it runs", during);
-    println!("{:32} {:8.3} MB", "explorer: heap", session.child.process_id().and_then(heap_of).unwrap_or(f64::NAN));
+    print_ratio(&format!("search {search}"), "s", ripgrep, times);
+    print_latency("  key while it runs", during);
     Ok(())
 }

@@ -27,7 +27,8 @@ pub(crate) fn colour_code_len(bytes: &[u8]) -> Option<usize> {
 /// All text from a bundle passes through here once, after decoding.
 pub(crate) fn clean(text: &str) -> Cow<'_, str> {
     // No early exit, so that the compiler can vectorise the common case.
-    let plain = text.bytes().fold(true, |plain, b| plain & (b.wrapping_sub(b' ') < 0x5f));
+    let plain =
+        text.bytes().fold(true, |plain, b| plain & ((b.wrapping_sub(b' ') < 0x5f) | (b == b'\n') | (b == b'\t')));
     if plain || !text.chars().any(is_unsafe) {
         return Cow::Borrowed(text);
     }

@@ -53,11 +53,7 @@ impl Filter {
         stale: &(dyn Fn() -> bool + Sync),
     ) -> Vec<u32> {
         let entries = &timeline.entries;
-        let wanted = self.machines.as_ref().map(|machines| {
-            let mut sorted = machines.clone();
-            sorted.sort_unstable();
-            timeline.table.map(|links| links.iter().any(|link| sorted.binary_search(&link.machine).is_ok()))
-        });
+        let wanted = self.machines.as_ref().map(|machines| timeline.table.naming(machines));
         let sources = if self.sources.is_empty() {
             u32::MAX
         } else {

@@ -2,7 +2,7 @@
 
 use std::sync::{Mutex, PoisonError};
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::harvest::Mention;
 use crate::identity::{Finder, Link, MachineId, Roster};
@@ -34,6 +34,12 @@ impl LinkTable {
     /// Something worked out once for each set, to be indexed by a set's number.
     pub(crate) fn map<T>(&self, each: impl FnMut(&[Link]) -> T) -> Vec<T> {
         self.sets.iter().map(|links| &**links).map(each).collect()
+    }
+
+    /// For each set, whether it has one of `machines`.
+    pub(crate) fn naming(&self, machines: &[MachineId]) -> Vec<bool> {
+        let machines: FxHashSet<MachineId> = machines.iter().copied().collect();
+        self.map(|links| links.iter().any(|link| machines.contains(&link.machine)))
     }
 
     fn number(&mut self, links: &[Link]) -> LinkSet {

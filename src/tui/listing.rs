@@ -1,10 +1,11 @@
 //! The rows of the timeline pane: filtered, searched and folded.
 
-use std::hash::{Hash, Hasher};
+use std::sync::Arc;
 
 use regex::Regex;
-use rustc_hash::{FxHashMap, FxHashSet, FxHasher};
+use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::index::{Index, Shape};
 use crate::cluster::{Cluster, Rows};
 use crate::parse::{Entry, EntryKey};
 use crate::time::{Span, Timestamp};
@@ -23,8 +24,9 @@ pub(super) struct Request {
     pub(super) search: Option<Regex>,
     pub(super) fold: bool,
     /// The shapes that the user has unfolded, and entries that must stay in sight.
-    pub(super) unfolded: Vec<u64>,
+    pub(super) unfolded: Vec<Shape>,
     pub(super) pinned: FxHashSet<EntryKey>,
+    pub(super) index: Option<Arc<Index>>,
 }
 
 /// What one row stands for.
@@ -32,7 +34,7 @@ pub(super) struct Request {
 pub(super) struct Fold {
     pub(super) count: usize,
     pub(super) last: Timestamp,
-    pub(super) shape: u64,
+    pub(super) shape: Shape,
 }
 
 pub(super) struct Listing {
@@ -57,7 +59,18 @@ impl Listing {
         let mut this =
             Self { is_whole: request.scope == Scope::All && cluster.whole_if_loaded().is_some(), ..Self::empty() };
         let timeline = this.timeline(cluster);
-        this.rows = cluster.rows(timeline, request.scope, &request.filter, stale);
+        this.rows = match (this.index(request), &request.filter.machines) {
+            (Some(index), Some(machines)) => {
+                let own = index.entries_of(cluster, machines);
+                let rest = Filter { machines: None, ..request.filter.clone() };
+                Rows::Listed(if rest.is_open() {
+                    own
+                } else {
+                    rest.apply(timeline, &cluster.history.files, Some(&own), stale)
+                })
+            }
+            _ => cluster.rows(timeline, request.scope, &request.filter, stale),
+        };
         this.entries = this.rows.len();
         if let Some(search) = &request.search {
             let finder = Filter { include: vec![search.clone()], ..Filter::default() };
@@ -69,6 +82,10 @@ impl Listing {
         this
     }
 
+    fn index<'a>(&self, request: &'a Request) -> Option<&'a Index> {
+        request.index.as_deref().filter(|_| self.is_whole)
+    }
+
     /// Reconcile chatter repeats as a cycle of several lines, so a line folds into
     /// the first of its shape since its machine's last milestone, adjacent or not.
     fn fold(&mut self, cluster: &Cluster, request: &Request, stale: &dyn Fn() -> bool) {
@@ -77,7 +94,7 @@ impl Listing {
             cluster.key_entries(request.filter.machines.as_deref()).iter().map(Entry::key).collect();
         let mut texts = history.files.texts();
         let mut epochs = vec![0u32; history.roster.machines.len()];
-        let mut heads: FxHashMap<(u64, u32), u32> = FxHashMap::default();
+        let mut heads: FxHashMap<(Shape, u32), u32> = FxHashMap::default();
         let mut kept = Vec::new();
         for index in (0..self.rows.len()).map_while(|row| self.rows.get(row)).take_while(|_| !stale()) {
             let (entry, index) = (&timeline.entries[index], index as u32);
@@ -87,7 +104,8 @@ impl Listing {
                     links.iter().filter(|link| history.subject(link.machine).entry(milestone) == Some(*entry));
                 reached.for_each(|link| epochs[link.machine.index()] += 1);
             }
-            let shape = shape_of(entry, &texts.message(entry));
+            let known = self.index(request).and_then(|known| known.shape(index));
+            let shape = known.unwrap_or_else(|| Shape::of(entry, &texts.message(entry)));
             let epoch = links.first().map_or(0, |link| epochs[link.machine.index()]);
             let unfolded = request.unfolded.contains(&shape);
             let stays = unfolded
@@ -132,13 +150,4 @@ impl Listing {
     pub(super) fn rows_before(&self, cluster: &Cluster, is_before: impl Fn(&Entry) -> bool) -> usize {
         self.row_of(self.timeline(cluster).entries.partition_point(is_before)).min(self.len())
     }
-}
-
-/// The same for lines that differ only in counters, times and ids.
-fn shape_of(entry: &Entry, message: &str) -> u64 {
-    let mut hasher = FxHasher::default();
-    (entry.source(), entry.level(), entry.links()).hash(&mut hasher);
-    let words = message.as_bytes().split(|b| !b.is_ascii_alphanumeric());
-    words.filter(|word| !word.iter().any(u8::is_ascii_digit)).take(40).for_each(|word| word.hash(&mut hasher));
-    hasher.finish()
 }

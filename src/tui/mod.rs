@@ -6,6 +6,7 @@
 #[cfg(any(test, feature = "internals"))]
 pub(crate) mod driver;
 mod export;
+mod index;
 mod keymap;
 mod layout;
 mod listing;
@@ -77,6 +78,7 @@ enum Message {
     Suspend,
     Opened(Result<Arc<Cluster>, Error>),
     RestLoaded,
+    Indexed(index::Index),
     Listed(u64, listing::Listing),
 }
 
@@ -121,6 +123,7 @@ fn load_behind(input: Input, settings: Settings, sender: Sender<Message>) {
                 let whole = cluster.whole();
                 let _ = sender.send(Message::RestLoaded);
                 cluster.history.files.remember_events(&whole.entries);
+                let _ = sender.send(Message::Indexed(index::Index::of(&cluster)));
             }
         };
         match rayon::ThreadPoolBuilder::new().build() {
@@ -157,6 +160,10 @@ fn explore(mut app: App, screen: &mut Screen, worker: &Worker, receiver: &Receiv
             Some(Message::Suspend) => Some(Effect::Suspend),
             Some(Message::Listed(generation, listing)) => {
                 app.on_listing(generation, listing);
+                None
+            }
+            Some(Message::Indexed(index)) => {
+                app.index = Some(Arc::new(index));
                 None
             }
             Some(Message::RestLoaded) => {

@@ -10,6 +10,7 @@ use tui_input::Input;
 
 use super::Launch;
 use super::export::Export;
+use super::index::{Index, Shape};
 use super::listing::{Listing, Request};
 use super::marks::Marks;
 use super::pages::Page;
@@ -58,7 +59,7 @@ pub(super) struct View {
     pub(super) machine: Option<MachineId>,
     pub(super) search: Option<Regex>,
     pub(super) fold: bool,
-    pub(super) unfolded: Vec<u64>,
+    pub(super) unfolded: Vec<Shape>,
     /// The entry that the user last moved to. The cursor stays near it whatever the filters do.
     pub(super) place: Option<Entry>,
 }
@@ -111,6 +112,7 @@ pub(super) struct App {
     pub(super) machines_top: usize,
 
     pub(super) listing: Listing,
+    pub(super) index: Option<Arc<Index>>,
     pub(super) cursor: usize,
     pub(super) top: usize,
     /// The screen line to put the cursor on when the next listing comes.
@@ -166,6 +168,7 @@ impl App {
             machines: Vec::new(),
             machines_top: 0,
             listing: Listing::empty(),
+            index: None,
             cursor: 0,
             top: 0,
             cursor_line: None,
@@ -303,6 +306,7 @@ impl App {
             filter: Filter { machines: self.shown_machines(), ..view.filter.clone() },
             search: view.search.clone(),
             fold: view.fold,
+            index: self.index.clone(),
             unfolded: view.unfolded.clone(),
             pinned: self.marks.entries(&self.cluster).chain(view.place).map(|entry| entry.key()).collect(),
         })
