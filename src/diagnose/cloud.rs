@@ -75,16 +75,16 @@ pub(super) fn refused(s: Subject<'_>) -> Option<Verdict> {
     {
         return None;
     }
-    let outcome = if failed {
-        "The Machine is Failed and will not be retried.".to_owned()
-    } else {
-        format!("The Machine has waited {SPAN}.")
-    };
-    let summary = format!("The instance could not be created: \"{}\". {outcome}", quote(s, error));
     let since = s.at(M::InstanceRequested).or(errors.clone().next().map(Fact::time)).or(s.at(M::Created))?;
-    let verdict = create_failed(s, s.lasting_fault(), error, summary)
-        .span(s.waited_until().since(since))
-        .cite(s.entry(M::Failed));
+    let waited = s.waited_until().since(since);
+    let outcome = if failed {
+        Some("The Machine is Failed and will not be retried.".to_owned())
+    } else {
+        (waited >= Span::seconds(1)).then(|| format!("The Machine has waited {SPAN}."))
+    };
+    let summary = format!("The instance could not be created: \"{}\".", quote(s, error));
+    let verdict =
+        create_failed(s, s.lasting_fault(), error, summary).and(outcome).span(waited).cite(s.entry(M::Failed));
     Some(if failed { verdict.step(format!("Then replace the Machine: {}", oc_machine("delete", s))) } else { verdict })
 }
 

@@ -6,13 +6,13 @@ use std::sync::{Mutex, PoisonError};
 
 use aho_corasick::AhoCorasick;
 use rayon::prelude::*;
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Files, Harvest, Log, overlap};
 use crate::bundle::{FileId, Limit, Problem};
 use crate::parse::lines::{self, Dialect, Found, Scan, Shape, audit};
 use crate::parse::{Entry, Fact, FactKind, Form};
-use crate::rules::{Rules, searcher};
+use crate::rules::{Reading, Rules, searcher};
 use crate::text::clean_bytes;
 use crate::vocab::Source;
 
@@ -175,7 +175,7 @@ where
             let entry = Entry::new(found.time, log.source, found.envelope.level);
             let mut entry = entry.located(Form::Lines, file, found.line, found.offset, found.raw.len());
             if found.is_verbatim(log.dialect, coloured) {
-                entry.mark_verbatim();
+                entry.mark_verbatim(found.is_one_line);
             }
             if let Some(entry) = visitor.visit(&found, entry) {
                 out.entries.push(entry);
@@ -200,6 +200,8 @@ struct Reader<'a> {
     rules: &'a Rules,
     log: &'a Log,
     facts: Vec<Fact>,
+    /// Controllers say the same things on every pass.
+    readings: FxHashMap<Box<str>, Option<Reading>>,
     /// Facts that say nothing new when repeated. Most of nodelink's lines are such.
     stated: FxHashSet<crate::parse::Statement>,
 }
@@ -212,7 +214,14 @@ impl Visitor for Reader<'_> {
             return audit::Call::parse(first_line)?.concerns_lifecycle().then_some(entry);
         }
         let message = lines::decode(found.raw, self.log.dialect).message;
-        let reading = self.rules.read(self.log.source, &message);
+        let reading = match self.readings.get(&*message) {
+            Some(known) => known.clone(),
+            None => self
+                .readings
+                .entry(message.as_ref().into())
+                .or_insert(self.rules.read(self.log.source, &message))
+                .clone(),
+        };
         if reading.is_none() && self.log.is_searched() {
             return None;
         }
@@ -246,8 +255,13 @@ pub(super) fn read_lifecycle(harvest: &mut Harvest, rules: &Rules) {
         Source::Audit => audit_needles.as_ref(),
         _ => None,
     };
-    let mut scanned =
-        scan(files, &logs, needles, |_, log| Reader { rules, log, facts: Vec::new(), stated: FxHashSet::default() });
+    let mut scanned = scan(files, &logs, needles, |_, log| Reader {
+        rules,
+        log,
+        facts: Vec::new(),
+        readings: FxHashMap::default(),
+        stated: FxHashSet::default(),
+    });
     harvest.entries.append(&mut scanned.entries);
     harvest.facts.append(&mut scanned.facts);
     harvest.problems.append(&mut scanned.problems);

@@ -10,7 +10,8 @@ const OFFSET_BITS: u32 = 64 - FileId::BITS;
 const HARMLESS: u32 = 1 << 8;
 const LIFECYCLE: u32 = 1 << 9;
 const VERBATIM: u32 = 1 << 10;
-const LINKS_SHIFT: u32 = 11;
+const SEVERAL_LINES: u32 = 1 << 11;
+const LINKS_SHIFT: u32 = 12;
 
 /// Where an entry's text is kept.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -32,7 +33,7 @@ impl LinkSet {
 }
 
 /// Tells an entry from every other, whatever is later learned about it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) struct EntryKey(u64, u32);
 
 impl EntryKey {
@@ -54,7 +55,7 @@ pub(crate) struct Entry {
     place: u64,
     line: u32,
     size: u32,
-    /// Level (2 bits), form (2), source (4), harmless, lifecycle, verbatim, links (21).
+    /// Level (2 bits), form (2), source (4), harmless, lifecycle, verbatim, several lines, links (20).
     bits: u32,
 }
 
@@ -141,13 +142,18 @@ impl Entry {
         self.bits |= LIFECYCLE;
     }
 
-    /// Its message stands in its file as it is shown, on one line.
+    /// Each line of its message stands in its file as it is shown.
     pub(crate) fn is_verbatim(&self) -> bool {
         self.bits & VERBATIM != 0
     }
 
-    pub(crate) fn mark_verbatim(&mut self) {
-        self.bits |= VERBATIM;
+    pub(crate) fn mark_verbatim(&mut self, is_one_line: bool) {
+        self.bits |= VERBATIM | if is_one_line { 0 } else { SEVERAL_LINES };
+    }
+
+    /// Known only of a verbatim entry.
+    pub(crate) fn has_several_lines(&self) -> bool {
+        self.bits & SEVERAL_LINES != 0
     }
 
     pub(crate) fn links(&self) -> LinkSet {

@@ -77,7 +77,7 @@ struct Rule {
 }
 
 /// What a rule makes of a message.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(crate) struct Reading {
     pub(crate) statement: Option<Statement>,
     pub(crate) harmless: bool,

@@ -8,7 +8,6 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use rayon::prelude::*;
 use regex::{Regex, bytes};
 use regex_syntax::hir::{Class, ClassUnicode, ClassUnicodeRange, Hir, HirKind, Repetition};
-use rustc_hash::FxHashSet;
 
 use crate::bundle::FileId;
 use crate::harvest::Files;
@@ -20,7 +19,23 @@ const OVERHANG: u64 = 8 << 10;
 /// With more hits than this, the sieve saves too little for its memory.
 const MOST_HITS: usize = 1 << 20;
 
-pub(super) struct Sieve(FxHashSet<EntryKey>);
+pub(super) struct Sieve {
+    /// The lines that could match, in order.
+    hits: Vec<EntryKey>,
+    /// A match could span two lines, and no search of single lines would show it.
+    may_span_lines: bool,
+}
+
+fn matches_newline(hir: &Hir) -> bool {
+    match hir.kind() {
+        HirKind::Literal(literal) => literal.0.contains(&b'\n'),
+        HirKind::Class(Class::Unicode(class)) => {
+            class.iter().any(|range| (range.start()..=range.end()).contains(&'\n'))
+        }
+        HirKind::Class(Class::Bytes(_)) => true,
+        other => other.subs().iter().any(matches_newline),
+    }
+}
 
 /// The pattern without anchors, which mean the message's ends, and unable to cross a line.
 fn loosened(hir: &Hir) -> Hir {
@@ -44,8 +59,9 @@ fn loosened(hir: &Hir) -> Hir {
 impl Sieve {
     /// `None` where nothing can be ruled out.
     pub(super) fn new(files: &Files, patterns: &[Regex], stale: &(dyn Fn() -> bool + Sync)) -> Option<Self> {
-        let parts = patterns.iter().map(|pattern| Some(loosened(&regex_syntax::parse(pattern.as_str()).ok()?)));
-        let any = Hir::alternation(parts.collect::<Option<_>>()?);
+        let parts: Vec<Hir> =
+            patterns.iter().map(|pattern| regex_syntax::parse(pattern.as_str()).ok()).collect::<Option<_>>()?;
+        let any = Hir::alternation(parts.iter().map(loosened).collect());
         any.properties().minimum_len().filter(|&len| len > 0)?;
         let pattern = bytes::Regex::new(&any.to_string()).ok()?;
 
@@ -61,12 +77,18 @@ impl Sieve {
             (count.fetch_add(hits.len(), Relaxed) < MOST_HITS && !stale()).then_some(hits)
         };
         let hits = windows.collect::<Vec<_>>().into_par_iter().map_init(|| (pattern.clone(), Vec::new()), search);
-        Some(Self(hits.collect::<Option<Vec<_>>>()?.into_iter().flatten().collect()))
+        let mut hits = hits.collect::<Option<Vec<_>>>()?.concat();
+        hits.sort_unstable();
+        Some(Self { hits, may_span_lines: parts.iter().any(matches_newline) })
     }
 
     #[inline]
     pub(super) fn rules_out(&self, entry: &Entry) -> bool {
-        entry.is_verbatim() && !self.0.contains(&entry.key_without_line())
+        if !entry.is_verbatim() || (self.may_span_lines && entry.has_several_lines()) {
+            return false;
+        }
+        let end = EntryKey::of_line(entry.file(), entry.offset() + entry.size() as u64);
+        self.hits.get(self.hits.partition_point(|&hit| hit < entry.key_without_line())).is_none_or(|&hit| hit >= end)
     }
 }
 
@@ -79,5 +101,6 @@ fn lines_with<'a>(pattern: &'a bytes::Regex, bytes: &'a [u8], from_top: bool) ->
         at = line_after(hit);
         Some(line_start(bytes, hit))
     });
-    matching.chain([line_start(bytes, bytes.len())])
+    matching
+        .chain(Some(line_start(bytes, bytes.len())).filter(move |&start| start as u64 <= WINDOW && start < bytes.len()))
 }

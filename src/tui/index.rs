@@ -1,4 +1,4 @@
-//! What makes a change of machine instant among millions of entries. It is built after the load, and is optional.
+//! What makes a jump or a change of machine instant among millions of entries. It is built after the load, and is optional.
 
 use std::hash::{Hash, Hasher};
 
@@ -8,6 +8,7 @@ use rustc_hash::FxHasher;
 use crate::cluster::Cluster;
 use crate::identity::MachineId;
 use crate::parse::{Entry, LinkSet};
+use crate::vocab::Level;
 
 /// The same for lines that differ only in counters, times and ids.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -23,10 +24,13 @@ impl Shape {
     }
 }
 
-/// The whole timeline's entries that belong to some machine.
+/// Of the whole timeline.
 pub(super) struct Index {
+    /// The entries that belong to some machine, and their shapes.
     linked: Vec<(u32, LinkSet)>,
     shapes: Vec<Shape>,
+    /// Those that could be a milestone or a problem.
+    pub(super) notable: Vec<u32>,
 }
 
 impl Index {
@@ -38,7 +42,8 @@ impl Index {
             || cluster.history.files.texts(),
             |texts, &(index, _)| Shape::of(&entries[index as usize], &texts.message(&entries[index as usize])),
         );
-        Self { shapes: shapes.collect(), linked }
+        let notable = (0..).zip(entries).filter(|(_, entry)| entry.is_lifecycle() || entry.level() >= Level::Warning);
+        Self { shapes: shapes.collect(), linked, notable: notable.map(|(index, _)| index).collect() }
     }
 
     pub(super) fn entries_of(&self, cluster: &Cluster, machines: &[MachineId]) -> Vec<u32> {

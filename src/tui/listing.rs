@@ -39,7 +39,7 @@ pub(super) struct Fold {
 
 pub(super) struct Listing {
     /// The rows index the whole timeline, not the lifecycle one.
-    is_whole: bool,
+    pub(super) is_whole: bool,
     pub(super) rows: Rows,
     /// How many entries passed the filters, before folding.
     pub(super) entries: usize,

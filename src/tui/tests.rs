@@ -257,7 +257,7 @@ fn a_file_is_replaced_only_after_a_warning() {
 
 #[test]
 fn the_index_changes_no_screen() {
-    for keys in ["zz", "jjzzL", "zzmworker-a<Enter>", "zz<Tab>/pass<Enter>"] {
+    for keys in ["zz", "jjzzL", "zzmworker-a<Enter>", "zz<Tab>/pass<Enter>", "czzO]]e[E"] {
         let [mut plain, mut indexed] = [explorer("aws"), explorer("aws")];
         let cluster = &indexed.app.cluster;
         cluster.history.files.remember_events(&cluster.whole().entries);

@@ -143,3 +143,31 @@ fn another_clusters_cloud_records_are_pointed_out() {
     scratch.write("trail.json", json!({"eventTime": "2031-03-04T10:00:00Z", "eventName": "StopInstances"}).to_string());
     scratch.run("diagnose slow-boot trail.json").prints("No cloud record in these files names a machine");
 }
+
+/// A search of this many entries goes through the files first, and must miss nothing that decoding reveals.
+#[test]
+fn a_large_search_finds_what_a_small_one_does() {
+    const AT: &str = "2031-03-04T10:00:01Z";
+    let odd = [
+        log_line(1, "a needle"),
+        log_line(1, "first") + &format!("{AT} then a needle\n"),
+        log_line(1, "ends in a") + &format!("{AT} needle starts\n"),
+        format!("{AT} stderr P I0304 10:00:01.000000 1 a.go:1] a nee\n{AT} stderr F dle\n"),
+        format!("{AT} level=info msg=\"a \\u006eeedle\"\n"),
+        log_line(1, "a \x1b[1mneedle"),
+        log_line(1, &("long ".repeat(120_000) + "a needle")),
+    ];
+    let scratch = Scratch::new();
+    for (name, filler) in [("small", 1), ("large", 15_000)] {
+        let log: String = odd.iter().flat_map(|entry| [log_line(0, "hay").repeat(filler), entry.clone()]).collect();
+        scratch.write(&format!("{name}/namespaces/shop/pods/web/web/web/logs/current.log"), log);
+    }
+    for (filter, count) in
+        [("--grep=a.needle", 6), (r"--grep=a\sneedle", 7), ("--grep=^a.needle$", 4), ("--exclude=hay", 7)]
+    {
+        for name in ["small", "large"] {
+            let entries = scratch.run(&format!("timeline {name} --scope all --format jsonl {filter}")).json_lines();
+            assert_eq!(entries.len(), count, "{name} {filter}");
+        }
+    }
+}

@@ -19,7 +19,9 @@ pub(crate) struct Found<'a> {
     pub(crate) raw: &'a [u8],
     /// That of its first line.
     pub(crate) envelope: Envelope,
-    is_one_line: bool,
+    pub(crate) is_one_line: bool,
+    /// The runtime cut one of its lines in two.
+    is_pieced: bool,
 }
 
 impl<'a> Found<'a> {
@@ -27,10 +29,10 @@ impl<'a> Found<'a> {
         &self.raw[self.envelope.host.clone()]
     }
 
-    /// Whether decoding would leave the text as it is. `coloured` is false if the chunk has no escape code.
+    /// Whether decoding would leave each line as it is. `coloured` is false if the chunk has no escape code.
     #[inline]
     pub(crate) fn is_verbatim(&self, dialect: Dialect, coloured: bool) -> bool {
-        self.is_one_line
+        !self.is_pieced
             && dialect != Dialect::Audit
             && !self.text().starts_with(b"msg=")
             && !(coloured && self.raw.contains(&0x1b))
@@ -157,6 +159,7 @@ impl<'a> Scan<'a> {
                 match &mut open {
                     Some((from, found)) if continues(found.time) => {
                         (found.raw, found.is_one_line) = (&bytes[*from..start + line.len()], false);
+                        found.is_pieced |= after_partial;
                     }
                     _ if start > last => break,
                     _ => {
@@ -168,6 +171,7 @@ impl<'a> Scan<'a> {
                             raw: line,
                             envelope,
                             is_one_line: true,
+                            is_pieced: false,
                         };
                         open.replace((start, next)).into_iter().for_each(|(_, found)| emit(found));
                     }

@@ -105,11 +105,22 @@ impl App {
     }
 
     pub(super) fn next_where(&mut self, direction: Direction, what: &str, wanted: impl Fn(&Self, &Entry) -> bool) {
-        let fits = |row: &usize| self.listing.entry(&self.cluster, *row).is_some_and(|entry| wanted(self, &entry));
-        let (found, side) = match direction {
-            Direction::Forward => ((self.cursor + 1..self.listing.len()).find(fits), "later"),
-            Direction::Back => ((0..self.cursor).rfind(fits), "earlier"),
+        let (listing, here) = (&self.listing, self.listing.rows.get(self.cursor).unwrap_or(0));
+        let index = self.index.as_ref().filter(|index| listing.is_whole && index.notable.len() < listing.len());
+        // Entry indexes, in order.
+        let among = index.map(|index| &*index.notable).or(listing.rows.listed());
+        let (count, index_at) =
+            (among.map_or(listing.len(), <[u32]>::len), |at: usize| among.map_or(at, |among| among[at] as usize));
+        let from = among.map_or(here, |among| among.partition_point(|&index| (index as usize) < here));
+        let entries = &listing.timeline(&self.cluster).entries;
+        let fits = |&index: &usize| {
+            index != here && wanted(self, &entries[index]) && listing.rows.get(listing.row_of(index)) == Some(index)
         };
+        let (found, side) = match direction {
+            Direction::Forward => ((from..count).map(index_at).find(fits), "later"),
+            Direction::Back => ((0..from).map(index_at).rfind(fits), "earlier"),
+        };
+        let found = found.map(|index| listing.row_of(index));
         self.focus = Focus::Timeline;
         match found {
             Some(row) => self.move_to(row),
