@@ -32,10 +32,8 @@ impl<'a> Found<'a> {
     /// Whether decoding would leave each line as it is. `coloured` is false if the chunk has no escape code.
     #[inline]
     pub(crate) fn is_verbatim(&self, dialect: Dialect, coloured: bool) -> bool {
-        !self.is_pieced
-            && dialect != Dialect::Audit
-            && !self.text().starts_with(b"msg=")
-            && !(coloured && self.raw.contains(&0x1b))
+        let is_reworded = dialect == Dialect::Audit || self.text().starts_with(b"msg=");
+        !(self.is_pieced || is_reworded || (coloured && self.raw.contains(&0x1b)))
     }
 
     /// From the message on, with the prefixes of later lines still in it.

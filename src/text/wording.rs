@@ -1,0 +1,41 @@
+//! Counts, lists and shell words for messages.
+
+use std::borrow::Cow;
+
+/// `1 machine`, `2 machines`.
+pub(crate) fn count(n: usize, noun: &str) -> String {
+    match (n, noun.strip_suffix("ry")) {
+        (1, _) => format!("1 {noun}"),
+        (_, Some(stem)) => format!("{n} {stem}ries"),
+        _ => format!("{n} {noun}s"),
+    }
+}
+
+/// `a, b, c and 4 more`.
+pub(crate) fn list_some<S: AsRef<str>>(items: &[S], most: usize) -> String {
+    let shown: Vec<&str> = items.iter().take(most).map(AsRef::as_ref).collect();
+    match items.len() - shown.len() {
+        0 => shown.join(", "),
+        more => format!("{} and {more} more", shown.join(", ")),
+    }
+}
+
+/// Quotes `word` for a POSIX shell, where it needs it.
+pub(crate) fn shell_quote(word: &str) -> Cow<'_, str> {
+    if !word.is_empty() && word.bytes().all(|b| b.is_ascii_alphanumeric() || b"-_./:=+,@".contains(&b)) {
+        Cow::Borrowed(word)
+    } else {
+        Cow::Owned(format!("'{}'", word.replace('\'', r"'\''")))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn shell_words_survive_quoting() {
+        assert_eq!(shell_quote("a/b.log"), "a/b.log");
+        assert_eq!(shell_quote("it's $x"), r"'it'\''s $x'");
+    }
+}
