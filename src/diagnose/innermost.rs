@@ -31,9 +31,10 @@ fn field<'a>(text: &'a str, keys: &[&str]) -> Option<&'a str> {
 /// A fact's error, or its whole message where the error alone says too little.
 pub(super) fn quote(s: Subject<'_>, fact: &Fact) -> String {
     const SAYS_ENOUGH: usize = 16;
-    let mut texts = s.history.files.texts();
-    let whole = texts.get(&fact.entry).message;
-    innermost(if fact.detail().len() >= SAYS_ENOUGH { fact.detail() } else { &whole }, s.name())
+    if fact.detail().len() >= SAYS_ENOUGH {
+        return innermost(fact.detail(), s.name());
+    }
+    innermost(&s.history.files.texts().get(&fact.entry).message, s.name())
 }
 
 pub(super) fn innermost(error: &str, machine: &str) -> String {

@@ -59,7 +59,10 @@ fn settle_accepted_creates(story: &Story, facts: &mut [Fact]) {
         .skip_while(|&kind| kind != F::CreateAccepted)
         .find(|kind| matches!(kind, F::CreateAttempt | F::InstanceExists | F::InstancePending));
     let is_waiting = story.facts.iter().any(|&index| facts[index].kind() == F::CreateWaiting);
-    for &index in story.facts.iter().filter(|_| next != Some(F::CreateAttempt) && !is_waiting) {
+    if next == Some(F::CreateAttempt) || is_waiting {
+        return;
+    }
+    for &index in &story.facts {
         if facts[index].kind() == F::CreateAccepted {
             facts[index].says.kind = F::InstanceExists;
         }

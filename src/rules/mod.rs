@@ -1,5 +1,6 @@
 //! Message text to lifecycle facts. Wording drifts with every release, so it
-//! lives in `assets/rules/`, and later layers decide by facts; they only quote text.
+//! lives in `assets/rules/`, and later layers decide by facts. They read text only
+//! to quote it or to pick out a detail, such as a pod's name.
 
 mod file;
 mod pattern;
