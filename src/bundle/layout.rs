@@ -75,11 +75,17 @@ fn container(namespace: &str, pod: &str, name: &str) -> Role {
     Role::Container(Container { source, pod: pod.to_owned(), name: name.to_owned() })
 }
 
-const NAMESPACED_GROUPS: &[&str] = &["machine.openshift.io", "cluster.x-k8s.io", "metal3.io"];
-const NAMESPACED_KINDS: &[&str] = &["machines", "machinesets", "baremetalhosts"];
-const CLUSTER_GROUPS: &[&str] = &["core", "certificates.k8s.io", "config.openshift.io"];
-const CLUSTER_KINDS: &[&str] =
-    &["nodes", "certificatesigningrequests", "clusterversions", "clusteroperators", "infrastructures"];
+/// The folders of the objects that are read: each API group with its kinds.
+const NAMESPACED_OBJECTS: &[(&str, &[&str])] = &[
+    ("machine.openshift.io", &["machines", "machinesets"]),
+    ("cluster.x-k8s.io", &["machines", "machinesets"]),
+    ("metal3.io", &["baremetalhosts"]),
+];
+const CLUSTER_OBJECTS: &[(&str, &[&str])] = &[
+    ("core", &["nodes"]),
+    ("certificates.k8s.io", &["certificatesigningrequests"]),
+    ("config.openshift.io", &["clusterversions", "clusteroperators", "infrastructures"]),
+];
 const IRRELEVANT_FOLDERS: &[&str] = &[
     ".git",
     "__MACOSX",
@@ -98,6 +104,11 @@ const IRRELEVANT_FOLDERS: &[&str] = &[
 ];
 const IRRELEVANT_ENDINGS: &[&str] =
     &[".html", ".png", ".jpg", ".svg", ".xml", ".md", ".pdf", ".sh", ".crt", ".DS_Store"];
+
+/// Whether `table` has the group, and in it the kind if one is given.
+fn lists(table: &[(&str, &[&str])], group: &str, kind: Option<&str>) -> bool {
+    table.iter().any(|(own, kinds)| *own == group && kind.is_none_or(|kind| kinds.contains(&kind)))
+}
 
 fn stem(name: &str) -> &str {
     name.split('.').next().unwrap_or(name)
@@ -134,12 +145,8 @@ pub(super) fn worth_entering(parts: &[&str], other_pods: bool) -> bool {
         ) => true,
         Some(["namespaces", namespace, "pods", ..]) => other_pods || is_lifecycle_namespace(namespace),
         Some(["namespaces", _, "core" | "events.k8s.io", "events"]) => true,
-        Some(["namespaces", _, group, rest @ ..]) => {
-            NAMESPACED_GROUPS.contains(group) && rest.first().is_none_or(|kind| NAMESPACED_KINDS.contains(kind))
-        }
-        Some([_, group, rest @ ..]) => {
-            CLUSTER_GROUPS.contains(group) && rest.first().is_none_or(|kind| CLUSTER_KINDS.contains(kind))
-        }
+        Some(["namespaces", _, group, rest @ ..]) => lists(NAMESPACED_OBJECTS, group, rest.first().copied()),
+        Some([_, group, rest @ ..]) => lists(CLUSTER_OBJECTS, group, rest.first().copied()),
         _ => !parts.last().is_some_and(|name| IRRELEVANT_FOLDERS.contains(name) || is_secret_folder(name)),
     }
 }
@@ -181,10 +188,10 @@ fn in_must_gather(parts: &[&str]) -> Option<Role> {
             (stem(kind) == "events").then(|| Role::Events { namespace: (*namespace).to_owned() })
         }
         ["namespaces", _, group, kind, ..] => {
-            (NAMESPACED_GROUPS.contains(group) && NAMESPACED_KINDS.contains(&stem(kind))).then_some(Role::Objects)
+            lists(NAMESPACED_OBJECTS, group, Some(stem(kind))).then_some(Role::Objects)
         }
         ["cluster-scoped-resources", group, kind, ..] => {
-            (CLUSTER_GROUPS.contains(group) && CLUSTER_KINDS.contains(&stem(kind))).then_some(Role::Objects)
+            lists(CLUSTER_OBJECTS, group, Some(stem(kind))).then_some(Role::Objects)
         }
         _ => None,
     }
@@ -267,6 +274,7 @@ mod tests {
             ),
             ("x/cluster-scoped-resources/core/nodes/n.example.yaml", "Objects from cluster-scoped-resources"),
             ("x/cluster-scoped-resources/core/namespaces/default.yaml", "irrelevant"),
+            ("x/cluster-scoped-resources/config.openshift.io/nodes/cluster.yaml", "irrelevant"),
             ("x/namespaces/default/core/secrets.yaml", "secret"),
             ("x/namespaces/default/core/configmaps/a.yaml", "secret"),
             ("x/configmaps.json", "secret"),

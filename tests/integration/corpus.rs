@@ -9,6 +9,8 @@ use serde_json::Value;
 use crate::support::{Scratch, list, text};
 
 const CLUSTERS: [&str; 4] = ["aws", "azure", "gcp", "metal"];
+/// With the uncut copy of one of them, which is too large for the tests that run the program many times.
+const BUNDLES: [&str; 5] = ["aws", "azure", "gcp", "gcp-whole", "metal"];
 
 fn corpus(name: &str) -> PathBuf {
     let folder =
@@ -31,7 +33,9 @@ fn unpacked(cluster: &str) -> Scratch {
     scratch
 }
 
+/// A whole bundle and its cut copy are one cluster.
 fn expected(cluster: &str) -> Value {
+    let cluster = cluster.trim_end_matches("-whole");
     serde_json::from_slice(&std::fs::read(corpus(&format!("expected/{cluster}.json"))).unwrap()).unwrap()
 }
 
@@ -51,7 +55,7 @@ fn findings(scratch: &Scratch, paths: &str) -> (String, String) {
 #[test]
 #[ignore = "needs the corpus"]
 fn milestones_and_requests_are_the_expected_ones() {
-    for cluster in CLUSTERS {
+    for cluster in BUNDLES {
         let (scratch, expected) = (unpacked(cluster), expected(cluster));
         let document = scratch.run("machines mg --format json").json();
         assert_eq!(list(&document["machines"]).len(), expected["machines"].as_object().unwrap().len());
@@ -73,7 +77,7 @@ fn milestones_and_requests_are_the_expected_ones() {
 #[test]
 #[ignore = "needs the corpus"]
 fn every_pod_log_line_is_in_exactly_one_entry() {
-    for cluster in CLUSTERS {
+    for cluster in BUNDLES {
         let scratch = unpacked(cluster);
         let run = scratch.run("timeline mg --scope all --format jsonl");
         assert_eq!(run.err, "");
@@ -124,6 +128,7 @@ fn the_real_delays_are_found_and_nothing_else() {
         ("aws", String::new(), ""),
         ("azure", format!("{delayed}3"), "nodelink-controller lost its lease and was idle from 14:57:26 to 14:59:47"),
         ("gcp", format!("{delayed}2, warning cloud-unreachable network×3"), "from 13:06:11 to 13:07:51"),
+        ("gcp-whole", format!("{delayed}2, warning cloud-unreachable network×3"), "from 13:06:11 to 13:07:51"),
         ("metal", "warning ignition-failed ×3".to_owned(), "keep asking for its config"),
     ] {
         let scratch = unpacked(cluster);
@@ -236,7 +241,7 @@ fn a_real_cluster_is_the_same_in_every_form() {
 #[test]
 #[ignore = "needs the corpus"]
 fn the_explorer_opens_each_cluster_on_a_workers_story() {
-    for cluster in CLUSTERS {
+    for cluster in BUNDLES {
         let scratch = unpacked(cluster);
         let mut terminal = crate::terminal::Terminal::start(&scratch, r#""$0" mg"#);
         terminal

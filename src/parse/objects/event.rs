@@ -4,6 +4,7 @@ use std::hash::BuildHasher;
 
 use rustc_hash::FxBuildHasher;
 
+use super::Kind;
 use crate::bundle::is_lifecycle_namespace;
 use crate::parse::Note;
 use crate::parse::document::Value;
@@ -21,7 +22,7 @@ pub(crate) struct Event {
 }
 
 pub(crate) fn is_event(value: &Value<'_>) -> bool {
-    value.get("kind").str() == "Event" || !value.get("involvedObject").is_null() || !value.get("regarding").is_null()
+    Kind::of(value) == Some(Kind::Event) || !value.get("involvedObject").is_null() || !value.get("regarding").is_null()
 }
 
 pub(crate) fn parse(event: &Value<'_>) -> Result<Event, String> {
@@ -56,7 +57,7 @@ pub(crate) fn parse(event: &Value<'_>) -> Result<Event, String> {
     Ok(Event {
         note,
         concerns_lifecycle: machine_kind
-            || matches!(kind, "Node" | "CertificateSigningRequest" | "BareMetalHost")
+            || matches!(Kind::of(about), Some(Kind::Node | Kind::Csr | Kind::BareMetalHost))
             || is_lifecycle_namespace(namespace),
         fingerprint: FxBuildHasher.hash_one((namespace, own_name, name, reason, text, time)),
     })

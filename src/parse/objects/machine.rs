@@ -1,5 +1,6 @@
 //! Machines of the Machine API and Cluster API, their MachineSets, and BareMetalHosts.
 
+use super::kind::group_of;
 use super::{Notes, addresses};
 use crate::parse::document::Value;
 use crate::parse::{FactKind, Statement};
@@ -67,7 +68,7 @@ pub(crate) struct BareMetalHost {
 }
 
 fn is_cluster_api(object: &Value<'_>) -> bool {
-    object.get("apiVersion").str().starts_with("cluster.x-k8s.io/")
+    group_of(object) == Some("cluster.x-k8s.io")
 }
 
 pub(super) fn machine(name: &str, object: &Value<'_>, notes: &mut Notes<'_>) -> Machine {

@@ -3,12 +3,14 @@
 mod cluster;
 mod csr;
 pub(crate) mod event;
+mod kind;
 mod machine;
 mod node;
 mod pod;
 
 pub(crate) use cluster::{ClusterVersion, Infrastructure};
 pub(crate) use csr::{Csr, CsrKind};
+use kind::Kind;
 pub(crate) use machine::{BareMetalHost, Machine, MachineSet, Phase, Power};
 pub(crate) use node::Node;
 pub(crate) use pod::Pod;
@@ -84,27 +86,26 @@ impl Notes<'_> {
 
 /// `Ok(None)` for a kind that says nothing about machines. `text` is what `value` was parsed from.
 pub(crate) fn parse(value: &Value<'_>, text: &str) -> Result<Option<Parsed>, String> {
-    let kind = value.get("kind").str();
+    let Some(kind) = Kind::of(value) else { return Ok(None) };
     let (source, component) = match kind {
-        "CertificateSigningRequest" => (Source::Csr, "csr"),
-        "Machine" | "MachineSet" | "BareMetalHost" | "Node" | "Pod" | "ClusterVersion" | "ClusterOperator"
-        | "Infrastructure" => (Source::Object, &*kind.to_ascii_lowercase()),
-        _ => return Ok(None),
+        Kind::Csr => (Source::Csr, "csr"),
+        _ => (Source::Object, &*kind.as_str().to_ascii_lowercase()),
     };
     let metadata = value.get("metadata");
     let name = metadata.get("name").owned().ok_or_else(|| format!("a {kind} has no metadata.name"))?;
     let namespace = metadata.get("namespace").owned().unwrap_or_default();
     let mut notes = Notes { text, source, component, notes: Vec::new(), flaws: Vec::new() };
     let body = match kind {
-        "Machine" => Body::Machine(Box::new(machine::machine(&name, value, &mut notes))),
-        "MachineSet" => Body::MachineSet(machine::set(&name, value, &mut notes)),
-        "BareMetalHost" => Body::BareMetalHost(machine::host(&name, value, &mut notes)),
-        "Node" => Body::Node(Box::new(node::parse(&name, value, &mut notes))),
-        "CertificateSigningRequest" => Body::Csr(Box::new(csr::parse(&name, value, &mut notes))),
-        "Pod" => Body::Pod(pod::parse(&name, &namespace, value, &mut notes)),
-        "ClusterVersion" => Body::ClusterVersion(cluster::version(value, &mut notes)),
-        "Infrastructure" => Body::Infrastructure(cluster::infrastructure(value)),
-        _ => {
+        Kind::Machine => Body::Machine(Box::new(machine::machine(&name, value, &mut notes))),
+        Kind::MachineSet => Body::MachineSet(machine::set(&name, value, &mut notes)),
+        Kind::BareMetalHost => Body::BareMetalHost(machine::host(&name, value, &mut notes)),
+        Kind::Node => Body::Node(Box::new(node::parse(&name, value, &mut notes))),
+        Kind::Csr => Body::Csr(Box::new(csr::parse(&name, value, &mut notes))),
+        Kind::Pod => Body::Pod(pod::parse(&name, &namespace, value, &mut notes)),
+        Kind::ClusterVersion => Body::ClusterVersion(cluster::version(value, &mut notes)),
+        Kind::Infrastructure => Body::Infrastructure(cluster::infrastructure(value)),
+        Kind::Event => return Ok(None),
+        Kind::ClusterOperator => {
             cluster::conditions(&format!("ClusterOperator {name}"), value, &mut notes);
             Body::ClusterOperator
         }
