@@ -8,11 +8,11 @@ use ratatui::layout::Size;
 use crate::bundle::{Bundle, Input, Limit, ReadOptions};
 use crate::cluster::{Cluster, Settings};
 use crate::parse::document::{self, Syntax};
-use crate::parse::lines::{self, Dialect, Scan, Shape};
+use crate::parse::lines::{self, Dialect, LogFormat, Scan};
 use crate::parse::sniff::sniff;
 use crate::parse::{cloud, objects};
 use crate::report::{self, Report, Style, diagnosis};
-use crate::rules::Rules;
+use crate::rules::{Rules, Speaker};
 use crate::text::lossy;
 use crate::time::Timestamp;
 use crate::timeline::Filter;
@@ -51,8 +51,8 @@ pub fn read_lines(bytes: &[u8]) {
     for dialect in
         [Dialect::Container, Dialect::Pasted, Dialect::Journal, Dialect::Console, Dialect::BuildLog, Dialect::Audit]
     {
-        let shape = Shape::plain(dialect, true, Timestamp::wall_clock());
-        Scan::new(&shape, bytes, 0).all(|found| drop(lines::decode(found.raw, dialect)));
+        let format = LogFormat::plain(dialect, true, Timestamp::wall_clock());
+        Scan::new(&format, bytes, 0).all(|found| drop(lines::decode(found.raw, dialect)));
     }
 }
 
@@ -72,8 +72,8 @@ pub fn read_records(bytes: &[u8]) {
 pub fn exercise(files: Files) -> io::Result<()> {
     let Some(cluster) = open(files) else { return Ok(()) };
     let report = Report { cluster: &cluster, machines: None, style: Style::default() };
-    let rows = cluster.rows(cluster.whole(), Scope::All, &Filter::default(), &|| false);
-    report::html::page(report, cluster.whole(), &rows);
+    let rows = cluster.rows(Scope::All, &Filter::default(), &|| false);
+    report::html::page(report, &rows);
     diagnosis::write(&mut io::sink(), report, diagnosis::Format::Markdown)?;
     Explorer::new(cluster, 100, 36).frame();
     Ok(())
@@ -82,7 +82,7 @@ pub fn exercise(files: Files) -> io::Result<()> {
 /// Loads `text` as a rule file, and tries the rules on its own lines.
 pub fn try_rules(text: &str) -> usize {
     let Ok(rules) = Rules::load(&[("rules.toml".to_owned(), text.to_owned())]) else { return 0 };
-    text.lines().filter_map(|line| rules.read(Source::Controller, line)).count()
+    text.lines().filter_map(|line| rules.read(Speaker::any_of(Source::Controller), line)).count()
 }
 
 /// How many marks a marks file holds.
@@ -92,8 +92,8 @@ pub fn count_marks(bytes: &[u8]) -> usize {
 
 /// How many entries a container's log holds.
 pub fn count_entries(log: &[u8]) -> usize {
-    let (shape, mut count) = (Shape::plain(Dialect::Container, true, Timestamp::EPOCH), 0);
-    Scan::new(&shape, log, 0).all(|_| count += 1);
+    let (format, mut count) = (LogFormat::plain(Dialect::Container, true, Timestamp::EPOCH), 0);
+    Scan::new(&format, log, 0).all(|_| count += 1);
     count
 }
 
@@ -110,7 +110,7 @@ pub struct Explorer(Driver);
 impl Explorer {
     /// With everything loaded.
     pub fn new(cluster: Cluster, width: u16, height: u16) -> Self {
-        cluster.whole();
+        cluster.read_all();
         Self(Driver::new(Arc::new(cluster), Size::new(width, height), None))
     }
 

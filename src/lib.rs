@@ -29,13 +29,15 @@ mod text;
 
 mod time;
 
+mod model;
+
+mod rules;
+
 mod bundle;
 
 mod parse;
 
-mod rules;
-
-mod harvest;
+mod load;
 
 mod identity;
 
@@ -59,12 +61,12 @@ mod cli;
 #[doc(hidden)]
 pub mod internals;
 
-pub use bundle::Problem;
 #[doc(hidden)]
 pub use cli::main as __main;
 pub use cluster::{Attribution, Cluster, Entry, Machine, Moment, Query};
 pub use diagnose::{Evidence, Finding};
 pub use error::Error;
+pub use model::Problem;
 pub use time::Timestamp;
 pub use vocab::{Cause, FindingKind, Level, Milestone, Scope, Severity, Source, State, Via};
 

@@ -2,14 +2,15 @@
 
 use std::io::{self, BufReader, Read};
 
-use super::collect::{Candidate, Collector, Found};
+use super::Origin;
+use super::collect::{Candidate, Collected, Collector};
 use super::decode::{Compression, RATIO_APPLIES_FROM};
 use super::extent::Extent;
 use super::layout::{self, Placement};
 use super::limits::{Limit, Limits};
 use super::spool::Refusal;
-use super::{Origin, Problem};
 use crate::error::Error;
+use crate::model::Problem;
 
 pub(super) enum Archive {
     Tar(Box<dyn Read>),
@@ -38,7 +39,7 @@ pub(super) struct Members<'a> {
     pub(super) collector: &'a Collector<'a>,
     pub(super) archive: &'a [String],
     pub(super) depth: u64,
-    pub(super) found: Found,
+    pub(super) found: Collected,
 }
 
 impl Members<'_> {
@@ -121,7 +122,7 @@ impl Members<'_> {
         let Some((role, top)) = self.collector.wanted(&parts).map_err(refusal)? else { return Ok(None) };
         let spooled = self.collector.spool.store(content)?;
         let len = spooled.extent.len();
-        let file = Candidate { parts, top, role, named: false, origin: Origin::Held(spooled.extent) };
+        let file = Candidate { parts, top, role, named: false, origin: Origin::Spooled(spooled.extent) };
         let inside = self.collector.admit(file, self.depth + 1).map_err(refusal)?;
         self.found = std::mem::take(&mut self.found).merge(inside);
         spooled.damage.map_or(Ok(Some(len)), Err)

@@ -7,13 +7,14 @@ use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 
 use rayon::prelude::*;
 
+use super::Origin;
 use super::archive::{Archive, Members};
 use super::extent::{Backing, Extent};
 use super::layout::{self, Placement, Role};
 use super::limits::Limit;
 use super::spool::{Refusal, Spool};
-use super::{Origin, Problem};
 use crate::error::Error;
+use crate::model::Problem;
 use crate::vocab::Source;
 
 /// A file that may be worth reading.
@@ -28,14 +29,14 @@ pub(super) struct Candidate {
 }
 
 #[derive(Default)]
-pub(super) struct Found {
+pub(super) struct Collected {
     pub(super) files: Vec<Candidate>,
     pub(super) problems: Vec<Problem>,
     /// An archive ended early, so a missing object proves nothing.
     pub(super) truncated: bool,
 }
 
-impl Found {
+impl Collected {
     pub(super) fn merge(mut self, other: Self) -> Self {
         self.files.extend(other.files);
         self.problems.extend(other.problems);
@@ -81,7 +82,7 @@ fn own_parts(path: &Path) -> Vec<String> {
 }
 
 impl Collector<'_> {
-    pub(super) fn argument(&self, path: &Path) -> Result<Found, Error> {
+    pub(super) fn argument(&self, path: &Path) -> Result<Collected, Error> {
         let cannot_open = |cause| Error::Open { path: path.to_owned(), cause };
         if path == Path::new("-") {
             return self.piped(&mut io::stdin().lock(), vec!["stdin".to_owned()]);
@@ -102,16 +103,18 @@ impl Collector<'_> {
         }
     }
 
-    fn piped(&self, input: &mut dyn Read, parts: Vec<String>) -> Result<Found, Error> {
+    fn piped(&self, input: &mut dyn Read, parts: Vec<String>) -> Result<Collected, Error> {
         let spooled = self.spool.store(input).map_err(|error| refused(&parts, error))?;
-        let damage = spooled.damage.map(|error| Found::problem(&parts, error));
-        Ok(self.named(Origin::Held(spooled.extent), parts)?.merge(damage.unwrap_or_default()))
+        let damage = spooled.damage.map(|error| Collected::problem(&parts, error));
+        Ok(self.named(Origin::Spooled(spooled.extent), parts)?.merge(damage.unwrap_or_default()))
     }
 
     /// A file that the user named is read wherever it lies, unless it holds secrets.
-    fn named(&self, origin: Origin, parts: Vec<String>) -> Result<Found, Error> {
+    fn named(&self, origin: Origin, parts: Vec<String>) -> Result<Collected, Error> {
         let role = match layout::place(&borrowed(&parts)) {
-            Placement::Secret => return Ok(Found::problem(&parts, "Secrets, ConfigMaps and keys are never opened")),
+            Placement::Secret => {
+                return Ok(Collected::problem(&parts, "Secrets, ConfigMaps and keys are never opened"));
+            }
             Placement::Read { role, .. } => role,
             Placement::Irrelevant => Role::Unknown,
         };
@@ -134,17 +137,17 @@ impl Collector<'_> {
         })
     }
 
-    pub(super) fn in_memory(&self, path: &str, bytes: &[u8]) -> Result<Found, Error> {
+    pub(super) fn in_memory(&self, path: &str, bytes: &[u8]) -> Result<Collected, Error> {
         let parts: Vec<String> = path.split('/').map(str::to_owned).collect();
-        let Some((role, top)) = self.wanted(&parts)? else { return Ok(Found::default()) };
+        let Some((role, top)) = self.wanted(&parts)? else { return Ok(Collected::default()) };
         let extent = Extent { backing: Backing::Memory(bytes.into()), start: 0, len: bytes.len() as u64 };
-        self.admit(Candidate { parts, top, role, named: false, origin: Origin::Held(extent) }, 0)
+        self.admit(Candidate { parts, top, role, named: false, origin: Origin::Spooled(extent) }, 0)
     }
 
-    fn folder(&self, path: &Path, parts: &[String]) -> Result<Found, Error> {
+    fn folder(&self, path: &Path, parts: &[String]) -> Result<Collected, Error> {
         const DEEPEST: usize = 128;
         if parts.len() > DEEPEST {
-            return Ok(Found::problem(parts, format_args!("folders are nested more than {DEEPEST} deep")));
+            return Ok(Collected::problem(parts, format_args!("folders are nested more than {DEEPEST} deep")));
         }
         // Listed whole first, so that no descriptor stays open while we descend.
         let listing = fs::read_dir(path).and_then(|entries| {
@@ -154,31 +157,31 @@ impl Collector<'_> {
             Ok(entries) => entries
                 .into_par_iter()
                 .map(|(path, kind)| self.folder_entry(path, kind, parts))
-                .try_reduce(Found::default, |a, b| Ok(a.merge(b))),
-            Err(error) => Ok(Found::problem(parts, error)),
+                .try_reduce(Collected::default, |a, b| Ok(a.merge(b))),
+            Err(error) => Ok(Collected::problem(parts, error)),
         }
     }
 
-    fn folder_entry(&self, path: PathBuf, kind: fs::FileType, above: &[String]) -> Result<Found, Error> {
+    fn folder_entry(&self, path: PathBuf, kind: fs::FileType, above: &[String]) -> Result<Collected, Error> {
         let mut parts = above.to_vec();
         parts.push(path.file_name().unwrap_or_default().to_string_lossy().into_owned());
         let enter = || layout::worth_entering(&borrowed(&parts), self.other_pods);
         if kind.is_dir() {
             self.passed_over.fetch_or(!self.other_pods && path.ends_with("pods") && !enter(), Ordering::Relaxed);
-            return if enter() { self.folder(&path, &parts) } else { Ok(Found::default()) };
+            return if enter() { self.folder(&path, &parts) } else { Ok(Collected::default()) };
         }
         if kind.is_symlink() && path.is_dir() && enter() {
-            return Ok(Found::problem(&parts, "links to folders are not followed; give it as a PATH of its own"));
+            return Ok(Collected::problem(&parts, "links to folders are not followed; give it as a PATH of its own"));
         }
-        let Some((role, top)) = self.wanted(&parts)? else { return Ok(Found::default()) };
+        let Some((role, top)) = self.wanted(&parts)? else { return Ok(Collected::default()) };
         if !kind.is_file() && !path.is_file() {
-            return Ok(Found::problem(&parts[top..], "not a regular file (a pipe, a device or a broken link)"));
+            return Ok(Collected::problem(&parts[top..], "not a regular file (a pipe, a device or a broken link)"));
         }
         self.admit(Candidate { parts, top, role, named: false, origin: Origin::Disk(path.into()) }, 0)
     }
 
     /// Keeps a file, or opens it if it is an archive.
-    pub(super) fn admit(&self, file: Candidate, depth: u64) -> Result<Found, Error> {
+    pub(super) fn admit(&self, file: Candidate, depth: u64) -> Result<Collected, Error> {
         let archive = match file.role {
             // A file that cannot be read is reported when its content is wanted.
             Role::Unknown => {
@@ -187,18 +190,21 @@ impl Collector<'_> {
             _ => None,
         };
         let Some(archive) = archive else {
-            return Ok(Found { files: vec![file], ..Found::default() });
+            return Ok(Collected { files: vec![file], ..Collected::default() });
         };
         if depth >= self.spool.limits.get(Limit::Nesting) {
-            return Ok(Found::problem(&file.parts[file.top..], self.spool.limits.exceeded(Limit::Nesting)));
+            return Ok(Collected::problem(&file.parts[file.top..], self.spool.limits.exceeded(Limit::Nesting)));
         }
-        let mut members = Members { collector: self, archive: &file.parts, depth, found: Found::default() };
+        let mut members = Members { collector: self, archive: &file.parts, depth, found: Collected::default() };
         match members.read(archive) {
             Ok(()) => Ok(members.found),
             Err(error) if Refusal::is_behind(&error) => Err(refused(&file.parts[file.top..], error)),
             Err(error) => {
                 let reason = format!("the archive is truncated or damaged ({error}); what precedes was read");
-                Ok(Found { truncated: true, ..members.found.merge(Found::problem(&file.parts[file.top..], reason)) })
+                Ok(Collected {
+                    truncated: true,
+                    ..members.found.merge(Collected::problem(&file.parts[file.top..], reason))
+                })
             }
         }
     }

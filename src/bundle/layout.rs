@@ -1,6 +1,7 @@
 //! What a path says about a file. Decides without opening anything, so that
 //! most of a must-gather is never read and Secrets never are.
 
+use crate::model::{Component, is_lifecycle_namespace, source_of_container};
 use crate::vocab::Source;
 
 /// What a file is taken to hold.
@@ -24,6 +25,7 @@ pub(crate) enum Role {
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Container {
     pub(crate) source: Source,
+    pub(crate) component: Option<Component>,
     pub(crate) pod: String,
     pub(crate) name: String,
 }
@@ -38,41 +40,13 @@ pub(super) enum Placement {
     Secret,
 }
 
-pub(crate) fn is_lifecycle_namespace(namespace: &str) -> bool {
-    matches!(
-        namespace,
-        "openshift-machine-api"
-            | "openshift-cluster-machine-approver"
-            | "openshift-machine-config-operator"
-            | "openshift-cloud-controller-manager"
-            | "openshift-cluster-api"
-    )
-}
-
 fn container(namespace: &str, pod: &str, name: &str) -> Role {
-    const CONTROLLERS: &[&str] = &[
-        "machine-controller",
-        "machineset-controller",
-        "nodelink-controller",
-        "machine-healthcheck-controller",
-        "machine-approver-controller",
-        "machine-config-controller",
-        "machine-api-operator",
-        "control-plane-machine-set-operator",
-        "metal3-baremetal-operator",
-        "cluster-autoscaler",
-        "termination-handler",
-    ];
-    let all_controllers = pod.starts_with("machine-api-controllers")
-        || matches!(namespace, "openshift-cloud-controller-manager" | "openshift-cluster-api");
-    let source = match name {
-        _ if !namespace.is_empty() && !is_lifecycle_namespace(namespace) => Source::Pod,
-        "machine-config-server" => Source::Mcs,
-        "machine-config-daemon" => Source::Node,
-        _ if CONTROLLERS.contains(&name) || (all_controllers && !name.contains("proxy")) => Source::Controller,
-        _ => Source::Pod,
-    };
-    Role::Container(Container { source, pod: pod.to_owned(), name: name.to_owned() })
+    Role::Container(Container {
+        source: source_of_container(namespace, pod, name),
+        component: Component::of_container(namespace, name),
+        pod: pod.to_owned(),
+        name: name.to_owned(),
+    })
 }
 
 /// The folders of the objects that are read: each API group with its kinds.

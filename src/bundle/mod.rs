@@ -4,13 +4,13 @@
 //! of their names, so results do not depend on the order of arguments or members.
 
 mod archive;
+mod block_cache;
 mod collect;
 mod decode;
 mod extent;
 mod layout;
 mod limits;
 mod naming;
-mod reader;
 mod spool;
 mod xz;
 
@@ -19,55 +19,17 @@ use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
-use collect::{Collector, Found};
+pub(crate) use block_cache::BlockCache;
+use collect::{Collected, Collector};
 use extent::Backing;
 pub(crate) use extent::{Bytes, Extent};
-pub(crate) use layout::{Role, is_lifecycle_namespace};
+pub(crate) use layout::Role;
 pub(crate) use limits::{Limit, Limits};
-pub(crate) use reader::Reader;
 use spool::{Refusal, Spool};
 
 use crate::error::Error;
+use crate::model::{FileId, Problem};
 use crate::text::one_line;
-
-/// Something that could not be read, and why.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, serde::Serialize)]
-#[non_exhaustive]
-pub struct Problem {
-    /// The file, named as in entries.
-    pub file: String,
-    /// The line, counted from 1, where the problem has one.
-    pub line: Option<u32>,
-    /// What is wrong.
-    pub reason: String,
-}
-
-impl Problem {
-    pub(crate) fn new(file: &str, line: Option<u32>, reason: &str) -> Self {
-        Self { file: one_line(file), line, reason: one_line(reason) }
-    }
-}
-
-impl std::fmt::Display for Problem {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        match self.line {
-            Some(line) => write!(f, "{}:{line}: {}", self.file, self.reason),
-            None => write!(f, "{}: {}", self.file, self.reason),
-        }
-    }
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub(crate) struct FileId(pub(crate) u32);
-
-impl FileId {
-    /// Entries keep a file's number in this many bits.
-    pub(crate) const BITS: u32 = 22;
-
-    pub(crate) fn index(self) -> usize {
-        self.0 as usize
-    }
-}
 
 /// What to open.
 #[derive(Clone)]
@@ -93,7 +55,7 @@ impl Default for ReadOptions {
 
 enum Origin {
     Disk(Arc<Path>),
-    Held(Extent),
+    Spooled(Extent),
 }
 
 impl Origin {
@@ -102,7 +64,7 @@ impl Origin {
             Self::Disk(path) => {
                 Ok(Extent { backing: Backing::Path(Arc::clone(path)), start: 0, len: path.metadata()?.len() })
             }
-            Self::Held(extent) => Ok(extent.clone()),
+            Self::Spooled(extent) => Ok(extent.clone()),
         }
     }
 }
@@ -135,7 +97,7 @@ impl Bundle {
         let spool = Spool::new(limits);
         let collector =
             Collector { spool: &spool, other_pods: options.other_pods, seen: 0.into(), passed_over: false.into() };
-        let mut found = Found::default();
+        let mut found = Collected::default();
         match input {
             Input::Paths(paths) => {
                 let mut paths: Vec<(PathBuf, &PathBuf)> =

@@ -6,7 +6,7 @@ use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, Parser, Subcommand, ValueEnum, ValueHint};
 
 use crate::bundle::{Limit, Limits};
-use crate::harvest::Shift;
+use crate::load::Shift;
 use crate::report::{diagnosis, timeline, triage};
 use crate::vocab::{Level, Scope, Source};
 

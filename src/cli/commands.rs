@@ -6,12 +6,13 @@ use std::path::{Path, PathBuf};
 
 use super::args::{CommonArgs, FilterArgs, InputArgs, MachineArgs, TextOrJson, ViewArgs};
 use super::{Failure, Health, Outcome, print, program_name, progress, say};
-use crate::bundle::{Input, Problem};
-use crate::cluster::{Cluster, Rows};
+use crate::bundle::Input;
+use crate::cluster::Cluster;
 use crate::error::Error;
+use crate::model::Problem;
 use crate::report::sources::Sources;
 use crate::report::{self, Report, diagnosis, html, save};
-use crate::timeline::{Filter, Timeline};
+use crate::timeline::{Filter, Rows};
 use crate::vocab::{Scope, Severity};
 use crate::{demo, tui};
 
@@ -30,19 +31,12 @@ fn warn(problems: &[Problem]) {
     }
 }
 
-/// Calls `with` on the timeline that `scope` needs and the rows that pass `filter`.
-fn with_rows(
-    cluster: &Cluster,
-    scope: Scope,
-    filter: &Filter,
-    with: impl FnOnce(&Timeline, &Rows) -> Outcome,
-) -> Outcome {
-    let history = &cluster.history;
-    let read_rest = || history.timeline.with_the_rest(&history.files, &history.roster, filter.machines.as_deref());
-    let whole = (scope == Scope::All).then(|| progress::showing(|| history.files.progress.describe(), read_rest));
-    history.files.bundle.check_refusals()?;
-    let timeline = whole.as_ref().unwrap_or(&history.timeline);
-    with(timeline, &cluster.rows(timeline, scope, filter, &|| false))
+/// Reads the rest of the bundle if `scope` needs it.
+fn rows(cluster: &Cluster, scope: Scope, filter: &Filter) -> Result<Rows, Error> {
+    let files = &cluster.history.files;
+    let rows = progress::showing(|| files.progress.describe(), || cluster.rows(scope, filter, &|| false));
+    files.bundle.check_refusals()?;
+    Ok(rows)
 }
 
 pub(super) fn timeline(
@@ -56,16 +50,15 @@ pub(super) fn timeline(
     let cluster = open(input, common, scope)?;
     let filter = args.resolve(&cluster)?;
     let report = Report { cluster: &cluster, machines: filter.machines.as_deref(), style: common.style() };
-    with_rows(&cluster, scope, &filter, |timeline, rows| {
-        warn(&timeline.problems);
-        if rows.len() == 0 {
-            say(&format!(
-                "no entries match{}",
-                if scope == Scope::All { String::new() } else { format!(" in the {scope} scope; try --scope all") }
-            ));
-        }
-        print(|out| report::timeline::write(out, report, timeline, rows, format))
-    })
+    let rows = &rows(&cluster, scope, &filter)?;
+    warn(rows.timeline().problems());
+    if rows.is_empty() {
+        say(&format!(
+            "no entries match{}",
+            if scope == Scope::All { String::new() } else { format!(" in the {scope} scope; try --scope all") }
+        ));
+    }
+    print(|out| report::timeline::write(out, report, rows, format))
 }
 
 /// Calls `with` on a report about the machines that were asked for.
@@ -95,10 +88,9 @@ pub(super) fn diagnose(input: &InputArgs, machines: &MachineArgs, format: diagno
 pub(super) fn sources(input: &InputArgs, scope: Scope, format: TextOrJson) -> Outcome {
     let cluster = open(&input.input(), &input.common, scope)?;
     let report = Report { cluster: &cluster, machines: None, style: input.common.style() };
-    with_rows(&cluster, scope, &Filter::default(), |timeline, rows| {
-        let sources = Sources::of(&cluster, timeline, rows);
-        print(|out| if format == TextOrJson::Json { sources.json(out) } else { sources.text(out, report) })
-    })
+    let rows = &rows(&cluster, scope, &Filter::default())?;
+    let sources = Sources::of(&cluster, rows);
+    print(|out| if format == TextOrJson::Json { sources.json(out) } else { sources.text(out, report) })
 }
 
 pub(super) fn report(input: &InputArgs, args: &FilterArgs, output: &Path) -> Outcome {
@@ -107,17 +99,16 @@ pub(super) fn report(input: &InputArgs, args: &FilterArgs, output: &Path) -> Out
     let cluster = open(&input.input(), &input.common, scope)?;
     let filter = args.resolve(&cluster)?;
     let report = Report { cluster: &cluster, machines: filter.machines.as_deref(), style: input.common.style() };
-    with_rows(&cluster, scope, &filter, |timeline, rows| {
-        warn(&timeline.problems);
-        let page = html::page(report, timeline, rows);
-        if output == Path::new("-") {
-            return print(|out| out.write_all(page.as_bytes()));
-        }
-        let inputs: Vec<PathBuf> = input.paths.iter().chain(&input.common.rules).cloned().collect();
-        save::beside_inputs(output, page.as_bytes(), &inputs).map_err(Failure::Other)?;
-        say(&format!("wrote {} ({} kB)", output.display(), page.len().div_ceil(1000)));
-        Ok(Health::Fine)
-    })
+    let rows = &rows(&cluster, scope, &filter)?;
+    warn(rows.timeline().problems());
+    let page = html::page(report, rows);
+    if output == Path::new("-") {
+        return print(|out| out.write_all(page.as_bytes()));
+    }
+    let inputs: Vec<PathBuf> = input.paths.iter().chain(&input.common.rules).cloned().collect();
+    save::beside_inputs(output, page.as_bytes(), &inputs).map_err(Failure::Other)?;
+    say(&format!("wrote {} ({} kB)", output.display(), page.len().div_ceil(1000)));
+    Ok(Health::Fine)
 }
 
 pub(super) fn explore(input: &InputArgs, view: &ViewArgs) -> Outcome {

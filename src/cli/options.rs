@@ -6,7 +6,7 @@ use super::args::{Color, CommonArgs, FilterArgs, InputArgs};
 use crate::bundle::Input;
 use crate::cluster::{Cluster, Settings};
 use crate::error::Error;
-use crate::harvest::Clock;
+use crate::load::Clock;
 use crate::report::Style;
 use crate::rules::Rules;
 use crate::time::parse_typed;
@@ -65,7 +65,7 @@ impl FilterArgs {
             patterns.iter().map(|pattern| compile_regex(pattern).map_err(Error::Query)).collect::<Result<_, _>>()
         };
         Ok(Filter {
-            sources: self.source.clone(),
+            sources: if self.source.is_empty() { None } else { Some(self.source.clone()) },
             level: self.level,
             include: compile(&self.grep)?,
             exclude: compile(&self.exclude)?,
@@ -76,7 +76,9 @@ impl FilterArgs {
     pub(super) fn resolve(&self, cluster: &Cluster) -> Result<Filter, Error> {
         let time = |flag: &str, text: &Option<String>| {
             text.as_deref()
-                .map(|text| parse_typed(text, cluster.span()).map_err(|cause| Error::Query(format!("{flag}: {cause}"))))
+                .map(|text| {
+                    parse_typed(text, cluster.period()).map_err(|cause| Error::Query(format!("{flag}: {cause}")))
+                })
                 .transpose()
         };
         let (since, until) = (time("--since", &self.since)?, time("--until", &self.until)?);

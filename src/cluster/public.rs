@@ -5,11 +5,13 @@ use std::path::Path;
 
 use serde::Serialize;
 
-use super::{Cluster, Settings};
-use crate::bundle::{Input, Problem};
+use super::opened::Cluster;
+use super::settings::Settings;
+use crate::bundle::Input;
 use crate::diagnose::Finding;
 use crate::error::Error;
 use crate::lifecycle::Subject;
+use crate::model::{Platform, Problem};
 use crate::rules::Rules;
 use crate::time::Timestamp;
 use crate::timeline::Filter;
@@ -131,7 +133,7 @@ impl Cluster {
 
     /// The platform in lower case, such as `aws` or `none`.
     pub fn platform(&self) -> Option<&str> {
-        self.history.roster.platform.as_deref()
+        self.history.roster.platform.as_ref().map(Platform::as_str)
     }
 
     /// The OpenShift release.
@@ -156,7 +158,7 @@ impl Cluster {
 
     /// What could not be read, among the files read so far.
     pub fn problems(&self) -> &[Problem] {
-        &self.whole_if_loaded().unwrap_or(&self.history.timeline).problems
+        self.timeline_so_far().problems()
     }
 
     /// The entries that `query` asks for, in order. Their text is read as the iterator advances.
@@ -167,14 +169,17 @@ impl Cluster {
     pub fn timeline(&self, query: &Query) -> Result<impl Iterator<Item = Entry> + use<'_>, Error> {
         let (history, scope) = (&self.history, query.scope.unwrap_or(Scope::Lifecycle));
         let filter = Filter { machines: self.select(&query.machines)?, ..Filter::default() };
-        let timeline = if scope == Scope::All { self.whole() } else { &history.timeline };
-        let rows = self.rows(timeline, scope, &filter, &|| false);
-        let mut texts = history.files.texts();
+        if scope == Scope::All {
+            // A program often asks again for the next machine, so the rest is read once and kept.
+            self.read_all();
+        }
+        let rows = self.rows(scope, &filter, &|| false);
+        let mut reader = history.texts.reader();
         Ok((0..rows.len()).filter_map(move |row| {
-            let entry = timeline.entries.get(rows.get(row)?)?;
-            let text = texts.get(entry);
-            let machines = timeline
-                .links(entry)
+            let entry = &rows.get(row)?;
+            let text = reader.get(entry);
+            let machines = rows
+                .links(row)
                 .iter()
                 .map(|link| Attribution { name: history.roster.get(link.machine).name.clone(), via: link.via });
             Some(Entry {
@@ -207,7 +212,7 @@ impl Machine {
             instance: identity.instances.first().cloned(),
             addresses: identity.addresses.clone(),
             csrs: identity.csrs.clone(),
-            state: subject.story.state,
+            state: subject.state(),
             milestones: moments.collect(),
             stages: Milestone::ALL
                 .iter()

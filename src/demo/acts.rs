@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::world::{CLUSTER, Host, Log, Platform, World};
+use super::world::{CLUSTER, Host, Log, Provider, World};
 
 impl World {
     /// A new Machine in the MachineSet of `zone`.
@@ -20,7 +20,7 @@ impl World {
 
     pub(crate) fn attempt(&mut self, host: &Host, at: f64) {
         self.says(host, at - 0.21, 'I', "reconciling Machine");
-        if self.platform == Platform::Aws {
+        if self.platform == Provider::Aws {
             self.says(host, at - 0.01, 'I', "Instance does not exist");
         }
         self.says(host, at, 'I', "reconciling machine triggers idempotent create");
@@ -67,16 +67,16 @@ impl World {
         self.provision(host);
         let done = at + 2.064;
         match self.platform {
-            Platform::Aws => {
+            Provider::Aws => {
                 let instance = json!({"instanceId": host.instance, "instanceState": {"name": "pending"}, "privateIpAddress": host.address});
                 self.run_instances(host, done)["responseElements"] = json!({"instancesSet": {"items": [instance]}});
                 self.says(host, done, 'I', &format!("ProviderID set at machine spec: {}", host.provider_id));
                 self.says(host, done + 0.001, 'I', "Instance state still pending, returning an error to requeue");
                 self.says(host, done + 0.002, 'W', "failed to create machine: requeue in: 20s");
             }
-            Platform::Azure => self.info(Log::Machine, done, &format!("successfully created vm {} ", host.name)),
-            Platform::Gcp => self.says(host, done, 'I', "machine status is \"PROVISIONING\", requeuing..."),
-            Platform::VSphere | Platform::OpenStack => self.says(host, done, 'I', "created instance, requeuing"),
+            Provider::Azure => self.info(Log::Machine, done, &format!("successfully created vm {} ", host.name)),
+            Provider::Gcp => self.says(host, done, 'I', "machine status is \"PROVISIONING\", requeuing..."),
+            Provider::VSphere | Provider::OpenStack => self.says(host, done, 'I', "created instance, requeuing"),
         }
     }
 
@@ -93,7 +93,7 @@ impl World {
 
     /// On AWS the server sees the load balancer.
     pub(crate) fn ignite(&mut self, host: &Host, at: f64) {
-        let address = if self.platform == Platform::Aws { "198.51.100.75" } else { &host.address };
+        let address = if self.platform == Provider::Aws { "198.51.100.75" } else { &host.address };
         let port = 40_000 + at as u32 % 20_000;
         self.info(Log::Server, at, &format!("Pool \"worker\" requested by address:\"{address}:{port}\" User-Agent:\"Ignition/2.18.0\" Accept-Header: \"application/vnd.coreos.ignition+json\""));
     }
@@ -159,7 +159,7 @@ impl World {
     /// From the end of the drain at `at` until the Machine is gone.
     pub(crate) fn finish_deleting(&mut self, host: &Host, at: f64) {
         self.info(Log::Machine, at, &format!("drain successful for machine \"{}\"", host.name));
-        if self.platform == Platform::Aws {
+        if self.platform == Provider::Aws {
             self.terminate(host, at + 0.3, "demo-machine-api", "openshift.io cluster-api-provider-aws/demo");
         }
         self.says(host, at + 0.4, 'I', &format!("deleting node \"{}\" for machine", host.node));

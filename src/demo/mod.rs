@@ -13,7 +13,7 @@ pub(crate) use scenarios::SCENARIOS;
 pub(crate) use scenarios::crowd;
 pub(crate) use world::World;
 #[cfg(test)]
-pub(crate) use world::{Host, Log, Platform};
+pub(crate) use world::{Host, Log, Provider};
 
 pub(crate) struct Scenario {
     pub(crate) name: &'static str,

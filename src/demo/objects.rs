@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use serde_json::{Value, json};
 
 use super::pkcs10;
-use super::world::{Host, Log, Platform, World};
+use super::world::{Host, Log, Provider, World};
 
 const MACHINE_API: &str = "namespaces/openshift-machine-api/machine.openshift.io";
 
@@ -23,11 +23,11 @@ fn addresses(host: &Host) -> Value {
 
 pub(super) fn cluster(world: &mut World, version: &str) {
     let platform = match world.platform {
-        Platform::Aws => "AWS",
-        Platform::Azure => "Azure",
-        Platform::Gcp => "GCP",
-        Platform::VSphere => "VSphere",
-        Platform::OpenStack => "OpenStack",
+        Provider::Aws => "AWS",
+        Provider::Azure => "Azure",
+        Provider::Gcp => "GCP",
+        Provider::VSphere => "VSphere",
+        Provider::OpenStack => "OpenStack",
     };
     let id = format!(
         "00000000-0000-4000-8000-{:012}",
@@ -109,7 +109,7 @@ impl World {
     }
 
     pub(super) fn provision(&mut self, host: &Host) {
-        let state = if self.platform == Platform::VSphere { "poweredOn" } else { "running" };
+        let state = if self.platform == Provider::VSphere { "poweredOn" } else { "running" };
         let machine = self.machine(host);
         machine["spec"]["providerID"] = json!(host.provider_id);
         machine["status"] = json!({"addresses": addresses(host), "phase": "Provisioned", "providerStatus": {"instanceId": host.instance, "instanceState": state}});

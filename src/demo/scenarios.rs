@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use super::Scenario;
-use super::world::{Host, Log, Platform, World};
+use super::world::{Host, Log, Provider, World};
 
 const fn scenario(name: &'static str, about: &'static str, play: fn() -> World) -> Scenario {
     Scenario { name, about, play }
@@ -40,7 +40,7 @@ pub(crate) const SCENARIOS: &[Scenario] = &[
 ];
 
 fn tour() -> World {
-    let mut world = World::new(Platform::Aws, "4.18.3", 1080.0);
+    let mut world = World::new(Provider::Aws, "4.18.3", 1080.0);
     world.healthy('a', 0.0, 62.0, 215.0);
     for (zone, ignition, csr) in [('b', 75.0, 290.0), ('c', 84.0, 305.0)] {
         let host = world.booted(zone, 0.0, ignition, 430.0);
@@ -72,14 +72,14 @@ fn tour() -> World {
     world
 }
 
-fn with_two_workers(platform: Platform, version: &str, gathered: f64) -> (World, [Host; 2]) {
+fn with_two_workers(platform: Provider, version: &str, gathered: f64) -> (World, [Host; 2]) {
     let mut world = World::new(platform, version, gathered);
     let hosts = [world.healthy('a', 0.0, 58.0, 231.0), world.healthy('b', 0.0, 71.0, 248.0)];
     (world, hosts)
 }
 
 fn vanishing(was_terminated: bool) -> World {
-    let (mut world, _) = with_two_workers(Platform::Aws, "4.3.0", 900.0);
+    let (mut world, _) = with_two_workers(Provider::Aws, "4.3.0", 900.0);
     let host = world.worker('c', 600.0);
     world.launch(&host, 601.4);
     let gone = if was_terminated { 745.2 } else { 603.58 };
@@ -102,7 +102,7 @@ fn vanishing(was_terminated: bool) -> World {
 }
 
 fn powered_off() -> World {
-    let (mut world, _) = with_two_workers(Platform::VSphere, "4.8.12", 1500.0);
+    let (mut world, _) = with_two_workers(Provider::VSphere, "4.8.12", 1500.0);
     let host = world.worker('c', 0.0);
     world.launch(&host, 12.6);
     world.await_node(&host, 35.0, f64::MAX);
@@ -113,7 +113,7 @@ fn powered_off() -> World {
 }
 
 fn csr_surplus() -> World {
-    let (mut world, [first, second]) = with_two_workers(Platform::VSphere, "4.8.2", 1620.0);
+    let (mut world, [first, second]) = with_two_workers(Provider::VSphere, "4.8.2", 1620.0);
     world.booted('c', 0.0, 80.0, f64::MAX);
     for (host, serving, at) in [
         (&first, false, 330.0),
@@ -128,7 +128,7 @@ fn csr_surplus() -> World {
 }
 
 fn slow_boot() -> World {
-    let mut world = World::new(Platform::Azure, "4.9.0", 1800.0);
+    let mut world = World::new(Provider::Azure, "4.9.0", 1800.0);
     for (zone, ignition, ready) in [('a', 65.0, 240.0), ('b', 118.0, 660.0), ('c', 172.0, 1260.0)] {
         world.healthy(zone, 0.0, ignition, ready - 40.0);
     }
@@ -136,7 +136,7 @@ fn slow_boot() -> World {
 }
 
 fn bad_credentials() -> World {
-    let (mut world, _) = with_two_workers(Platform::Azure, "4.7.38", 1200.0);
+    let (mut world, _) = with_two_workers(Provider::Azure, "4.7.38", 1200.0);
     let host = world.worker('c', 0.0);
     let body = r#"{"error":"invalid_client","error_description":"AADSTS7000215: Invalid client secret is provided.\r\nTrace ID: made-up"}"#;
     let error = format!(
@@ -149,14 +149,14 @@ fn bad_credentials() -> World {
 }
 
 fn silent() -> World {
-    let mut world = World::new(Platform::Gcp, "4.5.10", 2100.0);
+    let mut world = World::new(Provider::Gcp, "4.5.10", 2100.0);
     world.booted('a', 0.0, 41.0, f64::MAX);
     world.booted('b', 0.0, 55.0, f64::MAX);
     world
 }
 
 fn slow_drain() -> World {
-    let (mut world, _) = with_two_workers(Platform::Aws, "4.2.0", 900.0);
+    let (mut world, _) = with_two_workers(Provider::Aws, "4.2.0", 900.0);
     let [first, second] = [world.healthy('a', 300.0, 60.0, 220.0), world.healthy('b', 300.0, 66.0, 228.0)];
     for host in [&first, &second] {
         let set = host.set.as_deref().unwrap_or_default();
@@ -179,7 +179,7 @@ fn slow_drain() -> World {
 }
 
 fn controller_oom() -> World {
-    let mut world = World::new(Platform::Azure, "4.8.0", 1140.0);
+    let mut world = World::new(Provider::Azure, "4.8.0", 1140.0);
     world.healthy('a', 0.0, 64.0, 236.0);
     for zone in ['b', 'c'] {
         world.worker(zone, 300.0);
@@ -189,7 +189,7 @@ fn controller_oom() -> World {
 }
 
 fn no_capacity() -> World {
-    let (mut world, _) = with_two_workers(Platform::OpenStack, "4.12.5", 1260.0);
+    let (mut world, _) = with_two_workers(Provider::OpenStack, "4.12.5", 1260.0);
     let host = world.worker('c', 0.0);
     for at in [13.0, 58.0, 140.0, 305.0, 630.0, 1215.0] {
         world.refuse(
@@ -202,7 +202,7 @@ fn no_capacity() -> World {
 }
 
 fn test_starts_early() -> World {
-    let (mut world, old) = with_two_workers(Platform::Aws, "4.9.0", 1320.0);
+    let (mut world, old) = with_two_workers(Provider::Aws, "4.9.0", 1320.0);
     for (host, at) in old.iter().zip([600.2, 604.9]) {
         world.delete_pass(host, at);
         world.finish_deleting(host, at + 112.0);
@@ -223,7 +223,7 @@ fn test_deadline() -> World {
 /// For benchmarks: a control plane, then a worker a minute. One in fifty never joins.
 #[cfg(feature = "internals")]
 pub(crate) fn crowd(machines: u32) -> World {
-    let mut world = World::new(Platform::Aws, "4.18.3", f64::from(machines) * 60.0 + 1800.0);
+    let mut world = World::new(Provider::Aws, "4.18.3", f64::from(machines) * 60.0 + 1800.0);
     for (number, zone) in (3..machines).zip(['a', 'b', 'c'].into_iter().cycle()) {
         let (at, spread) = (f64::from(number) * 60.0, f64::from(number % 7) * 5.0);
         match number % 50 {

@@ -10,7 +10,7 @@ use crate::time::{Span, Timestamp};
 pub(super) const CLUSTER: &str = "demo-k4x9q";
 
 #[derive(Clone, Copy, PartialEq)]
-pub(crate) enum Platform {
+pub(crate) enum Provider {
     Aws,
     Azure,
     Gcp,
@@ -65,7 +65,7 @@ pub(crate) struct Host {
 }
 
 pub(crate) struct World {
-    pub(super) platform: Platform,
+    pub(super) platform: Provider,
     pub(super) gathered: f64,
     logs: BTreeMap<Log, Vec<(f64, char, String)>>,
     /// By the path of their file.
@@ -79,7 +79,7 @@ pub(crate) struct World {
 
 impl World {
     /// A cluster with a working control plane, gathered `gathered` seconds after the story starts.
-    pub(crate) fn new(platform: Platform, version: &str, gathered: f64) -> Self {
+    pub(crate) fn new(platform: Provider, version: &str, gathered: f64) -> Self {
         let (logs, objects, other_files) = Default::default();
         let mut world = Self {
             platform,
@@ -150,20 +150,20 @@ impl World {
             many => format!("198.18.{}.{}", many / 250, many % 250 + 1),
         };
         let instance = match self.platform {
-            Platform::Aws => format!("i-0{}", self.token(16, "0123456789abcdef")),
-            Platform::Azure | Platform::Gcp => name.clone(),
-            Platform::VSphere | Platform::OpenStack => self.uuid(),
+            Provider::Aws => format!("i-0{}", self.token(16, "0123456789abcdef")),
+            Provider::Azure | Provider::Gcp => name.clone(),
+            Provider::VSphere | Provider::OpenStack => self.uuid(),
         };
         let scheme = match self.platform {
-            Platform::Aws => "aws:///us-east-1a",
-            Platform::Azure => {
+            Provider::Aws => "aws:///us-east-1a",
+            Provider::Azure => {
                 "azure:///subscriptions/demo/resourceGroups/demo/providers/Microsoft.Compute/virtualMachines"
             }
-            Platform::Gcp => "gce://demo/us-central1-a",
-            Platform::VSphere => "vsphere:/",
-            Platform::OpenStack => "openstack://",
+            Provider::Gcp => "gce://demo/us-central1-a",
+            Provider::VSphere => "vsphere:/",
+            Provider::OpenStack => "openstack://",
         };
-        let node = if self.platform == Platform::Aws {
+        let node = if self.platform == Provider::Aws {
             format!("ip-{}.ec2.internal", address.replace('.', "-"))
         } else {
             name.clone()

@@ -4,8 +4,8 @@ use super::coverage::Reach;
 use super::verdict::{Owner, SPAN, Verdict};
 use super::{Context, innermost::quote};
 use crate::lifecycle::Subject;
+use crate::model::{Entry, Fact, FactKind as F};
 use crate::parse::objects::Power;
-use crate::parse::{Entry, Fact, FactKind as F};
 use crate::text::{count, list_some};
 use crate::time::Span;
 use crate::vocab::{Cause, FindingKind as K, Milestone as M, Severity};
@@ -63,7 +63,7 @@ pub(super) fn stuck(context: &Context<'_>, s: Subject<'_>) -> Vec<Verdict> {
 
 /// An Ignition version that no sibling joined with points at the boot image.
 fn old_image(s: Subject<'_>, request: Entry) -> Option<String> {
-    let mut texts = s.history.files.texts();
+    let mut texts = s.history.texts.reader();
     let mut version =
         |entry: Entry| Some(texts.get(&entry).message.split_once("\"Ignition/")?.1.split('"').next()?.to_owned());
     let own = version(request)?;

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use super::innermost::quote;
 use super::verdict::{Owner, SPAN, Verdict, controller_logs, oc_machine};
 use crate::lifecycle::{History, Subject};
-use crate::parse::{Fact, FactKind as F};
+use crate::model::{Fact, FactKind as F};
 use crate::time::Span;
 use crate::vocab::{Cause, FindingKind as K, Milestone as M, Severity, Source, State};
 
@@ -71,7 +71,7 @@ pub(super) fn refused(s: Subject<'_>) -> Option<Verdict> {
     let explained = real_cause(error).is_some();
     if !failed
         && standing.is_none()
-        && (got_past_it || (s.has_instance() && !explained) || (!explained && s.story.state == State::Provisioning))
+        && (got_past_it || (s.has_instance() && !explained) || (!explained && s.state() == State::Provisioning))
     {
         return None;
     }
@@ -136,7 +136,7 @@ fn failed_lookups(s: Subject<'_>) -> Option<(Vec<&Fact>, bool)> {
     let in_object = |run: &[&Fact]| run.iter().any(|fact| fact.entry.source() == Source::Object);
     let run = if last.kind() == F::LookupError { runs.next_back() } else { runs.max_by_key(|run| run.len()) }?;
     let ongoing = last.kind() == F::LookupError
-        && s.story.state != State::Deleted
+        && s.state() != State::Deleted
         && (in_object(run) || !s.has_instance() || s.history.now.since(last.time()) <= LONGEST_BACKOFF);
     Some((run.to_vec(), ongoing))
 }

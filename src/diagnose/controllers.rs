@@ -4,7 +4,7 @@ use super::innermost::quote;
 use super::verdict::{Owner, SPAN, Verdict, controller_logs, oc_machine};
 use super::{Context, cloud};
 use crate::lifecycle::{History, Subject};
-use crate::parse::{Entry, Fact, FactKind as F};
+use crate::model::{Entry, Fact, FactKind as F};
 use crate::time::{Span, Timestamp};
 use crate::vocab::{Cause, FindingKind as K, Milestone as M, Severity, Source};
 
@@ -40,7 +40,7 @@ pub(super) fn outages(history: &History) -> Vec<Outage> {
     }
     for (component, duties) in DUTIES {
         let facts: Vec<&Fact> =
-            history.facts.iter().filter(|fact| history.files.component(&fact.entry) == component).collect();
+            history.facts.iter().filter(|fact| history.texts.component(&fact.entry) == component).collect();
         let mut rest = &facts[..];
         while let Some(start) = rest.iter().position(|fact| is_failure(fact)) {
             rest = &rest[start..];

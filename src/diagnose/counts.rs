@@ -5,7 +5,7 @@ use rustc_hash::FxHashMap;
 use super::innermost::innermost;
 use super::verdict::{Owner, Verdict, controller_logs};
 use crate::lifecycle::{History, STALLS_AFTER, Subject};
-use crate::parse::FactKind as F;
+use crate::model::FactKind as F;
 use crate::parse::objects::Body;
 use crate::text::{count, list_some};
 use crate::time::Span;
@@ -25,7 +25,7 @@ fn nodes(history: &History) -> Option<Verdict> {
     let lacks_node = |s: &Subject<'_>| {
         s.machine().is_some()
             && s.node().is_none()
-            && matches!(s.story.state, State::Stalled | State::Failed | State::NotReady)
+            && matches!(s.state(), State::Stalled | State::Failed | State::NotReady)
     };
     let nodeless: Vec<Subject<'_>> = history.subjects().filter(lacks_node).collect();
     let machineless: Vec<Subject<'_>> =
@@ -65,7 +65,7 @@ fn nodes(history: &History) -> Option<Verdict> {
 
 fn replicas(history: &History) -> Option<Verdict> {
     let mut owned: FxHashMap<&str, usize> = FxHashMap::default();
-    for s in history.subjects().filter(|s| s.story.state != State::Deleted && s.story.state != State::Deleting) {
+    for s in history.subjects().filter(|s| s.state() != State::Deleted && s.state() != State::Deleting) {
         s.identity.set.iter().for_each(|set| *owned.entry(set).or_default() += 1);
     }
     let (mut wrong, mut evidence, mut stuck_since) = (Vec::new(), Vec::new(), None);
@@ -88,22 +88,21 @@ fn replicas(history: &History) -> Option<Verdict> {
                 evidence.push(fact.entry);
             }
             let lines = held.place.line..held.place.line.saturating_add(held.place.lines);
-            let is_its = |entry: &&crate::parse::Entry| {
+            let is_its = |entry: &crate::model::Entry| {
                 entry.file() == held.place.file
                     && lines.contains(&entry.line())
                     && Some(entry.time()) == held.object.created
             };
-            evidence.extend(history.timeline.entries.iter().find(is_its).copied());
+            evidence.extend(history.rows().iter().find(is_its));
         }
     }
     let complaint = stuck_since.and_then(|since| {
-        let recent = history.timeline.entries.iter().rev().take_while(|entry| entry.time() >= since);
-        recent
-            .copied()
-            .find(|entry| entry.level() == Level::Error && history.files.component(entry) == "machineset-controller")
+        let rows = history.rows();
+        let mut recent = rows.iter().rev().take_while(|entry| entry.time() >= since);
+        recent.find(|entry| entry.level() == Level::Error && history.texts.component(entry) == "machineset-controller")
     });
     let says = complaint.map(|entry| {
-        format!("Its controller says: \"{}\".", innermost(&history.files.texts().get(&entry).message, ""))
+        format!("Its controller says: \"{}\".", innermost(&history.texts.reader().get(&entry).message, ""))
     });
     let summary = format!("MachineSet replicas do not match their Machines: {}.", list_some(&wrong, 3));
     let severity = if stuck_since.is_some() { Severity::Error } else { Severity::Warning };

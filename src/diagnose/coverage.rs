@@ -5,7 +5,7 @@ use rustc_hash::FxHashMap;
 use super::Context;
 use super::verdict::{Owner, Verdict};
 use crate::lifecycle::{History, STALLS_AFTER, Subject};
-use crate::parse::FactKind as F;
+use crate::model::FactKind as F;
 use crate::parse::objects::Body;
 use crate::text::count;
 use crate::time::{Span, Timestamp};
@@ -32,26 +32,26 @@ pub(super) struct Coverage {
 impl Coverage {
     pub(super) fn of(history: &History) -> Self {
         let files = &history.files;
-        let starts = |wanted: &dyn Fn(&crate::harvest::Log) -> bool| {
+        let starts = |wanted: &dyn Fn(&crate::load::Log) -> bool| {
             let mut by_pod: FxHashMap<Option<&str>, Timestamp> = FxHashMap::default();
             for (file, log) in files.logs().filter(|(_, log)| wanted(log)) {
-                let Some((first, _)) = files.span(file) else { continue };
+                let Some(first) = history.dating.period(file).map(|p| p.from) else { continue };
                 by_pod.entry(log.pod.as_deref()).and_modify(|start| *start = first.min(*start)).or_insert(first);
             }
             by_pod.into_values().collect::<Vec<_>>()
         };
         let is_stranger = |s: &Subject<'_>| {
-            !s.identity.is_machine && !s.has_joined() && !s.story.csrs.is_empty() && s.story.state != State::Unknown
+            !s.identity.is_machine && !s.has_joined() && !s.story.csrs.is_empty() && s.state() != State::Unknown
         };
-        let is_server = |held: &&crate::harvest::Held| {
+        let is_server = |held: &&crate::load::PlacedObject| {
             matches!(held.object.body, Body::Pod(_)) && held.object.name.starts_with("machine-config-server")
         };
         Self {
             strangers: history.subjects().filter(is_stranger).map(|s| s.name().to_owned()).collect(),
             servers: starts(&|log| log.source == Source::Mcs),
             server_pods: history.objects.iter().filter(is_server).count(),
-            controller: starts(&|log| log.component == "machine-controller").into_iter().min(),
-            approver: starts(&|log| log.component == "machine-approver-controller").into_iter().min(),
+            controller: starts(&|log| log.program == "machine-controller").into_iter().min(),
+            approver: starts(&|log| log.program == "machine-approver-controller").into_iter().min(),
         }
     }
 
@@ -96,7 +96,7 @@ pub(super) fn gaps(context: &Context<'_>) -> Vec<Verdict> {
     let history = context.history;
     let gap = |summary: String| Verdict::new(K::EvidenceGap, Severity::Info, Owner::Administrator, summary);
     let mut verdicts = Vec::new();
-    let unknown: Vec<Subject<'_>> = history.subjects().filter(|s| s.story.state == State::Unknown).collect();
+    let unknown: Vec<Subject<'_>> = history.subjects().filter(|s| s.state() == State::Unknown).collect();
     if !unknown.is_empty() {
         let why = match history.holdings {
             holdings if holdings.damaged => "some objects are damaged or cut off (see `machline sources`)",
@@ -108,9 +108,10 @@ pub(super) fn gaps(context: &Context<'_>) -> Vec<Verdict> {
         let verdict = verdict.cite(unknown.iter().filter_map(|s| Some(s.latest()?.1.entry))).about_all(unknown);
         verdicts.push(verdict.step("Add a whole must-gather, or the output of: oc get machines,nodes,csr -A -o yaml"));
     }
-    let mut records = history.timeline.entries.iter().filter(|entry| entry.source() == Source::Cloud).peekable();
-    if let Some(&&first) = records.peek().filter(|_| history.holdings.machines)
-        && records.all(|record| history.timeline.links(record).is_empty())
+    let rows = history.rows();
+    let mut records = rows.iter().filter(|entry| entry.source() == Source::Cloud).peekable();
+    if let Some(&first) = records.peek().filter(|_| history.holdings.machines)
+        && records.all(|record| history.timeline.links(&record).is_empty())
     {
         let verdict = gap("No cloud record in these files names a machine of this cluster.".to_owned()).cite([first]);
         verdicts

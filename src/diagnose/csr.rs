@@ -4,7 +4,7 @@ use super::innermost::quote;
 use super::verdict::{Owner, SPAN, Verdict, controller_logs, oc_machine};
 use super::{Context, controllers};
 use crate::lifecycle::{CsrStory, History, STALLS_AFTER, Subject};
-use crate::parse::FactKind as F;
+use crate::model::FactKind as F;
 use crate::parse::objects::CsrKind;
 use crate::text::{count, list_some, shell_quote};
 use crate::time::Span;
@@ -155,7 +155,7 @@ fn extras(s: Subject<'_>) -> Vec<&CsrStory> {
     const RENEWS_AFTER: Span = Span::hours(6);
     let approved: Vec<&CsrStory> =
         s.story.csrs.iter().filter(|csr| csr.has_object && csr.approved.is_some() && !csr.is_client_renewal).collect();
-    if !s.identity.is_machine && s.node().is_none() && s.story.state == State::Unknown {
+    if !s.identity.is_machine && s.node().is_none() && s.state() == State::Unknown {
         return approved;
     }
     let repeats = |csr: &CsrStory, earlier: &CsrStory| {
@@ -192,7 +192,7 @@ pub(super) fn surplus(history: &History) -> Option<Verdict> {
         extras.len(),
         list_some(&names, 3)
     );
-    let any_broken = history.subjects().any(|s| matches!(s.story.state, State::Stalled | State::Failed));
+    let any_broken = history.subjects().any(|s| matches!(s.state(), State::Stalled | State::Failed));
     let severity = if only_serving && !any_broken { Severity::Info } else { Severity::Warning };
     let verdict = Verdict::new(K::CsrSurplus, severity, Owner::Node, summary).about_all(hit.iter().map(|(s, _)| *s));
     Some(

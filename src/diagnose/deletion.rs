@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use super::innermost::innermost;
 use super::verdict::{Owner, SPAN, Verdict, controller_logs, oc_machine};
 use crate::lifecycle::{History, STALLS_AFTER, Subject};
-use crate::parse::{Fact, FactKind as F};
+use crate::model::{Fact, FactKind as F};
 use crate::text::{count, list_some};
 use crate::time::Span;
 use crate::vocab::{Cause, FindingKind as K, Milestone as M, Severity, State};
@@ -17,7 +17,7 @@ const LONG_DRAIN: Span = Span::minutes(5);
 
 pub(super) fn blocked(s: Subject<'_>) -> Option<Verdict> {
     let asked = s.reached(M::DeleteRequested)?;
-    let going = s.story.state == State::Deleting;
+    let going = s.state() == State::Deleting;
     let severity_after = |waited: Span| if waited > STALLS_AFTER { Severity::Error } else { Severity::Warning };
     let past_drain = s
         .reached(M::DrainFinished)
@@ -72,7 +72,7 @@ fn drain(s: Subject<'_>, waited: Span, severity: Severity, ongoing: bool) -> Ver
         return hook(s, hooks, "pre-drain", waited, severity).stage(M::DrainFinished);
     }
     let refusal = failures.clone().rfind(|fact| fact.says.cause == Some(Cause::DisruptionBudget));
-    let mut texts = s.history.files.texts();
+    let mut texts = s.history.texts.reader();
     let recent: Vec<&Fact> = failures.clone().rev().take(6).collect();
     let mut pods: BTreeSet<String> =
         recent.iter().flat_map(|fact| pods_in(&texts.get(&fact.entry).message).collect::<Vec<_>>()).collect();
@@ -125,7 +125,7 @@ fn teardown(s: Subject<'_>, waited: Span, severity: Severity) -> Option<Verdict>
     let cause = error
         .and_then(|fact| fact.says.cause)
         .map(|cause| if cause == Cause::Credentials { Cause::Permissions } else { cause });
-    let mut texts = s.history.files.texts();
+    let mut texts = s.history.texts.reader();
     let why = error.map_or("no log here says why".to_owned(), |fact| {
         format!("\"{}\"", innermost(&texts.get(&fact.entry).message, s.name()))
     });

@@ -6,9 +6,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde::Serialize;
 
 use super::verdict::{SPAN, Verdict};
-use crate::identity::MachineId;
 use crate::lifecycle::History;
-use crate::parse::Entry;
+use crate::model::{Entry, MachineId};
 use crate::text::{clip, count, list_some, one_line};
 use crate::time::{Span, Timestamp};
 use crate::vocab::{Cause, FindingKind, Milestone, Severity};
@@ -65,7 +64,7 @@ pub struct Evidence {
 pub(crate) struct Part {
     pub(crate) machines: Vec<MachineId>,
     pub(crate) summary: String,
-    pub(crate) span: Span,
+    pub(crate) cost: Span,
     pub(crate) next_steps: Vec<String>,
     pub(crate) evidence: Vec<Entry>,
 }
@@ -121,7 +120,7 @@ fn worst_of(history: &History, machines: usize, worst: &[MachineId], summary: &s
 
 /// The first few of `entries`, in order of time.
 fn quote<'a>(history: &History, entries: impl Iterator<Item = &'a Entry>) -> Vec<Evidence> {
-    let (mut cited, mut texts) = (BTreeSet::new(), history.files.texts());
+    let (mut cited, mut texts) = (BTreeSet::new(), history.texts.reader());
     for entry in entries {
         cited.extend((cited.len() < MOST_EVIDENCE).then_some(*entry));
     }
@@ -185,7 +184,7 @@ fn combine(history: &History, mut group: Vec<Verdict>) -> Option<Finding> {
     let part = |verdict: &Verdict| Part {
         machines: verdict.machines.clone(),
         summary: own_summary(verdict),
-        span: verdict.span.unwrap_or_default(),
+        cost: verdict.span.unwrap_or_default(),
         next_steps: steps(verdict),
         evidence: verdict.evidence.clone(),
     };

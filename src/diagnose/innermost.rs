@@ -1,7 +1,7 @@
 //! Peeling the wrappers off an error, down to what the cloud actually said.
 
 use crate::lifecycle::Subject;
-use crate::parse::Fact;
+use crate::model::Fact;
 use crate::text::{clip, one_line};
 
 const WRAPPERS: &[&str] = &[
@@ -34,7 +34,7 @@ pub(super) fn quote(s: Subject<'_>, fact: &Fact) -> String {
     if fact.detail().len() >= SAYS_ENOUGH {
         return innermost(fact.detail(), s.name());
     }
-    innermost(&s.history.files.texts().get(&fact.entry).message, s.name())
+    innermost(&s.history.texts.reader().get(&fact.entry).message, s.name())
 }
 
 pub(super) fn innermost(error: &str, machine: &str) -> String {

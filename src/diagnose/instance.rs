@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use super::verdict::{Owner, SPAN, Verdict, oc_machine};
 use crate::lifecycle::Subject;
-use crate::parse::{Fact, FactKind as F};
+use crate::model::{Fact, FactKind as F};
 use crate::text::list_some;
 use crate::time::Span;
 use crate::vocab::{Cause, FindingKind as K, Milestone as M, Severity, Source, State};
@@ -57,7 +57,7 @@ pub(super) fn vanished(s: Subject<'_>) -> Vec<Verdict> {
     let relaunches =
         passes.windows(2).filter(|pair| pair[0] != F::CreateAttempt && pair[1] == F::CreateAttempt).count();
     let keeps_dying = relaunches >= 2 && s.at(M::IgnitionRequested).is_none() && !s.has_joined();
-    let severity = match s.story.state {
+    let severity = match s.state() {
         _ if seen_again.is_some() && !failed && !keeps_dying => Severity::Info,
         State::Ready => Severity::Info,
         State::Provisioning if s.machine().is_some() => Severity::Warning,
@@ -199,10 +199,10 @@ pub(super) fn duplicated(s: Subject<'_>) -> Option<Verdict> {
         endings.filter(|fact| fact.time() <= s.history.now).any(|fact| id_in(fact).as_ref() == Some(id))
     };
     let alive = names.iter().filter(|id| !has_ended(id)).count();
-    let leaking = alive > 1 && s.story.state != State::Deleted;
+    let leaking = alive > 1 && s.state() != State::Deleted;
     let outcome = if leaking { "Nothing shows that the extra one was terminated." } else { "The extra one is gone." };
     let summary = format!("One Machine got {} instances: {}. {outcome}", names.len(), list_some(&names, 4));
-    let severity = if leaking && s.story.state != State::Ready { Severity::Error } else { Severity::Warning };
+    let severity = if leaking && s.state() != State::Ready { Severity::Error } else { Severity::Warning };
     let verdict = Verdict::new(K::InstanceDuplicated, severity, Owner::MachineApi, summary)
         .about(s)
         .cite(instances.values().copied());

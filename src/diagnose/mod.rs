@@ -32,6 +32,13 @@ pub(crate) struct Diagnosis {
     pub(crate) findings: Vec<Finding>,
     /// Those that some machine waited through.
     pub(crate) outages: Vec<Outage>,
+    findings_of: Vec<Vec<usize>>,
+}
+
+impl Diagnosis {
+    pub(crate) fn findings_about(&self, id: crate::model::MachineId) -> impl Iterator<Item = &Finding> {
+        self.findings_of[id.index()].iter().map(|&index| &self.findings[index])
+    }
 }
 
 /// What the checks share.
@@ -68,7 +75,17 @@ pub(crate) fn diagnose(history: &History) -> Diagnosis {
         .filter(|outage| history.subjects().any(|s| outage.held_up(s).is_some()))
         .cloned()
         .collect();
-    Diagnosis { findings: finding::merge(history, verdicts), outages }
+    let findings = finding::merge(history, verdicts);
+    let mut findings_of = vec![Vec::new(); history.roster.machines.len()];
+    for (index, finding) in findings.iter().enumerate() {
+        for id in finding.parts.iter().flat_map(|part| &part.machines) {
+            let own = &mut findings_of[id.index()];
+            if own.last() != Some(&index) {
+                own.push(index);
+            }
+        }
+    }
+    Diagnosis { findings, outages, findings_of }
 }
 
 /// Walks the steps of joining in order, and stops at the first that explains the machine's state.
@@ -92,7 +109,7 @@ fn why_not_joined(context: &Context<'_>, s: Subject<'_>) -> Vec<Verdict> {
     } else {
         verdicts.extend(csr::client_stuck(context, s));
     }
-    if s.story.state == State::Failed && !verdicts.iter().any(|verdict| verdict.severity == Severity::Error) {
+    if s.state() == State::Failed && !verdicts.iter().any(|verdict| verdict.severity == Severity::Error) {
         verdicts.extend(cloud::failed_without_explanation(s));
     }
     verdicts
@@ -102,10 +119,8 @@ impl Subject<'_> {
     /// Until when it was expected to make progress.
     fn waited_until(self) -> Timestamp {
         let ends = [M::Failed, M::DeleteRequested, M::MachineDeleted].map(|milestone| self.reached(milestone));
-        let vanished = self
-            .last(crate::parse::FactKind::ALL)
-            .filter(|_| self.story.state == State::Deleted)
-            .map(|fact| fact.time());
+        let vanished =
+            self.last(crate::model::FactKind::ALL).filter(|_| self.state() == State::Deleted).map(|fact| fact.time());
         ends.into_iter().flatten().min().or(vanished).unwrap_or(self.history.now)
     }
 
@@ -115,7 +130,7 @@ impl Subject<'_> {
 
     /// How bad it is that the machine has not got further, if that is bad at all.
     fn stall(self) -> Option<Severity> {
-        match self.story.state {
+        match self.state() {
             State::Stalled => Some(Severity::Error),
             State::Deleting | State::Deleted => {
                 let progress = self
@@ -132,6 +147,6 @@ impl Subject<'_> {
 
     /// The severity of a fault that the machine never got over.
     fn lasting_fault(self) -> Severity {
-        if matches!(self.story.state, State::Deleting | State::Deleted) { Severity::Warning } else { Severity::Error }
+        if matches!(self.state(), State::Deleting | State::Deleted) { Severity::Warning } else { Severity::Error }
     }
 }

@@ -3,7 +3,7 @@
 use super::verdict::{Owner, SPAN, Verdict, controller_logs, oc_machine};
 use super::{Context, controllers, csr};
 use crate::lifecycle::{STALLS_AFTER, Subject};
-use crate::parse::FactKind as F;
+use crate::model::FactKind as F;
 use crate::parse::objects::CsrKind;
 use crate::text::{clip, shell_quote};
 use crate::vocab::{FindingKind as K, Milestone as M, Severity, State};
@@ -12,7 +12,7 @@ const CLOUD_CONTROLLERS: &str = "oc -n openshift-cloud-controller-manager get po
 
 /// Most telling first, since only the first error stays one.
 pub(super) fn troubles(context: &Context<'_>, s: Subject<'_>) -> Vec<Verdict> {
-    if matches!(s.story.state, State::Deleting | State::Deleted) {
+    if matches!(s.state(), State::Deleting | State::Deleted) {
         return Vec::new();
     }
     let overdue = |kind| {
@@ -20,7 +20,7 @@ pub(super) fn troubles(context: &Context<'_>, s: Subject<'_>) -> Vec<Verdict> {
         let first = waiting
             .first()
             .filter(|csr| csr.denied.is_some() || s.history.now.since(csr.created.time()) > STALLS_AFTER)?;
-        let is_ready = s.story.state == State::Ready;
+        let is_ready = s.state() == State::Ready;
         let superseded = is_ready && waiting.iter().all(|csr| csr.is_abandoned(s.history.now) && csr.denied.is_none());
         let has_certificate = s.story.csrs.iter().any(|other| other.kind == kind && other.approved.is_some());
         let harmless_so_far =
@@ -44,7 +44,7 @@ pub(super) fn troubles(context: &Context<'_>, s: Subject<'_>) -> Vec<Verdict> {
 fn not_linked(context: &Context<'_>, s: Subject<'_>) -> Option<Verdict> {
     let (machine, node) = (s.machine()?, s.node()?);
     let waited = s.history.now.since(s.at(M::NodeRegistered).max(s.at(M::Created))?);
-    if machine.node.is_some() || waited <= STALLS_AFTER || s.story.state == State::Failed {
+    if machine.node.is_some() || waited <= STALLS_AFTER || s.state() == State::Failed {
         return None;
     }
     let why = match (&machine.provider_id, &node.provider_id) {
@@ -72,7 +72,7 @@ fn not_linked(context: &Context<'_>, s: Subject<'_>) -> Option<Verdict> {
 }
 
 fn not_ready(s: Subject<'_>) -> Option<Verdict> {
-    if s.story.state == State::Ready && s.node()?.uninitialized {
+    if s.state() == State::Ready && s.node()?.uninitialized {
         let waited = s.waited_since(M::NodeRegistered).filter(|&waited| waited > STALLS_AFTER)?;
         let summary = format!(
             "The Node reports Ready, but in {SPAN} the cloud controller manager has not initialised it, so it takes no pods."
@@ -80,7 +80,7 @@ fn not_ready(s: Subject<'_>) -> Option<Verdict> {
         let verdict =
             Verdict::new(K::NodeNotReady, Severity::Error, Owner::Cloud, summary).about(s).stage(M::NodeReady);
         return Some(verdict.span(waited).cite(s.entry(M::NodeRegistered)).step(CLOUD_CONTROLLERS));
-    } else if s.story.state != State::NotReady {
+    } else if s.state() != State::NotReady {
         return None;
     }
     let name = shell_quote(s.identity.node.as_deref().unwrap_or(s.name()));

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use super::verdict::{Owner, SPAN, Verdict};
 use crate::lifecycle::{History, Subject};
-use crate::parse::FactKind as F;
+use crate::model::FactKind as F;
 use crate::time::Span;
 use crate::vocab::{FindingKind as K, Milestone as M, Severity, State};
 
@@ -20,7 +20,7 @@ pub(super) fn loops(history: &History) -> Vec<Verdict> {
 }
 
 fn of_set(history: &History, set: Option<&str>, machines: &[Subject<'_>]) -> Option<Verdict> {
-    let is_gone = |s: &Subject<'_>| matches!(s.story.state, State::Deleted | State::Deleting);
+    let is_gone = |s: &Subject<'_>| matches!(s.state(), State::Deleted | State::Deleting);
     let mut victims: Vec<_> = (machines.iter().filter(|s| !s.has_joined()))
         .filter_map(|&s| Some((s.first(&[F::Remediated]).or(s.first(&[F::Unhealthy]).filter(|_| is_gone(&s)))?, s)))
         .collect();

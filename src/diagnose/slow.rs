@@ -5,7 +5,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::verdict::{Owner, SPAN, Verdict, controller_logs};
 use super::{Context, Outage};
 use crate::lifecycle::{Subject, stage_start};
-use crate::parse::FactKind as F;
+use crate::model::FactKind as F;
 use crate::text::shell_quote;
 use crate::time::Span;
 use crate::vocab::{FindingKind as K, Milestone as M, Severity};
@@ -98,7 +98,8 @@ fn judge(
     usual: Option<Span>,
 ) -> Option<Verdict> {
     let stage = budget.stage;
-    let is_metal = !s.identity.is_machine || matches!(s.history.roster.platform.as_deref(), Some("baremetal" | "none"));
+    let is_metal = !s.identity.is_machine
+        || s.history.roster.platform.as_ref().is_some_and(crate::model::Platform::may_be_physical);
     let allowed = match stage {
         // Firmware is slow, and without a Machine it is a person who approves.
         M::InstanceCreated | M::IgnitionRequested | M::ClientCsrCreated if is_metal => budget.allowed * 4,

@@ -2,7 +2,7 @@
 
 use super::verdict::{Owner, SPAN, Verdict};
 use crate::lifecycle::{History, Subject};
-use crate::parse::{Entry, Fact, FactKind as F};
+use crate::model::{Entry, Fact, FactKind as F};
 use crate::text::{clip, count};
 use crate::time::{Span, Timestamp};
 use crate::vocab::{FindingKind as K, Milestone as M, Severity};
@@ -57,15 +57,15 @@ pub(super) fn find(history: &History) -> Vec<Verdict> {
 
 /// What the log said just before a failure, which is usually its reason.
 fn last_words(history: &History, failure: &Fact) -> Option<Entry> {
-    let before = history.timeline.entries.partition_point(|entry| entry.time() <= failure.time() + Span::seconds(1));
-    let recent = history.timeline.entries[..before]
-        .iter()
+    let rows = history.rows();
+    let before = rows.seek(|entry| entry.time() <= failure.time() + Span::seconds(1));
+    let recent = (0..before)
         .rev()
+        .filter_map(|row| rows.get(row))
         .take_while(|entry| failure.time().since(entry.time()) <= Span::seconds(1));
     recent
         .filter(|entry| entry.file() == failure.entry.file() && entry.line() < failure.entry.line())
         .max_by_key(|entry| entry.line())
-        .copied()
 }
 
 fn overlap(changes: &[Change<'_>], test: &Fact, margin: Span, verb: &str, severity: Severity) -> Option<Verdict> {

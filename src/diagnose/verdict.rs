@@ -1,8 +1,7 @@
 //! One check's conclusion about one machine, before like conclusions are merged into a finding.
 
-use crate::identity::MachineId;
 use crate::lifecycle::Subject;
-use crate::parse::{Entry, Fact};
+use crate::model::{Entry, Fact, MachineId};
 use crate::time::Span;
 use crate::vocab::{Cause, FindingKind, Milestone, Severity};
 

@@ -2,7 +2,8 @@
 
 use std::net::IpAddr;
 
-use super::{Identity, Link, MachineId, Roster};
+use super::{Identity, Roster};
+use crate::model::{Link, MachineId};
 use crate::time::{Span, Timestamp};
 use crate::vocab::Via;
 

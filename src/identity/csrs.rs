@@ -2,9 +2,9 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::{MachineId, Roster};
-use crate::harvest::Harvest;
-use crate::parse::FactKind;
+use super::Roster;
+use crate::load::Loaded;
+use crate::model::{FactKind, MachineId};
 use crate::parse::objects::{Body, CsrKind};
 use crate::time::{Span, Timestamp};
 use crate::vocab::{Cause, Source, Via};
@@ -32,9 +32,9 @@ pub(crate) struct CsrOwner {
 
 type Table = BTreeMap<String, CsrOwner>;
 
-pub(super) fn assign(roster: &mut Roster, harvest: &Harvest) {
-    let mut table = collect(roster, harvest);
-    serving_nodes(&mut table, harvest);
+pub(super) fn assign(roster: &mut Roster, loaded: &Loaded) {
+    let mut table = collect(roster, loaded);
+    serving_nodes(&mut table, loaded);
     let mut csrs: Vec<CsrOwner> = table.into_values().collect();
     csrs.sort_by_key(|csr| csr.first_seen);
     for csr in &mut csrs {
@@ -60,9 +60,9 @@ pub(super) fn assign(roster: &mut Roster, harvest: &Harvest) {
     roster.csrs = csrs;
 }
 
-fn collect(roster: &Roster, harvest: &Harvest) -> Table {
+fn collect(roster: &Roster, loaded: &Loaded) -> Table {
     let mut table = Table::new();
-    for (index, held) in harvest.objects.iter().enumerate() {
+    for (index, held) in loaded.objects.iter().enumerate() {
         if let Body::Csr(csr) = &held.object.body {
             let (name, first_seen) = (held.object.name.clone(), held.object.created);
             let owner = CsrOwner {
@@ -76,7 +76,7 @@ fn collect(roster: &Roster, harvest: &Harvest) -> Table {
             table.insert(name, owner);
         }
     }
-    for (index, fact) in harvest.facts.iter().enumerate() {
+    for (index, fact) in loaded.facts.iter().enumerate() {
         let Some(name) = fact.says.csr.as_deref() else { continue };
         let csr =
             table.entry(name.to_owned()).or_insert_with(|| CsrOwner { name: name.to_owned(), ..CsrOwner::default() });
@@ -102,9 +102,9 @@ fn collect(roster: &Roster, harvest: &Harvest) -> Table {
 
 /// The approver names a serving CSR on one line and its Node on a later one.
 /// It works on several at once, so the two are joined only when no other CSR could be meant.
-fn serving_nodes(table: &mut Table, harvest: &Harvest) {
+fn serving_nodes(table: &mut Table, loaded: &Loaded) {
     let mut open: Vec<(&str, Timestamp)> = Vec::new();
-    for fact in &harvest.facts {
+    for fact in &loaded.facts {
         match (fact.kind(), fact.says.csr.as_deref(), fact.says.node.as_deref()) {
             (FactKind::CsrIsServing, Some(name), _) => {
                 open.retain(|&(other, time)| other != name && fact.time().since(time) <= ONE_PASS);

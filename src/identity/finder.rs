@@ -8,8 +8,9 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use aho_corasick::AhoCorasick;
 
-use super::{Link, MachineId, Roster};
-use crate::rules::searcher;
+use super::Roster;
+use crate::model::{Link, MachineId};
+use crate::text::searcher;
 use crate::time::Timestamp;
 use crate::vocab::Via;
 
@@ -21,7 +22,7 @@ const DISTINCTIVE: usize = 16;
 /// Things that are named after their machine.
 const SUFFIXES: [&[u8]; 4] = [b"-nic", b"-publicip", b"-debug", b"-osdisk"];
 
-pub(crate) struct Finder<'a> {
+pub(crate) struct IdentityFinder<'a> {
     roster: &'a Roster,
     openings: Option<AhoCorasick>,
     /// Whether any identity has this length.
@@ -45,9 +46,17 @@ fn openings<'n>(names: &[&'n [u8]]) -> Vec<&'n [u8]> {
         .unwrap_or_else(|| grouped(if grouped(3).len() <= 64 { 3 } else { LONGEST_OPENING }))
 }
 
-impl<'a> Finder<'a> {
-    /// `requests` includes request ids, which only lifecycle entries share.
-    pub(crate) fn new(roster: &'a Roster, requests: bool) -> Self {
+impl<'a> IdentityFinder<'a> {
+    pub(crate) fn new(roster: &'a Roster) -> Self {
+        Self::of(roster, false)
+    }
+
+    /// Request ids are many, and only lifecycle entries share them.
+    pub(crate) fn with_request_ids(roster: &'a Roster) -> Self {
+        Self::of(roster, true)
+    }
+
+    fn of(roster: &'a Roster, requests: bool) -> Self {
         let wanted = roster
             .aliases
             .iter()

@@ -4,24 +4,23 @@ use std::collections::BTreeSet;
 
 use rustc_hash::FxHashMap;
 
+use super::Roster;
 use super::aliases::{first_label, is_localhost};
-use super::{MachineId, Roster};
-use crate::bundle::FileId;
-use crate::harvest::Harvest;
+use crate::load::Loaded;
+use crate::model::{Fact, FactKind, FileId, MachineId};
 use crate::parse::objects::Body;
-use crate::parse::{Fact, FactKind};
 use crate::time::Timestamp;
 use crate::vocab::Source;
 
-pub(super) fn of_files(roster: &mut Roster, harvest: &Harvest) {
-    let files = &harvest.files;
-    let pod_nodes: FxHashMap<&str, &str> = (harvest.objects.iter())
+pub(super) fn of_files(roster: &mut Roster, loaded: &Loaded) {
+    let files = &loaded.files;
+    let pod_nodes: FxHashMap<&str, &str> = (loaded.objects.iter())
         .filter_map(|held| {
             if let Body::Pod(pod) = &held.object.body { Some((&*held.object.name, pod.node.as_deref()?)) } else { None }
         })
         .collect();
     let mut facts_by_file: FxHashMap<FileId, Vec<&Fact>> = FxHashMap::default();
-    for fact in harvest.facts.iter().filter(|fact| fact.entry.source() == Source::Node) {
+    for fact in loaded.facts.iter().filter(|fact| fact.entry.source() == Source::Node) {
         facts_by_file.entry(fact.entry.file()).or_default().push(fact);
     }
     for (file, log) in files.logs().filter(|(_, log)| log.source == Source::Node) {
@@ -32,7 +31,11 @@ pub(super) fn of_files(roster: &mut Roster, harvest: &Harvest) {
             continue;
         }
         let facts = facts_by_file.get(&file).map_or(&[][..], Vec::as_slice);
-        let time = facts.last().map(|fact| fact.time()).or_else(|| Some(files.span(file)?.1)).unwrap_or(Timestamp::MAX);
+        let time = facts
+            .last()
+            .map(|fact| fact.time())
+            .or_else(|| Some(loaded.dating.period(file)?.until))
+            .unwrap_or(Timestamp::MAX);
         let sampled = files
             .survey(file, log)
             .ok()

@@ -4,30 +4,30 @@ use std::collections::BTreeMap;
 
 use rustc_hash::FxHashSet;
 
+use super::Roster;
 use super::aliases::instance_key;
-use super::{MachineId, Roster};
-use crate::harvest::{Harvest, Held};
+use crate::load::{Loaded, PlacedObject};
+use crate::model::{Fact, FactKind, MachineId, Platform};
 use crate::parse::objects::{Body, Node};
-use crate::parse::{Fact, FactKind};
 use crate::time::Timestamp;
 use crate::vocab::{Source, Via};
 
-pub(super) fn machines_and_nodes(roster: &mut Roster, harvest: &mut Harvest) {
-    for held in &harvest.objects {
+pub(super) fn machines_and_nodes(roster: &mut Roster, loaded: &mut Loaded) {
+    for held in &loaded.objects {
         if let Body::Infrastructure(infrastructure) = &held.object.body {
-            roster.platform = infrastructure.platform.as_deref().map(str::to_ascii_lowercase);
+            roster.platform = infrastructure.platform.clone();
             roster.floating.clone_from(&infrastructure.floating);
         }
     }
-    from_machine_objects(roster, &harvest.objects);
-    from_logs(roster, harvest);
-    for fact in &harvest.facts {
+    from_machine_objects(roster, &loaded.objects);
+    from_logs(roster, loaded);
+    for fact in &loaded.facts {
         if let Some(id) = fact.says.machine.as_deref().and_then(|name| roster.by_name(name)) {
             learn(roster, id, fact);
         }
     }
-    lifespans(roster, &harvest.facts);
-    for (index, held) in harvest.objects.iter().enumerate() {
+    lifespans(roster, &loaded.facts);
+    for (index, held) in loaded.objects.iter().enumerate() {
         match &held.object.body {
             Body::Node(node) => from_node_object(roster, index, held, node),
             Body::BareMetalHost(host) => {
@@ -39,7 +39,7 @@ pub(super) fn machines_and_nodes(roster: &mut Roster, harvest: &mut Harvest) {
             _ => {}
         }
     }
-    for fact in &harvest.facts {
+    for fact in &loaded.facts {
         let is_join = matches!(fact.kind(), FactKind::NodeSeen | FactKind::NodeLinked | FactKind::CloudLaunched);
         if let Some(id) = is_join.then(|| roster.subject(fact)).flatten() {
             learn(roster, id, fact);
@@ -49,13 +49,13 @@ pub(super) fn machines_and_nodes(roster: &mut Roster, harvest: &mut Harvest) {
         }
     }
     let is_ready =
-        |index: usize| matches!(&harvest.objects[index].object.body, Body::Node(node) if node.ready == Some(true));
+        |index: usize| matches!(&loaded.objects[index].object.body, Body::Node(node) if node.ready == Some(true));
     roster.drop_shared_addresses(|machine| machine.node_object.is_some_and(is_ready));
-    guess_from_names(roster, &harvest.objects);
-    roster.platform = roster.platform.take().or_else(|| guess_platform(harvest).map(str::to_owned));
+    guess_from_names(roster, &loaded.objects);
+    roster.platform = roster.platform.take().or_else(|| guess_platform(loaded));
 }
 
-fn from_machine_objects(roster: &mut Roster, objects: &[Held]) {
+fn from_machine_objects(roster: &mut Roster, objects: &[PlacedObject]) {
     for (index, held) in objects.iter().enumerate() {
         let Body::Machine(machine) = &held.object.body else { continue };
         let id = roster.by_name(&held.object.name).unwrap_or_else(|| roster.add(&held.object.name, true));
@@ -79,8 +79,8 @@ fn from_machine_objects(roster: &mut Roster, objects: &[Held]) {
 }
 
 /// Adds the Machines that survive only in logs, Events or the cloud's records.
-fn from_logs(roster: &mut Roster, harvest: &mut Harvest) {
-    let named_outside_deletions: FxHashSet<Box<str>> = harvest
+fn from_logs(roster: &mut Roster, loaded: &mut Loaded) {
+    let named_outside_deletions: FxHashSet<Box<str>> = loaded
         .facts
         .iter()
         .filter(|fact| fact.kind() != FactKind::NodeDeleted)
@@ -89,7 +89,7 @@ fn from_logs(roster: &mut Roster, harvest: &mut Harvest) {
     let is_known = |name: &Option<Box<str>>| {
         name.as_deref().is_some_and(|name| named_outside_deletions.contains(name) || roster.by_name(name).is_some())
     };
-    for says in harvest.facts.iter_mut().map(|fact| &mut fact.says) {
+    for says in loaded.facts.iter_mut().map(|fact| &mut fact.says) {
         // 4.4 and 4.5 print the Node and the Machine the wrong way round.
         if says.kind == FactKind::NodeDeleted
             && is_known(&says.node)
@@ -102,14 +102,14 @@ fn from_logs(roster: &mut Roster, harvest: &mut Harvest) {
 
     let mut mentions: BTreeMap<&str, usize> =
         roster.machines.iter().map(|machine| (&*machine.name, usize::MAX / 2)).collect();
-    for fact in harvest.facts.iter().filter(|fact| !matches!(fact.entry.source(), Source::Cloud | Source::Object)) {
+    for fact in loaded.facts.iter().filter(|fact| !matches!(fact.entry.source(), Source::Cloud | Source::Object)) {
         fact.says.machine.iter().for_each(|name| *mentions.entry(name).or_default() += 1);
     }
     // One trail covers a whole account, so take only names that start like this cluster's.
     let cluster = mentions.keys().next().map(|name| {
         ["-master", "-worker"].iter().find_map(|word| name.split_once(word)).map_or(*name, |(cluster, _)| cluster)
     });
-    for fact in harvest.facts.iter().filter(|fact| fact.kind() == FactKind::CloudMachine) {
+    for fact in loaded.facts.iter().filter(|fact| fact.kind() == FactKind::CloudMachine) {
         let name = fact.says.machine.as_deref().filter(|name| cluster.is_none_or(|cluster| name.starts_with(cluster)));
         name.into_iter().for_each(|name| *mentions.entry(name).or_default() += 2);
     }
@@ -153,7 +153,7 @@ fn lifespans(roster: &mut Roster, facts: &[Fact]) {
     }
 }
 
-fn from_node_object(roster: &mut Roster, index: usize, held: &Held, node: &Node) {
+fn from_node_object(roster: &mut Roster, index: usize, held: &PlacedObject, node: &Node) {
     let (name, time) = (&held.object.name, held.object.created.unwrap_or(Timestamp::MAX));
     let free = |id: &MachineId| roster.get(*id).node_object.is_none();
     let unlinked = |id: &MachineId| free(id) && roster.get(*id).node.is_none();
@@ -180,8 +180,8 @@ fn from_node_object(roster: &mut Roster, index: usize, held: &Held, node: &Node)
 }
 
 /// A deleted Machine's set and role are only in its name.
-fn guess_from_names(roster: &mut Roster, objects: &[Held]) {
-    let is_set = |held: &&Held| matches!(held.object.body, Body::MachineSet(_));
+fn guess_from_names(roster: &mut Roster, objects: &[PlacedObject]) {
+    let is_set = |held: &&PlacedObject| matches!(held.object.body, Body::MachineSet(_));
     let sets: FxHashSet<&str> = objects.iter().filter(is_set).map(|held| &*held.object.name).collect();
     for machine in &mut roster.machines {
         let role = ["master", "worker", "infra"]
@@ -195,25 +195,12 @@ fn guess_from_names(roster: &mut Roster, objects: &[Held]) {
     }
 }
 
-fn guess_platform(harvest: &Harvest) -> Option<&'static str> {
-    let in_objects = harvest.objects.iter().flat_map(|held| match &held.object.body {
+fn guess_platform(loaded: &Loaded) -> Option<Platform> {
+    let in_objects = loaded.objects.iter().flat_map(|held| match &held.object.body {
         Body::Machine(machine) => [machine.provider_id.as_deref(), machine.provider_kind.as_deref()],
         Body::Node(node) => [node.provider_id.as_deref(), None],
         _ => [None, None],
     });
-    let in_logs = harvest.facts.iter().map(|fact| fact.says.instance.as_deref());
-    const SIGNS: [(&str, &str); 8] = [
-        ("aws", "aws"),
-        ("i-", "aws"),
-        ("azure", "azure"),
-        ("gce", "gcp"),
-        ("gcp", "gcp"),
-        ("vsphere", "vsphere"),
-        ("openstack", "openstack"),
-        ("baremetal", "baremetal"),
-    ];
-    in_objects.chain(in_logs).flatten().find_map(|hint| {
-        let hint = hint.to_ascii_lowercase();
-        SIGNS.iter().find(|(sign, _)| hint.starts_with(sign)).map(|(_, platform)| *platform)
-    })
+    let in_logs = loaded.facts.iter().map(|fact| fact.says.instance.as_deref());
+    in_objects.chain(in_logs).flatten().find_map(Platform::hinted_by)
 }

@@ -14,29 +14,11 @@ mod timing;
 use rustc_hash::FxHashMap;
 
 pub(crate) use csrs::CsrOwner;
-pub(crate) use finder::Finder;
+pub(crate) use finder::IdentityFinder;
 
-use crate::bundle::FileId;
-use crate::harvest::Harvest;
-use crate::parse::{EntryKey, Fact};
+use crate::load::Loaded;
+use crate::model::{Entry, EntryKey, Fact, FileId, Link, MachineId, Platform};
 use crate::time::Timestamp;
-use crate::vocab::Via;
-
-/// Machines are numbered in the order of their names.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub(crate) struct MachineId(pub(crate) u32);
-
-impl MachineId {
-    pub(crate) fn index(self) -> usize {
-        self.0 as usize
-    }
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub(crate) struct Link {
-    pub(crate) machine: MachineId,
-    pub(crate) via: Via,
-}
 
 /// One machine and all its names.
 #[derive(Debug, Default)]
@@ -71,7 +53,7 @@ pub(crate) struct Roster {
     pub(crate) machines: Vec<Identity>,
     pub(crate) csrs: Vec<CsrOwner>,
     /// In lower case, as in `aws` or `none`.
-    pub(crate) platform: Option<String>,
+    pub(crate) platform: Option<Platform>,
     /// Addresses of the API and the ingress.
     pub(crate) floating: Vec<String>,
     /// The server saw a load balancer's address instead of the machines'.
@@ -87,14 +69,14 @@ pub(crate) struct Roster {
 
 impl Roster {
     /// Also completes facts: names that a line left out or swapped are filled in.
-    pub(crate) fn resolve(harvest: &mut Harvest) -> Self {
+    pub(crate) fn resolve(loaded: &mut Loaded) -> Self {
         let mut roster = Self::default();
-        join::machines_and_nodes(&mut roster, harvest);
-        hosts::of_files(&mut roster, harvest);
-        csrs::assign(&mut roster, harvest);
-        timing::name_the_nameless(&mut roster, harvest);
-        timing::hosts_by_address(&mut roster, harvest);
-        timing::ignition_candidates(&mut roster, harvest);
+        join::machines_and_nodes(&mut roster, loaded);
+        hosts::of_files(&mut roster, loaded);
+        csrs::assign(&mut roster, loaded);
+        timing::name_the_nameless(&mut roster, loaded);
+        timing::hosts_by_address(&mut roster, loaded);
+        timing::ignition_candidates(&mut roster, loaded);
         roster.sort_by_name();
         roster
     }
@@ -142,5 +124,13 @@ impl Roster {
         for id in links.chain(csrs).chain(self.guesses.values_mut().flatten()) {
             *id = new_ids[id.index()];
         }
+    }
+}
+
+pub(crate) struct Guesses<'a>(pub(crate) &'a Roster);
+
+impl Guesses<'_> {
+    pub(crate) fn candidates(&self, entry: &Entry) -> &[MachineId] {
+        self.0.guesses(entry.key())
     }
 }

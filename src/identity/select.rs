@@ -1,6 +1,7 @@
 //! Turning what a user typed into machines.
 
-use super::{Identity, MachineId, Roster};
+use super::{Identity, Roster};
+use crate::model::MachineId;
 
 impl Identity {
     fn names(&self) -> impl Iterator<Item = &String> {

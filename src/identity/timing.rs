@@ -2,9 +2,9 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{MachineId, Roster};
-use crate::harvest::Harvest;
-use crate::parse::{Entry, Fact, FactKind};
+use super::Roster;
+use crate::load::Loaded;
+use crate::model::{Entry, Fact, FactKind, MachineId};
 use crate::time::{Span, Timestamp};
 use crate::vocab::{Source, Via};
 
@@ -20,9 +20,9 @@ const RETRIES_WITHIN: Span = Span::seconds(30);
 const NEARBY: usize = 200;
 
 /// A controller works on one Machine at a time, so an error without a name belongs to the next line that has one.
-pub(super) fn name_the_nameless(roster: &mut Roster, harvest: &mut Harvest) {
-    for index in 0..harvest.facts.len() {
-        let (facts, fact) = (&harvest.facts, &harvest.facts[index]);
+pub(super) fn name_the_nameless(roster: &mut Roster, loaded: &mut Loaded) {
+    for index in 0..loaded.facts.len() {
+        let (facts, fact) = (&loaded.facts, &loaded.facts[index]);
         let eviction = fact.kind() == FactKind::EvictionRefused;
         if !(eviction || matches!(fact.kind(), FactKind::CreateError | FactKind::LookupError | FactKind::DeleteError)) {
             continue;
@@ -54,7 +54,7 @@ pub(super) fn name_the_nameless(roster: &mut Roster, harvest: &mut Harvest) {
             roster.claim(request, id, Via::Request);
         }
         if fact.says.machine.is_none() && roster.get(id).is_machine {
-            harvest.facts[index].says.machine = Some(roster.get(id).name.as_str().into());
+            loaded.facts[index].says.machine = Some(roster.get(id).name.as_str().into());
         }
     }
 }
@@ -66,10 +66,10 @@ struct Boot {
     until: Timestamp,
 }
 
-fn boots(roster: &Roster, harvest: &Harvest) -> Vec<Boot> {
+fn boots(roster: &Roster, loaded: &Loaded) -> Vec<Boot> {
     let mut launched: FxHashMap<MachineId, Timestamp> = FxHashMap::default();
     let mut first_csr: FxHashMap<MachineId, Timestamp> = FxHashMap::default();
-    for fact in &harvest.facts {
+    for fact in &loaded.facts {
         if matches!(fact.kind(), FactKind::InstanceExists | FactKind::InstancePending | FactKind::CloudLaunched)
             && let Some(id) = roster.subject(fact)
         {
@@ -97,18 +97,18 @@ fn boots(roster: &Roster, harvest: &Harvest) -> Vec<Boot> {
 }
 
 /// Without Machines, a host that never filed a CSR is known only by the address that asked for a config.
-pub(super) fn hosts_by_address(roster: &mut Roster, harvest: &Harvest) {
+pub(super) fn hosts_by_address(roster: &mut Roster, loaded: &Loaded) {
     if roster.machines.iter().any(|machine| machine.is_machine)
         || roster.machines.iter().all(|machine| machine.node_object.is_none())
     {
         return;
     }
-    let requests = || harvest.facts.iter().filter(|fact| fact.kind() == FactKind::IgnitionRequest);
+    let requests = || loaded.facts.iter().filter(|fact| fact.kind() == FactKind::IgnitionRequest);
     let seen_directly: FxHashSet<MachineId> = requests().filter_map(|request| roster.subject(request)).collect();
     // A host that joined under another address, or through a load balancer, may have made any earlier request.
-    let unmatched = boots(roster, harvest).into_iter().filter(|boot| !seen_directly.contains(&boot.machine));
+    let unmatched = boots(roster, loaded).into_iter().filter(|boot| !seen_directly.contains(&boot.machine));
     let claimed_until = unmatched.map(|boot| boot.until).max();
-    let now = harvest.gathered.or(harvest.entries.last().map(Entry::time)).unwrap_or(Timestamp::EPOCH);
+    let now = loaded.dating.gathered.or(loaded.lifecycle.entries.last().map(Entry::time)).unwrap_or(Timestamp::EPOCH);
     for request in
         requests().filter(|request| Some(request.time()) > claimed_until && now.since(request.time()) <= REMEMBERED)
     {
@@ -119,15 +119,17 @@ pub(super) fn hosts_by_address(roster: &mut Roster, harvest: &Harvest) {
 }
 
 /// Links each request from an address that is no machine's to every machine that could have made it.
-pub(super) fn ignition_candidates(roster: &mut Roster, harvest: &Harvest) {
-    let of_kind = |kind| harvest.facts.iter().filter(move |fact| fact.kind() == kind);
+pub(super) fn ignition_candidates(roster: &mut Roster, loaded: &Loaded) {
+    let of_kind = |kind| loaded.facts.iter().filter(move |fact| fact.kind() == kind);
     let requests: Vec<(&Fact, Option<MachineId>)> =
         of_kind(FactKind::IgnitionRequest).map(|fact| (fact, roster.subject(fact))).collect();
     let seen_directly: FxHashSet<MachineId> = requests.iter().filter_map(|(_, id)| *id).collect();
-    roster.behind_balancer =
-        seen_directly.is_empty() && (!requests.is_empty() || roster.platform.as_deref() == Some("aws"));
-    let hidden = roster.behind_balancer || roster.platform.as_deref() == Some("aws");
-    let mut boots = boots(roster, harvest);
+    roster.behind_balancer = seen_directly.is_empty()
+        && (!requests.is_empty()
+            || roster.platform.as_ref().is_some_and(crate::model::Platform::hides_client_addresses));
+    let hidden =
+        roster.behind_balancer || roster.platform.as_ref().is_some_and(crate::model::Platform::hides_client_addresses);
+    let mut boots = boots(roster, loaded);
     boots.retain(|boot| {
         !seen_directly.contains(&boot.machine) && (hidden || roster.get(boot.machine).addresses.is_empty())
     });

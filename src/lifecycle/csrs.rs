@@ -1,8 +1,8 @@
 //! What became of each of a machine's CSRs.
 
 use super::{History, Moment};
+use crate::model::{Entry, Fact, FactKind};
 use crate::parse::objects::{Body, CsrKind};
-use crate::parse::{Entry, Fact, FactKind};
 use crate::time::{Span, Timestamp};
 use crate::vocab::Source;
 

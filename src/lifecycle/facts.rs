@@ -2,7 +2,7 @@
 
 use super::Story;
 use crate::identity::Roster;
-use crate::parse::{Fact, FactKind as F};
+use crate::model::{Fact, FactKind as F};
 use crate::time::Span;
 use crate::timeline::Timeline;
 use crate::vocab::{Milestone, Source, State, Via};

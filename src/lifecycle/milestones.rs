@@ -3,9 +3,8 @@
 use rustc_hash::FxHashSet;
 
 use super::{History, Moment, Subject};
-use crate::parse::FactKind as F;
+use crate::model::{Entry, Fact, FactKind as F};
 use crate::parse::objects::CsrKind;
-use crate::parse::{Entry, Fact};
 use crate::time::{Span, Timestamp};
 use crate::vocab::Milestone as M;
 use crate::vocab::{Source, Via};
@@ -32,7 +31,7 @@ fn by_source<'a>(facts: impl Iterator<Item = &'a Fact> + Clone, sources: &[Sourc
 
 pub(super) fn find(history: &mut History) {
     let first_traces = first_traces(history);
-    let oldest_event = history.timeline.entries.iter().find(|entry| entry.source() == Source::Event).map(Entry::time);
+    let oldest_event = history.rows().iter().find(|entry| entry.source() == Source::Event).map(|e| e.time());
     for id in history.roster.ids() {
         // In this order, because later ones look at earlier ones.
         let finders: [(M, Finder<'_>); M::ALL.len()] = [
@@ -82,13 +81,12 @@ pub(super) fn find(history: &mut History) {
 fn first_traces(history: &History) -> Vec<Option<Entry>> {
     let mut traces = vec![None; history.stories.len()];
     for entry in history
-        .timeline
-        .entries
+        .rows()
         .iter()
         .filter(|entry| matches!(entry.source(), Source::Controller | Source::Event | Source::Audit))
     {
-        for link in history.timeline.links(entry).iter().filter(|link| link.via == Via::Name) {
-            traces[link.machine.index()].get_or_insert(*entry);
+        for link in history.timeline.links(&entry).iter().filter(|link| link.via == Via::Name) {
+            traces[link.machine.index()].get_or_insert(entry);
         }
     }
     traces

@@ -9,6 +9,8 @@ mod stages;
 mod state;
 mod subject;
 
+use std::sync::Arc;
+
 use rustc_hash::FxHashMap;
 
 pub(crate) use csrs::CsrStory;
@@ -16,12 +18,12 @@ pub(crate) use stages::{median, stage_start};
 pub(crate) use state::STALLS_AFTER;
 pub(crate) use subject::Subject;
 
-use crate::harvest::{Files, Harvest, Held};
-use crate::identity::{MachineId, Roster};
+use crate::identity::Roster;
+use crate::load::{Dating, Files, Loaded, Pending, PlacedObject, TextStore};
+use crate::model::{Entry, EntryKey, Fact, FactKind, MachineId};
 use crate::parse::objects::Body;
-use crate::parse::{Entry, EntryKey, Fact, FactKind};
 use crate::time::Timestamp;
-use crate::timeline::Timeline;
+use crate::timeline::{Rows, Timeline};
 use crate::vocab::{Milestone, Source, State};
 
 #[derive(Clone, Copy, Debug)]
@@ -59,11 +61,14 @@ pub(crate) struct Holdings {
 
 /// All that step one knows about a cluster.
 pub(crate) struct History {
-    pub(crate) files: Files,
-    pub(crate) objects: Vec<Held>,
+    pub(crate) files: Arc<Files>,
+    pub(crate) dating: Arc<Dating>,
+    pub(crate) texts: Arc<TextStore>,
+    pub(crate) pending: Pending,
+    pub(crate) objects: Vec<PlacedObject>,
     pub(crate) facts: Vec<Fact>,
     pub(crate) roster: Roster,
-    pub(crate) timeline: Timeline,
+    pub(crate) timeline: Arc<Timeline>,
     pub(crate) holdings: Holdings,
     /// The gather, else the cluster's newest entry.
     pub(crate) now: Timestamp,
@@ -74,21 +79,31 @@ pub(crate) struct History {
 }
 
 impl History {
-    pub(crate) fn new(mut harvest: Harvest) -> Self {
-        let roster = Roster::resolve(&mut harvest);
-        let timeline = Timeline::of_lifecycle(&mut harvest, &roster);
-        let has = |test: fn(&Body) -> bool| harvest.objects.iter().any(|held| test(&held.object.body));
+    pub(crate) fn of(mut loaded: Loaded) -> Self {
+        let roster = Roster::resolve(&mut loaded);
+        let timeline = Arc::new(Timeline::of_lifecycle(
+            std::mem::take(&mut loaded.lifecycle),
+            &loaded.texts,
+            &roster,
+            &crate::identity::Guesses(&roster),
+        ));
+        let has = |test: fn(&Body) -> bool| loaded.objects.iter().any(|held| test(&held.object.body));
         let holdings = Holdings {
             machines: has(|body| matches!(body, Body::Machine(_))),
             nodes: has(|body| matches!(body, Body::Node(_))),
             csrs: has(|body| matches!(body, Body::Csr(_))),
-            damaged: harvest.objects_lost,
+            damaged: loaded.objects_lost,
         };
-        let now = harvest.gathered.unwrap_or_else(|| newest(&harvest.files, &timeline));
-        let Harvest { files, objects, mut facts, gathered, .. } = harvest;
+        let now =
+            loaded.dating.gathered.unwrap_or_else(|| newest(&loaded.files, &loaded.dating, &Rows::all(&timeline)));
+        let gathered = loaded.dating.gathered;
+        let Loaded { files, dating, texts, pending, objects, mut facts, .. } = loaded;
         let mut this = Self {
             stories: facts::sort(&roster, &timeline, &mut facts),
             files,
+            dating,
+            texts,
+            pending,
             objects,
             facts,
             roster,
@@ -118,6 +133,10 @@ impl History {
         Subject { history: self, id, identity: self.roster.get(id), story: &self.stories[id.index()] }
     }
 
+    pub(crate) fn rows(&self) -> Rows {
+        Rows::all(&self.timeline)
+    }
+
     pub(crate) fn subjects(&self) -> impl Iterator<Item = Subject<'_>> {
         self.roster.ids().map(|id| self.subject(id))
     }
@@ -139,10 +158,12 @@ impl History {
 }
 
 /// A trail, a teardown or a build log can run on long after the cluster was looked at, so those count only alone.
-fn newest(files: &Files, timeline: &Timeline) -> Timestamp {
+fn newest(files: &Files, dating: &Dating, timeline: &Rows) -> Timestamp {
     let is_inside = |source| !matches!(source, Source::Cloud | Source::Installer | Source::Test);
-    let in_entries = timeline.entries.iter().rfind(|entry| is_inside(entry.source())).map(Entry::time);
-    let journal_ends =
-        files.logs().filter(|(_, log)| log.source == Source::Node).filter_map(|(file, _)| Some(files.span(file)?.1));
-    in_entries.max(journal_ends.max()).or(timeline.entries.last().map(Entry::time)).unwrap_or(Timestamp::EPOCH)
+    let in_entries = timeline.iter().rfind(|entry| is_inside(entry.source())).map(|e| e.time());
+    let journal_ends = files
+        .logs()
+        .filter(|(_, log)| log.source == Source::Node)
+        .filter_map(|(file, _)| Some(dating.period(file)?.until));
+    in_entries.max(journal_ends.max()).or(timeline.last().map(|e| e.time())).unwrap_or(Timestamp::EPOCH)
 }

@@ -74,7 +74,7 @@ impl Subject<'_> {
     /// The one duration that says most: how long it has been going or stuck, else how long it took to join.
     pub(crate) fn duration(self) -> Option<Span> {
         let since = |milestone| Some(self.history.now.since(self.at(milestone)?));
-        match self.story.state {
+        match self.state() {
             State::Deleting => since(M::DeleteRequested),
             State::Deleted => self.stage(M::MachineDeleted).or(self.time_to_ready()),
             State::Failed => self.between(M::Created, M::Failed),

@@ -1,8 +1,8 @@
 //! A machine's state at the gather. Objects decide; logs count only where there are none.
 
 use super::{CsrStory, Subject};
-use crate::parse::objects::{CsrKind, Phase};
-use crate::parse::{Fact, FactKind as F};
+use crate::model::{Fact, FactKind as F};
+use crate::parse::objects::{CsrKind, MachinePhase};
 use crate::time::Span;
 use crate::vocab::{Milestone as M, State};
 
@@ -28,9 +28,9 @@ pub(super) fn judge(s: Subject<'_>) -> State {
         return State::Unknown;
     } else if s.reached(M::MachineDeleted).is_some() || host_is_gone || (object_is_gone && node.is_none() && !too_new) {
         return State::Deleted;
-    } else if s.reached(M::DeleteRequested).is_some() || phase == Some(Phase::Deleting) {
+    } else if s.reached(M::DeleteRequested).is_some() || phase == Some(MachinePhase::Deleting) {
         return State::Deleting;
-    } else if phase == Some(Phase::Failed) || (phase.is_none() && s.reached(M::Failed).is_some()) {
+    } else if phase == Some(MachinePhase::Failed) || (phase.is_none() && s.reached(M::Failed).is_some()) {
         return State::Failed;
     }
     match node.map(|node| node.ready) {
@@ -39,7 +39,7 @@ pub(super) fn judge(s: Subject<'_>) -> State {
         Some(_) => State::NotReady,
         None if s.has_joined() && holdings.nodes && !holdings.damaged && machine.is_some() => State::NotReady,
         None if s.has_joined() && !holdings.nodes && s.reached(M::NodeReady).is_some() => State::Ready,
-        None if s.has_joined() || phase == Some(Phase::Running) => State::Unknown,
+        None if s.has_joined() || phase == Some(MachinePhase::Running) => State::Unknown,
         None if machine.is_some() || too_new && holdings.machines => under_way,
         None if s.identity.is_machine => {
             // A log that merely stops proves no stall: the controller must still be at it.

@@ -1,9 +1,9 @@
 //! One machine, with short ways to ask about it.
 
 use super::{History, Moment, Story};
-use crate::identity::{Identity, MachineId};
+use crate::identity::Identity;
+use crate::model::{Entry, Fact, FactKind, MachineId};
 use crate::parse::objects::{Body, Machine, Node};
-use crate::parse::{Entry, Fact, FactKind};
 use crate::time::Timestamp;
 use crate::vocab::Milestone;
 
@@ -18,6 +18,10 @@ pub(crate) struct Subject<'a> {
 impl<'a> Subject<'a> {
     pub(crate) fn name(self) -> &'a str {
         &self.identity.name
+    }
+
+    pub(crate) fn state(self) -> crate::vocab::State {
+        self.story.state
     }
 
     pub(crate) fn machine(self) -> Option<&'a Machine> {

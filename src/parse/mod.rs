@@ -4,17 +4,13 @@
 //! what they could read together with what they could not.
 
 pub(crate) mod cloud;
+mod composed;
 pub(crate) mod document;
-mod entry;
-mod fact;
 pub(crate) mod lines;
-mod note;
 pub(crate) mod objects;
 pub(crate) mod sniff;
 
-pub(crate) use entry::{Entry, EntryKey, Form, LinkSet};
-pub(crate) use fact::{Fact, FactKind, Statement};
-pub(crate) use note::Note;
+pub(crate) use composed::Composed;
 
 pub(crate) fn count_newlines(bytes: &[u8]) -> u32 {
     u32::try_from(memchr::memchr_iter(b'\n', bytes).count()).unwrap_or(u32::MAX)

@@ -3,6 +3,9 @@
 use super::document::Syntax;
 use super::lines::{Dialect, Envelope};
 use super::{after, split_lines};
+use crate::model::Component;
+use crate::rules::{Phrase, component_by_signs};
+use crate::text::lossy;
 use crate::vocab::Source;
 
 #[derive(Debug, PartialEq)]
@@ -11,33 +14,13 @@ pub(crate) enum Sniffed {
     Log {
         dialect: Dialect,
         source: Option<Source>,
-        component: &'static str,
+        program: &'static str,
     },
     Document(Syntax),
     TrailCsv,
     Binary,
     Unknown,
 }
-
-/// Words that give away which controller wrote a log, most telling first.
-const CONTROLLER_SIGNS: &[(&str, &str)] = &[
-    ("nodelink_controller.go", "nodelink-controller"),
-    ("csr_check.go", "machine-approver-controller"),
-    ("Reconciling CSR", "machine-approver-controller"),
-    ("machine-approver", "machine-approver-controller"),
-    ("machinehealthcheck_controller.go", "machine-healthcheck-controller"),
-    ("Too few replicas", "machineset-controller"),
-    ("Too many replicas", "machineset-controller"),
-    ("econciling Machine", "machine-controller"),
-    ("econciling machine", "machine-controller"),
-    ("actuator.go", "machine-controller"),
-    ("nodelink", "nodelink-controller"),
-    ("healthcheck", "machine-healthcheck-controller"),
-    ("machineset-leader", "machineset-controller"),
-    ("cluster-api-provider", "machine-controller"),
-    ("machine-controller", "machine-controller"),
-    ("] CSR csr-", "machine-approver-controller"),
-];
 
 fn is_prompt(line: &[u8]) -> bool {
     let Ok(line) = std::str::from_utf8(line) else { return false };
@@ -72,7 +55,7 @@ pub(crate) fn content_start(head: &[u8]) -> usize {
 /// `head` starts at the content.
 pub(crate) fn sniff(path: &str, head: &[u8]) -> Sniffed {
     let has = |needle: &str| after(head, needle).is_some();
-    let log = |dialect, source, component| Sniffed::Log { dialect, source: Some(source), component };
+    let log = |dialect, source, program| Sniffed::Log { dialect, source: Some(source), program };
     let lines = || split_lines(head).map(|(_, line)| line).filter(|line| !line.trim_ascii().is_empty());
     let first = lines().next().unwrap_or_default().trim_ascii_start();
     let name = path.rsplit('/').next().unwrap_or(path);
@@ -113,19 +96,23 @@ pub(crate) fn sniff(path: &str, head: &[u8]) -> Sniffed {
         log(Dialect::Journal, Source::Node, "journal")
     } else if timed == 0 {
         Sniffed::Unknown
-    } else if name.contains("openshift_install")
-        || ["OpenShift Installer", "msg=Terminat", "Install complete"].into_iter().any(has)
-    {
-        log(Dialect::Pasted, Source::Installer, "openshift-install")
-    } else if let Some((_, component)) = CONTROLLER_SIGNS.iter().find(|(sign, _)| has(sign) || name.contains(sign)) {
-        log(Dialect::Pasted, Source::Controller, component)
-    } else if (has("Pool ") && has(" requested by "))
-        || has("Launching server on :2262")
-        || name.contains("machine-config-server")
-    {
-        log(Dialect::Pasted, Source::Mcs, "machine-config-server")
     } else {
-        Sniffed::Log { dialect: Dialect::Pasted, source: None, component: "log" }
+        by_wording(name, &lossy(head))
+    }
+}
+
+/// Whose a log with timestamps is.
+fn by_wording(name: &str, head: &str) -> Sniffed {
+    let log = |source, program| Sniffed::Log { dialect: Dialect::Pasted, source, program };
+    let of = |component: Component| log(Some(component.source()), component.as_str());
+    if name.contains("openshift_install") || Phrase::InstallerLog.is_in(head) {
+        log(Some(Source::Installer), "openshift-install")
+    } else if let Some(component) = component_by_signs(|sign| head.contains(sign) || name.contains(sign)) {
+        of(component)
+    } else if Phrase::ConfigServerLog.is_in(head) || name.contains(Component::ConfigServer.as_str()) {
+        of(Component::ConfigServer)
+    } else {
+        log(None, "log")
     }
 }
 
@@ -145,7 +132,7 @@ mod tests {
 
     fn describe(text: &str) -> String {
         match sniff("some.txt", &text.as_bytes()[content_start(text.as_bytes())..]) {
-            Sniffed::Log { source: Some(source), component, .. } => format!("{source} {component}"),
+            Sniffed::Log { source: Some(source), program, .. } => format!("{source} {program}"),
             other => format!("{other:?}"),
         }
     }

@@ -6,9 +6,9 @@ use std::io::{self, Write};
 use serde::{Deserialize, Serialize};
 
 use super::{ClusterJson, Ink, Report, SCHEMA, junit, markdown, write_json};
-use crate::bundle::Problem;
 use crate::cluster::Machine;
 use crate::diagnose::Finding;
+use crate::model::Problem;
 use crate::text::{clip, count, list_some, one_line, wrap};
 use crate::vocab::{Milestone, Severity, State};
 

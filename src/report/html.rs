@@ -8,10 +8,9 @@ use serde_json::{Value, json};
 
 use super::lanes::{Axis, Lane};
 use super::{Report, machines};
-use crate::cluster::Rows;
-use crate::parse::{Entry, EntryKey};
+use crate::model::{Entry, EntryKey};
 use crate::text::{clip, count};
-use crate::timeline::Timeline;
+use crate::timeline::Rows;
 use crate::vocab::{Level, Via};
 
 pub(super) const GENERATOR_TAG: &str = r#"<meta name="generator" content="machline">"#;
@@ -50,27 +49,25 @@ impl Strings {
 }
 
 /// The key events, then troubles, then machines' own lines, then the rest, while there is room.
-fn choose(report: Report<'_>, timeline: &Timeline, rows: &Rows, strings: &mut Strings) -> Vec<(Entry, bool, usize)> {
+fn choose(report: Report<'_>, rows: &Rows, strings: &mut Strings) -> Vec<(Entry, bool, usize)> {
     let mut key = report.cluster.key_entries(report.machines);
     key.extend(report.findings().iter().flat_map(|finding| &finding.evidence).map(|evidence| evidence.entry));
     key.sort_unstable();
     key.dedup();
-    let mut texts = report.cluster.history.files.texts();
+    let mut texts = report.cluster.history.texts.reader();
     let mut message = |entry: &Entry, strings: &mut Strings| {
         strings.number(&clip(&report.style.mask(&texts.get(entry).message), LONGEST_MESSAGE))
     };
     let mut chosen: Vec<_> = key.iter().map(|entry| (*entry, true, message(entry, strings))).collect();
-    let class = |entry: &Entry| match (
-        entry.level() >= Level::Warning && !entry.is_harmless(),
-        !timeline.links(entry).is_empty(),
-    ) {
+    let is_linked = rows.map_links(|links| !links.is_empty());
+    let class = |entry: &Entry| match (entry.level() >= Level::Warning && !entry.is_harmless(), *is_linked.of(entry)) {
         (true, true) => 0,
         (false, true) => 1,
         (true, false) => 2,
         (false, false) => 3,
     };
     'full: for wanted in 0..4 {
-        for entry in (0..rows.len()).filter_map(|row| timeline.entries.get(rows.get(row)?)) {
+        for ref entry in rows.iter() {
             if strings.bytes + chosen.len() * ROW_BYTES > BUDGET {
                 break 'full;
             } else if class(entry) == wanted && key.binary_search(entry).is_err() {
@@ -86,14 +83,14 @@ fn round(position: f64) -> f64 {
     (position * 1e5).round() / 1e3
 }
 
-pub(crate) fn page(report: Report<'_>, timeline: &Timeline, rows: &Rows) -> String {
+pub(crate) fn page(report: Report<'_>, rows: &Rows) -> String {
     let (cluster, history) = (report.cluster, &report.cluster.history);
     let mut strings = Strings::default();
-    let chosen = choose(report, timeline, rows, &mut strings);
+    let chosen = choose(report, rows, &mut strings);
     let row_of: FxHashMap<EntryKey, usize> =
         chosen.iter().enumerate().map(|(row, (entry, ..))| (entry.key(), row)).collect();
     let mut subjects: Vec<_> = report.subjects().collect();
-    subjects.sort_by_key(|subject| cluster.trouble_rank(*subject));
+    subjects.sort_by_key(|subject| cluster.worst_first(*subject));
     let number_of: FxHashMap<_, usize> =
         subjects.iter().enumerate().map(|(number, subject)| (subject.id, number)).collect();
 
@@ -101,7 +98,7 @@ pub(crate) fn page(report: Report<'_>, timeline: &Timeline, rows: &Rows) -> Stri
     let entries: Vec<Value> = (chosen.iter())
         .map(|(entry, is_key, message)| {
             // A machine's number counts from 1, and is negative for a link by timing.
-            let links = timeline.links(entry).iter().filter_map(|link| {
+            let links = rows.timeline().links(entry).iter().filter_map(|link| {
                 Some((*number_of.get(&link.machine)? as i64 + 1) * if link.via == Via::Timing { -1 } else { 1 })
             });
             let flags = entry.level() as u8 | u8::from(*is_key) << 2 | u8::from(entry.is_harmless()) << 3;
@@ -131,7 +128,7 @@ pub(crate) fn page(report: Report<'_>, timeline: &Timeline, rows: &Rows) -> Stri
         json!({
             "name": identity.name,
             "short": cluster.names.short(&identity.name),
-            "state": subject.story.state,
+            "state": subject.state(),
             "severity": cluster.findings_about(subject.id).next().map(|finding| finding.severity),
             "identities": identity.node.iter().chain(&identity.instances).chain(&identity.addresses).chain(&identity.csrs).collect::<Vec<_>>(),
             "segments": lane.segments.iter().map(|&(phase, from, to)| json!([phase, at(from), at(to), to.since(from).to_string()])).collect::<Vec<_>>(),
@@ -152,10 +149,7 @@ pub(crate) fn page(report: Report<'_>, timeline: &Timeline, rows: &Rows) -> Stri
         .outages
         .iter()
         .map(|outage| json!([outage.component, at(outage.from), at(outage.until.unwrap_or(history.now))]));
-    let left_out = (0..rows.len())
-        .filter_map(|row| timeline.entries.get(rows.get(row)?))
-        .filter(|entry| !row_of.contains_key(&entry.key()))
-        .count();
+    let left_out = rows.iter().filter(|entry| !row_of.contains_key(&entry.key())).count();
     let data = json!({
         "title": cluster.describe(),
         "headline": report.headline(),
@@ -166,7 +160,7 @@ pub(crate) fn page(report: Report<'_>, timeline: &Timeline, rows: &Rows) -> Stri
         "outages": outages.collect::<Vec<_>>(),
         "machines": machines.collect::<Vec<_>>(),
         "findings": findings.collect::<Vec<_>>(),
-        "problems": timeline.problems.iter().take(100).map(ToString::to_string).collect::<Vec<_>>(),
+        "problems": rows.timeline().problems().iter().take(100).map(ToString::to_string).collect::<Vec<_>>(),
         "leftOut": (left_out > 0).then(|| format!("To keep this page small, {} of {} were left out. All key events are here; `machline timeline` lists the rest.", count(left_out, "entry"), rows.len())),
         "entries": entries,
         "strings": strings.into_list(),

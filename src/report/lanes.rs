@@ -37,7 +37,7 @@ pub(crate) struct Lane {
 
 impl Lane {
     pub(crate) fn of(s: Subject<'_>) -> Self {
-        let (now, state) = (s.history.now, s.story.state);
+        let (now, state) = (s.history.now, s.state());
         let starts = [
             (Phase::Launch, M::Created),
             (Phase::Boot, M::InstanceCreated),

@@ -43,15 +43,14 @@ pub(super) fn table(report: Report<'_>) -> Table {
         .collect();
     let mut table = Table::new(&titles);
     let mut subjects: Vec<_> = report.subjects().collect();
-    subjects.sort_by_key(|subject| report.cluster.trouble_rank(*subject));
+    subjects.sort_by_key(|subject| report.cluster.worst_first(*subject));
     for subject in subjects {
         let worst = report.cluster.findings_about(subject.id).find(|finding| finding.severity > Severity::Info);
         let first = subject.at(M::Created).or(subject.moments().map(|(_, moment)| moment.time()).min());
         let since = first.map(|time| {
             if time.midnight() == report.cluster.gathered_at().midnight() { time.clock() } else { time.date() }
         });
-        let mut cells =
-            vec![subject.name().to_owned(), subject.story.state.to_string(), since.unwrap_or("-".to_owned())];
+        let mut cells = vec![subject.name().to_owned(), subject.state().to_string(), since.unwrap_or("-".to_owned())];
         cells.extend(columns.iter().map(|&(_, stage)| stage_cell(subject, stage)));
         cells.push(subject.time_to_ready().map_or("-".to_owned(), |took| took.to_string()));
         cells.push(worst.map(|finding| finding.kind.to_string()).unwrap_or_default());

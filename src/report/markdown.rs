@@ -4,8 +4,7 @@ use std::io::{self, Write};
 
 use super::escape::{code, prose};
 use super::{Report, machines};
-use crate::identity::Link;
-use crate::parse::Entry;
+use crate::model::{Entry, Link};
 use crate::text::{clip, list_some};
 use crate::time::Timestamp;
 use crate::vocab::Via;

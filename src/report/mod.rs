@@ -23,7 +23,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::cluster::Cluster;
 use crate::diagnose::Finding;
-use crate::identity::MachineId;
+use crate::model::MachineId;
 use crate::text::mask_secrets;
 use crate::time::Timestamp;
 use crate::vocab::Severity;

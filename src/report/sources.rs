@@ -7,12 +7,12 @@ use serde::Serialize;
 
 use super::table::Table;
 use super::{Ink, Report, SCHEMA, write_json};
-use crate::bundle::Problem;
-use crate::cluster::{Cluster, Rows};
-use crate::harvest::Plan;
+use crate::cluster::Cluster;
+use crate::load::Plan;
+use crate::model::Problem;
 use crate::text::count;
 use crate::time::Timestamp;
-use crate::timeline::Timeline;
+use crate::timeline::Rows;
 use crate::vocab::Source;
 
 #[derive(Clone, Copy, Default, Serialize)]
@@ -55,10 +55,10 @@ pub(crate) struct Sources<'a> {
 }
 
 impl<'a> Sources<'a> {
-    pub(crate) fn of(cluster: &'a Cluster, timeline: &'a Timeline, rows: &Rows) -> Self {
+    pub(crate) fn of(cluster: &'a Cluster, rows: &'a Rows) -> Self {
         let files = &cluster.history.files;
         let mut tallies: Vec<Vec<(Source, Tally)>> = files.bundle.ids().map(|_| Vec::new()).collect();
-        for entry in (0..rows.len()).filter_map(|row| timeline.entries.get(rows.get(row)?)) {
+        for entry in rows.iter() {
             let (own, time) = (&mut tallies[entry.file().index()], Some(entry.time()));
             match own.iter_mut().find(|(source, _)| *source == entry.source()) {
                 Some((_, tally)) => (tally.entries, tally.last) = (tally.entries + 1, time),
@@ -68,9 +68,9 @@ impl<'a> Sources<'a> {
         let mut this = Self {
             schema: SCHEMA,
             files: Vec::new(),
-            problems: &timeline.problems,
+            problems: rows.timeline().problems(),
             skipped: Vec::new(),
-            duplicates: timeline.copies,
+            duplicates: rows.timeline().copies(),
         };
         for (id, mut own) in files.bundle.ids().zip(tallies) {
             let file = files.name(id);
@@ -82,7 +82,7 @@ impl<'a> Sources<'a> {
                     own.push((Source::Object, Tally::default()))
                 }
                 Plan::Foreign | Plan::Document | Plan::TrailCsv
-                    if !timeline.problems.iter().any(|problem| problem.file == file) =>
+                    if !rows.timeline().problems().iter().any(|problem| problem.file == file) =>
                 {
                     this.skipped.push(file)
                 }

@@ -6,11 +6,9 @@ use std::sync::{Mutex, PoisonError, mpsc};
 use rayon::prelude::*;
 
 use super::{Ink, Report, escape, markdown, short_path};
-use crate::cluster::Rows;
-use crate::harvest::{Text, Texts};
-use crate::identity::Link;
-use crate::parse::Entry;
-use crate::timeline::Timeline;
+use crate::load::{Text, TextReader};
+use crate::model::{Entry, Link};
+use crate::timeline::{ByLinkSet, Rows};
 use crate::vocab::{Level, Via};
 
 /// Rows that one thread formats at a time, and how many such batches may wait for the writer.
@@ -42,23 +40,17 @@ const CSV_COLUMNS: [&str; 12] = [
 
 struct Printer<'a> {
     report: Report<'a>,
-    timeline: &'a Timeline,
+    rows: &'a Rows,
     format: Format,
     /// Each file's name and each set of links, already in the output format.
     files: Vec<String>,
-    links: Vec<String>,
+    links: ByLinkSet<String>,
     /// Readers between batches, so that their read-ahead is not lost.
-    idle: Mutex<Vec<Texts<'a>>>,
+    idle: Mutex<Vec<TextReader<'a>>>,
 }
 
-pub(crate) fn write(
-    out: &mut (dyn Write + Send),
-    report: Report<'_>,
-    timeline: &Timeline,
-    rows: &Rows,
-    format: Format,
-) -> io::Result<()> {
-    let printer = Printer::new(report, timeline, format);
+pub(crate) fn write(out: &mut (dyn Write + Send), report: Report<'_>, rows: &Rows, format: Format) -> io::Result<()> {
+    let printer = Printer::new(report, rows, format);
     match format {
         Format::Csv => writeln!(out, "{}", CSV_COLUMNS.join(","))?,
         Format::Markdown => writeln!(out, "{}", markdown::timeline_heading(report))?,
@@ -69,8 +61,7 @@ pub(crate) fn write(
         let (sender, receiver) = mpsc::sync_channel::<Vec<Vec<u8>>>(0);
         let writer = scope.spawn(move || receiver.iter().flatten().try_for_each(|bytes| out.write_all(&bytes)));
         for first in (0..batches).step_by(BATCHES_AHEAD) {
-            let round =
-                (first..batches.min(first + BATCHES_AHEAD)).into_par_iter().map(|batch| printer.batch(rows, batch));
+            let round = (first..batches.min(first + BATCHES_AHEAD)).into_par_iter().map(|batch| printer.batch(batch));
             if sender.send(round.collect()).is_err() {
                 break;
             }
@@ -85,7 +76,7 @@ fn json_string(text: &str) -> String {
 }
 
 impl<'a> Printer<'a> {
-    fn new(report: Report<'a>, timeline: &'a Timeline, format: Format) -> Self {
+    fn new(report: Report<'a>, rows: &'a Rows, format: Format) -> Self {
         let (cluster, history) = (report.cluster, &report.cluster.history);
         let name = |link: &Link| &*history.roster.get(link.machine).name;
         let file = |id| match format {
@@ -95,7 +86,7 @@ impl<'a> Printer<'a> {
         };
         let width =
             report.subjects().map(|subject| cluster.names.short(subject.name()).len() + 3).max().unwrap_or(0).min(32);
-        let links = timeline.table.map(|links| match format {
+        let links = rows.map_links(|links| match format {
             Format::Jsonl => links
                 .iter()
                 .map(|link| format!(r#"{{"name":{},"via":"{}"}}"#, json_string(name(link)), link.via))
@@ -114,7 +105,7 @@ impl<'a> Printer<'a> {
         });
         Self {
             report,
-            timeline,
+            rows,
             format,
             files: history.files.bundle.ids().map(file).collect(),
             links,
@@ -122,21 +113,21 @@ impl<'a> Printer<'a> {
         }
     }
 
-    fn batch(&self, rows: &Rows, batch: usize) -> Vec<u8> {
+    fn batch(&self, batch: usize) -> Vec<u8> {
         let idle = || self.idle.lock().unwrap_or_else(PoisonError::into_inner);
-        let mut texts = idle().pop().unwrap_or_else(|| self.report.cluster.history.files.texts());
+        let mut texts = idle().pop().unwrap_or_else(|| self.report.cluster.history.texts.reader());
         let mut out = Vec::with_capacity(BATCH * 640);
-        for index in (batch * BATCH..(batch + 1) * BATCH).map_while(|row| rows.get(row)) {
-            let entry = &self.timeline.entries[index];
+        for row in batch * BATCH..(batch + 1) * BATCH {
+            let Some(entry) = &self.rows.get(row) else { break };
             let text = texts.get(entry);
             let message = self.report.style.mask(&text.message);
             // Writing to memory cannot fail.
             let _ = match self.format {
                 Format::Jsonl => self.json(&mut out, entry, &text, &message),
                 Format::Text => self.text(&mut out, entry, &message),
-                Format::Csv => self.csv(&mut out, entry, &text, &message),
+                Format::Csv => self.csv(&mut out, row, entry, &text, &message),
                 Format::Markdown => {
-                    writeln!(out, "{}", markdown::entry(self.report, self.timeline.links(entry), entry, &message, ""))
+                    writeln!(out, "{}", markdown::entry(self.report, self.rows.links(row), entry, &message, ""))
                 }
             };
         }
@@ -153,7 +144,7 @@ impl<'a> Printer<'a> {
         serde_json::to_writer(&mut *out, &text.component)?;
         add(out, &[r#","level":""#, entry.level().as_str(), r#"","message":"#]);
         serde_json::to_writer(&mut *out, message)?;
-        add(out, &[r#","machines":["#, &self.links[entry.links().0 as usize], r#"],"milestone":"#]);
+        add(out, &[r#","machines":["#, self.links.of(entry), r#"],"milestone":"#]);
         serde_json::to_writer(&mut *out, &self.report.cluster.history.milestone_at(entry))?;
         add(out, &[r#","file":"#, &self.files[entry.file().index()]]);
         for (key, number) in [
@@ -185,7 +176,7 @@ impl<'a> Printer<'a> {
         add(out, ink, letter);
         add(out, Ink::Cyan, entry.source().as_str());
         out.resize(out.len() + "controller".len() - entry.source().as_str().len(), b' ');
-        add(out, Ink::Plain, &self.links[entry.links().0 as usize]);
+        add(out, Ink::Plain, self.links.of(entry));
         if let Some(milestone) = self.report.cluster.history.milestone_at(entry) {
             add(out, Ink::Green, &format!("[{milestone}]"));
         }
@@ -196,15 +187,15 @@ impl<'a> Printer<'a> {
         out.write_all(b"\n")
     }
 
-    fn csv(&self, out: &mut Vec<u8>, entry: &Entry, text: &Text<'_>, message: &str) -> io::Result<()> {
-        let via: Vec<&str> = self.timeline.links(entry).iter().map(|link| link.via.as_str()).collect();
+    fn csv(&self, out: &mut Vec<u8>, row: usize, entry: &Entry, text: &Text<'_>, message: &str) -> io::Result<()> {
+        let via: Vec<&str> = self.rows.links(row).iter().map(|link| link.via.as_str()).collect();
         let cells: [&str; CSV_COLUMNS.len()] = [
             &entry.time().to_string(),
             entry.source().as_str(),
             &text.component,
             entry.level().as_str(),
             message,
-            &self.links[entry.links().0 as usize],
+            self.links.of(entry),
             &via.join(" "),
             self.report.cluster.history.milestone_at(entry).map_or("", |milestone| milestone.as_str()),
             &self.files[entry.file().index()],

@@ -1,15 +1,31 @@
 //! The rule file format. Users keep these files, so version 1 must always load.
 
+use std::collections::BTreeMap;
+
 use serde::Deserialize;
 use toml::Spanned;
 
-use super::pattern::Pattern;
-use super::{Rule, Writer};
-use crate::parse::{FactKind, count_newlines};
+use super::causes::CauseWords;
+use super::pattern::{Hole, Pattern};
+use super::rule::{Rule, RuleSource};
+use crate::model::{Component, FactKind};
 use crate::text::one_line;
 use crate::vocab::Cause;
 
 const VERSION: u32 = 1;
+
+/// Whether to check a file's version and examples.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Checks {
+    All,
+    /// For the built-in files, which are loaded at every start.
+    LeftToTests,
+}
+
+pub(super) struct RuleFile {
+    pub(super) rules: Vec<Rule>,
+    pub(super) causes: Vec<CauseWords>,
+}
 
 #[derive(Deserialize)]
 struct Header {
@@ -18,27 +34,29 @@ struct Header {
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
-struct RuleFile {
+pub(super) struct FileTable {
     #[serde(rename = "version")]
     _version: u32,
-    sources: Option<Vec<Writer>>,
+    sources: Option<Vec<RuleSource>>,
+    components: Option<Vec<Component>>,
     #[serde(default)]
-    rule: Vec<RuleTable>,
+    pub(super) rule: Vec<RuleTable>,
     #[serde(default)]
     cause: Vec<CauseWords>,
 }
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
-struct RuleTable {
+pub(super) struct RuleTable {
     pattern: Spanned<Wordings>,
     fact: Option<Spanned<FactKind>>,
     cause: Option<Cause>,
     #[serde(default)]
     harmless: bool,
-    sources: Option<Vec<Writer>>,
+    sources: Option<Vec<RuleSource>>,
+    components: Option<Vec<Component>>,
     #[serde(default)]
-    examples: Vec<Spanned<String>>,
+    pub(super) examples: Vec<Spanned<Example>>,
 }
 
 #[derive(Deserialize)]
@@ -48,65 +66,118 @@ enum Wordings {
     Many(Vec<String>),
 }
 
-/// Words that give an error text its cause.
 #[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
-pub(super) struct CauseWords {
-    pub(super) cause: Cause,
-    pub(super) words: Vec<String>,
+#[serde(untagged, expecting = "a message, or a table with its `text` and what each hole captures")]
+pub(super) enum Example {
+    /// It must match.
+    Bare(String),
+    /// It must match, and capture exactly these.
+    WithCaptures {
+        text: String,
+        #[serde(flatten)]
+        captures: BTreeMap<Hole, String>,
+    },
 }
 
-/// Errors start with `name:line:`. `check_examples` is off for the built-in files, which a test covers.
-pub(super) fn parse(name: &str, text: &str, check_examples: bool) -> Result<(Vec<Rule>, Vec<CauseWords>), String> {
-    let text = text.trim_start_matches('\u{feff}');
-    let at = |offset: usize, cause: &str| {
-        let line = count_newlines(text.as_bytes().get(..offset).unwrap_or_default()) + 1;
-        one_line(&format!("{name}:{line}: {cause}"))
-    };
-    let from_toml = |error: toml::de::Error| at(error.span().map_or(0, |span| span.start), error.message());
-    if check_examples {
-        match toml::from_str::<Header>(text).map_err(from_toml)?.version {
-            Some(version) if *version.get_ref() == VERSION => {}
-            Some(other) => {
-                return Err(at(
-                    other.span().start,
-                    &format!("this machline reads rule files of version {VERSION}, not {other}"),
-                ));
-            }
-            None => return Err(at(0, &format!("a rule file must start with `version = {VERSION}`"))),
-        }
+impl Example {
+    pub(super) fn text(&self) -> &str {
+        let (Self::Bare(text) | Self::WithCaptures { text, .. }) = self;
+        text
     }
-    let file: RuleFile = toml::from_str(text).map_err(from_toml)?;
 
-    let mut rules = Vec::new();
-    for table in file.rule {
-        if let Some(fact) = table.fact.as_ref().filter(|fact| *fact.get_ref() >= FactKind::MachineCreated) {
-            return Err(at(
-                fact.span().start,
-                &format!("the fact `{fact}` is read off objects, and no rule can state it"),
-            ));
+    /// The first of `patterns` that matches decides, as it does for a message.
+    pub(super) fn check(&self, patterns: &[Pattern]) -> Result<(), String> {
+        let captured = patterns.iter().find_map(|pattern| pattern.captures(self.text()));
+        let captured = captured.ok_or("this example does not match the rule's pattern")?;
+        let Self::WithCaptures { captures: stated, .. } = self else { return Ok(()) };
+        let show = |text: Option<&str>| text.map_or("nothing".to_owned(), |text| format!("'{text}'"));
+        for hole in Hole::named() {
+            let (got, wanted) = (captured.get(hole), stated.get(&hole).map(String::as_str));
+            if got != wanted {
+                return Err(format!("in this example {{{hole}}} captures {}, not {}", show(got), show(wanted)));
+            }
         }
-        let start = table.pattern.span().start;
-        let wordings = match table.pattern.into_inner() {
-            Wordings::One(wording) => vec![wording],
-            Wordings::Many(wordings) => wordings,
-        };
-        let patterns = wordings.iter().map(|wording| Pattern::parse(wording).map_err(|cause| at(start, &cause)));
-        let rule = Rule {
-            patterns: patterns.collect::<Result<_, _>>()?,
-            fact: table.fact.map(Spanned::into_inner),
-            cause: table.cause,
-            harmless: table.harmless,
-            writers: table.sources.or_else(|| file.sources.clone()).unwrap_or(vec![Writer::Controller]),
-            #[cfg(test)]
-            examples: table.examples.iter().map(|example| example.get_ref().clone()).collect(),
-        };
-        if let Some(example) =
-            table.examples.iter().find(|example| check_examples && rule.read(example.get_ref()).is_none())
-        {
-            return Err(at(example.span().start, "this example does not match the rule's pattern"));
+        Ok(())
+    }
+}
+
+/// What is wrong, and at which byte of the file.
+struct Flaw {
+    offset: usize,
+    reason: String,
+}
+
+impl From<toml::de::Error> for Flaw {
+    fn from(error: toml::de::Error) -> Self {
+        Self { offset: error.span().map_or(0, |span| span.start), reason: error.message().to_owned() }
+    }
+}
+
+/// Errors start with `name:line:`.
+pub(super) fn parse(name: &str, text: &str, checks: Checks) -> Result<RuleFile, String> {
+    let text = text.trim_start_matches('\u{feff}');
+    parse_text(text, checks).map_err(|flaw| {
+        let line = text.bytes().take(flaw.offset).filter(|&byte| byte == b'\n').count() + 1;
+        one_line(&format!("{name}:{line}: {}", flaw.reason))
+    })
+}
+
+fn parse_text(text: &str, checks: Checks) -> Result<RuleFile, Flaw> {
+    if checks == Checks::All {
+        check_version(text)?;
+    }
+    let file: FileTable = toml::from_str(text)?;
+    let mut rules = Vec::new();
+    for table in &file.rule {
+        let rule = table.to_rule(&file)?;
+        if checks == Checks::All {
+            for example in &table.examples {
+                let offset = example.span().start;
+                example.get_ref().check(&rule.patterns).map_err(|reason| Flaw { offset, reason })?;
+            }
         }
         rules.push(rule);
     }
-    Ok((rules, file.cause))
+    Ok(RuleFile { rules, causes: file.cause })
+}
+
+/// Before anything else is read, since a later version may have keys that this one does not know.
+fn check_version(text: &str) -> Result<(), Flaw> {
+    match toml::from_str::<Header>(text)?.version {
+        Some(version) if *version.get_ref() == VERSION => Ok(()),
+        Some(other) => Err(Flaw {
+            offset: other.span().start,
+            reason: format!("this machline reads rule files of version {VERSION}, not {other}"),
+        }),
+        None => Err(Flaw { offset: 0, reason: format!("a rule file must start with `version = {VERSION}`") }),
+    }
+}
+
+impl RuleTable {
+    /// `file` gives the defaults.
+    fn to_rule(&self, file: &FileTable) -> Result<Rule, Flaw> {
+        if let Some(fact) = &self.fact
+            && !fact.get_ref().is_for_rules()
+        {
+            let reason = format!("the fact `{fact}` is read off objects, and no rule can state it");
+            return Err(Flaw { offset: fact.span().start, reason });
+        }
+        let wordings = match self.pattern.get_ref() {
+            Wordings::One(wording) => std::slice::from_ref(wording),
+            Wordings::Many(wordings) => wordings,
+        };
+        let mut patterns = Vec::new();
+        for wording in wordings {
+            let offset = self.pattern.span().start;
+            patterns.push(Pattern::parse(wording).map_err(|reason| Flaw { offset, reason })?);
+        }
+        Ok(Rule {
+            patterns,
+            fact: self.fact.as_ref().map(|fact| *fact.get_ref()),
+            cause: self.cause,
+            harmless: self.harmless,
+            sources: self.sources.as_ref().or(file.sources.as_ref()).cloned().unwrap_or(vec![RuleSource::Controller]),
+            components: self.components.as_ref().or(file.components.as_ref()).cloned().unwrap_or_default(),
+        })
+    }
 }

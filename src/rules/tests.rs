@@ -1,7 +1,13 @@
+use super::file::{Example, FileTable};
+use super::pattern::Hole;
 use super::*;
+use crate::model::Component;
+use crate::vocab::{Cause, Source};
 
-fn source_of(writer: Writer) -> Source {
-    Source::from_word(writer.as_str()).unwrap()
+/// Each built-in rule's examples, in the order of the rules.
+fn examples() -> Vec<Vec<Example>> {
+    let tables = BUILT_IN.iter().flat_map(|(_, text)| toml::from_str::<FileTable>(text).unwrap().rule);
+    tables.map(|table| table.examples.into_iter().map(toml::Spanned::into_inner).collect()).collect()
 }
 
 fn with_file(text: &str) -> Result<Rules, String> {
@@ -11,30 +17,42 @@ fn with_file(text: &str) -> Result<Rules, String> {
 #[test]
 fn every_example_is_read_by_its_own_rule() {
     let rules = Rules::load(&[]).unwrap();
-    let mut wrong = Vec::new();
-    for (index, rule) in rules.rules.iter().enumerate() {
-        assert!(!rule.examples.is_empty(), "{:?} has no example", rule.patterns);
-        for (example, &writer) in
-            rule.examples.iter().flat_map(|example| rule.writers.iter().map(move |w| (example, w)))
-        {
-            let hit = rules.first_match(source_of(writer), example).map(|(hit, _)| hit);
-            if hit != Some(index) {
-                wrong.push(format!("{example} -> {:?}", hit.map(|hit| rules.rules[hit].fact)));
+    for (number, (rule, examples)) in rules.rules.iter().zip(examples()).enumerate() {
+        for source in &rule.sources {
+            let speaker = Speaker::any_of(Source::from_word(source.as_str()).unwrap());
+            for example in &examples {
+                let reader = rules.first_match(speaker, example.text()).map(|(reader, _)| reader);
+                assert_eq!(reader, Some(number), "{}", example.text());
             }
         }
     }
-    assert_eq!(wrong, [""; 0]);
 }
 
 #[test]
-fn every_wording_has_an_example() {
+fn every_wording_has_an_example_that_states_its_captures() {
+    for (name, text) in BUILT_IN {
+        assert_eq!(file::parse(name, text, Checks::All).err(), None);
+    }
+    for (rule, examples) in Rules::load(&[]).unwrap().rules.iter().zip(examples()) {
+        for pattern in &rule.patterns {
+            let is_shown_by = |example: &Example| match (pattern.captures(example.text()), example) {
+                (None, _) => false,
+                (Some(_), Example::WithCaptures { .. }) => true,
+                (Some(captures), Example::Bare(_)) => Hole::named().all(|hole| captures.get(hole).is_none()),
+            };
+            assert!(examples.iter().any(is_shown_by), "{}", pattern.needle());
+        }
+    }
+}
+
+#[test]
+fn a_rule_that_names_a_component_skips_the_others() {
     let rules = Rules::load(&[]).unwrap();
-    let untried = rules.rules.iter().flat_map(|rule| {
-        let is_tried =
-            |pattern: &&Pattern| rule.examples.iter().any(|example| rule.read_with(pattern, example).is_some());
-        rule.patterns.iter().filter(move |pattern| !is_tried(pattern)).map(|pattern| &*pattern.needle)
-    });
-    assert_eq!(untried.collect::<Vec<_>>(), [""; 0]);
+    let is_read = |component| {
+        rules.read(Speaker { source: Source::Controller, component }, "Creating machine demo-master-3").is_some()
+    };
+    assert!(is_read(Some(Component::MachineController)) && is_read(None));
+    assert!(!is_read(Some(Component::ControlPlaneMachineSet)));
 }
 
 #[test]
@@ -45,7 +63,7 @@ fn each_wording_of_an_ignition_request_gives_its_address() {
         ("Pool worker requested by address:\"192.0.2.4:51000\" User-Agent:\"Ignition/2.9.0\"", "192.0.2.4"),
         ("Pool \"worker\" requested by address:\"[2001:db8::4]:51000\" User-Agent:\"Ignition/2.9.0\"", "2001:db8::4"),
     ] {
-        let says = rules.read(Source::Mcs, message).unwrap().statement.unwrap();
+        let says = rules.read(Speaker::any_of(Source::Mcs), message).unwrap().statement.unwrap();
         assert_eq!((says.kind, says.address.as_deref()), (FactKind::IgnitionRequest, Some(address)));
         assert_eq!(says.detail.as_deref(), Some("worker"));
     }
@@ -54,10 +72,15 @@ fn each_wording_of_an_ignition_request_gives_its_address() {
 #[test]
 fn a_users_rule_wins_and_errors_get_causes() {
     let rules = with_file(include_str!("../../tests/stored/rules-v1.toml")).unwrap();
-    let says = rules.read(Source::Controller, "demo-1: the rack said no: out of shelves").unwrap().statement.unwrap();
+    let says = rules
+        .read(Speaker::any_of(Source::Controller), "demo-1: the rack said no: out of shelves")
+        .unwrap()
+        .statement
+        .unwrap();
     assert_eq!((says.kind, says.cause), (FactKind::CreateError, Some(Cause::Capacity)));
-    assert!(rules.read(Source::Node, "fan 3 is noisy").unwrap().harmless);
-    let says = rules.read(Source::Controller, "demo-1: reconciling Machine").unwrap().statement.unwrap();
+    assert!(rules.read(Speaker::any_of(Source::Node), "fan 3 is noisy").unwrap().harmless);
+    let says =
+        rules.read(Speaker::any_of(Source::Controller), "demo-1: reconciling Machine").unwrap().statement.unwrap();
     assert_eq!(says.kind, FactKind::Identity);
 }
 
@@ -70,6 +93,11 @@ fn a_wrong_rule_file_names_its_line() {
         ("version = 1\n[[rule]]\npattern = '{machine}'", "own.toml:3: a pattern needs a run"),
         ("version = 1\n[[rule]]\npattern = 'abcd'\nfact = 'nope'", "own.toml:4: unknown variant `nope`"),
         ("version = 1\n[[rule]]\npattern = 'abcd'\nexamples = [\n'xyz']", "own.toml:5: this example does not match"),
+        (
+            "version = 1\n[[rule]]\npattern = 'abcd {node}'\nexamples = [{ text = 'abcd n-1', node = 'n' }]",
+            "own.toml:4: in this example {node} captures 'n-1', not 'n'",
+        ),
+        ("version = 1\ncomponents = ['nope']", "own.toml:2: unknown variant `nope`"),
     ] {
         let error = with_file(text).err().unwrap();
         assert!(error.starts_with(expected), "{error}");
@@ -79,7 +107,7 @@ fn a_wrong_rule_file_names_its_line() {
 #[test]
 fn the_manual_explains_every_fact_that_a_rule_can_state() {
     let manual = include_str!("../../docs/rules.md");
-    let stated = FactKind::ALL.iter().filter(|&&kind| kind < FactKind::MachineCreated);
+    let stated = FactKind::ALL.iter().filter(|kind| kind.is_for_rules());
     assert_eq!(
         stated.filter(|kind| !manual.contains(&format!("`{kind}`"))).collect::<Vec<_>>(),
         [&FactKind::Identity; 0]

@@ -1,6 +1,7 @@
 //! Instants and durations as UTC nanoseconds. The only folder that names chrono.
 
 pub(crate) mod grammar;
+mod period;
 mod span;
 mod year;
 
@@ -9,6 +10,7 @@ use std::ops::{Add, Sub};
 
 use chrono::{DateTime, Datelike, NaiveDate};
 
+pub(crate) use period::Period;
 pub(crate) use span::Span;
 pub(crate) use year::{Yearless, Years};
 
@@ -27,6 +29,10 @@ impl Timestamp {
     /// Nanoseconds since 1970-01-01 UTC.
     pub fn unix_nanos(self) -> i64 {
         self.0
+    }
+
+    pub(crate) fn unix_seconds(self) -> i64 {
+        self.0 / Span::seconds(1).as_nanos()
     }
 
     /// Reads RFC 3339 or `YYYY-MM-DD HH:MM[:SS]`. A time without a zone is UTC.
@@ -170,7 +176,7 @@ impl Sub<Span> for Timestamp {
 }
 
 /// Reads a time that a user typed. A bare `HH:MM[:SS]` needs exactly one day of `within` to fit.
-pub(crate) fn parse_typed(text: &str, within: (Timestamp, Timestamp)) -> Result<Timestamp, String> {
+pub(crate) fn parse_typed(text: &str, within: Period) -> Result<Timestamp, String> {
     let text = text.trim();
     if let Some(time) = Timestamp::parse(text).or_else(|| Timestamp::parse(&format!("{text} 00:00"))) {
         return Ok(time);
@@ -179,7 +185,7 @@ pub(crate) fn parse_typed(text: &str, within: (Timestamp, Timestamp)) -> Result<
     let Ok(([], of_day)) = grammar::time_of_day(padded.as_bytes()) else {
         return Err(format!("'{text}' is not a time; use RFC 3339, YYYY-MM-DD HH:MM[:SS] or HH:MM[:SS]"));
     };
-    let (first, last) = within;
+    let Period { from: first, until: last } = within;
     let day = Span::hours(24);
     let mut time = first.midnight() + of_day;
     if first.midnight() == last.midnight() {

@@ -9,9 +9,10 @@ use rayon::prelude::*;
 use regex::{Regex, bytes};
 use regex_syntax::hir::{Class, ClassUnicode, ClassUnicodeRange, Hir, HirKind, Repetition};
 
-use crate::bundle::FileId;
-use crate::harvest::Files;
-use crate::parse::{Entry, EntryKey, line_start};
+use super::filter::Stale;
+use crate::load::Files;
+use crate::model::{Entry, EntryKey, FileId};
+use crate::parse::line_start;
 
 const WINDOW: u64 = 512 << 10;
 /// How far past its window a line is followed. A longer one counts as a hit.
@@ -58,7 +59,7 @@ fn loosened(hir: &Hir) -> Hir {
 
 impl Sieve {
     /// `None` where nothing can be ruled out.
-    pub(super) fn new(files: &Files, patterns: &[Regex], stale: &(dyn Fn() -> bool + Sync)) -> Option<Self> {
+    pub(super) fn new(files: &Files, patterns: &[Regex], stale: Stale<'_>) -> Option<Self> {
         let parts: Vec<Hir> =
             patterns.iter().map(|pattern| regex_syntax::parse(pattern.as_str()).ok()).collect::<Option<_>>()?;
         let any = Hir::alternation(parts.iter().map(loosened).collect());

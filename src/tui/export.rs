@@ -1,7 +1,7 @@
 //! What the explorer hands out: Markdown timelines, and the command that reproduces the view.
 
 use super::state::App;
-use crate::parse::Entry;
+use crate::model::Entry;
 use crate::report::markdown;
 use crate::text::{count, shell_quote};
 
@@ -22,13 +22,12 @@ impl App {
         let cluster = &*self.cluster;
         let machines = self.shown_machines().filter(|_| what == Export::View);
         let report = self.report(machines.as_deref());
-        let timeline = cluster.whole_if_loaded().unwrap_or(&cluster.history.timeline);
-        let mut texts = cluster.history.files.texts();
+        let mut texts = cluster.history.texts.reader();
         let mut item = |entry: Entry, repeats: String| {
             let note = self.marks.on(cluster, &entry).map_or("", |mark| &mark.note);
             markdown::entry(
                 report,
-                timeline.links(&entry),
+                cluster.links(&entry),
                 &entry,
                 &report.style.mask(&texts.get(&entry).message),
                 &repeats,
@@ -38,7 +37,7 @@ impl App {
             let fold = self.listing.fold_at(row).filter(|fold| fold.count > 1);
             let repeats =
                 fold.map(|fold| format!(", {} times until {}Z", fold.count, fold.last.clock())).unwrap_or_default();
-            self.listing.entry(cluster, row).map(|entry| (entry, repeats))
+            self.listing.rows.get(row).map(|entry| (entry, repeats))
         };
         let total = match what {
             Export::Row => usize::from(self.current().is_some()),
@@ -85,7 +84,7 @@ impl App {
             (shown, _) => shown.into_iter().flatten().for_each(|id| add("-m", self.subject(id).name())),
         }
         add("--scope", self.view.scope.as_str());
-        filter.sources.iter().for_each(|source| add("--source", source.as_str()));
+        filter.sources.iter().flatten().for_each(|source| add("--source", source.as_str()));
         filter.level.iter().for_each(|level| add("--level", level.as_str()));
         filter.include.iter().for_each(|regex| add("--grep", regex.as_str()));
         filter.exclude.iter().for_each(|regex| add("--exclude", regex.as_str()));

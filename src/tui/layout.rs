@@ -98,8 +98,8 @@ impl App {
         // Among key events, minutes apart is the rule. Where rows are folded, they may have filled the pause.
         let long = Span::minutes(if self.view.scope == Scope::Key { 5 } else { 2 });
         let previous = row.checked_sub(1)?;
-        let until = self.listing.entry(&self.cluster, row)?.time();
-        let since = self.listing.entry(&self.cluster, previous)?.time();
+        let until = self.listing.rows.get(row)?.time();
+        let since = self.listing.rows.get(previous)?.time();
         let is_filled = || {
             (previous.saturating_sub(50)..row)
                 .filter_map(|row| self.listing.fold_at(row))

@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 
 use crate::cluster::Cluster;
-use crate::parse::Entry;
+use crate::model::Entry;
 use crate::report::save;
 use crate::text::{clip, mask_secrets, one_line};
 use crate::time::Timestamp;
@@ -107,11 +107,9 @@ impl Mark {
     }
 
     pub(super) fn entry(&self, cluster: &Cluster) -> Option<Entry> {
-        let entries = &cluster.whole_if_loaded().unwrap_or(&cluster.history.timeline).entries;
-        let at_its_time = entries[entries.partition_point(|entry| entry.time() < self.time)..]
-            .iter()
-            .take_while(|entry| entry.time() == self.time);
-        at_its_time.copied().find(|entry| self.is_of(cluster, entry))
+        let rows = cluster.rows_so_far();
+        let from_its_time = (rows.seek(|entry| entry.time() < self.time)..).map_while(|row| rows.get(row));
+        from_its_time.take_while(|entry| entry.time() == self.time).find(|entry| self.is_of(cluster, entry))
     }
 }
 
@@ -158,7 +156,8 @@ impl Marks {
         self.list.retain(|mark| !mark.is_of(cluster, entry));
         if let Some(note) = note {
             let files = &cluster.history.files;
-            let message = clip(&mask_secrets(&one_line(&files.texts().get(entry).message)), 300).into_owned();
+            let message =
+                clip(&mask_secrets(&one_line(&cluster.history.texts.reader().get(entry).message)), 300).into_owned();
             let file = files.name(entry.file()).to_owned();
             self.list.push(Mark {
                 time: entry.time(),

@@ -6,7 +6,6 @@
 #[cfg(any(test, feature = "internals"))]
 pub(crate) mod driver;
 mod export;
-mod index;
 mod keymap;
 mod layout;
 mod listing;
@@ -24,7 +23,6 @@ mod worker;
 use std::io;
 use std::path::PathBuf;
 use std::sync::Arc;
-use std::sync::atomic::Ordering;
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
 use std::time::Duration;
 
@@ -78,7 +76,6 @@ enum Message {
     Suspend,
     Opened(Result<Arc<Cluster>, Error>),
     RestLoaded,
-    Indexed(index::Index),
     Listed(u64, listing::Listing),
 }
 
@@ -108,7 +105,7 @@ pub(crate) fn run(
         let app = App::new(Arc::clone(&cluster), launch, first_filter(&cluster)?, screen.size()?);
         explore(app, &mut screen, &Worker::start(cluster, sender), &receiver)
     })();
-    progress.cancelled.store(true, Ordering::Relaxed);
+    progress.cancel();
     outcome
 }
 
@@ -120,10 +117,9 @@ fn load_behind(input: Input, settings: Settings, sender: Sender<Message>) {
             let rest = cluster.as_ref().ok().cloned();
             let _ = sender.send(Message::Opened(cluster));
             if let Some(cluster) = rest {
-                let whole = cluster.whole();
+                cluster.read_all();
                 let _ = sender.send(Message::RestLoaded);
-                cluster.history.files.remember_events(&whole.entries);
-                let _ = sender.send(Message::Indexed(index::Index::of(&cluster)));
+                cluster.prepare_for_browsing();
             }
         };
         match rayon::ThreadPoolBuilder::new().build() {
@@ -160,10 +156,6 @@ fn explore(mut app: App, screen: &mut Screen, worker: &Worker, receiver: &Receiv
             Some(Message::Suspend) => Some(Effect::Suspend),
             Some(Message::Listed(generation, listing)) => {
                 app.on_listing(generation, listing);
-                None
-            }
-            Some(Message::Indexed(index)) => {
-                app.index = Some(Arc::new(index));
                 None
             }
             Some(Message::RestLoaded) => {

@@ -10,17 +10,15 @@ use tui_input::Input;
 
 use super::Launch;
 use super::export::Export;
-use super::index::{Index, Shape};
 use super::listing::{Listing, Request};
 use super::marks::Marks;
 use super::pages::Page;
 use crate::cluster::Cluster;
-use crate::identity::MachineId;
 use crate::lifecycle::Subject;
-use crate::parse::{Entry, EntryKey};
+use crate::model::{Entry, EntryKey, MachineId};
 use crate::report::Report;
 use crate::time::Timestamp;
-use crate::timeline::Filter;
+use crate::timeline::{Filter, Likeness};
 use crate::vocab::{Milestone, Scope, vocabulary};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -59,7 +57,7 @@ pub(super) struct View {
     pub(super) machine: Option<MachineId>,
     pub(super) search: Option<Regex>,
     pub(super) fold: bool,
-    pub(super) unfolded: Vec<Shape>,
+    pub(super) unfolded: Vec<Likeness>,
     /// The entry that the user last moved to. The cursor stays near it whatever the filters do.
     pub(super) place: Option<Entry>,
 }
@@ -112,7 +110,6 @@ pub(super) struct App {
     pub(super) machines_top: usize,
 
     pub(super) listing: Listing,
-    pub(super) index: Option<Arc<Index>>,
     pub(super) cursor: usize,
     pub(super) top: usize,
     /// The screen line to put the cursor on when the next listing comes.
@@ -147,6 +144,7 @@ impl App {
         };
         let marks = Marks::open(&cluster, launch.state_folder.as_deref(), &launch.inputs);
         let mut app = Self {
+            listing: Listing::empty(&cluster),
             notice: marks.trouble().map(|trouble| (true, trouble.to_owned())),
             evidence: cluster
                 .findings()
@@ -167,8 +165,6 @@ impl App {
             sort: Sort::Trouble,
             machines: Vec::new(),
             machines_top: 0,
-            listing: Listing::empty(),
-            index: None,
             cursor: 0,
             top: 0,
             cursor_line: None,
@@ -181,7 +177,9 @@ impl App {
             received: 0,
         };
         app.list_machines();
-        let in_trouble = |id: &MachineId| app.cluster.trouble_rank(app.subject(*id)).0 < 2 && !app.has_entry_filters();
+        let in_trouble = |id: &MachineId| {
+            app.cluster.trouble(app.subject(*id)) >= crate::cluster::Trouble::Warning && !app.has_entry_filters()
+        };
         app.view.machine = app
             .machines
             .iter()
@@ -192,8 +190,7 @@ impl App {
         }
         // Files that name no machine have no key events either.
         if app.machines.is_empty() && app.view.scope == Scope::Key {
-            app.view.scope =
-                if app.cluster.history.timeline.entries.is_empty() { Scope::All } else { Scope::Lifecycle };
+            app.view.scope = if app.cluster.history.rows().is_empty() { Scope::All } else { Scope::Lifecycle };
         }
         app.reveal_machine();
         app
@@ -218,7 +215,7 @@ impl App {
         let first_seen =
             |s: Subject<'_>| s.at(Milestone::Created).or(s.moments().map(|(_, moment)| moment.time()).min());
         match self.sort {
-            Sort::Trouble => machines.sort_by_cached_key(|&id| self.cluster.trouble_rank(self.subject(id))),
+            Sort::Trouble => machines.sort_by_cached_key(|&id| self.cluster.worst_first(self.subject(id))),
             Sort::Name => {}
             Sort::Creation => machines.sort_by_cached_key(|&id| first_seen(self.subject(id)).unwrap_or(Timestamp::MAX)),
             Sort::Duration => machines.sort_by_cached_key(|&id| std::cmp::Reverse(self.subject(id).duration())),
@@ -265,17 +262,17 @@ impl App {
     }
 
     pub(super) fn current(&self) -> Option<Entry> {
-        self.listing.entry(&self.cluster, self.cursor)
+        self.listing.rows.get(self.cursor)
     }
 
     /// The times of the first and last rows.
     pub(super) fn listed_span(&self) -> Option<(Timestamp, Timestamp)> {
-        let time = |row| self.listing.entry(&self.cluster, row).map(|entry| entry.time());
+        let time = |row| self.listing.rows.get(row).map(|entry| entry.time());
         time(0).zip(time(self.listing.len().saturating_sub(1)))
     }
 
-    pub(super) fn links(&self, entry: &Entry) -> &[crate::identity::Link] {
-        self.listing.timeline(&self.cluster).links(entry)
+    pub(super) fn links(&self, entry: &Entry) -> &[crate::model::Link] {
+        self.cluster.links(entry)
     }
 
     pub(super) fn report<'a>(&'a self, machines: Option<&'a [MachineId]>) -> Report<'a> {
@@ -283,7 +280,7 @@ impl App {
     }
 
     pub(super) fn is_loading(&self) -> bool {
-        self.cluster.whole_if_loaded().is_none()
+        !self.cluster.has_read_all()
     }
 
     pub(super) fn is_listing(&self) -> bool {
@@ -306,7 +303,6 @@ impl App {
             filter: Filter { machines: self.shown_machines(), ..view.filter.clone() },
             search: view.search.clone(),
             fold: view.fold,
-            index: self.index.clone(),
             unfolded: view.unfolded.clone(),
             pinned: self.marks.entries(&self.cluster).chain(view.place).map(|entry| entry.key()).collect(),
         })

@@ -118,7 +118,7 @@ fn watch_signals(sender: Sender<Message>) -> io::Result<()> {
                 let _ = sender.send(Message::Suspend);
                 continue;
             }
-            // Held to the end, so that no frame is drawn on the restored screen.
+            // PlacedObject to the end, so that no frame is drawn on the restored screen.
             let _stdout = io::stdout().lock();
             give_back();
             let _ = signal_hook::low_level::emulate_default_handler(signal);

@@ -10,7 +10,7 @@ use crate::rules::Rules;
 
 fn open(files: Vec<(String, Vec<u8>)>) -> Arc<Cluster> {
     let cluster = Cluster::load(&Input::Memory(files), &Settings::new(Rules::load(&[]).unwrap())).unwrap();
-    cluster.whole();
+    cluster.read_all();
     Arc::new(cluster)
 }
 
@@ -259,9 +259,7 @@ fn a_file_is_replaced_only_after_a_warning() {
 fn the_index_changes_no_screen() {
     for keys in ["zz", "jjzzL", "zzmworker-a<Enter>", "zz<Tab>/pass<Enter>", "czzO]]e[E"] {
         let [mut plain, mut indexed] = [explorer("aws"), explorer("aws")];
-        let cluster = &indexed.app.cluster;
-        cluster.history.files.remember_events(&cluster.whole().entries);
-        indexed.app.index = Some(Arc::new(index::Index::of(cluster)));
+        indexed.app.cluster.prepare_for_browsing();
         assert_eq!(plain.press(keys), indexed.press(keys));
         assert_eq!(plain.screen(), indexed.screen());
     }

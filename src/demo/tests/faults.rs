@@ -6,7 +6,7 @@ use super::*;
 use crate::State;
 
 /// A third worker, up to the point where it has asked for its config.
-fn booting(platform: Platform) -> (World, Host) {
+fn booting(platform: Provider) -> (World, Host) {
     let mut world = working(platform).0;
     let host = world.booted('c', 0.0, 80.0, 1800.0);
     (world, host)
@@ -14,7 +14,7 @@ fn booting(platform: Platform) -> (World, Host) {
 
 /// A worker whose deletion began at 600 s.
 fn deleting() -> (World, Host) {
-    let (mut world, host) = working(Platform::Azure);
+    let (mut world, host) = working(Provider::Azure);
     world.machine(&host)["metadata"]["deletionTimestamp"] = json!(world.stamp(600.0));
     world.machine(&host)["status"]["phase"] = json!("Deleting");
     world.delete_pass(&host, 600.2);
@@ -29,7 +29,7 @@ fn a_refusal_gets_its_cause_from_the_clouds_words() {
         ("error getting AMI: none matches", " config"),
         ("the moon is full", ""),
     ] {
-        let mut world = working(Platform::Aws).0;
+        let mut world = working(Provider::Aws).0;
         let host = world.worker('c', 0.0);
         world.refuse(&host, 20.0, &format!("failed to launch instance: {error}"));
         check(world.into_files(), &format!("error create-failed{cause} ×1"), &format!("\"{error}\""));
@@ -38,7 +38,7 @@ fn a_refusal_gets_its_cause_from_the_clouds_words() {
 
 #[test]
 fn a_refusal_that_ends_is_a_warning() {
-    let mut world = working(Platform::Gcp).0;
+    let mut world = working(Provider::Gcp).0;
     let host = world.worker('c', 0.0);
     world.refuse(&host, 20.0, "Quota 'CPUS' exceeded");
     world.launch(&host, 300.0);
@@ -50,7 +50,7 @@ fn a_refusal_that_ends_is_a_warning() {
 #[test]
 fn an_unreachable_cloud_is_the_waiting_machines_one_error() {
     for (error, cause) in [("dial tcp: i/o timeout", "network"), ("AuthFailure: who?", "credentials")] {
-        let mut world = working(Platform::Aws).0;
+        let mut world = working(Provider::Aws).0;
         let host = world.worker('c', 300.0);
         for at in [301.0, 400.0, 900.0, 1700.0] {
             world.says(&host, at, 'E', &format!("failed to check if machine exists: {error}"));
@@ -61,7 +61,7 @@ fn an_unreachable_cloud_is_the_waiting_machines_one_error() {
 
 #[test]
 fn an_instance_that_dies_at_once_failed_to_launch() {
-    let mut world = working(Platform::Aws).0;
+    let mut world = working(Provider::Aws).0;
     let host = world.worker('c', 600.0);
     world.launch(&host, 602.0);
     world.says(&host, 630.0, 'W', "Instance state terminated");
@@ -71,7 +71,7 @@ fn an_instance_that_dies_at_once_failed_to_launch() {
 
 #[test]
 fn two_launches_for_one_machine_are_a_duplicate() {
-    let (mut world, host) = working(Platform::Aws);
+    let (mut world, host) = working(Provider::Aws);
     world.run_instances(&host, 9.0)["responseElements"] =
         json!({"instancesSet": {"items": [{"instanceId": "i-0feed"}]}});
     check(world.into_files(), "warning instance-duplicated ×1", "i-0feed");
@@ -80,7 +80,7 @@ fn two_launches_for_one_machine_are_a_duplicate() {
 #[test]
 fn a_host_that_never_asks_is_blamed_only_as_far_as_the_logs_reach() {
     let launched = || {
-        let mut world = working(Platform::Azure).0;
+        let mut world = working(Provider::Azure).0;
         let host = world.worker('c', 0.0);
         world.launch(&host, 12.0);
         world
@@ -92,20 +92,20 @@ fn a_host_that_never_asks_is_blamed_only_as_far_as_the_logs_reach() {
 #[test]
 fn behind_a_load_balancer_silence_is_not_certain() {
     let cluster =
-        check(booting(Platform::Aws).0.into_files(), "error silent-after-ignition? ×1", "inferred from timing");
+        check(booting(Provider::Aws).0.into_files(), "error silent-after-ignition? ×1", "inferred from timing");
     assert!(verdicts(&cluster, Severity::Info).contains("info evidence-gap ×1"));
 }
 
 #[test]
 fn a_server_that_cannot_answer_fails_ignition() {
-    let (mut world, _) = booting(Platform::Gcp);
+    let (mut world, _) = booting(Provider::Gcp);
     world.log(Log::Server, 80.9, 'E', "couldn't get config for req: {worker}, error: could not fetch pool worker");
     check(world.into_files(), "error ignition-failed ×1", "could not fetch pool");
 }
 
 #[test]
 fn a_young_machine_is_only_provisioning() {
-    let mut world = working(Platform::Gcp).0;
+    let mut world = working(Provider::Gcp).0;
     let host = world.booted('c', 1300.0, 60.0, 500.0);
     let machines = check(world.into_files(), "", "").machines();
     assert_eq!(machines.iter().find(|machine| machine.name == host.name).unwrap().state, State::Provisioning);
@@ -119,7 +119,7 @@ fn a_pending_client_csr_gets_the_approvers_reason() {
         ("Pending CSRs: 120; Ignoring all CSRs as too many recent pending CSRs seen", " pending-limit"),
         ("nothing to say", ""),
     ] {
-        let (mut world, host) = booting(Platform::Azure);
+        let (mut world, host) = booting(Provider::Azure);
         let csr = world.csr(&host, false, 260.0, None);
         world.log(
             Log::Approver,
@@ -133,7 +133,7 @@ fn a_pending_client_csr_gets_the_approvers_reason() {
 
 #[test]
 fn a_denied_csr_says_so() {
-    let (mut world, host) = booting(Platform::Azure);
+    let (mut world, host) = booting(Provider::Azure);
     let csr = world.csr(&host, false, 260.0, None);
     world.csr_object(&csr)["status"] =
         json!({"conditions": [{"type": "Denied", "lastUpdateTime": world.stamp(300.0)}]});
@@ -142,7 +142,7 @@ fn a_denied_csr_says_so() {
 
 #[test]
 fn an_unlinked_node_explains_its_pending_serving_csr() {
-    let (mut world, host) = booting(Platform::Azure);
+    let (mut world, host) = booting(Provider::Azure);
     world.csr(&host, false, 260.0, Some(260.0));
     world.register(&host, 266.0, Some(300.0));
     world.csr(&host, true, 267.0, None);
@@ -152,7 +152,7 @@ fn an_unlinked_node_explains_its_pending_serving_csr() {
 
 #[test]
 fn a_node_without_a_network_is_not_ready() {
-    let (mut world, host) = booting(Platform::Azure);
+    let (mut world, host) = booting(Provider::Azure);
     world.csr(&host, false, 260.0, Some(260.0));
     world.register(&host, 266.0, None);
     world.link(&host, 267.0);
@@ -161,7 +161,7 @@ fn a_node_without_a_network_is_not_ready() {
 
 #[test]
 fn a_crashed_approver_is_blamed_for_the_pending_csr() {
-    let (mut world, host) = booting(Platform::Azure);
+    let (mut world, host) = booting(Provider::Azure);
     world.csr(&host, false, 260.0, None);
     world.kill(Log::Approver, 262.0, "Error", 9, None);
     check(world.into_files(), "error controller-restarted crash ×1", "machine-approver-controller crashed");
@@ -169,7 +169,7 @@ fn a_crashed_approver_is_blamed_for_the_pending_csr() {
 
 #[test]
 fn an_outage_lasts_until_the_lease_is_back_whatever_is_logged_meanwhile() {
-    let mut world = working(Platform::Azure).0;
+    let mut world = working(Provider::Azure).0;
     let host = world.booted('c', 0.0, 80.0, 300.0);
     world.info(Log::Nodelink, 250.0, "failed to renew lease openshift-machine-api/leader: timed out");
     world.info(
@@ -185,7 +185,7 @@ fn an_outage_lasts_until_the_lease_is_back_whatever_is_logged_meanwhile() {
 
 #[test]
 fn a_health_check_that_keeps_deleting_is_a_loop() {
-    let mut world = working(Platform::Gcp).0;
+    let mut world = working(Provider::Gcp).0;
     for at in [0.0, 550.0, 1100.0] {
         let host = world.booted('c', at, 60.0, 540.0);
         world.info(
@@ -233,14 +233,14 @@ fn a_blocked_teardown_gets_its_cause() {
 
 #[test]
 fn replicas_without_machines_do_not_add_up() {
-    let (mut world, host) = working(Platform::Gcp);
+    let (mut world, host) = working(Provider::Gcp);
     world.scale(&host.set.unwrap(), 3, true);
     check(world.into_files(), "warning count-mismatch ×0", "asks for 3 and has 1");
 }
 
 #[test]
 fn a_months_old_healthy_cluster_gets_no_warning() {
-    let mut world = World::new(Platform::Aws, "4.16.1", 9e6);
+    let mut world = World::new(Provider::Aws, "4.16.1", 9e6);
     let host = world.healthy('a', 0.0, 60.0, 230.0);
     world.node(&host)["status"]["conditions"][0]["lastTransitionTime"] = json!(world.stamp(8e6));
     check(

@@ -14,7 +14,7 @@ fn journal(world: &mut World, file: &str, lines: &[(f64, &str, &str)]) {
 
 #[test]
 fn a_journal_supplies_the_cause_and_makes_ignition_exact() {
-    let mut world = working(Platform::Aws).0;
+    let mut world = working(Provider::Aws).0;
     let host = world.booted('c', 0.0, 80.0, 1800.0);
     let fails = "sh[900]: Error: initializing source docker://registry.example/os: no such host";
     let short = host.node.split('.').next().unwrap();
@@ -28,7 +28,7 @@ fn a_journal_supplies_the_cause_and_makes_ignition_exact() {
 
 #[test]
 fn a_journal_splits_a_slow_first_boot() {
-    let mut world = working(Platform::Azure).0;
+    let mut world = working(Provider::Azure).0;
     let name = world.healthy('c', 0.0, 80.0, 1100.0).node;
     let firstboot = "systemd[1]: Starting Machine Config Daemon Firstboot...";
     let reboot = "machine-config-daemon[9]: initiating reboot: Completing firstboot provisioning";
@@ -38,7 +38,7 @@ fn a_journal_splits_a_slow_first_boot() {
 
 #[test]
 fn a_console_named_after_its_instance_shows_why_ignition_fails() {
-    let mut world = working(Platform::Aws).0;
+    let mut world = working(Provider::Aws).0;
     let host = world.worker('c', 400.0);
     world.launch(&host, 402.0);
     let console = format!(
@@ -51,7 +51,7 @@ fn a_console_named_after_its_instance_shows_why_ignition_fails() {
 
 #[test]
 fn localhost_is_nobody_where_hosts_are_interleaved() {
-    let (mut world, second) = working(Platform::Azure);
+    let (mut world, second) = working(Provider::Azure);
     let third = world.healthy('c', 0.0, 80.0, 250.0);
     journal(
         &mut world,

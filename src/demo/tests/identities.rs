@@ -13,7 +13,7 @@ fn links(cluster: &Cluster, words: &str) -> Vec<(String, Via)> {
 
 #[test]
 fn identities_match_only_as_whole_tokens() {
-    let (mut world, host) = working(Platform::Aws);
+    let (mut world, host) = working(Provider::Aws);
     let Host { name, node, address, instance, .. } = &host;
     let cases = [
         (format!("{address}:10250"), Some(Via::Address)),
@@ -41,7 +41,7 @@ fn identities_match_only_as_whole_tokens() {
 
 #[test]
 fn a_reused_address_belongs_to_whoever_held_it_then() {
-    let (mut world, old) = working(Platform::Aws);
+    let (mut world, old) = working(Provider::Aws);
     world.delete_pass(&old, 500.0);
     world.finish_deleting(&old, 520.0);
     let new = Host { node: old.node.clone(), address: old.address.clone(), ..world.worker('b', 700.0) };
@@ -60,7 +60,7 @@ fn a_reused_address_belongs_to_whoever_held_it_then() {
 
 #[test]
 fn shared_and_link_local_addresses_join_nothing() {
-    let (mut world, first) = working(Platform::VSphere);
+    let (mut world, first) = working(Provider::VSphere);
     let second = world.healthy('c', 0.0, 80.0, 250.0);
     for (host, address) in [(&first, "192.0.2.250"), (&second, "192.0.2.250"), (&first, "fe80::1"), (&first, "")] {
         world.machine(host)["status"]["addresses"].as_array_mut().unwrap().push(json!({"address": address}));
@@ -71,19 +71,19 @@ fn shared_and_link_local_addresses_join_nothing() {
 
 #[test]
 fn an_ipv6_request_is_exact_and_a_balancers_lists_its_candidates() {
-    let mut world = working(Platform::Azure).0;
+    let mut world = working(Provider::Azure).0;
     let host = Host { address: "2001:db8:0::7".to_owned(), ..world.worker('c', 1500.0) };
     world.launch(&host, 1502.0);
     world.info(Log::Server, 1560.0, "Pool worker requested by [2001:db8::7]:41000");
     assert_eq!(links(&open(world.into_files()), "[2001:db8::7]"), [(host.name, Via::Address)]);
 
-    let candidates = links(&open(working(Platform::Aws).0.into_files()), "198.51.100.75");
+    let candidates = links(&open(working(Provider::Aws).0.into_files()), "198.51.100.75");
     assert_eq!(candidates.iter().map(|(_, via)| *via).collect::<Vec<_>>(), [Via::Timing; 2]);
 }
 
 #[test]
 fn hosts_without_machines_go_by_their_node() {
-    let (world, host) = working(Platform::Aws);
+    let (world, host) = working(Provider::Aws);
     let machines = check(without(world, &["openshift-machine-api", "cloudtrail"]), "", "").machines();
     let own = machines.iter().find(|machine| machine.name == host.node).unwrap();
     assert_eq!((machines.len(), own.state), (5, State::Ready));
@@ -92,7 +92,7 @@ fn hosts_without_machines_go_by_their_node() {
 
 #[test]
 fn cluster_api_machines_and_bare_metal_hosts_are_read() {
-    let (mut world, host) = working(Platform::Azure);
+    let (mut world, host) = working(Provider::Azure);
     world.machine(&host)["apiVersion"] = json!("cluster.x-k8s.io/v1beta1");
     let waiting = world.worker('c', 0.0);
     world.launch(&waiting, 12.0);
@@ -106,7 +106,7 @@ fn cluster_api_machines_and_bare_metal_hosts_are_read() {
 
 #[test]
 fn audit_logs_and_new_events_say_who_did_what() {
-    let (mut world, host) = working(Platform::Gcp);
+    let (mut world, host) = working(Provider::Gcp);
     for verb in ["get", "delete"] {
         let call = json!({"kind": "Event", "apiVersion": "audit.k8s.io/v1", "auditID": verb, "verb": verb, "user": {"username": "pat"},
             "objectRef": {"resource": "machines", "name": host.name}, "requestReceivedTimestamp": world.stamp(900.0)});
@@ -130,7 +130,8 @@ proptest::proptest! {
     fn the_order_is_total_whatever_the_order_of_the_files(files in proptest::strategy::Strategy::prop_shuffle(proptest::strategy::Just(SCENARIOS[0].files()))) {
         let list = |files| {
             let cluster = open(files);
-            assert!(cluster.whole().entries.is_sorted_by(|a, b| a < b));
+            cluster.read_all();
+assert!(cluster.rows_so_far().iter().is_sorted_by(|a, b| a < b));
             format!("{:?} {:?}", cluster.timeline(&Query::default()).unwrap().collect::<Vec<_>>(), cluster.machines())
         };
         assert_eq!(list(files), list(SCENARIOS[0].files()));

@@ -5,7 +5,7 @@ use serde_json::json;
 use super::*;
 
 /// A healthy cluster, gathered a day on.
-fn next_day(platform: Platform) -> (World, Host) {
+fn next_day(platform: Provider) -> (World, Host) {
     let (mut world, host) = working(platform);
     world.gathered = 86_400.0;
     (world, host)
@@ -13,7 +13,7 @@ fn next_day(platform: Platform) -> (World, Host) {
 
 #[test]
 fn a_pending_csr_that_the_kubelet_stopped_filing_is_no_error() {
-    let (mut world, host) = next_day(Platform::Azure);
+    let (mut world, host) = next_day(Provider::Azure);
     let stale = world.csr(&host, true, 500.0, None);
     let mut files = world.into_files();
     files.retain(|(path, _)| !path.contains("approver") && (!path.contains("/csr-") || path.contains(&stale)));
@@ -23,7 +23,7 @@ fn a_pending_csr_that_the_kubelet_stopped_filing_is_no_error() {
 #[test]
 fn a_csr_that_a_deleted_host_left_behind_is_no_stalled_host() {
     for serving in [false, true] {
-        let mut world = next_day(Platform::Azure).0;
+        let mut world = next_day(Provider::Azure).0;
         let gone = world.host("worker-gone", None);
         world.csr(&gone, serving, 500.0, None);
         check(world.into_files(), "", "unknown");
@@ -32,7 +32,7 @@ fn a_csr_that_a_deleted_host_left_behind_is_no_stalled_host() {
 
 #[test]
 fn a_log_that_starts_late_does_not_make_an_old_instance_new() {
-    let mut world = next_day(Platform::OpenStack).0;
+    let mut world = next_day(Provider::OpenStack).0;
     let host = world.worker('c', 0.0);
     world.provision(&host);
     world.ignite(&host, 80.0);
@@ -42,7 +42,7 @@ fn a_log_that_starts_late_does_not_make_an_old_instance_new() {
 
 #[test]
 fn a_log_alone_does_not_fault_a_machine_that_it_only_updates() {
-    let mut world = World::new(Platform::Gcp, "4.16.1", 1800.0);
+    let mut world = World::new(Provider::Gcp, "4.16.1", 1800.0);
     let host = world.host("master-9", None);
     world.says(&host, 10.0, 'E', "failed to check if machine exists: timeout");
     world.says(&host, 700.0, 'E', "failed to check if machine exists: timeout");
@@ -54,7 +54,7 @@ fn a_log_alone_does_not_fault_a_machine_that_it_only_updates() {
 
 #[test]
 fn without_machines_a_silent_host_goes_by_its_address() {
-    let mut world = working(Platform::VSphere).0;
+    let mut world = working(Provider::VSphere).0;
     let host = world.booted('c', 0.0, 80.0, 0.0);
     let cluster =
         check(without(world, &["openshift-machine-api"]), "error silent-after-ignition ×1", "no CSR followed");
@@ -63,7 +63,7 @@ fn without_machines_a_silent_host_goes_by_its_address() {
 
 #[test]
 fn a_server_error_belongs_to_the_host_that_asked_again() {
-    let mut world = working(Platform::Azure).0;
+    let mut world = working(Provider::Azure).0;
     world.booted('c', 0.0, 400.0, 1800.0);
     let other = world.healthy('a', 0.0, 403.0, 560.0);
     world.log(Log::Server, 414.0, 'E', "couldn't get config for req: {worker}, error: the store timed out");
@@ -73,7 +73,7 @@ fn a_server_error_belongs_to_the_host_that_asked_again() {
 
 #[test]
 fn an_accepted_create_is_no_instance_while_the_controller_keeps_creating() {
-    let mut world = working(Platform::VSphere).0;
+    let mut world = working(Provider::VSphere).0;
     let host = world.worker('c', 0.0);
     for at in [10.0, 40.0, 1700.0] {
         world.says(&host, at - 1.0, 'I', "does not exist");
@@ -90,7 +90,7 @@ fn an_accepted_create_is_no_instance_while_the_controller_keeps_creating() {
 
 #[test]
 fn a_vm_in_error_is_a_failed_create_though_it_exists() {
-    let mut world = working(Platform::Azure).0;
+    let mut world = working(Provider::Azure).0;
     let host = world.worker('c', 0.0);
     world.launch(&host, 10.0);
     world.await_node(&host, 30.0, f64::MAX);
@@ -100,7 +100,7 @@ fn a_vm_in_error_is_a_failed_create_though_it_exists() {
 
 #[test]
 fn an_instance_that_keeps_dying_is_no_stale_answer() {
-    let mut world = working(Platform::Gcp).0;
+    let mut world = working(Provider::Gcp).0;
     let host = world.worker('c', 0.0);
     for at in [10.0, 100.0, 200.0] {
         world.says(&host, at - 1.0, 'I', "Machine does not exist");
@@ -111,7 +111,7 @@ fn an_instance_that_keeps_dying_is_no_stale_answer() {
 
 #[test]
 fn a_namesakes_life_is_not_the_machines() {
-    let (mut world, host) = working(Platform::Azure);
+    let (mut world, host) = working(Provider::Azure);
     world.delete_pass(&host, 500.0);
     world.finish_deleting(&host, 520.0);
     world.declare(&host, 600.0);
@@ -121,7 +121,7 @@ fn a_namesakes_life_is_not_the_machines() {
 
 #[test]
 fn a_client_csr_of_an_existing_node_is_not_a_late_boot() {
-    let (mut world, host) = next_day(Platform::Azure);
+    let (mut world, host) = next_day(Provider::Azure);
     world.register(&host, 246.0, None);
     world.csr(&host, false, 85_000.0, None);
     check(world.into_files(), "error csr-not-approved ×1, warning node-not-ready ×1", "certificate probably expired");
@@ -129,14 +129,14 @@ fn a_client_csr_of_an_existing_node_is_not_a_late_boot() {
 
 #[test]
 fn a_ready_node_that_nobody_initialised_takes_no_pods() {
-    let (mut world, host) = working(Platform::Azure);
+    let (mut world, host) = working(Provider::Azure);
     world.node(&host)["spec"]["taints"] = json!([{"key": "node.cloudprovider.kubernetes.io/uninitialized"}]);
     check(world.into_files(), "error node-not-ready ×1", "has not initialised it");
 }
 
 #[test]
 fn a_scale_up_that_makes_no_machine_is_an_error() {
-    let (mut world, host) = working(Platform::Azure);
+    let (mut world, host) = working(Provider::Azure);
     let set = host.set.unwrap();
     world.scale(&set, 3, true);
     world.info(
@@ -150,7 +150,7 @@ fn a_scale_up_that_makes_no_machine_is_an_error() {
 
 #[test]
 fn of_two_drains_only_one_is_held_by_the_budget() {
-    let (mut world, first) = working(Platform::Azure);
+    let (mut world, first) = working(Provider::Azure);
     let second = world.healthy('c', 0.0, 65.0, 235.0);
     world.log(Log::Machine, 1700.0, 'E', "error when evicting pods/\"db-0\" -n \"shop\" (will retry after 5s)");
     for (host, at, error) in
@@ -170,6 +170,9 @@ fn of_two_drains_only_one_is_held_by_the_budget() {
 #[test]
 fn cluster_api_names_its_machine_in_a_key() {
     let rules = Rules::load(&[]).unwrap();
-    let reading = rules.read(crate::Source::Controller, r#""Drain successful" Machine="openshift-cluster-api/demo-1""#);
+    let reading = rules.read(
+        crate::rules::Speaker::any_of(crate::Source::Controller),
+        r#""Drain successful" Machine="openshift-cluster-api/demo-1""#,
+    );
     assert_eq!(reading.unwrap().statement.unwrap().machine.as_deref(), Some("demo-1"));
 }

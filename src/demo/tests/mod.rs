@@ -41,7 +41,7 @@ fn check(files: Files, expected: &str, words: &str) -> Cluster {
 }
 
 /// Two healthy workers, gathered after half an hour.
-fn working(platform: Platform) -> (World, Host) {
+fn working(platform: Provider) -> (World, Host) {
     let mut world = World::new(platform, "4.16.1", 1800.0);
     world.healthy('a', 0.0, 60.0, 230.0);
     let second = world.healthy('b', 0.0, 70.0, 240.0);
@@ -83,7 +83,7 @@ fn every_scenario_reaches_its_verdict() {
 
 #[test]
 fn a_healthy_cluster_has_no_findings_on_any_platform() {
-    for platform in [Platform::Aws, Platform::Azure, Platform::Gcp, Platform::VSphere, Platform::OpenStack] {
+    for platform in [Provider::Aws, Provider::Azure, Provider::Gcp, Provider::VSphere, Provider::OpenStack] {
         assert_eq!(verdicts(&open(working(platform).0.into_files()), Severity::Info), "");
     }
 }

@@ -1,7 +1,8 @@
 //! CloudTrail records and EventBridge's instance state changes.
 
-use super::{Call, Effect, Target, error_text};
+use super::{Call, Effect, Resource, error_text};
 use crate::parse::document::Value;
+use crate::rules::Phrase;
 
 pub(super) fn effect_of(action: &str, service: &str) -> Effect {
     match action {
@@ -15,12 +16,14 @@ pub(super) fn effect_of(action: &str, service: &str) -> Effect {
 }
 
 pub(super) fn is_machine_api(agent: &str) -> bool {
-    agent.contains("cluster-api-provider-aws")
+    Phrase::MachineApiAgent.is_in(agent)
 }
 
 /// The caller, marked where its user agent shows the installer's teardown.
 pub(super) fn caller(name: Option<&str>, agent: &str) -> Option<String> {
-    name.map(|name| if agent.contains("Destroyer") { format!("{name} (the installer)") } else { name.to_owned() })
+    name.map(
+        |name| if Phrase::InstallerAgent.is_in(agent) { format!("{name} (the installer)") } else { name.to_owned() },
+    )
 }
 
 fn name_tag(tags: &Value<'_>) -> Option<String> {
@@ -35,18 +38,18 @@ pub(super) fn api_call(record: &Value<'_>) -> Call {
         .filter(|set| set.get("resourceType").str() == "instance")
         .find_map(|set| name_tag(set.get("tags")));
 
-    let answered = record.at("responseElements.instancesSet.items").items().iter().map(|item| Target {
+    let answered = record.at("responseElements.instancesSet.items").items().iter().map(|item| Resource {
         instance: item.get("instanceId").owned(),
         name: name_tag(item.at("tagSet.items")).or_else(|| requested_name.clone()),
         address: item.get("privateIpAddress").owned(),
         was_dying: matches!(item.at("previousState.name").str(), "shutting-down" | "terminated"),
     });
-    let mut targets: Vec<Target> = answered.filter(|target| target.instance.is_some()).collect();
+    let mut targets: Vec<Resource> = answered.filter(|target| target.instance.is_some()).collect();
     if targets.is_empty() {
         targets = asked_about(record).filter_map(target_named).collect();
     }
     if targets.is_empty() && requested_name.is_some() {
-        targets.push(Target { name: requested_name, ..Target::default() });
+        targets.push(Resource { name: requested_name, ..Resource::default() });
     }
 
     let identity = record.get("userIdentity");
@@ -93,12 +96,12 @@ fn asked_about<'a>(record: &'a Value<'_>) -> impl Iterator<Item = &'a str> {
         .filter_map(Value::text)
 }
 
-pub(super) fn target_named(word: &str) -> Option<Target> {
+pub(super) fn target_named(word: &str) -> Option<Resource> {
     let owned = Some(crate::text::one_line(word)).filter(|word| !word.is_empty());
     owned.is_some().then(|| match word {
-        _ if word.starts_with("i-") => Target { instance: owned, ..Target::default() },
-        _ if word.parse::<std::net::IpAddr>().is_ok() => Target { address: owned, ..Target::default() },
-        _ => Target { name: owned, ..Target::default() },
+        _ if word.starts_with("i-") => Resource { instance: owned, ..Resource::default() },
+        _ if word.parse::<std::net::IpAddr>().is_ok() => Resource { address: owned, ..Resource::default() },
+        _ => Resource { name: owned, ..Resource::default() },
     })
 }
 

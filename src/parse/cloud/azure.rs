@@ -1,6 +1,6 @@
 //! The Azure Activity Log, as the REST API gives it and as it is exported to storage.
 
-use super::{Call, Effect, Target, error_text};
+use super::{Call, Effect, Resource, error_text};
 use crate::parse::document::{self, Syntax, Value};
 
 pub(super) fn call(record: &Value<'_>) -> Call {
@@ -27,7 +27,7 @@ pub(super) fn call(record: &Value<'_>) -> Call {
         id: record.get("eventDataId").owned(),
         action: format!("{} {status}", operation.split_once('/').map_or(&*operation, |(_provider, rest)| rest)),
         effect,
-        targets: name.map(|name| Target { name: Some(name), ..Target::default() }).into_iter().collect(),
+        targets: name.map(|name| Resource { name: Some(name), ..Resource::default() }).into_iter().collect(),
         caller: record.get("caller").owned().or_else(|| claim.owned()),
         error: failed.then(|| {
             innermost_error(record)

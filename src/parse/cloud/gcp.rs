@@ -1,6 +1,6 @@
 //! Google Cloud audit logs.
 
-use super::{Call, Effect, Target};
+use super::{Call, Effect, Resource};
 use crate::parse::document::Value;
 
 pub(super) fn call(entry: &Value<'_>) -> Call {
@@ -25,7 +25,7 @@ pub(super) fn call(entry: &Value<'_>) -> Call {
         id: entry.get("insertId").text().map(|id| format!("{id} {}", entry.get("timestamp").str())),
         action: format!("{action}{}", if begun { " began" } else { "" }),
         effect,
-        targets: name.map(|name| Target { name: Some(name), ..Target::default() }).into_iter().collect(),
+        targets: name.map(|name| Resource { name: Some(name), ..Resource::default() }).into_iter().collect(),
         caller: payload.at("authenticationInfo.principalEmail").owned(),
         error: failed
             .then(|| status.get("message").owned().unwrap_or_else(|| format!("code {}", status.get("code").str()))),

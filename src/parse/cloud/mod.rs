@@ -13,14 +13,15 @@ pub(crate) use aws_csv::{header as trail_csv_header, read as read_trail_csv};
 use base64::Engine;
 use rustc_hash::FxBuildHasher;
 
+use super::Composed;
 use super::document::{self, Syntax, Value};
-use super::{FactKind, Note, Statement};
+use crate::model::{FactKind, Statement};
 use crate::text::{list_some, one_line};
 use crate::time::Timestamp;
 use crate::vocab::{Level, Source};
 
 pub(crate) struct Record {
-    pub(crate) note: Note,
+    pub(crate) entry: Composed,
     /// The same for two deliveries of one record.
     pub(crate) fingerprint: u64,
 }
@@ -41,7 +42,7 @@ enum Effect {
 }
 
 #[derive(Clone, Default)]
-struct Target {
+struct Resource {
     instance: Option<String>,
     name: Option<String>,
     address: Option<String>,
@@ -56,7 +57,7 @@ struct Call {
     id: Option<String>,
     action: String,
     effect: Effect,
-    targets: Vec<Target>,
+    targets: Vec<Resource>,
     caller: Option<String>,
     by_machine_api: bool,
     error: Option<String>,
@@ -101,7 +102,7 @@ pub(crate) fn parse(value: &Value<'_>) -> Option<Result<Record, String>> {
 
 impl Call {
     fn summary(&self) -> String {
-        let describe = |target: &Target| {
+        let describe = |target: &Resource| {
             let words: Vec<&str> =
                 [&target.instance, &target.name, &target.address].into_iter().flatten().map(String::as_str).collect();
             words.join(" ")
@@ -112,7 +113,7 @@ impl Call {
         one_line(&format!("{} {}{caller}{error}", self.action, list_some(&targets, 8)))
     }
 
-    fn kind(&self, target: &Target) -> Option<FactKind> {
+    fn kind(&self, target: &Resource) -> Option<FactKind> {
         Some(match (self.effect, self.error.is_some()) {
             (Effect::Launch, false) => FactKind::CloudLaunched,
             (Effect::Launch, true) => FactKind::CloudLaunchError,
@@ -127,27 +128,27 @@ impl Call {
 
     fn into_record(mut self, time: Timestamp) -> Record {
         let summary = self.summary();
-        let mut note = Note::new(time, Source::Cloud, self.component, &summary);
+        let mut entry = Composed::new(time, Source::Cloud, self.component, &summary);
         if self.error.is_some() {
-            note.level = Level::Error;
+            entry.level = Level::Error;
         }
         if self.targets.is_empty() && self.effect == Effect::Launch {
             // A refused launch can still be joined by its request id.
-            self.targets.push(Target::default());
+            self.targets.push(Resource::default());
         }
         for target in &self.targets {
             let Some(kind) = self.kind(target) else { continue };
             let about = |kind| Statement::new(kind).machine(target.name.as_deref());
             let statement = about(kind).instance(target.instance.as_deref()).address(target.address.as_deref());
-            note.says(
+            entry.says(
                 statement.request(self.request.as_deref()).detail(self.error.as_deref().or(self.caller.as_deref())),
             );
             if self.by_machine_api && self.effect == Effect::Launch {
-                note.says(about(FactKind::CloudMachine));
+                entry.says(about(FactKind::CloudMachine));
             }
         }
         if self.effect == Effect::UseKey && self.error.is_some() {
-            note.says(Statement::new(FactKind::CloudKeyDenied).detail(&*summary));
+            entry.says(Statement::new(FactKind::CloudKeyDenied).detail(&*summary));
         }
         // An address names a machine only where nothing better does: it may be another VPC's.
         let names = self.targets.iter().flat_map(|target| {
@@ -155,12 +156,12 @@ impl Call {
             [target.instance.as_ref(), target.name.as_ref(), address]
         });
         let subjects: Vec<&str> = names.chain([self.request.as_ref()]).flatten().map(String::as_str).collect();
-        note.subjects = Some(subjects.join(" ").into());
+        entry.subjects = Some(subjects.join(" ").into());
         let fingerprint = match &self.id {
             Some(id) => FxBuildHasher.hash_one(id),
             None => FxBuildHasher.hash_one((&summary, &self.request, time)),
         };
-        Record { note, fingerprint }
+        Record { entry, fingerprint }
     }
 }
 

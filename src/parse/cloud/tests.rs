@@ -9,8 +9,8 @@ fn record(json: &serde_json::Value) -> Record {
 }
 
 fn describe(record: &Record) -> String {
-    let kinds: Vec<&str> = record.note.statements.iter().map(|says| says.kind.as_str()).collect();
-    format!("{} {} [{}]", record.note.time.clock(), record.note.message, kinds.join(" "))
+    let kinds: Vec<&str> = record.entry.statements.iter().map(|says| says.kind.as_str()).collect();
+    format!("{} {} [{}]", record.entry.time.clock(), record.entry.message, kinds.join(" "))
 }
 
 fn termination() -> serde_json::Value {
@@ -67,7 +67,7 @@ fn a_spreadsheets_dates_are_read_only_when_they_are_unambiguous() {
     let csv = |rows: &str| read_trail_csv(format!("sep=;\nEvent time;Event name;Resource name\n{rows}").as_bytes());
     let (rows, damage) =
         csv("04/03/2031 10:00:00;StopInstances;i-0abc\n13/03/2031 10:00;StopInstances;i-0abc\nsoon;x;y\n");
-    assert_eq!(rows[0].1.note.time.date(), "2031-03-04");
+    assert_eq!(rows[0].1.entry.time.date(), "2031-03-04");
     assert_eq!(describe(&rows[0].1), "10:00:00 StopInstances i-0abc [cloud-stopped]");
     assert_eq!((damage[0].line, &*damage[0].reason), (4, "'soon' is not a time"));
     let (rows, damage) = csv("04/03/2031 10:00:00;StopInstances;i-0abc\n");

@@ -5,7 +5,7 @@
 use std::io;
 use std::ops::Range;
 
-use super::Shape;
+use super::LogFormat;
 use super::scan::surely_starts;
 use crate::bundle::Extent;
 use crate::parse::split_lines;
@@ -19,10 +19,10 @@ pub(crate) struct Chunks {
     pub(crate) gave_up: bool,
 }
 
-pub(crate) fn split(content: &Extent, mut start: u64, size: u64, shape: &Shape) -> io::Result<Chunks> {
+pub(crate) fn split(content: &Extent, mut start: u64, size: u64, format: &LogFormat) -> io::Result<Chunks> {
     let mut ranges = Vec::new();
-    while content.len().saturating_sub(start) > size + size / 2 && shape.retimed.is_empty() {
-        let Some(cut) = next_cut(content, start + size, shape)? else {
+    while content.len().saturating_sub(start) > size + size / 2 && format.retimed.is_empty() {
+        let Some(cut) = next_cut(content, start + size, format)? else {
             let whole_lines = memchr::memrchr(b'\n', &content.read(start..start + size)?).map_or(0, |at| at + 1);
             ranges.push(start..start + whole_lines as u64);
             return Ok(Chunks { ranges, gave_up: true });
@@ -34,20 +34,20 @@ pub(crate) fn split(content: &Extent, mut start: u64, size: u64, shape: &Shape) 
     Ok(Chunks { ranges, gave_up: false })
 }
 
-fn next_cut(content: &Extent, from: u64, shape: &Shape) -> io::Result<Option<u64>> {
+fn next_cut(content: &Extent, from: u64, format: &LogFormat) -> io::Result<Option<u64>> {
     let mut size = 16 << 10;
     loop {
         let bytes = content.read(from..from + size as u64)?;
         let whole = memchr::memrchr(b'\n', &bytes).map_or(0, |at| at + 1);
         // The first line is cut off, and the second is needed as context for the third.
         let mut starts = split_lines(&bytes[..whole]).map(|(start, _)| start).skip(2);
-        if let Some(start) = starts.find(|&start| surely_starts(&bytes, start, shape)) {
+        if let Some(start) = starts.find(|&start| surely_starts(&bytes, start, format)) {
             return Ok(Some(from + start as u64));
         } else if bytes.len() < size {
             return Ok(Some(content.len()));
         } else if size >= SEARCH && whole > 0 {
             return Ok(Some(from + whole as u64));
-        } else if whole == 0 && size > shape.longest_line {
+        } else if whole == 0 && size > format.longest_line {
             return Ok(None);
         }
         size *= 2;

@@ -95,7 +95,7 @@ impl Envelope {
                 return this;
             }
             Dialect::Console => {
-                // The time comes from the shape: an uptime means nothing alone.
+                // The time comes from the format: an uptime means nothing alone.
                 this.message = uptime(line).map_or(0, |(rest, _)| position(rest));
                 return this;
             }

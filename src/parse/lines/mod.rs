@@ -17,7 +17,7 @@ pub(crate) use envelope::{Envelope, Stamp};
 pub(crate) use message::decode;
 pub(crate) use retime::{console_times, test_start_times};
 pub(crate) use sample::{SAMPLE_BYTES, Sample};
-pub(crate) use scan::{Found, Scan};
+pub(crate) use scan::{RawEntry, Scan};
 
 use crate::time::{Span, Timestamp, Years};
 
@@ -35,7 +35,7 @@ pub(crate) enum Dialect {
 
 /// All that must be known of a log to parse any part of it alone.
 #[derive(Clone, Debug)]
-pub(crate) struct Shape {
+pub(crate) struct LogFormat {
     pub(crate) dialect: Dialect,
     /// In a log with headers, a line without one may continue an entry.
     pub(crate) has_headers: bool,
@@ -49,7 +49,7 @@ pub(crate) struct Shape {
 }
 
 #[cfg(any(test, feature = "internals"))]
-impl Shape {
+impl LogFormat {
     /// For a log that is read with no bundle around it.
     pub(crate) fn plain(dialect: Dialect, has_headers: bool, now: Timestamp) -> Self {
         let (years, retimed) = (Years::around(now), FxHashMap::default());

@@ -2,7 +2,7 @@
 
 use aho_corasick::AhoCorasick;
 
-use super::{Dialect, Envelope, Shape};
+use super::{Dialect, Envelope, LogFormat};
 use crate::parse::{count_newlines, line_start};
 use crate::time::{Span, Timestamp};
 
@@ -10,7 +10,7 @@ use crate::time::{Span, Timestamp};
 const CONTINUES_WITHIN: Span = Span::seconds(1);
 
 /// One entry, as met by the scan.
-pub(crate) struct Found<'a> {
+pub(crate) struct RawEntry<'a> {
     pub(crate) time: Timestamp,
     /// Counted from the start of the chunk, from 0.
     pub(crate) line: u32,
@@ -24,7 +24,7 @@ pub(crate) struct Found<'a> {
     is_pieced: bool,
 }
 
-impl<'a> Found<'a> {
+impl<'a> RawEntry<'a> {
     pub(crate) fn host(&self) -> &'a [u8] {
         &self.raw[self.envelope.host.clone()]
     }
@@ -43,7 +43,7 @@ impl<'a> Found<'a> {
 }
 
 pub(crate) struct Scan<'a> {
-    shape: &'a Shape,
+    format: &'a LogFormat,
     bytes: &'a [u8],
     base: u64,
     position: usize,
@@ -59,28 +59,28 @@ pub(super) fn is_banner(line: &[u8], dialect: Dialect) -> bool {
 }
 
 /// Whether the line at `start` begins an entry whatever came before it.
-pub(super) fn surely_starts(bytes: &[u8], start: usize, shape: &Shape) -> bool {
+pub(super) fn surely_starts(bytes: &[u8], start: usize, format: &LogFormat) -> bool {
     let envelope_at = |at: usize| {
         let rest = &bytes[at..];
-        Envelope::parse(rest[..memchr::memchr(b'\n', rest).unwrap_or(rest.len())].trim_ascii_end(), shape.dialect)
+        Envelope::parse(rest[..memchr::memchr(b'\n', rest).unwrap_or(rest.len())].trim_ascii_end(), format.dialect)
     };
     let envelope = envelope_at(start);
-    let timed = envelope.stamp.and_then(|stamp| stamp.resolve(shape.years)).is_some();
+    let timed = envelope.stamp.and_then(|stamp| stamp.resolve(format.years)).is_some();
     timed
-        && (envelope.has_header || !shape.has_headers)
+        && (envelope.has_header || !format.has_headers)
         && (start == 0 || !envelope_at(line_start(bytes, start - 1)).is_partial)
 }
 
 impl<'a> Scan<'a> {
     /// `bytes` lie at `base` in their file and begin at the start of an entry.
-    pub(crate) fn new(shape: &'a Shape, bytes: &'a [u8], base: u64) -> Self {
+    pub(crate) fn new(format: &'a LogFormat, bytes: &'a [u8], base: u64) -> Self {
         Self {
-            shape,
+            format,
             bytes,
             base,
             position: 0,
             line: 0,
-            last_time: shape.first_time + shape.shift,
+            last_time: format.first_time + format.shift,
             too_long: Vec::new(),
         }
     }
@@ -90,28 +90,28 @@ impl<'a> Scan<'a> {
         self.line
     }
 
-    pub(crate) fn all(&mut self, mut emit: impl FnMut(Found<'a>)) {
+    pub(crate) fn all(&mut self, mut emit: impl FnMut(RawEntry<'a>)) {
         self.through(usize::MAX, &mut emit);
     }
 
     /// Parses only around the places where `needles` occur.
-    pub(crate) fn hits(&mut self, needles: &AhoCorasick, mut emit: impl FnMut(Found<'a>)) {
+    pub(crate) fn hits(&mut self, needles: &AhoCorasick, mut emit: impl FnMut(RawEntry<'a>)) {
         while let Some(hit) = needles.find(&self.bytes[self.position..]) {
             let hit = self.position + hit.start();
             let mut start = line_start(self.bytes, hit);
-            while start > self.position && !surely_starts(self.bytes, start, self.shape) {
+            while start > self.position && !surely_starts(self.bytes, start, self.format) {
                 start = line_start(self.bytes, start - 1);
             }
             self.skip_to(start.max(self.position));
             let hit_offset = self.base + hit as u64;
-            self.through(hit, &mut |found: Found<'a>| {
+            self.through(hit, &mut |found: RawEntry<'a>| {
                 if found.offset + found.raw.len() as u64 > hit_offset {
                     emit(found);
                 }
             });
             // After a line with no time, a search could not find its way back to this entry's start.
-            while self.position < self.bytes.len() && !surely_starts(self.bytes, self.position, self.shape) {
-                self.through(self.position, &mut |found: Found<'a>| {
+            while self.position < self.bytes.len() && !surely_starts(self.bytes, self.position, self.format) {
+                self.through(self.position, &mut |found: RawEntry<'a>| {
                     if needles.is_match(found.raw) {
                         emit(found);
                     }
@@ -128,26 +128,26 @@ impl<'a> Scan<'a> {
 
     /// Emits entries up to and including the one that covers `last`.
     #[inline]
-    fn through(&mut self, last: usize, emit: &mut impl FnMut(Found<'a>)) {
-        let (shape, bytes) = (self.shape, self.bytes);
-        let mut open: Option<(usize, Found<'a>)> = None;
+    fn through(&mut self, last: usize, emit: &mut impl FnMut(RawEntry<'a>)) {
+        let (format, bytes) = (self.format, self.bytes);
+        let mut open: Option<(usize, RawEntry<'a>)> = None;
         let mut after_partial = false;
         while self.position < bytes.len() {
             let start = self.position;
             let end = memchr::memchr(b'\n', &bytes[start..]).map_or(bytes.len(), |at| start + at);
             let line = &bytes[start..end];
             let line = line.strip_suffix(b"\r").unwrap_or(line);
-            if line.len() > shape.longest_line || is_banner(line, shape.dialect) {
-                self.too_long.extend((line.len() > shape.longest_line).then_some(self.line));
+            if line.len() > format.longest_line || is_banner(line, format.dialect) {
+                self.too_long.extend((line.len() > format.longest_line).then_some(self.line));
                 open.take().into_iter().for_each(|(_, found)| emit(found));
             } else if line.iter().all(u8::is_ascii_whitespace) {
                 after_partial = false;
             } else {
                 let offset = self.base + start as u64;
-                let envelope = Envelope::parse(line, shape.dialect);
-                let retimed = if shape.retimed.is_empty() { None } else { shape.retimed.get(&offset).copied() };
-                let time = retimed.or_else(|| envelope.stamp?.resolve(shape.years)).map(|time| time + shape.shift);
-                let may_continue = shape.has_headers && !envelope.has_header && retimed.is_none();
+                let envelope = Envelope::parse(line, format.dialect);
+                let retimed = if format.retimed.is_empty() { None } else { format.retimed.get(&offset).copied() };
+                let time = retimed.or_else(|| envelope.stamp?.resolve(format.years)).map(|time| time + format.shift);
+                let may_continue = format.has_headers && !envelope.has_header && retimed.is_none();
                 let continues = |since: Timestamp| {
                     time.is_none_or(|time| {
                         after_partial || (may_continue && time.since(since).abs() <= CONTINUES_WITHIN)
@@ -162,7 +162,7 @@ impl<'a> Scan<'a> {
                     _ if start > last => break,
                     _ => {
                         self.last_time = time.unwrap_or(self.last_time);
-                        let next = Found {
+                        let next = RawEntry {
                             time: self.last_time,
                             line: self.line,
                             offset,

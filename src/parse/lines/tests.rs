@@ -4,17 +4,17 @@ use super::*;
 use crate::parse::split_lines;
 use crate::seeded;
 
-fn shape(dialect: Dialect, bytes: &[u8]) -> Shape {
+fn format(dialect: Dialect, bytes: &[u8]) -> LogFormat {
     let now = Timestamp::parse("2031-03-04 12:00").unwrap();
     let mut sample = Sample::default();
     sample.add(bytes, dialect);
-    Shape::plain(dialect, sample.has_headers, now)
+    LogFormat::plain(dialect, sample.has_headers, now)
 }
 
 /// `clock level message` for each entry.
 fn read(dialect: Dialect, text: &str) -> Vec<String> {
     let mut entries = Vec::new();
-    Scan::new(&shape(dialect, text.as_bytes()), text.as_bytes(), 0).all(|found| {
+    Scan::new(&format(dialect, text.as_bytes()), text.as_bytes(), 0).all(|found| {
         assert_eq!(found.time.date(), "2031-03-04", "{text}");
         let message = decode(found.raw, dialect).message;
         entries.push(format!("{} {} {message}", found.time.precise_clock(), found.envelope.level));
@@ -97,7 +97,7 @@ proptest! {
     #[test]
     fn every_line_is_in_exactly_one_entry(log in any_log()) {
         let (bytes, mut owners) = (log.as_bytes(), vec![0; log.len()]);
-        Scan::new(&shape(Dialect::Container, bytes), bytes, 0).all(|found| {
+        Scan::new(&format(Dialect::Container, bytes), bytes, 0).all(|found| {
             let lines = decode(found.raw, Dialect::Container).lines;
             (found.line..found.line + lines).for_each(|line| owners[line as usize] += 1);
         });
@@ -108,11 +108,11 @@ proptest! {
 
     #[test]
     fn a_search_finds_the_same_entries_as_a_full_scan(log in any_log()) {
-        let (bytes, shape) = (log.as_bytes(), shape(Dialect::Container, log.as_bytes()));
-        let needles = crate::rules::searcher(["needle"]).unwrap();
+        let (bytes, format) = (log.as_bytes(), format(Dialect::Container, log.as_bytes()));
+        let needles = crate::text::searcher(["needle"]).unwrap();
         let (mut scanned, mut searched) = (Vec::new(), Vec::new());
-        Scan::new(&shape, bytes, 0).all(|found| scanned.extend(needles.is_match(found.raw).then_some((found.time, found.line, found.raw))));
-        Scan::new(&shape, bytes, 0).hits(&needles, |found| searched.push((found.time, found.line, found.raw)));
+        Scan::new(&format, bytes, 0).all(|found| scanned.extend(needles.is_match(found.raw).then_some((found.time, found.line, found.raw))));
+        Scan::new(&format, bytes, 0).hits(&needles, |found| searched.push((found.time, found.line, found.raw)));
         prop_assert_eq!(scanned, searched);
     }
 }

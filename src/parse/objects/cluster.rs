@@ -1,6 +1,7 @@
 //! Objects about the cluster as a whole.
 
-use super::Notes;
+use super::Composer;
+use crate::model::Platform;
 use crate::parse::document::Value;
 
 #[derive(Debug)]
@@ -11,28 +12,28 @@ pub(crate) struct ClusterVersion {
 
 #[derive(Debug)]
 pub(crate) struct Infrastructure {
-    pub(crate) platform: Option<String>,
+    pub(crate) platform: Option<Platform>,
     /// API and ingress addresses, which move between hosts.
     pub(crate) floating: Vec<String>,
 }
 
-pub(super) fn conditions(subject: &str, object: &Value<'_>, notes: &mut Notes<'_>) {
+pub(super) fn conditions(subject: &str, object: &Value<'_>, composer: &mut Composer<'_>) {
     for condition in object.at("status.conditions").items() {
         let holds = condition.get("status").is_true();
         let bad = matches!((condition.get("type").str(), holds), ("Degraded" | "Failing", true) | ("Available", false));
-        if let Some(note) = notes.condition(subject, condition) {
-            note.warn_if(bad);
+        if let Some(entry) = composer.condition(subject, condition) {
+            entry.warn_if(bad);
         }
     }
 }
 
-pub(super) fn version(object: &Value<'_>, notes: &mut Notes<'_>) -> ClusterVersion {
-    conditions("ClusterVersion", object, notes);
+pub(super) fn version(object: &Value<'_>, composer: &mut Composer<'_>) -> ClusterVersion {
+    conditions("ClusterVersion", object, composer);
     let history = object.at("status.history").items();
     for update in history {
         let version = update.get("version").str();
-        notes.at(update.get("startedTime"), &format!("ClusterVersion: began applying {version}"));
-        notes.at(
+        composer.at(update.get("startedTime"), &format!("ClusterVersion: began applying {version}"));
+        composer.at(
             update.get("completionTime"),
             &format!("ClusterVersion: {version} ended as {}", update.get("state").str()),
         );
@@ -50,7 +51,10 @@ pub(super) fn infrastructure(object: &Value<'_>) -> Infrastructure {
         .flat_map(|(_, value)| value.items().iter().chain([value]))
         .filter_map(Value::owned);
     Infrastructure {
-        platform: object.any(&["status.platformStatus.type", "status.platform", "spec.platformSpec.type"]).owned(),
+        platform: object
+            .any(&["status.platformStatus.type", "status.platform", "spec.platformSpec.type"])
+            .owned()
+            .map(|name| Platform::named(&name)),
         floating: floating.collect(),
     }
 }

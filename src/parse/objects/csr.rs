@@ -12,9 +12,9 @@ use x509_cert::ext::pkix::SubjectAltName;
 use x509_cert::ext::pkix::name::GeneralName;
 use x509_cert::request::CertReq;
 
-use super::Notes;
+use super::Composer;
+use crate::model::{FactKind, Statement};
 use crate::parse::document::Value;
-use crate::parse::{FactKind, Statement};
 use crate::text::one_line;
 
 const COMMON_NAME: ObjectIdentifier = ObjectIdentifier::new_unwrap("2.5.4.3");
@@ -88,11 +88,11 @@ fn decode_request(field: &str) -> Result<Request, String> {
     Ok(Request { common_name: common_name.unwrap_or_default().into_owned(), alt_names: alt_names.collect() })
 }
 
-pub(super) fn parse(name: &str, object: &Value<'_>, notes: &mut Notes<'_>) -> Csr {
+pub(super) fn parse(name: &str, object: &Value<'_>, composer: &mut Composer<'_>) -> Csr {
     let spec = object.get("spec");
     let user = spec.get("username").str();
     let request = decode_request(spec.get("request").str()).unwrap_or_else(|cause| {
-        notes.flaws.push(format!("the request inside CSR {name} cannot be decoded: {cause}"));
+        composer.flaws.push(format!("the request inside CSR {name} cannot be decoded: {cause}"));
         Request::default()
     });
     let node = request.common_name.strip_prefix(NODE_USER).or_else(|| user.strip_prefix(NODE_USER)).map(one_line);
@@ -111,8 +111,8 @@ pub(super) fn parse(name: &str, object: &Value<'_>, notes: &mut Notes<'_>) -> Cs
     };
     let says = |kind| Statement::new(kind).csr(name);
     let whom = node.as_ref().map_or_else(|| format!("by {user}"), |node| format!("for {node}"));
-    if let Some(note) = notes.at(object.at("metadata.creationTimestamp"), &format!("{subject} created {whom}")) {
-        note.says(says(FactKind::CsrCreated));
+    if let Some(entry) = composer.at(object.at("metadata.creationTimestamp"), &format!("{subject} created {whom}")) {
+        entry.says(says(FactKind::CsrCreated));
     }
     for condition in object.at("status.conditions").items() {
         let (verb, kind) = match condition.get("type").str() {
@@ -126,8 +126,8 @@ pub(super) fn parse(name: &str, object: &Value<'_>, notes: &mut Notes<'_>) -> Cs
         let message = format!("{subject} {verb}{}", reason.map(|reason| format!(" ({reason})")).unwrap_or_default());
         let stated =
             Some(condition.any(&["lastUpdateTime", "lastTransitionTime"])).filter(|time| time.time().is_some());
-        if let Some(note) = notes.at(stated.unwrap_or(object.at("metadata.creationTimestamp")), &message) {
-            note.warn_if(verb != "approved").says(says(kind).detail(condition.any(&["message", "reason"]).text()));
+        if let Some(entry) = composer.at(stated.unwrap_or(object.at("metadata.creationTimestamp")), &message) {
+            entry.warn_if(verb != "approved").says(says(kind).detail(condition.any(&["message", "reason"]).text()));
         }
     }
     Csr { kind, node, from_node: user.starts_with(NODE_USER), alt_names: request.alt_names }

@@ -5,8 +5,8 @@ use std::hash::BuildHasher;
 use rustc_hash::FxBuildHasher;
 
 use super::Kind;
-use crate::bundle::is_lifecycle_namespace;
-use crate::parse::Note;
+use crate::model::is_lifecycle_namespace;
+use crate::parse::Composed;
 use crate::parse::document::Value;
 use crate::vocab::Source;
 
@@ -15,7 +15,7 @@ pub(crate) const NEEDLES: &[&str] =
     &["kind: Node", "kind: Machine", "Machine\n", "Machine\r", "kind: CertificateS", "kind: BareMetalHost"];
 
 pub(crate) struct Event {
-    pub(crate) note: Note,
+    pub(crate) entry: Composed,
     pub(crate) concerns_lifecycle: bool,
     /// The same for two copies of one Event.
     pub(crate) fingerprint: u64,
@@ -48,14 +48,14 @@ pub(crate) fn parse(event: &Value<'_>) -> Result<Event, String> {
     }
     let reporter =
         event.any(&["source.component", "reportingComponent", "reportingController", "deprecatedSource.component"]);
-    let mut note = Note::new(time, Source::Event, reporter.text().unwrap_or("event"), &message);
-    note.warn_if(event.get("type").str() == "Warning");
+    let mut entry = Composed::new(time, Source::Event, reporter.text().unwrap_or("event"), &message);
+    entry.warn_if(event.get("type").str() == "Warning");
 
     let (namespace, own_name) = (event.at("metadata.namespace").str(), event.at("metadata.name").text());
     let machine_kind = (kind.starts_with("Machine") && !kind.starts_with("MachineConfig"))
         || kind.ends_with("Machine") && kind != "VirtualMachine";
     Ok(Event {
-        note,
+        entry,
         concerns_lifecycle: machine_kind
             || matches!(Kind::of(about), Some(Kind::Node | Kind::Csr | Kind::BareMetalHost))
             || is_lifecycle_namespace(namespace),

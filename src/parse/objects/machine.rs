@@ -1,14 +1,15 @@
 //! Machines of the Machine API and Cluster API, their MachineSets, and BareMetalHosts.
 
 use super::kind::group_of;
-use super::{Notes, addresses};
+use super::{Composer, addresses};
+use crate::model::{FactKind, Statement};
 use crate::parse::document::Value;
-use crate::parse::{FactKind, Statement};
+use crate::rules::Phrase;
 use crate::vocab::vocabulary;
 
 vocabulary! {
     /// The phases of both APIs that change what we conclude.
-    pub(crate) enum Phase {
+    pub(crate) enum MachinePhase {
         Provisioning = "Provisioning",
         Provisioned = "Provisioned",
         Running = "Running",
@@ -49,7 +50,7 @@ pub(crate) struct Machine {
     pub(crate) provider_kind: Option<String>,
     pub(crate) addresses: Vec<String>,
     pub(crate) node: Option<String>,
-    pub(crate) phase: Option<Phase>,
+    pub(crate) phase: Option<MachinePhase>,
     /// Each as `name (owner)`.
     pub(crate) pre_drain_hooks: Vec<String>,
     pub(crate) pre_terminate_hooks: Vec<String>,
@@ -71,25 +72,25 @@ fn is_cluster_api(object: &Value<'_>) -> bool {
     group_of(object) == Some("cluster.x-k8s.io")
 }
 
-pub(super) fn machine(name: &str, object: &Value<'_>, notes: &mut Notes<'_>) -> Machine {
+pub(super) fn machine(name: &str, object: &Value<'_>, composer: &mut Composer<'_>) -> Machine {
     let (metadata, status) = (object.get("metadata"), object.get("status"));
     let label = |key| metadata.get("labels").get(key);
     let subject = format!("Machine {name}");
     let says = |kind| Statement::new(kind).machine(name);
-    let phase = Phase::from_word(status.get("phase").str());
+    let phase = MachinePhase::from_word(status.get("phase").str());
     let error = status.any(&["errorMessage", "failureMessage", "deprecated.v1beta1.failureMessage"]).text();
 
-    if let Some(note) = notes.at(metadata.get("creationTimestamp"), &format!("{subject} created")) {
-        note.says(says(FactKind::MachineCreated));
+    if let Some(entry) = composer.at(metadata.get("creationTimestamp"), &format!("{subject} created")) {
+        entry.says(says(FactKind::MachineCreated));
     }
-    if let Some(note) = notes.at(metadata.get("deletionTimestamp"), &format!("{subject} marked for deletion")) {
-        note.says(says(FactKind::DeletionStamped));
+    if let Some(entry) = composer.at(metadata.get("deletionTimestamp"), &format!("{subject} marked for deletion")) {
+        entry.says(says(FactKind::DeletionStamped));
     }
     let failure = format!("{subject} is in phase Failed: {}", error.unwrap_or("no message"));
-    if phase == Some(Phase::Failed)
-        && let Some(note) = notes.at(object.any(&["status.lastUpdated", "metadata.creationTimestamp"]), &failure)
+    if phase == Some(MachinePhase::Failed)
+        && let Some(entry) = composer.at(object.any(&["status.lastUpdated", "metadata.creationTimestamp"]), &failure)
     {
-        note.warn_if(true).says(says(FactKind::MachineFailed).detail(error));
+        entry.warn_if(true).says(says(FactKind::MachineFailed).detail(error));
     }
     for condition in status.get("conditions").items().iter().chain(status.at("providerStatus.conditions").items()) {
         let holds = condition.get("status").is_true();
@@ -103,13 +104,13 @@ pub(super) fn machine(name: &str, object: &Value<'_>, notes: &mut Notes<'_>) -> 
                 Some(FactKind::ProviderCreated)
             }
             ("Drained" | "DrainingSucceeded", _) if holds => Some(FactKind::Drained),
-            ("DrainingSucceeded" | "Deleting", _) if condition.get("message").str().starts_with("Drain not") => {
+            ("DrainingSucceeded" | "Deleting", _) if Phrase::DrainUnfinished.begins(condition.get("message").str()) => {
                 Some(FactKind::DrainError)
             }
             _ => None,
         };
-        if let (Some(note), Some(kind)) = (notes.condition(&subject, condition), kind) {
-            note.says(says(kind).detail(condition.get("message").text()));
+        if let (Some(entry), Some(kind)) = (composer.condition(&subject, condition), kind) {
+            entry.says(says(kind).detail(condition.get("message").text()));
         }
     }
 
@@ -118,7 +119,7 @@ pub(super) fn machine(name: &str, object: &Value<'_>, notes: &mut Notes<'_>) -> 
         metadata.get("annotations").get("machine.openshift.io/instance-state"),
     ];
     let state = stated.into_iter().find(|state| state.text().is_some()).unwrap_or(&Value::Null);
-    let (power, line) = (Power::of(state.str()), state.line_in(notes.text));
+    let (power, line) = (Power::of(state.str()), state.line_in(composer.text));
     let updated = object.any(&["status.lastUpdated", "metadata.creationTimestamp"]);
     let trouble = match power {
         Some(Power::Off) => Some(FactKind::PoweredOff),
@@ -126,9 +127,9 @@ pub(super) fn machine(name: &str, object: &Value<'_>, notes: &mut Notes<'_>) -> 
     };
     let summary = format!("its instance's state was {} when gathered", state.str());
     if let Some(kind) = trouble
-        && let Some(note) = notes.at(updated, &format!("{subject}: {summary}"))
+        && let Some(entry) = composer.at(updated, &format!("{subject}: {summary}"))
     {
-        note.warn_if(true).says(says(kind).detail(&*summary)).line = line;
+        entry.warn_if(true).says(says(kind).detail(&*summary)).line = line;
     }
 
     let hooks = |field: &str, annotation: &str| {
@@ -174,17 +175,17 @@ pub(super) fn machine(name: &str, object: &Value<'_>, notes: &mut Notes<'_>) -> 
     }
 }
 
-pub(super) fn set(name: &str, object: &Value<'_>, notes: &mut Notes<'_>) -> MachineSet {
+pub(super) fn set(name: &str, object: &Value<'_>, composer: &mut Composer<'_>) -> MachineSet {
     let replicas = object.at("spec.replicas").str().parse().ok();
     let wanted = replicas.map(|n: usize| format!("; it now asks for {}", crate::text::count(n, "replica")));
-    notes.at(
+    composer.at(
         object.at("metadata.creationTimestamp"),
         &format!("MachineSet {name} created{}", wanted.unwrap_or_default()),
     );
     MachineSet { is_cluster_api: is_cluster_api(object), replicas }
 }
 
-pub(super) fn host(name: &str, object: &Value<'_>, notes: &mut Notes<'_>) -> BareMetalHost {
+pub(super) fn host(name: &str, object: &Value<'_>, composer: &mut Composer<'_>) -> BareMetalHost {
     let status = object.get("status");
     let consumer = object.at("spec.consumerRef.name").owned();
     let says = |kind| Statement::new(kind).machine(consumer.as_deref());
@@ -192,23 +193,23 @@ pub(super) fn host(name: &str, object: &Value<'_>, notes: &mut Notes<'_>) -> Bar
         Some(machine) => format!("BareMetalHost {name} of {machine}"),
         None => format!("BareMetalHost {name}"),
     };
-    notes.at(object.at("metadata.creationTimestamp"), &format!("{subject} created"));
+    composer.at(object.at("metadata.creationTimestamp"), &format!("{subject} created"));
     for (operation, times) in status.get("operationHistory").fields() {
-        notes.at(times.get("start"), &format!("{subject}: {operation} started"));
-        notes.at(times.get("end"), &format!("{subject}: {operation} finished"));
+        composer.at(times.get("start"), &format!("{subject}: {operation} started"));
+        composer.at(times.get("end"), &format!("{subject}: {operation} finished"));
     }
     let (on, state, error) =
         (status.get("poweredOn").is_true(), status.at("provisioning.state").str(), status.get("errorMessage").text());
     let power = if on { "powered on" } else { "powered off" };
     let summary =
         format!("{subject} is {state}, {power}{}", error.map(|error| format!(": {error}")).unwrap_or_default());
-    if let Some(note) = notes.at(object.any(&["status.lastUpdated", "metadata.creationTimestamp"]), &summary) {
-        note.warn_if(error.is_some());
+    if let Some(entry) = composer.at(object.any(&["status.lastUpdated", "metadata.creationTimestamp"]), &summary) {
+        entry.warn_if(error.is_some());
         if consumer.is_some() && !status.get("poweredOn").is_null() {
-            note.says(says(if on { FactKind::PoweredOn } else { FactKind::PoweredOff }));
+            entry.says(says(if on { FactKind::PoweredOn } else { FactKind::PoweredOff }));
         }
         if consumer.is_some() && error.is_some() && state != "provisioned" {
-            note.says(says(FactKind::ProviderFailed).detail(error));
+            entry.says(says(FactKind::ProviderFailed).detail(error));
         }
     }
     let addresses = status.at("hardware.nics").items().iter().filter_map(|nic| nic.get("ip").owned()).collect();

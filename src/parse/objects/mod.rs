@@ -1,4 +1,4 @@
-//! Kubernetes objects: the fields that matter, and a note for each time inside them.
+//! Kubernetes objects: the fields that matter, and an entry for each time inside them.
 
 mod cluster;
 mod csr;
@@ -11,11 +11,11 @@ mod pod;
 pub(crate) use cluster::{ClusterVersion, Infrastructure};
 pub(crate) use csr::{Csr, CsrKind};
 use kind::Kind;
-pub(crate) use machine::{BareMetalHost, Machine, MachineSet, Phase, Power};
+pub(crate) use machine::{BareMetalHost, Machine, MachinePhase, MachineSet, Power};
 pub(crate) use node::Node;
 pub(crate) use pod::Pod;
 
-use super::Note;
+use super::Composed;
 use super::document::Value;
 use crate::time::Timestamp;
 use crate::vocab::Source;
@@ -30,8 +30,19 @@ pub(crate) enum Body {
     Pod(Pod),
     ClusterVersion(ClusterVersion),
     Infrastructure(Infrastructure),
-    /// Known only through its notes.
+    /// Known only through its entries.
     ClusterOperator,
+}
+
+impl Body {
+    /// The Machine API and Cluster API can each have an object of one kind and name.
+    pub(crate) fn is_cluster_api(&self) -> bool {
+        match self {
+            Self::Machine(machine) => machine.is_cluster_api,
+            Self::MachineSet(set) => set.is_cluster_api,
+            _ => false,
+        }
+    }
 }
 
 #[derive(Debug)]
@@ -44,39 +55,39 @@ pub(crate) struct Object {
     pub(crate) body: Body,
 }
 
-pub(crate) struct Parsed {
+pub(crate) struct ParsedObject {
     pub(crate) object: Object,
-    pub(crate) notes: Vec<Note>,
+    pub(crate) entries: Vec<Composed>,
     /// Fields that could not be read, though the rest could.
     pub(crate) flaws: Vec<String>,
 }
 
-/// Collects the notes of one object.
-struct Notes<'a> {
+/// Collects the entries of one object.
+struct Composer<'a> {
     text: &'a str,
     source: Source,
     component: &'a str,
-    notes: Vec<Note>,
+    entries: Vec<Composed>,
     flaws: Vec<String>,
 }
 
-impl Notes<'_> {
-    /// Adds a note at the time in `field`, if there is one.
-    fn at(&mut self, field: &Value<'_>, message: &str) -> Option<&mut Note> {
+impl Composer<'_> {
+    /// Adds an entry at the time in `field`, if there is one.
+    fn at(&mut self, field: &Value<'_>, message: &str) -> Option<&mut Composed> {
         let Some(time) = field.time() else {
             // Go writes an unset time as year 1.
             let stated = field.text().filter(|text| !text.starts_with("0001-"));
             self.flaws.extend(stated.map(|text| format!("'{}' is not a time", crate::text::clip(text, 40))));
             return None;
         };
-        let mut note = Note::new(time, self.source, self.component, message);
-        note.line = Some(field.line_in(self.text).unwrap_or(0));
-        self.notes.push(note);
-        self.notes.last_mut()
+        let mut entry = Composed::new(time, self.source, self.component, message);
+        entry.line = Some(field.line_in(self.text).unwrap_or(0));
+        self.entries.push(entry);
+        self.entries.last_mut()
     }
 
     /// Adds `subject: Type=Status (Reason): message`.
-    fn condition(&mut self, subject: &str, condition: &Value<'_>) -> Option<&mut Note> {
+    fn condition(&mut self, subject: &str, condition: &Value<'_>) -> Option<&mut Composed> {
         let mut message = format!("{subject}: {}={}", condition.get("type").str(), condition.get("status").str());
         message.extend(condition.get("reason").text().map(|reason| format!(" ({reason})")));
         message.extend(condition.get("message").text().map(|text| format!(": {text}")));
@@ -85,7 +96,7 @@ impl Notes<'_> {
 }
 
 /// `Ok(None)` for a kind that says nothing about machines. `text` is what `value` was parsed from.
-pub(crate) fn parse(value: &Value<'_>, text: &str) -> Result<Option<Parsed>, String> {
+pub(crate) fn parse(value: &Value<'_>, text: &str) -> Result<Option<ParsedObject>, String> {
     let Some(kind) = Kind::of(value) else { return Ok(None) };
     let (source, component) = match kind {
         Kind::Csr => (Source::Csr, "csr"),
@@ -94,19 +105,19 @@ pub(crate) fn parse(value: &Value<'_>, text: &str) -> Result<Option<Parsed>, Str
     let metadata = value.get("metadata");
     let name = metadata.get("name").owned().ok_or_else(|| format!("a {kind} has no metadata.name"))?;
     let namespace = metadata.get("namespace").owned().unwrap_or_default();
-    let mut notes = Notes { text, source, component, notes: Vec::new(), flaws: Vec::new() };
+    let mut composer = Composer { text, source, component, entries: Vec::new(), flaws: Vec::new() };
     let body = match kind {
-        Kind::Machine => Body::Machine(Box::new(machine::machine(&name, value, &mut notes))),
-        Kind::MachineSet => Body::MachineSet(machine::set(&name, value, &mut notes)),
-        Kind::BareMetalHost => Body::BareMetalHost(machine::host(&name, value, &mut notes)),
-        Kind::Node => Body::Node(Box::new(node::parse(&name, value, &mut notes))),
-        Kind::Csr => Body::Csr(Box::new(csr::parse(&name, value, &mut notes))),
-        Kind::Pod => Body::Pod(pod::parse(&name, &namespace, value, &mut notes)),
-        Kind::ClusterVersion => Body::ClusterVersion(cluster::version(value, &mut notes)),
+        Kind::Machine => Body::Machine(Box::new(machine::machine(&name, value, &mut composer))),
+        Kind::MachineSet => Body::MachineSet(machine::set(&name, value, &mut composer)),
+        Kind::BareMetalHost => Body::BareMetalHost(machine::host(&name, value, &mut composer)),
+        Kind::Node => Body::Node(Box::new(node::parse(&name, value, &mut composer))),
+        Kind::Csr => Body::Csr(Box::new(csr::parse(&name, value, &mut composer))),
+        Kind::Pod => Body::Pod(pod::parse(&name, &namespace, value, &mut composer)),
+        Kind::ClusterVersion => Body::ClusterVersion(cluster::version(value, &mut composer)),
         Kind::Infrastructure => Body::Infrastructure(cluster::infrastructure(value)),
         Kind::Event => return Ok(None),
         Kind::ClusterOperator => {
-            cluster::conditions(&format!("ClusterOperator {name}"), value, &mut notes);
+            cluster::conditions(&format!("ClusterOperator {name}"), value, &mut composer);
             Body::ClusterOperator
         }
     };
@@ -117,7 +128,7 @@ pub(crate) fn parse(value: &Value<'_>, text: &str) -> Result<Option<Parsed>, Str
         version: metadata.get("resourceVersion").str().parse().unwrap_or(0),
         body,
     };
-    Ok(Some(Parsed { object, notes: notes.notes, flaws: notes.flaws }))
+    Ok(Some(ParsedObject { object, entries: composer.entries, flaws: composer.flaws }))
 }
 
 /// The addresses and host names of a Machine or Node.

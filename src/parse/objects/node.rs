@@ -1,8 +1,8 @@
 //! Nodes.
 
-use super::{Notes, addresses};
+use super::{Composer, addresses};
+use crate::model::{FactKind, Statement};
 use crate::parse::document::Value;
-use crate::parse::{FactKind, Statement};
 
 #[derive(Debug)]
 pub(crate) struct Node {
@@ -19,28 +19,28 @@ pub(crate) struct Node {
     pub(crate) uninitialized: bool,
 }
 
-pub(super) fn parse(name: &str, object: &Value<'_>, notes: &mut Notes<'_>) -> Node {
+pub(super) fn parse(name: &str, object: &Value<'_>, composer: &mut Composer<'_>) -> Node {
     let metadata = object.get("metadata");
     let subject = format!("Node {name}");
     let says = |kind| Statement::new(kind).node(name);
-    if let Some(note) = notes.at(metadata.get("creationTimestamp"), &format!("{subject} registered")) {
-        note.says(says(FactKind::NodeCreated));
+    if let Some(entry) = composer.at(metadata.get("creationTimestamp"), &format!("{subject} registered")) {
+        entry.says(says(FactKind::NodeCreated));
     }
-    notes.at(metadata.get("deletionTimestamp"), &format!("{subject} marked for deletion"));
+    composer.at(metadata.get("deletionTimestamp"), &format!("{subject} marked for deletion"));
     let mut ready = None;
     for condition in object.at("status.conditions").items() {
         let holds = condition.get("status").is_true();
         if condition.get("type").str() != "Ready" {
             // The others name a trouble, and are false on every healthy Node.
-            if holds && let Some(note) = notes.condition(&subject, condition) {
-                note.warn_if(true);
+            if holds && let Some(entry) = composer.condition(&subject, condition) {
+                entry.warn_if(true);
             }
             continue;
         }
         ready = Some(holds);
-        if let Some(note) = notes.condition(&subject, condition) {
+        if let Some(entry) = composer.condition(&subject, condition) {
             let kind = if holds { FactKind::ReadyCondition } else { FactKind::NotReadyCondition };
-            note.warn_if(!holds).says(says(kind).detail(condition.any(&["message", "reason"]).text()));
+            entry.warn_if(!holds).says(says(kind).detail(condition.any(&["message", "reason"]).text()));
         }
     }
     let annotation = |key| metadata.get("annotations").get(key);

@@ -3,8 +3,7 @@
 use ratatui::text::Span as Text;
 
 use super::{Sheet, Target};
-use crate::identity::MachineId;
-use crate::parse::Entry;
+use crate::model::{Entry, MachineId};
 use crate::text::fit;
 use crate::tui::keymap::{Action, key_for};
 use crate::tui::state::App;
@@ -28,10 +27,10 @@ pub(super) fn write(sheet: &mut Sheet, app: &App, pair: [MachineId; 2]) -> Strin
 
     let bar = || Text::styled(" │ ", theme::QUIET);
     let [left, right] = pair.map(|id| {
-        Text::styled(fit(&format!("{} ({})", app.short_name(id), app.subject(id).story.state), width), theme::BOLD)
+        Text::styled(fit(&format!("{} ({})", app.short_name(id), app.subject(id).state()), width), theme::BOLD)
     });
     sheet.line([left, bar(), Text::styled(fit("  elapsed", TIME_WIDTH), theme::BOLD), bar(), right]);
-    let mut texts = history.files.texts();
+    let mut texts = history.texts.reader();
     let mut describe = |side: usize, entry: Entry| match app
         .subject(pair[side])
         .moments()

@@ -6,8 +6,8 @@ use ratatui::text::{Line, Span};
 use regex::Regex;
 
 use super::Sheet;
+use crate::model::{Entry, Form};
 use crate::parse::document::{self, Syntax, Value};
-use crate::parse::{Entry, Form};
 use crate::text::{clean, clip, one_line};
 use crate::tui::keymap::{Action, key_for};
 use crate::tui::state::App;
@@ -45,7 +45,7 @@ fn reason(via: Via) -> &'static str {
 
 pub(super) fn write(sheet: &mut Sheet, app: &App, entry: &Entry) -> String {
     let history = &app.cluster.history;
-    let mut texts = history.files.texts();
+    let mut texts = history.texts.reader();
     let text = texts.get(entry);
     let (message, component) = (clip(&text.message, LONGEST).into_owned(), text.component.into_owned());
     // The first lines of a stack trace are enough until the facts have been given.
@@ -89,7 +89,7 @@ pub(super) fn write(sheet: &mut Sheet, app: &App, entry: &Entry) -> String {
         sheet.text(&rest[1..], theme::PLAIN);
     }
 
-    let place = history.files.place(entry);
+    let place = history.texts.place(entry);
     let is_record = matches!(entry.source(), Source::Cloud | Source::Event | Source::Audit) && place.len <= 4 * LONGEST;
     let record = if is_record {
         texts.raw(place).map(|raw| String::from_utf8_lossy(raw).into_owned()).unwrap_or_default()

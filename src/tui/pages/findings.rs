@@ -4,8 +4,7 @@ use ratatui::text::Span;
 
 use super::{Sheet, Target};
 use crate::diagnose::Finding;
-use crate::identity::MachineId;
-use crate::parse::Entry;
+use crate::model::{Entry, MachineId};
 use crate::text::{clip, list_some, one_line};
 use crate::tui::state::App;
 use crate::tui::theme;

@@ -1,7 +1,7 @@
 //! `I`: a machine's identities, and its objects as they were gathered.
 
 use super::Sheet;
-use crate::identity::MachineId;
+use crate::model::MachineId;
 use crate::text::clean_bytes;
 use crate::tui::state::App;
 use crate::tui::theme;
@@ -22,7 +22,7 @@ pub(super) fn write(sheet: &mut Sheet, app: &App, id: MachineId) -> String {
         .into_iter()
         .filter_map(|(label, value)| Some((label, value?)))
         .for_each(|(label, value)| sheet.field(label, value));
-    sheet.field("state", s.story.state.as_str());
+    sheet.field("state", s.state().as_str());
     for (label, values) in
         [("instance", &identity.instances), ("addresses", &identity.addresses), ("DNS", &identity.host_names)]
     {
@@ -40,7 +40,7 @@ pub(super) fn write(sheet: &mut Sheet, app: &App, id: MachineId) -> String {
         );
     }
 
-    let mut texts = history.files.texts();
+    let mut texts = history.texts.reader();
     for (kind, index) in [("Machine", identity.machine_object), ("Node", identity.node_object)] {
         let Some(place) = index.map(|index| history.objects[index].place) else {
             sheet.heading(format!("No {kind} object is in these files"));

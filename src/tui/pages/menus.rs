@@ -11,9 +11,8 @@ use crate::tui::theme;
 use crate::vocab::Source;
 
 pub(super) fn sources(sheet: &mut Sheet, app: &App) -> String {
-    let shown = &app.view.filter.sources;
     for &source in Source::ALL {
-        let tick = if shown.is_empty() || shown.contains(&source) { "[x] " } else { "[ ] " };
+        let tick = if app.view.filter.keeps_source(source) { "[x] " } else { "[ ] " };
         sheet.target(Target::Source(source));
         sheet.line([Span::raw(tick), Span::styled(source.as_str(), theme::source(source).1)]);
     }

@@ -20,8 +20,7 @@ use super::keymap::Direction;
 use super::layout::inside;
 use super::state::App;
 use super::theme;
-use crate::identity::MachineId;
-use crate::parse::Entry;
+use crate::model::{Entry, MachineId};
 use crate::text::{fit, wrap};
 use crate::vocab::Source;
 

@@ -5,7 +5,8 @@ use std::io;
 use ratatui::text::Span;
 
 use super::Sheet;
-use crate::parse::{Entry, count_newlines, split_lines};
+use crate::model::Entry;
+use crate::parse::{count_newlines, split_lines};
 use crate::report::short_path;
 use crate::text::{clean_bytes, clip};
 use crate::tui::state::App;
@@ -22,8 +23,8 @@ pub(super) fn write(sheet: &mut Sheet, app: &App, entry: &Entry) -> String {
 }
 
 fn lines(sheet: &mut Sheet, app: &App, entry: &Entry) -> io::Result<()> {
-    let files = &app.cluster.history.files;
-    let (place, content) = (files.place(entry), files.bundle.content(entry.file())?);
+    let (files, texts) = (&app.cluster.history.files, &app.cluster.history.texts);
+    let (place, content) = (texts.place(entry), files.bundle.content(entry.file())?);
     let (from, to) = (
         place.offset.saturating_sub(BYTES_AROUND),
         place.offset + (place.len as u64).min(8 * BYTES_AROUND) + BYTES_AROUND,
@@ -31,7 +32,7 @@ fn lines(sheet: &mut Sheet, app: &App, entry: &Entry) -> io::Result<()> {
     let bytes = content.read(from..to)?;
     let own_start = ((place.offset - from) as usize).min(bytes.len());
     let first_number = place.line.saturating_sub(count_newlines(&bytes[..own_start]));
-    let own = entry.line()..entry.line().saturating_add(files.texts().get(entry).lines);
+    let own = entry.line()..entry.line().saturating_add(texts.reader().get(entry).lines);
 
     sheet.text(files.name(entry.file()), theme::QUIET);
     let digits = (first_number.saturating_add(count_newlines(&bytes))).to_string().len();

@@ -3,7 +3,6 @@
 use ratatui::text::Span;
 
 use super::Sheet;
-use crate::cluster::Rows;
 use crate::report::sources::Sources;
 use crate::text::count;
 use crate::tui::state::App;
@@ -11,8 +10,8 @@ use crate::tui::theme;
 
 pub(super) fn write(sheet: &mut Sheet, app: &App) -> String {
     let cluster = &*app.cluster;
-    let timeline = cluster.whole_if_loaded().unwrap_or(&cluster.history.timeline);
-    let sources = Sources::of(cluster, timeline, &Rows::First(timeline.entries.len()));
+    let rows = cluster.rows_so_far();
+    let sources = Sources::of(cluster, &rows);
     let row = |source: &str, files: &str, [entries, first, last]: [String; 3]| {
         format!("{source:11}{files:>6}{entries:>10}  {first:21}{last}")
     };

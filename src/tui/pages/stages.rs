@@ -3,8 +3,8 @@
 use ratatui::text::Span as Text;
 
 use super::{Sheet, Target};
-use crate::identity::MachineId;
 use crate::lifecycle::{median, stage_start};
+use crate::model::MachineId;
 use crate::report::machines::stage_cell;
 use crate::text::{count, fit};
 use crate::time::Span;
@@ -19,7 +19,7 @@ pub(super) fn write(sheet: &mut Sheet, app: &App, id: MachineId) -> String {
     let siblings: Vec<_> =
         history.subjects().filter(|other| other.id != id && other.sibling_key() == s.sibling_key()).collect();
     let usual = |stage| median(&mut siblings.iter().filter_map(|other| other.stage(stage)).collect::<Vec<_>>());
-    let is_open = matches!(s.story.state, State::Provisioning | State::Stalled | State::NotReady | State::Deleting);
+    let is_open = matches!(s.state(), State::Provisioning | State::Stalled | State::NotReady | State::Deleting);
     // A stage that began and never ended, and that nothing later shows to be over.
     let waiting = |stage: Milestone| {
         let since = s.reached(stage_start(stage)?).filter(|_| is_open && stage != Milestone::FirstbootFinished)?;

@@ -1,8 +1,7 @@
 //! Changing what the timeline shows, and coming back from a jump.
 
 use super::next_of;
-use crate::identity::MachineId;
-use crate::parse::Entry;
+use crate::model::{Entry, MachineId};
 use crate::time::Span;
 use crate::timeline::Filter;
 use crate::tui::keymap::{Action, key_for};
@@ -74,13 +73,10 @@ impl App {
     }
 
     pub(super) fn toggle_source(&mut self, source: Source) {
-        let shown = &mut self.view.filter.sources;
-        let toggled: Vec<Source> = Source::ALL
-            .iter()
-            .copied()
-            .filter(|each| (shown.is_empty() || shown.contains(each)) != (*each == source))
-            .collect();
-        *shown = if toggled.len() == Source::ALL.len() { Vec::new() } else { toggled };
+        let filter = &mut self.view.filter;
+        let toggled: Vec<Source> =
+            Source::ALL.iter().copied().filter(|&each| filter.keeps_source(each) != (each == source)).collect();
+        filter.sources = if toggled.len() == Source::ALL.len() { None } else { Some(toggled) };
         self.relist();
     }
 

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use super::Effect;
-use crate::parse::Entry;
+use crate::model::Entry;
 use crate::report::save;
 use crate::tui::export::{CLIPBOARD_BYTES, Export, FILE_BYTES};
 use crate::tui::keymap::{Action, key_for};

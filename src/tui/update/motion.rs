@@ -1,7 +1,6 @@
 //! Moving cursors, and keeping the timeline's place when its rows change.
 
-use crate::identity::MachineId;
-use crate::parse::Entry;
+use crate::model::{Entry, MachineId};
 use crate::tui::keymap::{Action, Direction, key_for};
 use crate::tui::layout::inside;
 use crate::tui::listing::Listing;
@@ -24,16 +23,14 @@ impl App {
         }
         let line = self.cursor_line.take().unwrap_or(self.cursor.saturating_sub(self.top));
         self.listing = listing;
-        self.cursor =
-            self.view.place.map_or(0, |place| self.listing.rows_before(&self.cluster, |entry| *entry < place));
+        self.cursor = self.view.place.map_or(0, |place| self.listing.rows.seek(|entry| *entry < place));
         self.cursor = self.cursor.min(self.listing.len().saturating_sub(1));
         self.top = self.cursor.saturating_sub(line);
         self.reveal_cursor();
         if std::mem::take(&mut self.seeking) && !self.listing.matches.is_empty() {
-            let from = self.listing.rows.get(self.cursor).unwrap_or(0);
-            let next =
-                self.listing.matches.partition_point(|&index| (index as usize) < from) % self.listing.matches.len();
-            self.move_to(self.listing.row_of(self.listing.matches[next] as usize));
+            let (matches, here) = (&self.listing.matches, self.current());
+            let next = matches.get(matches.seek(|entry| Some(*entry) < here) % matches.len());
+            self.move_to(next.and_then(|entry| self.listing.rows.row_of(&entry)).unwrap_or(self.cursor));
         }
     }
 
@@ -105,22 +102,11 @@ impl App {
     }
 
     pub(super) fn next_where(&mut self, direction: Direction, what: &str, wanted: impl Fn(&Self, &Entry) -> bool) {
-        let (listing, here) = (&self.listing, self.listing.rows.get(self.cursor).unwrap_or(0));
-        let index = self.index.as_ref().filter(|index| listing.is_whole && index.notable.len() < listing.len());
-        // Entry indexes, in order.
-        let among = index.map(|index| &*index.notable).or(listing.rows.listed());
-        let (count, index_at) =
-            (among.map_or(listing.len(), <[u32]>::len), |at: usize| among.map_or(at, |among| among[at] as usize));
-        let from = among.map_or(here, |among| among.partition_point(|&index| (index as usize) < here));
-        let entries = &listing.timeline(&self.cluster).entries;
-        let fits = |&index: &usize| {
-            index != here && wanted(self, &entries[index]) && listing.rows.get(listing.row_of(index)) == Some(index)
-        };
+        let rows = &self.listing.rows;
         let (found, side) = match direction {
-            Direction::Forward => ((from..count).map(index_at).find(fits), "later"),
-            Direction::Back => ((0..from).map(index_at).rfind(fits), "earlier"),
+            Direction::Forward => (rows.next_notable(self.cursor, |entry| wanted(self, entry)), "later"),
+            Direction::Back => (rows.previous_notable(self.cursor, |entry| wanted(self, entry)), "earlier"),
         };
-        let found = found.map(|index| listing.row_of(index));
         self.focus = Focus::Timeline;
         match found {
             Some(row) => self.move_to(row),
@@ -129,13 +115,14 @@ impl App {
     }
 
     pub(super) fn next_match(&mut self, direction: Direction) {
-        let (matches, here) = (&self.listing.matches, self.listing.rows.get(self.cursor).unwrap_or(0) as u32);
+        let (matches, here) = (&self.listing.matches, self.current());
         let next = match direction {
-            Direction::Forward => matches.partition_point(|&index| index <= here),
-            Direction::Back => matches.partition_point(|&index| index < here) + matches.len().saturating_sub(1),
+            Direction::Forward => matches.seek(|entry| Some(*entry) <= here),
+            Direction::Back => matches.seek(|entry| Some(*entry) < here) + matches.len().saturating_sub(1),
         };
-        match (next.checked_rem(matches.len()).map(|next| matches[next]), &self.view.search) {
-            (Some(index), _) => self.move_to(self.listing.row_of(index as usize)),
+        let next = next.checked_rem(matches.len()).and_then(|next| self.listing.rows.row_of(&matches.get(next)?));
+        match (next, &self.view.search) {
+            (Some(row), _) => self.move_to(row),
             (None, Some(_)) if self.is_listing() => self.tell("Still searching"),
             (None, Some(_)) => {
                 self.tell(format!("No match in these rows; {} widens the scope", key_for(Action::Scope)))
@@ -163,7 +150,7 @@ impl App {
                 (
                     other.sibling_key() != s.sibling_key(),
                     other.time_to_ready().is_none(),
-                    self.cluster.trouble_rank(*other).0 < 2,
+                    self.cluster.trouble(*other) >= crate::cluster::Trouble::Warning,
                 )
             };
             let best = others.iter().map(rank).min()?;

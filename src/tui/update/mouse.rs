@@ -57,7 +57,7 @@ impl App {
         let (first, last) = self.listed_span()?;
         let time = first
             + Span::nanos(last.since(first).as_nanos() / i64::from(strip.width.max(1))) * i64::from(at.x - strip.x);
-        self.move_to(self.listing.rows_before(&self.cluster, |entry| entry.time() < time));
+        self.move_to(self.listing.rows.seek(|entry| entry.time() < time));
         Some(())
     }
 }

@@ -6,7 +6,7 @@ use tui_input::backend::crossterm::EventHandler;
 use tui_input::{Input, InputRequest};
 
 use crate::text::one_line;
-use crate::time::{Span, Timestamp, parse_typed};
+use crate::time::{Period, Span, Timestamp, parse_typed};
 use crate::timeline::compile_regex;
 use crate::tui::keymap::Direction;
 use crate::tui::state::{App, Focus, Prompt, Question};
@@ -127,7 +127,7 @@ impl App {
             Question::GoToTime => {
                 let time = self.read_time(text)?.ok_or("Type a time, or press Esc")?;
                 self.focus = Focus::Timeline;
-                self.move_to(self.listing.rows_before(&self.cluster, |entry| entry.time() < time));
+                self.move_to(self.listing.rows.seek(|entry| entry.time() < time));
             }
             Question::Window => {
                 let (since, until) = text.split_once("..").unwrap_or((text, ""));
@@ -156,7 +156,10 @@ impl App {
                 .ok_or_else(|| format!("'{text}' is not a duration such as +5m or -1h30m"));
         }
         (!text.is_empty())
-            .then(|| parse_typed(text, self.cluster.span()).or_else(|_| parse_typed(text, (here, here))))
+            .then(|| {
+                parse_typed(text, self.cluster.period())
+                    .or_else(|_| parse_typed(text, Period { from: here, until: here }))
+            })
             .transpose()
     }
 }

@@ -7,7 +7,7 @@ use ratatui::text::{Line, Span};
 use unicode_width::UnicodeWidthStr;
 
 use super::{border, put_lines};
-use crate::identity::MachineId;
+use crate::model::MachineId;
 use crate::report::lanes::{Axis, Ending, Lane, Phase};
 use crate::text::{clip, clip_start, count, fit};
 use crate::time::Timestamp;
@@ -67,7 +67,7 @@ pub(super) fn draw(frame: &mut Frame<'_>, pane: Rect, app: &App) {
         .max()
         .unwrap_or(0)
         .clamp(12, usize::from(area.width) * 2 / 5);
-    let state_width = in_sight.iter().map(|(id, _)| app.subject(*id).story.state.as_str().len()).max().unwrap_or(0);
+    let state_width = in_sight.iter().map(|(id, _)| app.subject(*id).state().as_str().len()).max().unwrap_or(0);
     let lead = 3 + name_width + 1 + state_width + DURATION_WIDTH + 1;
     let track_width = usize::from(area.width).saturating_sub(lead + 1);
 
@@ -161,7 +161,7 @@ fn nothing_to_list(app: &App) -> String {
 
 fn label(app: &App, id: MachineId, name_width: usize, state_width: usize) -> Vec<Span<'static>> {
     let s = app.subject(id);
-    let state = s.story.state;
+    let state = s.state();
     let (sign, style) = match app.cluster.findings_about(id).next().map(|finding| finding.severity) {
         Some(severity) if severity > Severity::Info => theme::severity(severity),
         _ if state == State::Ready => ("✓", theme::GOOD),

@@ -4,9 +4,8 @@ use ratatui::text::{Line, Span};
 use unicode_width::UnicodeWidthStr;
 
 use super::highlighted;
-use crate::harvest::Texts;
-use crate::identity::{Link, MachineId};
-use crate::parse::Entry;
+use crate::load::TextReader;
+use crate::model::{Entry, Link, MachineId};
 use crate::text::{clip_start, fit, skip_columns};
 use crate::tui::layout::Slot;
 use crate::tui::state::{App, TimeMode};
@@ -32,9 +31,9 @@ impl<'a> Columns<'a> {
         let spans_days = app.listed_span().is_some_and(|(first, last)| first.midnight() != last.midnight());
         let mut this = Self { app, shown, width, machine: 0, spans_days };
         if !matches!(shown, Some([_])) {
-            let rows = slots.iter().filter_map(|slot| {
-                if let Slot::Row(row) = slot { app.listing.entry(&app.cluster, *row) } else { None }
-            });
+            let rows = slots
+                .iter()
+                .filter_map(|slot| if let Slot::Row(row) = slot { app.listing.rows.get(*row) } else { None });
             this.machine = rows.map(|entry| this.whose(&entry).width()).max().unwrap_or(0).clamp(8, (width / 5).max(8));
         }
         this
@@ -69,7 +68,7 @@ impl<'a> Columns<'a> {
                 .subject(entry)
                 .and_then(|s| s.at(Milestone::Created).or(s.moments().map(|(_, moment)| moment.time()).min())),
             TimeMode::SincePrevious => {
-                row.checked_sub(1).and_then(|row| app.listing.entry(&app.cluster, row)).map(|previous| previous.time())
+                row.checked_sub(1).and_then(|row| app.listing.rows.get(row)).map(|previous| previous.time())
             }
             TimeMode::SinceAnchor(anchor) => Some(anchor.time()),
         };
@@ -94,9 +93,9 @@ impl<'a> Columns<'a> {
             .map(|moment| (marked, moment.inferred))
     }
 
-    pub(super) fn row(&self, texts: &mut Texts<'_>, row: usize) -> Option<Line<'static>> {
+    pub(super) fn row(&self, texts: &mut TextReader<'_>, row: usize) -> Option<Line<'static>> {
         let (app, cluster) = (self.app, &self.app.cluster);
-        let entry = app.listing.entry(cluster, row)?;
+        let entry = app.listing.rows.get(row)?;
         let gutter = match app.marks.on(cluster, &entry) {
             Some(mark) => Span::styled(if mark.note.is_empty() { "■" } else { "✎" }, theme::MARK),
             None if app.time_mode == TimeMode::SinceAnchor(entry) => Span::styled("▶", theme::ACCENT),

@@ -58,7 +58,7 @@ pub(super) fn draw(frame: &mut Frame<'_>, pane: Rect, app: &App) {
     }
 
     let slots = app.slots();
-    let (columns, mut texts) = (Columns::new(app, shown.as_deref(), &slots, width), app.cluster.history.files.texts());
+    let (columns, mut texts) = (Columns::new(app, shown.as_deref(), &slots, width), app.cluster.history.texts.reader());
     let lines = slots.iter().filter_map(|slot| match *slot {
         Slot::Silence(pause) => Some(Line::styled(format!("   ┄┄┄ {pause} later ┄┄┄"), theme::QUIET)),
         Slot::Row(row) if row == app.cursor && focused => columns.row(&mut texts, row).map(under_cursor),
@@ -74,14 +74,15 @@ fn active_filters(app: &App) -> Vec<String> {
     let names = |hidden: bool| {
         Source::ALL
             .iter()
-            .filter(|source| filter.sources.contains(source) != hidden)
+            .filter(|source| filter.keeps_source(**source) != hidden)
             .map(|source| source.as_str())
             .collect::<Vec<_>>()
             .join(",")
     };
-    match filter.sources.len() {
-        0 => {}
-        few if few * 2 <= Source::ALL.len() => parts.push(format!("only {}", names(false))),
+    match filter.sources.as_ref().map(Vec::len) {
+        None => {}
+        Some(0) => parts.push("no source".to_owned()),
+        Some(few) if few * 2 <= Source::ALL.len() => parts.push(format!("only {}", names(false))),
         _ => parts.push(format!("no {}", names(true))),
     }
     parts.extend(filter.level.map(|level| format!("{level}+")));
@@ -118,7 +119,7 @@ fn position(app: &App) -> String {
     if app.view.scope == Scope::All && app.is_loading() {
         parts = vec!["more is loading".to_owned()];
     } else if app.view.search.is_some() {
-        let here = listing.rows.get(app.cursor).and_then(|index| listing.matches.binary_search(&(index as u32)).ok());
+        let here = app.current().and_then(|entry| listing.matches.row_of(&entry));
         parts = vec![match here {
             _ if app.is_listing() => "searching…".to_owned(),
             Some(at) => format!("match {} of {}", at + 1, listing.matches.len()),
@@ -164,9 +165,8 @@ fn strip(app: &App, width: usize) -> Line<'static> {
     const BARS: [&str; 7] = ["▁", "▂", "▃", "▄", "▅", "▆", "▇"];
     let (Some((first, last)), Some(current)) = (app.listed_span(), app.current()) else { return Line::default() };
     let step = last.since(first).as_nanos() / width as i64 + 1;
-    let before = |column: usize| {
-        app.listing.rows_before(&app.cluster, |entry| entry.time() < first + time::Span::nanos(step) * column as i64)
-    };
+    let before =
+        |column: usize| app.listing.rows.seek(|entry| entry.time() < first + time::Span::nanos(step) * column as i64);
     let edges: Vec<usize> = (0..=width).map(before).collect();
     let most = edges.windows(2).map(|pair| pair[1] - pair[0]).max().unwrap_or(0).max(8) as f64;
     let here = (current.time().since(first).as_nanos() / step) as usize;

@@ -65,7 +65,7 @@ fn with_names(app: &App, finding: &Finding) -> String {
 
 fn untroubled(app: &App) -> ((&'static str, Style), String, Style) {
     let Some(s) = app.view.machine.map(|id| app.subject(id)) else {
-        let known = app.cluster.history.subjects().any(|s| s.story.state != State::Unknown);
+        let known = app.cluster.history.subjects().any(|s| s.state() != State::Unknown);
         let (sign, text) = if known && !app.cluster.findings().is_empty() {
             (("✓", theme::GOOD), "No machine is broken.")
         } else if known {
@@ -75,14 +75,14 @@ fn untroubled(app: &App) -> ((&'static str, Style), String, Style) {
         };
         return (sign, text.to_owned(), theme::PLAIN);
     };
-    (if s.story.state == State::Ready { ("✓", theme::GOOD) } else { ("·", theme::QUIET) }, in_words(s), theme::PLAIN)
+    (if s.state() == State::Ready { ("✓", theme::GOOD) } else { ("·", theme::QUIET) }, in_words(s), theme::PLAIN)
 }
 
 fn in_words(s: Subject<'_>) -> String {
     let latest = s.latest().map(|(milestone, moment)| {
         format!(" Last milestone: {}, at {}.", milestone.label(), moment.time().date_and_clock())
     });
-    match (s.story.state, s.joining()) {
+    match (s.state(), s.joining()) {
         (State::Ready, Some((from, took))) => {
             format!("Ready {took} after \"{}\", and nothing held it up.", from.label())
         }

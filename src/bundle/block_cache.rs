@@ -8,7 +8,8 @@ use std::io;
 
 use rustc_hash::FxHashMap;
 
-use super::{Bundle, FileId};
+use super::Bundle;
+use crate::model::FileId;
 
 const SMALLEST_BLOCK: usize = 2 << 10;
 const LARGEST_BLOCK: usize = 128 << 10;
@@ -20,13 +21,13 @@ struct Block {
     bytes: Vec<u8>,
 }
 
-pub(crate) struct Reader<'a> {
+pub(crate) struct BlockCache<'a> {
     bundle: &'a Bundle,
     blocks: FxHashMap<FileId, Block>,
     held: usize,
 }
 
-impl<'a> Reader<'a> {
+impl<'a> BlockCache<'a> {
     pub(crate) fn new(bundle: &'a Bundle) -> Self {
         Self { bundle, blocks: FxHashMap::default(), held: 0 }
     }

@@ -2,16 +2,56 @@
 
 use std::cmp::Ordering;
 
-use crate::bundle::FileId;
+use super::FileId;
 use crate::time::Timestamp;
 use crate::vocab::{Level, Source};
 
-const OFFSET_BITS: u32 = 64 - FileId::BITS;
-const HARMLESS: u32 = 1 << 8;
-const LIFECYCLE: u32 = 1 << 9;
-const VERBATIM: u32 = 1 << 10;
-const SEVERAL_LINES: u32 = 1 << 11;
-const LINKS_SHIFT: u32 = 12;
+const OFFSET_BITS: u32 = u64::BITS - FileId::BITS;
+
+/// A small number that is packed into `Entry::bits`.
+#[derive(Clone, Copy)]
+struct BitField {
+    shift: u32,
+    width: u32,
+}
+
+impl BitField {
+    const fn next(self, width: u32) -> Self {
+        Self { shift: self.shift + self.width, width }
+    }
+
+    /// How many different values fit.
+    const fn capacity(self) -> usize {
+        1 << self.width
+    }
+
+    const fn mask(self) -> u32 {
+        (self.capacity() as u32 - 1) << self.shift
+    }
+
+    const fn get(self, bits: u32) -> u32 {
+        (bits & self.mask()) >> self.shift
+    }
+
+    const fn set(self, bits: u32, value: u32) -> u32 {
+        (bits & !self.mask()) | (value << self.shift)
+    }
+}
+
+const LEVEL: BitField = BitField { shift: 0, width: 2 };
+const FORM: BitField = LEVEL.next(2);
+const SOURCE: BitField = FORM.next(4);
+const HARMLESS: BitField = SOURCE.next(1);
+const LIFECYCLE: BitField = HARMLESS.next(1);
+const VERBATIM: BitField = LIFECYCLE.next(1);
+const SEVERAL_LINES: BitField = VERBATIM.next(1);
+const LINKS: BitField = SEVERAL_LINES.next(20);
+
+// A word that is added to one of these vocabularies must still fit its field.
+const _: () = assert!(Level::ALL.len() <= LEVEL.capacity());
+const _: () = assert!(Form::ALL.len() <= FORM.capacity());
+const _: () = assert!(Source::ALL.len() <= SOURCE.capacity());
+const _: () = assert!(LINKS.shift + LINKS.width == u32::BITS);
 
 /// Where an entry's text is kept.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -20,8 +60,12 @@ pub(crate) enum Form {
     Lines,
     /// One item of a YAML Event list at `offset`, decoded when shown.
     EventItem,
-    /// Stored text: `size` is its index, and `offset` the record number on its line.
-    Stored,
+    /// Composed from an object or a record: `size` is the text's index, and `offset` its number on its line.
+    Composed,
+}
+
+impl Form {
+    const ALL: [Self; 3] = [Self::Lines, Self::EventItem, Self::Composed];
 }
 
 /// Names one set of machine links. The timeline gives it meaning.
@@ -29,7 +73,7 @@ pub(crate) enum Form {
 pub(crate) struct LinkSet(pub(crate) u32);
 
 impl LinkSet {
-    pub(crate) const MOST: usize = 1 << (32 - LINKS_SHIFT);
+    pub(crate) const MOST: usize = LINKS.capacity();
 }
 
 /// Tells an entry from every other, whatever is later learned about it.
@@ -55,7 +99,7 @@ pub(crate) struct Entry {
     place: u64,
     line: u32,
     size: u32,
-    /// Level (2 bits), form (2), source (4), harmless, lifecycle, verbatim, several lines, links (20).
+    /// The `BitField`s above.
     bits: u32,
 }
 
@@ -63,7 +107,7 @@ const _: () = assert!(size_of::<Entry>() == 28);
 
 impl Entry {
     pub(crate) fn new(time: Timestamp, source: Source, level: Level) -> Self {
-        Self { time, place: 0, line: 0, size: 0, bits: level as u32 | (source as u32) << 4 }
+        Self { time, place: 0, line: 0, size: 0, bits: SOURCE.set(LEVEL.set(0, level as u32), source as u32) }
     }
 
     pub(crate) fn located(self, form: Form, file: FileId, line: u32, offset: u64, size: usize) -> Self {
@@ -71,7 +115,7 @@ impl Entry {
             place: place(file, offset),
             line,
             size: u32::try_from(size).unwrap_or(u32::MAX),
-            bits: self.bits | (form as u32) << 2,
+            bits: FORM.set(self.bits, form as u32),
             ..self
         }
     }
@@ -97,7 +141,7 @@ impl Entry {
     }
 
     pub(crate) fn record(&self) -> u64 {
-        if self.form() == Form::Stored { self.offset() } else { 0 }
+        if self.form() == Form::Composed { self.offset() } else { 0 }
     }
 
     pub(crate) fn key(&self) -> EntryKey {
@@ -110,58 +154,55 @@ impl Entry {
     }
 
     pub(crate) fn level(&self) -> Level {
-        Level::ALL[(self.bits & 3) as usize]
+        Level::ALL[LEVEL.get(self.bits) as usize]
     }
 
     pub(crate) fn form(&self) -> Form {
-        match self.bits >> 2 & 3 {
-            0 => Form::Lines,
-            1 => Form::EventItem,
-            _ => Form::Stored,
-        }
+        Form::ALL[FORM.get(self.bits) as usize]
     }
 
     pub(crate) fn source(&self) -> Source {
-        Source::ALL[(self.bits >> 4 & 15) as usize]
+        Source::ALL[SOURCE.get(self.bits) as usize]
     }
 
     /// It only sounds like a failure.
     pub(crate) fn is_harmless(&self) -> bool {
-        self.bits & HARMLESS != 0
+        HARMLESS.get(self.bits) != 0
     }
 
     pub(crate) fn mark_harmless(&mut self) {
-        self.bits |= HARMLESS;
+        self.bits |= HARMLESS.mask();
     }
 
     pub(crate) fn is_lifecycle(&self) -> bool {
-        self.bits & LIFECYCLE != 0
+        LIFECYCLE.get(self.bits) != 0
     }
 
     pub(crate) fn mark_lifecycle(&mut self) {
-        self.bits |= LIFECYCLE;
+        self.bits |= LIFECYCLE.mask();
     }
 
     /// Each line of its message stands in its file as it is shown.
     pub(crate) fn is_verbatim(&self) -> bool {
-        self.bits & VERBATIM != 0
+        VERBATIM.get(self.bits) != 0
     }
 
     pub(crate) fn mark_verbatim(&mut self, is_one_line: bool) {
-        self.bits |= VERBATIM | if is_one_line { 0 } else { SEVERAL_LINES };
+        self.bits = SEVERAL_LINES.set(self.bits | VERBATIM.mask(), u32::from(!is_one_line));
     }
 
     /// Known only of a verbatim entry.
     pub(crate) fn has_several_lines(&self) -> bool {
-        self.bits & SEVERAL_LINES != 0
+        SEVERAL_LINES.get(self.bits) != 0
     }
 
-    pub(crate) fn links(&self) -> LinkSet {
-        LinkSet(self.bits >> LINKS_SHIFT)
+    /// Set only in the timeline's own copy of an entry.
+    pub(crate) fn link_set(&self) -> LinkSet {
+        LinkSet(LINKS.get(self.bits))
     }
 
-    pub(crate) fn set_links(&mut self, links: LinkSet) {
-        self.bits = self.bits & ((1 << LINKS_SHIFT) - 1) | links.0 << LINKS_SHIFT;
+    pub(crate) fn with_link_set(self, links: LinkSet) -> Self {
+        Self { bits: LINKS.set(self.bits, links.0), ..self }
     }
 
     /// A chunk counts its lines from zero until those before it are known.

@@ -1,25 +1,27 @@
 //! An entry whose text is composed from an object or a cloud record.
 
-use super::Statement;
+use crate::model::{Component, Statement};
 use crate::text::clean;
 use crate::time::Timestamp;
 use crate::vocab::{Level, Source};
 
 #[derive(Clone, Debug)]
-pub(crate) struct Note {
+pub(crate) struct Composed {
     pub(crate) time: Timestamp,
     pub(crate) source: Source,
     pub(crate) level: Level,
     pub(crate) component: Box<str>,
+    /// The component whose container it is about.
+    pub(crate) about: Option<Component>,
     pub(crate) message: Box<str>,
-    /// The time field's line within its item, from 0; `None` when the note stands for the whole item.
+    /// The time field's line within its item, from 0; `None` when it stands for the whole item.
     pub(crate) line: Option<u32>,
     /// Where to look for identities instead of the message, which may name a caller.
     pub(crate) subjects: Option<Box<str>>,
     pub(crate) statements: Vec<Statement>,
 }
 
-impl Note {
+impl Composed {
     pub(crate) fn new(time: Timestamp, source: Source, component: &str, message: &str) -> Self {
         Self {
             time,
@@ -27,6 +29,7 @@ impl Note {
             level: Level::Info,
             component: crate::text::one_line(component).into(),
             message: clean(message.trim_end()).into(),
+            about: None,
             line: None,
             subjects: None,
             statements: Vec::new(),

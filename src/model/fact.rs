@@ -1,6 +1,6 @@
 //! What an entry says about a machine's life, in words that do not drift between releases.
 
-use super::Entry;
+use super::{Component, Entry, ObjectId};
 use crate::time::Timestamp;
 use crate::vocab::{Cause, vocabulary};
 
@@ -88,6 +88,13 @@ vocabulary! {
     }
 }
 
+impl FactKind {
+    /// Whether a rule may state it. The others are read off objects and cloud records.
+    pub(crate) fn is_for_rules(self) -> bool {
+        self < Self::MachineCreated
+    }
+}
+
 pub(crate) type Field = Option<Box<str>>;
 
 /// A kind of fact and the names that it is about.
@@ -132,12 +139,17 @@ impl Statement {
     setters!(machine node instance address csr request detail);
 }
 
+/// A statement, and where it was made. Once read it never changes: whose it is stands beside it, in `Whose`.
 #[derive(Clone, Debug)]
 pub(crate) struct Fact {
     pub(crate) entry: Entry,
     pub(crate) says: Statement,
     /// The host field of the journal line that says it.
     pub(crate) host: Field,
+    /// The component that logged it, or whose container it is about.
+    pub(crate) component: Option<Component>,
+    /// The object that it was read off.
+    pub(crate) object: Option<ObjectId>,
 }
 
 impl Fact {

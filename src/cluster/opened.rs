@@ -1,0 +1,52 @@
+//! Opening a cluster: each stage's result goes to the next.
+
+use std::sync::{Arc, OnceLock};
+
+use super::names::ShortNames;
+use super::settings::Settings;
+use crate::bundle::{Bundle, Input};
+use crate::diagnose::{Diagnosis, diagnose};
+use crate::error::Error;
+use crate::lifecycle::History;
+use crate::load::Loaded;
+use crate::model::Problem;
+use crate::text::{list_some, one_line};
+use crate::timeline::Timeline;
+
+const PATHS_SHOWN: usize = 3;
+const PROBLEMS_SHOWN: usize = 5;
+
+/// A must-gather, or any other set of files about one cluster, read and diagnosed.
+pub struct Cluster {
+    pub(crate) history: History,
+    pub(crate) diagnosis: Diagnosis,
+    pub(crate) names: ShortNames,
+    /// Every entry, once step two has run.
+    pub(super) whole: OnceLock<Arc<Timeline>>,
+}
+
+impl Cluster {
+    pub(crate) fn load(input: &Input, settings: &Settings) -> Result<Self, Error> {
+        let bundle = Bundle::open(input, settings.read)?;
+        let loaded = Loaded::from_bundle(bundle, &settings.rules, &settings.clock, Arc::clone(&settings.progress))?;
+        if loaded.is_empty() {
+            return Err(nothing_read(input, &loaded.lifecycle.problems));
+        }
+        let history = History::of(loaded);
+        let diagnosis = diagnose(&history);
+        Ok(Self { names: ShortNames::of(&history.roster), history, diagnosis, whole: OnceLock::new() })
+    }
+}
+
+fn nothing_read(input: &Input, problems: &[Problem]) -> Error {
+    let paths: Vec<String> = match input {
+        Input::Paths(paths) => paths.iter().map(|path| one_line(&path.to_string_lossy())).collect(),
+        Input::Memory(_) => Vec::new(),
+    };
+    let reasons: String = problems.iter().take(PROBLEMS_SHOWN).map(|problem| format!("\n  {problem}")).collect();
+    Error::NothingRead(format!(
+        "nothing to read in {}; expected a must-gather (a folder or archive with namespaces/), CI artifacts, \
+         a log with timestamps, Kubernetes objects or cloud audit records{reasons}",
+        list_some(&paths, PATHS_SHOWN),
+    ))
+}

@@ -1,0 +1,119 @@
+//! The one query for entries. Only this file knows that there are two timelines.
+
+use std::sync::Arc;
+
+use super::opened::Cluster;
+use crate::error::Error;
+use crate::model::{Entry, FactKind, Link, MachineId};
+use crate::text::one_line;
+use crate::timeline::{Filter, Rows, Stale, Timeline};
+use crate::vocab::Scope;
+
+impl Cluster {
+    /// The entries of `scope` that pass `filter`. For `Scope::All` this waits for step two, unless that has run.
+    pub(crate) fn rows(&self, scope: Scope, filter: &Filter, stale: Stale<'_>) -> Rows {
+        let history = &self.history;
+        match (scope, filter.machines.as_deref()) {
+            (Scope::Key, machines) => {
+                // Evidence about a machine need not name it.
+                let of_any_machine = Filter { machines: None, ..filter.clone() };
+                Rows::of_entries(&history.timeline, &self.key_entries(machines)).filtered(&of_any_machine, stale)
+            }
+            (Scope::Lifecycle, _) => Rows::all(&history.timeline).filtered(filter, stale),
+            // Searching for a few machines is much faster than reading everything, but serves no other query.
+            (Scope::All, Some(machines)) if !self.has_read_all() => {
+                let theirs = history.timeline.with_the_rest(&history.pending, &history.roster, Some(machines));
+                Rows::all(&Arc::new(theirs)).filtered(filter, stale)
+            }
+            (Scope::All, _) => Rows::all(self.whole()).filtered(filter, stale),
+        }
+    }
+
+    /// Every entry that has been read so far. This never waits.
+    pub(crate) fn rows_so_far(&self) -> Rows {
+        Rows::all(self.timeline_so_far())
+    }
+
+    /// Runs step two, unless it has run.
+    pub(crate) fn read_all(&self) {
+        self.whole();
+    }
+
+    pub(crate) fn has_read_all(&self) -> bool {
+        self.whole.get().is_some()
+    }
+
+    /// `read_all`, and then whatever makes many later queries instant.
+    pub(crate) fn prepare_for_browsing(&self) {
+        self.whole().prepare_for_browsing();
+    }
+
+    /// The machines that an entry belongs to.
+    pub(crate) fn links(&self, entry: &Entry) -> &[Link] {
+        self.timeline_so_far().links(entry)
+    }
+
+    pub(super) fn timeline_so_far(&self) -> &Arc<Timeline> {
+        self.whole.get().unwrap_or(&self.history.timeline)
+    }
+
+    fn whole(&self) -> &Arc<Timeline> {
+        let history = &self.history;
+        self.whole.get_or_init(|| Arc::new(history.timeline.with_the_rest(&history.pending, &history.roster, None)))
+    }
+
+    /// The machines that any of `typed` names. `None` when nothing was typed.
+    pub(crate) fn select(&self, typed: &[String]) -> Result<Option<Vec<MachineId>>, Error> {
+        if typed.is_empty() {
+            return Ok(None);
+        }
+        let roster = &self.history.roster;
+        let mut ids = Vec::new();
+        for text in typed {
+            let found = roster.select(text);
+            if found.is_empty() {
+                let hint = match &roster.nearest(text)[..] {
+                    [] => "these files name no machine".to_owned(),
+                    nearest => format!("the nearest are {}", nearest.join(", ")),
+                };
+                return Err(Error::Query(one_line(&format!("no machine matches '{text}'; {hint}"))));
+            }
+            ids.extend(found);
+        }
+        ids.sort_unstable();
+        ids.dedup();
+        Ok(Some(ids))
+    }
+
+    /// The key scope, in order: milestones, evidence, and the cloud's own record of each launch and end.
+    pub(crate) fn key_entries(&self, machines: Option<&[MachineId]>) -> Vec<Entry> {
+        let history = &self.history;
+        let mut is_wanted = vec![machines.is_none(); history.roster.machines.len()];
+        for id in machines.unwrap_or_default() {
+            is_wanted[id.index()] = true;
+        }
+        let mut entries = Vec::new();
+        for subject in history.subjects().filter(|subject| is_wanted[subject.id.index()]) {
+            entries.extend(subject.moments().map(|(_, moment)| moment.entry));
+            for kind in [&[FactKind::CloudLaunched], &[FactKind::CloudTerminated]] {
+                entries.extend(subject.first(kind).map(|fact| fact.entry));
+            }
+        }
+        // The milestones that a shared finding cites are each one machine's.
+        let is_anothers_milestone = |entry: &Entry| {
+            let links = history.timeline.links(entry);
+            history.milestone_at(entry).is_some()
+                && !links.is_empty()
+                && !links.iter().any(|link| is_wanted[link.machine.index()])
+        };
+        for part in self.diagnosis.findings.iter().flat_map(|finding| &finding.parts) {
+            if machines.is_none() || part.machines.iter().any(|id| is_wanted[id.index()]) {
+                let is_shared = part.machines.len() > 1;
+                entries.extend(part.evidence.iter().filter(|entry| !(is_shared && is_anothers_milestone(entry))));
+            }
+        }
+        entries.sort_unstable();
+        entries.dedup();
+        entries
+    }
+}

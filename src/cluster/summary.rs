@@ -1,0 +1,47 @@
+//! What a heading says about the cluster as a whole.
+
+use super::opened::Cluster;
+use crate::model::Platform;
+use crate::time::Period;
+use crate::timeline::Rows;
+use crate::vocab::State;
+
+impl Cluster {
+    /// From the first entry of the lifecycle to the last, or to the gather.
+    pub(crate) fn period(&self) -> Period {
+        let (rows, now) = (Rows::all(&self.history.timeline), self.history.now);
+        Period {
+            from: rows.first().map_or(now, |entry| entry.time()),
+            until: rows.last().map_or(now, |entry| entry.time().max(now)),
+        }
+    }
+
+    /// `AWS 4.18.2`, with whatever of that is known.
+    pub(crate) fn describe(&self) -> String {
+        match (self.history.roster.platform.as_ref().map(Platform::title), self.version()) {
+            (Some(platform), Some(version)) => format!("{platform} {version}"),
+            (Some(platform), None) => platform,
+            (None, Some(version)) => version.to_owned(),
+            (None, None) => "Unknown platform".to_owned(),
+        }
+    }
+
+    /// `gathered 2031-03-04 10:00:00 UTC`, or where the files end.
+    pub(crate) fn describe_time(&self) -> String {
+        let how = if self.history.was_gathered { "gathered" } else { "as of" };
+        format!("{how} {} UTC", self.history.now.date_and_clock())
+    }
+
+    /// How many machines are in each state that any is in, Ready first.
+    pub(crate) fn state_counts(&self) -> Vec<(State, usize)> {
+        let mut counts = Vec::new();
+        for &state in State::ALL {
+            let count = self.history.subjects().filter(|subject| subject.state() == state).count();
+            if count > 0 {
+                counts.push((state, count));
+            }
+        }
+        counts.sort_by_key(|(state, _)| *state != State::Ready);
+        counts
+    }
+}

@@ -1,0 +1,199 @@
+//! Parsing the files that hold objects, Events and cloud records.
+
+use aho_corasick::AhoCorasick;
+use rayon::prelude::*;
+
+use super::files::Files;
+use super::plan::Plan;
+use crate::bundle::{Limit, Role};
+use crate::error::Error;
+use crate::model::{FileId, Problem};
+use crate::parse::document::{self, Damage, Item, Syntax};
+use crate::parse::lines::SAMPLE_BYTES;
+use crate::parse::objects::event::{self, Event};
+use crate::parse::objects::{self, Body, Object};
+use crate::parse::sniff::content_start;
+use crate::parse::{cloud, count_newlines};
+use crate::text::{lossy, searcher};
+
+/// Items are parsed this many at a time, so that the results of a huge list never exist twice.
+const ITEMS_A_ROUND: usize = 4096;
+const FEWEST_ITEMS_A_THREAD: usize = 64;
+const MOST_FILES_A_THREAD: usize = 8;
+
+/// Where an object or record lies in its file.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Place {
+    pub(crate) file: FileId,
+    pub(crate) offset: u64,
+    pub(crate) len: usize,
+    /// Its first line, counted from 1.
+    pub(crate) line: u32,
+    pub(crate) lines: u32,
+}
+
+pub(super) enum Document {
+    Object(Box<objects::ParsedObject>),
+    Event(Event),
+    Cloud(cloud::Record),
+}
+
+/// In the order of their files. Several may be copies of one.
+#[derive(Default)]
+pub(super) struct Documents {
+    pub(super) list: Vec<(Place, Document)>,
+    pub(super) problems: Vec<Problem>,
+}
+
+impl Documents {
+    pub(super) fn objects(&self) -> impl Iterator<Item = (&Place, &Object)> {
+        self.list.iter().filter_map(|(place, document)| match document {
+            Document::Object(parsed) => Some((place, &parsed.object)),
+            _ => None,
+        })
+    }
+
+    /// Whether a damaged file is one that, by its name, held Machines, Nodes or CSRs.
+    pub(super) fn may_have_lost_hosts(&self) -> bool {
+        const KINDS: [&str; 4] = ["machine", "node", "csr", "certificatesigningrequest"];
+        let names_hosts = |part: &str| KINDS.iter().any(|kind| part.starts_with(kind));
+        let held_hosts = |file: &str| !file.contains("/pods/") && file.rsplit('/').take(2).any(names_hosts);
+        self.problems.iter().any(|problem| held_hosts(&problem.file))
+    }
+}
+
+/// A file's bytes below any shell prompt.
+pub(super) struct Content<'a> {
+    file: FileId,
+    pub(super) bytes: &'a [u8],
+    offset: usize,
+    lines_above: u32,
+}
+
+impl<'a> Content<'a> {
+    pub(super) fn new(file: FileId, whole: &'a [u8]) -> Self {
+        let offset = content_start(&whole[..whole.len().min(SAMPLE_BYTES as usize)]);
+        Self { file, bytes: &whole[offset..], offset, lines_above: count_newlines(&whole[..offset]) }
+    }
+
+    /// The line of the file, counted from 1.
+    pub(super) fn line(&self, from_zero: u32) -> u32 {
+        from_zero.saturating_add(self.lines_above + 1)
+    }
+
+    pub(super) fn place(&self, item: &Item) -> Place {
+        Place {
+            file: self.file,
+            offset: (self.offset + item.range.start) as u64,
+            len: item.range.len(),
+            line: self.line(item.line),
+            lines: count_newlines(&self.bytes[item.range.clone()]) + 1,
+        }
+    }
+}
+
+pub(super) fn read_all(files: &Files) -> Result<Documents, Error> {
+    let needles = searcher(event::NEEDLES);
+    let is_document =
+        |&file: &FileId| matches!(files.plan(file), Plan::Document | Plan::Events { .. } | Plan::TrailCsv);
+    let ids: Vec<FileId> = files.bundle.ids().filter(is_document).collect();
+    let read = |&file: &FileId| read_file(files, file, needles.as_ref());
+    let by_file: Vec<Documents> = ids.par_iter().with_max_len(MOST_FILES_A_THREAD).map(read).collect();
+    let mut all = Documents::default();
+    for documents in by_file {
+        all.list.extend(documents.list);
+        all.problems.extend(documents.problems);
+    }
+    check_one_cluster(files, &all)?;
+    Ok(all)
+}
+
+fn read_file(files: &Files, file: FileId, event_needles: Option<&AhoCorasick>) -> Documents {
+    let whole = match files.bundle.window(file, 0..u64::MAX) {
+        Ok(whole) => whole,
+        Err(error) => {
+            return Documents { list: Vec::new(), problems: vec![files.problem(file, None, &error.to_string())] };
+        }
+    };
+    let content = Content::new(file, &whole);
+    let (list, damage) = match files.plan(file) {
+        Plan::TrailCsv => read_csv(&content),
+        Plan::Events { keep_all: false } => read_items(files, &content, event_needles),
+        _ => read_items(files, &content, None),
+    };
+    let mut problems: Vec<Problem> =
+        damage.iter().map(|damage| files.problem(file, Some(content.line(damage.line)), &damage.reason)).collect();
+    if list.is_empty() && problems.is_empty() && must_hold_something(files, &content) {
+        problems.push(files.problem(file, None, "it holds no Machine, Node, CSR, Pod, Event or cloud record"));
+    }
+    Documents { list, problems }
+}
+
+/// A list may be empty, but a file that is named after one object must hold it.
+fn must_hold_something(files: &Files, content: &Content<'_>) -> bool {
+    let input = files.bundle.file(content.file);
+    input.named || (input.role == Role::Objects && memchr::memmem::find(content.bytes, b"items").is_none())
+}
+
+fn read_csv(content: &Content<'_>) -> (Vec<(Place, Document)>, Vec<Damage>) {
+    let (records, damage) = cloud::read_trail_csv(content.bytes);
+    (records.into_iter().map(|(item, record)| (content.place(&item), Document::Cloud(record))).collect(), damage)
+}
+
+/// Given `needles`, only the items of a YAML list in which one occurs are read.
+fn read_items(
+    files: &Files,
+    content: &Content<'_>,
+    needles: Option<&AhoCorasick>,
+) -> (Vec<(Place, Document)>, Vec<Damage>) {
+    let (bytes, syntax) = (content.bytes, Syntax::of(content.bytes));
+    let (items, mut damage) = match needles {
+        Some(needles) if syntax == Syntax::Yaml => (document::yaml_items_with(bytes, needles), Vec::new()),
+        _ => document::split(bytes, syntax),
+    };
+    let parse = |item: &Item| match parse_item(files, &bytes[item.range.clone()], syntax) {
+        Ok(None) => None,
+        Ok(Some(document)) => Some(Ok((content.place(item), document))),
+        Err(reason) => Some(Err(Damage { line: item.line, reason })),
+    };
+    let mut list = Vec::new();
+    for round in items.chunks(ITEMS_A_ROUND) {
+        let results: Vec<_> = round.par_iter().with_min_len(FEWEST_ITEMS_A_THREAD).filter_map(parse).collect();
+        for result in results {
+            match result {
+                Ok(document) => list.push(document),
+                Err(damaged) => damage.push(damaged),
+            }
+        }
+    }
+    (list, damage)
+}
+
+/// `Ok(None)` for an item that says nothing about machines.
+fn parse_item(files: &Files, bytes: &[u8], syntax: Syntax) -> Result<Option<Document>, String> {
+    if bytes.len() as u64 > files.bundle.limits().get(Limit::Line) {
+        return Err(files.bundle.limits().exceeded(Limit::Line));
+    }
+    let text = lossy(bytes);
+    let value = document::parse(&text, syntax)?;
+    if event::is_event(&value) {
+        return Ok(Some(Document::Event(event::parse(&value)?)));
+    }
+    if let Some(record) = cloud::parse(&value) {
+        return Ok(Some(Document::Cloud(record?)));
+    }
+    Ok(objects::parse(&value, &text)?.map(|parsed| Document::Object(Box::new(parsed))))
+}
+
+fn check_one_cluster(files: &Files, documents: &Documents) -> Result<(), Error> {
+    let mut ids = documents.objects().filter_map(|(place, object)| match &object.body {
+        Body::ClusterVersion(version) => Some((version.cluster_id.as_ref()?, files.name(place.file))),
+        _ => None,
+    });
+    let Some((id, file)) = ids.next() else { return Ok(()) };
+    let Some((other_id, other_file)) = ids.find(|(other, _)| *other != id) else { return Ok(()) };
+    Err(Error::SeveralClusters(format!(
+        "these paths hold different clusters ({id} in {file}, {other_id} in {other_file}); \
+         open one at a time, or give each as a PATH of its own to `machline triage`"
+    )))
+}

@@ -1,0 +1,109 @@
+//! Step one's pass over the logs: applying the rules.
+
+use aho_corasick::AhoCorasick;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::dating::Dating;
+use super::plan::Log;
+use super::scan::{self, Pass, Scanned, Visitor};
+use crate::model::{Entry, Fact, FactKind, FileId, Statement};
+use crate::parse::lines::{self, Dialect, RawEntry, audit};
+use crate::rules::{Phrase, RuleMatch, Rules, Speaker};
+use crate::text::{clean_bytes, searcher};
+use crate::vocab::Source;
+
+pub(super) fn read(dating: &Dating, rules: &Rules) -> Scanned {
+    let logs: Vec<_> = dating.files.logs().filter(|(_, log)| log.source != Source::Pod).collect();
+    let pass = RulePass { rules, host_needles: rules.host_needles(), audit_needles: searcher(audit::NEEDLES) };
+    scan::scan(dating, &logs, &pass)
+}
+
+struct RulePass<'r> {
+    rules: &'r Rules,
+    host_needles: Option<AhoCorasick>,
+    audit_needles: Option<AhoCorasick>,
+}
+
+impl Pass for RulePass<'_> {
+    fn needles(&self, _file: FileId, log: &Log) -> Option<&AhoCorasick> {
+        match log.source {
+            Source::Node => self.host_needles.as_ref(),
+            Source::Audit => self.audit_needles.as_ref(),
+            _ => None,
+        }
+    }
+
+    fn visitor<'a>(&'a self, log: &'a Log) -> impl Visitor + 'a {
+        // A loose file's component is only a guess, and a paste can mix several.
+        let component = if log.loose { None } else { log.component };
+        RuleVisitor {
+            rules: self.rules,
+            log,
+            speaker: Speaker { source: log.source, component },
+            facts: Vec::new(),
+            matches: FxHashMap::default(),
+            stated: FxHashSet::default(),
+        }
+    }
+}
+
+struct RuleVisitor<'a> {
+    rules: &'a Rules,
+    log: &'a Log,
+    speaker: Speaker,
+    facts: Vec<Fact>,
+    /// Controllers say the same things on every pass.
+    matches: FxHashMap<Box<str>, Option<RuleMatch>>,
+    /// Facts that say nothing new when repeated. Most of nodelink's lines are such.
+    stated: FxHashSet<Statement>,
+}
+
+impl RuleVisitor<'_> {
+    fn read(&mut self, message: &str) -> Option<RuleMatch> {
+        if let Some(known) = self.matches.get(message) {
+            return known.clone();
+        }
+        let matched = self.rules.read(self.speaker, message);
+        self.matches.insert(message.into(), matched.clone());
+        matched
+    }
+
+    fn add_fact(&mut self, raw: &RawEntry<'_>, entry: Entry, matched: Option<RuleMatch>) {
+        let Some(says) = matched.and_then(|matched| matched.statement) else { return };
+        if matches!(says.kind, FactKind::Identity | FactKind::NodeSeen) && !self.stated.insert(says.clone()) {
+            return;
+        }
+        let host = if raw.host().is_empty() { None } else { Some(clean_bytes(raw.host()).into()) };
+        self.facts.push(Fact { entry, says, host, component: self.log.component, object: None });
+    }
+}
+
+impl Visitor for RuleVisitor<'_> {
+    fn visit(&mut self, raw: &RawEntry<'_>, mut entry: Entry) -> Option<Entry> {
+        entry.mark_lifecycle();
+        if self.log.dialect == Dialect::Audit {
+            let first_line = raw.raw.split(|&b| b == b'\n').next()?;
+            return audit::Call::parse(first_line)?.concerns_lifecycle().then_some(entry);
+        }
+        let message = lines::decode(raw.raw, self.log.dialect).message;
+        let matched = self.read(&message);
+        match &matched {
+            None if self.log.is_searched() => return None,
+            Some(matched) if matched.harmless => entry.mark_harmless(),
+            _ => {}
+        }
+        self.add_fact(raw, entry, matched);
+        // A panic has no header, so it hides at the end of whatever was logged last.
+        if !raw.is_one_line
+            && let Some(panic) = Phrase::PanicBelow.tail_of(&message)
+        {
+            let matched = self.rules.read(self.speaker, panic.trim_start());
+            self.add_fact(raw, entry, matched);
+        }
+        Some(entry)
+    }
+
+    fn into_facts(self) -> Vec<Fact> {
+        self.facts
+    }
+}

@@ -1,0 +1,108 @@
+//! Running the parsers and rules over a bundle.
+//!
+//! Step one (`Loaded::from_bundle`) reads objects, controller logs and what a byte
+//! search finds in journals and Events: enough for every verdict. What it leaves is
+//! `Pending`, which step two reads, and only when it is asked for.
+
+mod clock;
+mod dating;
+mod documents;
+mod files;
+mod lifecycle_logs;
+mod overlap;
+mod pending;
+mod plan;
+mod progress;
+mod recorder;
+mod scan;
+mod survey;
+mod texts;
+
+use std::sync::Arc;
+
+use rayon::prelude::*;
+
+pub(crate) use clock::{Clock, Shift};
+pub(crate) use dating::Dating;
+pub(crate) use files::Files;
+pub(crate) use pending::Pending;
+pub(crate) use plan::{Log, Plan};
+pub(crate) use progress::Progress;
+pub(crate) use recorder::PlacedObject;
+pub(crate) use texts::{Mention, Text, TextReader, TextStore};
+
+use crate::bundle::Bundle;
+use crate::error::Error;
+use crate::model::{Entry, Fact, Problem};
+use crate::rules::Rules;
+
+/// Entries, and what was lost or dropped in reading them.
+#[derive(Default)]
+pub(crate) struct Batch {
+    pub(crate) entries: Vec<Entry>,
+    pub(crate) problems: Vec<Problem>,
+    /// Entries and objects that were dropped because another file holds them too.
+    pub(crate) copies: usize,
+}
+
+/// The outcome of step one.
+pub(crate) struct Loaded {
+    pub(crate) files: Arc<Files>,
+    pub(crate) dating: Arc<Dating>,
+    pub(crate) texts: Arc<TextStore>,
+    pub(crate) pending: Pending,
+    pub(crate) objects: Vec<PlacedObject>,
+    /// Some objects were lost to damage, so a missing one proves nothing.
+    pub(crate) objects_lost: bool,
+    /// The lifecycle scope, in order, not yet linked to machines.
+    pub(crate) lifecycle: Batch,
+    /// In the order of their entries.
+    pub(crate) facts: Vec<Fact>,
+}
+
+impl Loaded {
+    pub(crate) fn from_bundle(
+        bundle: Bundle,
+        rules: &Rules,
+        clock: &Clock,
+        progress: Arc<Progress>,
+    ) -> Result<Self, Error> {
+        clock.check_shifts(&bundle)?;
+        let files = Arc::new(Files::plan_all(bundle, progress));
+        let documents = documents::read_all(&files)?;
+        let objects_lost = files.bundle.truncated || documents.may_have_lost_hosts();
+        let recorded = recorder::record(&files, rules, clock, documents);
+        // Objects come first, because it is often they that say which year the logs are from.
+        let dating = Arc::new(Dating::settle(&files, clock, &recorded.lifecycle.entries, &recorded.objects));
+        let logs = lifecycle_logs::read(&dating, rules);
+        files.bundle.check_refusals()?;
+
+        let mut lifecycle = recorded.lifecycle;
+        lifecycle.entries.extend(logs.entries);
+        lifecycle.entries.par_sort_unstable();
+        lifecycle.problems.extend(logs.problems);
+        lifecycle.problems.extend(files.problems());
+        lifecycle.copies += logs.copies;
+        let mut facts = recorded.facts;
+        facts.extend(logs.facts);
+        facts.par_sort_by_key(|fact| fact.entry);
+
+        let texts = Arc::new(TextStore::new(Arc::clone(&files), recorded.texts));
+        let pending = Pending::new(&dating, &texts, &lifecycle.entries, recorded.set_aside, recorded.event_prints);
+        Ok(Self { files, dating, texts, pending, objects: recorded.objects, objects_lost, lifecycle, facts })
+    }
+
+    /// Whether there is nothing to show, now or after step two.
+    pub(crate) fn is_empty(&self) -> bool {
+        let has_more = |file| match self.files.plan(file) {
+            Plan::Log(_) => self.dating.period(file).is_some(),
+            Plan::Events { .. } => true,
+            _ => false,
+        };
+        self.lifecycle.entries.is_empty()
+            && self.objects.is_empty()
+            && !self.pending.has_set_aside()
+            && !self.files.bundle.passed_over_pods
+            && !self.files.bundle.ids().any(has_more)
+    }
+}

@@ -1,0 +1,178 @@
+//! Step two: other pods' logs, whole journals, and the remaining Events.
+
+use std::sync::Arc;
+
+use aho_corasick::AhoCorasick;
+use rayon::prelude::*;
+use rustc_hash::FxHashSet;
+
+use super::Batch;
+use super::dating::Dating;
+use super::documents::Content;
+use super::plan::{Log, Plan};
+use super::scan::{self, Pass, Visitor};
+use super::texts::{Mention, TextStore};
+use crate::model::{Entry, EntryKey, Fact, FileId, Form, Problem};
+use crate::parse::document::{self, Item, Syntax};
+use crate::parse::lines::RawEntry;
+use crate::parse::objects::event::{self, Event};
+use crate::text::lossy;
+use crate::vocab::Source;
+
+const FEWEST_EVENTS_A_THREAD: usize = 256;
+
+/// What step one left unread, and what it took that step two must not take again.
+pub(crate) struct Pending {
+    dating: Arc<Dating>,
+    texts: Arc<TextStore>,
+    /// Events that step one had to parse, though they are outside the lifecycle.
+    set_aside: Vec<Entry>,
+    taken_events: FxHashSet<u64>,
+    /// Of journals and audit logs, which step one only searched.
+    taken_lines: FxHashSet<EntryKey>,
+}
+
+/// An Event's entry with its fingerprint, or why it could not be read.
+type EventResult = Result<(u64, Entry), Box<Problem>>;
+
+impl Pending {
+    pub(super) fn new(
+        dating: &Arc<Dating>,
+        texts: &Arc<TextStore>,
+        lifecycle: &[Entry],
+        set_aside: Vec<Entry>,
+        taken_events: FxHashSet<u64>,
+    ) -> Self {
+        let searched = lifecycle.iter().filter(|entry| matches!(entry.source(), Source::Node | Source::Audit));
+        let taken_lines = searched.map(Entry::key_without_line).collect();
+        Self { dating: Arc::clone(dating), texts: Arc::clone(texts), set_aside, taken_events, taken_lines }
+    }
+
+    pub(super) fn has_set_aside(&self) -> bool {
+        !self.set_aside.is_empty()
+    }
+
+    /// The remaining entries, unordered. `linker` makes a function that links an entry or drops it.
+    /// Where `needles` gives a searcher, only the entries in which it finds something are parsed.
+    pub(crate) fn read<'n, L>(
+        &self,
+        needles: impl Fn(FileId) -> Option<&'n AhoCorasick> + Sync,
+        linker: impl Fn() -> L + Sync,
+    ) -> Batch
+    where
+        L: FnMut(Entry, Mention<'_>) -> Option<Entry> + 'n,
+    {
+        let files = &self.dating.files;
+        files.progress.restart();
+        let logs: Vec<_> = files.logs().filter(|(_, log)| log.source == Source::Pod || log.is_searched()).collect();
+        let pass = LinkPass { needles: &needles, linker: &linker, taken: &self.taken_lines };
+        let scanned = scan::scan(&self.dating, &logs, &pass);
+        let mut rest = Batch { entries: scanned.entries, problems: scanned.problems, copies: scanned.copies };
+        rest.entries.retain(|entry| !entry.is_lifecycle());
+        for &(file, _) in &logs {
+            if let Some(damage) = files.bundle.damage(file) {
+                rest.problems.push(files.problem(file, None, damage));
+            }
+        }
+
+        let was_searched = |&file: &FileId| matches!(files.plan(file), Plan::Events { keep_all: false });
+        let lists: Vec<FileId> = files.bundle.ids().filter(was_searched).collect();
+        let events: Vec<Vec<EventResult>> =
+            lists.par_iter().with_max_len(1).map(|&file| self.other_events(file, needles(file), &linker)).collect();
+        let mut seen = FxHashSet::default();
+        for result in events.into_iter().flatten() {
+            match result {
+                Ok((fingerprint, entry)) if seen.insert(fingerprint) => rest.entries.push(entry),
+                Ok(_) => {}
+                Err(problem) => rest.problems.push(*problem),
+            }
+        }
+
+        let (mut link, mut reader) = (linker(), self.texts.reader());
+        for entry in &self.set_aside {
+            rest.entries.extend(reader.with_mention(entry, |mention| link(*entry, mention)));
+        }
+        rest
+    }
+
+    fn other_events<L>(
+        &self,
+        file: FileId,
+        needles: Option<&AhoCorasick>,
+        linker: &(impl Fn() -> L + Sync),
+    ) -> Vec<EventResult>
+    where
+        L: FnMut(Entry, Mention<'_>) -> Option<Entry>,
+    {
+        let files = &self.dating.files;
+        // Step one has reported a file that cannot be read, and has taken all of a JSON one.
+        let Ok(whole) = files.bundle.window(file, 0..u64::MAX) else { return Vec::new() };
+        let content = Content::new(file, &whole);
+        if Syntax::of(content.bytes) == Syntax::Json || files.progress.is_cancelled() {
+            return Vec::new();
+        }
+        let items = match needles {
+            Some(needles) => document::yaml_items_with(content.bytes, needles),
+            None => document::split(content.bytes, Syntax::Yaml).0,
+        };
+        let shift = self.dating.shift(file);
+        let read = |link: &mut L, item: &Item| {
+            let event = match parse_event(&content.bytes[item.range.clone()]) {
+                Ok(Some(event)) if !self.taken_events.contains(&event.fingerprint) => event,
+                Ok(_) => return None,
+                Err(reason) => return Some(Err(Box::new(files.problem(file, Some(content.line(item.line)), &reason)))),
+            };
+            let place = content.place(item);
+            let entry = Entry::new(event.entry.time + shift, Source::Event, event.entry.level);
+            let entry = entry.located(Form::EventItem, file, place.line, place.offset, place.len);
+            let linked = link(entry, Mention::in_text(&event.entry.message))?;
+            Some(Ok((event.fingerprint, linked)))
+        };
+        items.par_iter().with_min_len(FEWEST_EVENTS_A_THREAD).map_init(linker, read).flatten_iter().collect()
+    }
+}
+
+/// `Ok(None)` for an item that is no Event.
+fn parse_event(item: &[u8]) -> Result<Option<Event>, String> {
+    let text = lossy(item);
+    let value = document::parse(&text, Syntax::Yaml)?;
+    if event::is_event(&value) { event::parse(&value).map(Some) } else { Ok(None) }
+}
+
+struct LinkPass<'p, 'n, L> {
+    needles: &'p (dyn Fn(FileId) -> Option<&'n AhoCorasick> + Sync),
+    linker: &'p (dyn Fn() -> L + Sync),
+    taken: &'p FxHashSet<EntryKey>,
+}
+
+impl<L: FnMut(Entry, Mention<'_>) -> Option<Entry>> Pass for LinkPass<'_, '_, L> {
+    fn needles(&self, file: FileId, _log: &Log) -> Option<&AhoCorasick> {
+        (self.needles)(file)
+    }
+
+    fn visitor<'a>(&'a self, log: &'a Log) -> impl Visitor + 'a {
+        LinkVisitor { link: (self.linker)(), taken: log.is_searched().then_some(self.taken) }
+    }
+}
+
+struct LinkVisitor<'a, L> {
+    link: L,
+    /// `None` for a log of which step one took nothing.
+    taken: Option<&'a FxHashSet<EntryKey>>,
+}
+
+impl<L: FnMut(Entry, Mention<'_>) -> Option<Entry>> Visitor for LinkVisitor<'_, L> {
+    #[inline]
+    fn visit(&mut self, raw: &RawEntry<'_>, mut entry: Entry) -> Option<Entry> {
+        if self.taken.is_some_and(|taken| taken.contains(&entry.key_without_line())) {
+            // Kept for now, so that its copies in other files are still recognised.
+            entry.mark_lifecycle();
+            return Some(entry);
+        }
+        (self.link)(entry, Mention { text: raw.text(), host: raw.host() })
+    }
+
+    fn into_facts(self) -> Vec<Fact> {
+        Vec::new()
+    }
+}

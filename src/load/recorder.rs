@@ -1,0 +1,151 @@
+//! Turning parsed documents into entries, facts and objects, one copy of each.
+
+use std::mem::discriminant;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::Batch;
+use super::clock::Clock;
+use super::documents::{Document, Documents, Place};
+use super::files::Files;
+use super::texts::ComposedText;
+use crate::model::{Entry, Fact, FileId, Form, ObjectId};
+use crate::parse::Composed;
+use crate::parse::objects::event::Event;
+use crate::parse::objects::{Object, ParsedObject};
+use crate::rules::{Rules, Speaker};
+
+/// An object, and where it came from.
+pub(crate) struct PlacedObject {
+    pub(crate) object: Object,
+    pub(crate) place: Place,
+}
+
+#[derive(Default)]
+pub(super) struct Recorded {
+    pub(super) objects: Vec<PlacedObject>,
+    pub(super) lifecycle: Batch,
+    pub(super) facts: Vec<Fact>,
+    pub(super) texts: Vec<ComposedText>,
+    /// Events that had to be parsed, though they are outside the lifecycle.
+    pub(super) set_aside: Vec<Entry>,
+    /// The fingerprints of all Events that were taken.
+    pub(super) event_prints: FxHashSet<u64>,
+}
+
+pub(super) fn record(files: &Files, rules: &Rules, clock: &Clock, documents: Documents) -> Recorded {
+    let newest = newest_copies(&documents);
+    let mut recorder = Recorder { files, rules, clock, out: Recorded::default(), on_line: FxHashMap::default() };
+    recorder.out.lifecycle.problems = documents.problems;
+    let mut cloud_prints = FxHashSet::default();
+    for (place, document) in documents.list {
+        let is_copy = match &document {
+            Document::Object(_) => !newest.contains(&(place.file, place.offset)),
+            Document::Event(event) => !recorder.out.event_prints.insert(event.fingerprint),
+            Document::Cloud(record) => !cloud_prints.insert(record.fingerprint),
+        };
+        match document {
+            _ if is_copy => recorder.out.lifecycle.copies += 1,
+            Document::Object(parsed) => recorder.object(place, *parsed),
+            Document::Event(event) => recorder.event(place, event),
+            Document::Cloud(record) => recorder.in_lifecycle(place, record.entry, Origin::Record),
+        }
+    }
+    recorder.out
+}
+
+/// The file and offset of the copy of each object that has the highest resourceVersion.
+fn newest_copies(documents: &Documents) -> FxHashSet<(FileId, u64)> {
+    let mut newest: FxHashMap<_, (&Place, &Object)> = FxHashMap::default();
+    for (place, object) in documents.objects() {
+        let identity = (object.body.is_cluster_api(), discriminant(&object.body), &object.namespace, &object.name);
+        let best = newest.entry(identity).or_insert((place, object));
+        if object.version > best.1.version {
+            *best = (place, object);
+        }
+    }
+    newest.values().map(|(place, _)| (place.file, place.offset)).collect()
+}
+
+#[derive(Clone, Copy)]
+enum Origin {
+    Object(ObjectId),
+    /// An Event or a cloud record.
+    Record,
+    HarmlessEvent,
+}
+
+struct Recorder<'a> {
+    files: &'a Files,
+    rules: &'a Rules,
+    clock: &'a Clock,
+    out: Recorded,
+    /// How many entries each line has given so far.
+    on_line: FxHashMap<(FileId, u32), u32>,
+}
+
+impl Recorder<'_> {
+    fn object(&mut self, place: Place, parsed: ParsedObject) {
+        for flaw in &parsed.flaws {
+            self.out.lifecycle.problems.push(self.files.problem(place.file, Some(place.line), flaw));
+        }
+        let id = ObjectId(self.out.objects.len() as u32);
+        for composed in parsed.entries {
+            self.in_lifecycle(place, composed, Origin::Object(id));
+        }
+        let shift = self.clock.shift_of(&self.files.bundle, place.file);
+        let object = Object { created: parsed.object.created.map(|time| time + shift), ..parsed.object };
+        self.out.objects.push(PlacedObject { object, place });
+    }
+
+    fn event(&mut self, place: Place, event: Event) {
+        let mut composed = event.entry;
+        if !event.concerns_lifecycle {
+            let entry = self.store(place, composed);
+            self.out.set_aside.push(entry);
+            return;
+        }
+        let mut origin = Origin::Record;
+        if let Some(matched) = self.rules.read(Speaker::any_of(composed.source), &composed.message) {
+            composed.statements.extend(matched.statement);
+            if matched.harmless {
+                origin = Origin::HarmlessEvent;
+            }
+        }
+        self.in_lifecycle(place, composed, origin);
+    }
+
+    fn in_lifecycle(&mut self, place: Place, mut composed: Composed, origin: Origin) {
+        let (statements, component) = (std::mem::take(&mut composed.statements), composed.about);
+        let mut entry = self.store(place, composed);
+        entry.mark_lifecycle();
+        let mut object = None;
+        match origin {
+            Origin::Object(id) => object = Some(id),
+            Origin::HarmlessEvent => entry.mark_harmless(),
+            Origin::Record => {}
+        }
+        self.out.lifecycle.entries.push(entry);
+        for statement in statements {
+            self.out.facts.push(Fact { entry, says: self.rules.with_cause(statement), host: None, component, object });
+        }
+    }
+
+    /// Keeps the text, and returns the entry that points to it.
+    fn store(&mut self, place: Place, composed: Composed) -> Entry {
+        let line = place.line.saturating_add(composed.line.unwrap_or(0));
+        let earlier_on_line = self.on_line.entry((place.file, line)).or_default();
+        let time = composed.time + self.clock.shift_of(&self.files.bundle, place.file);
+        let entry = Entry::new(time, composed.source, composed.level);
+        let entry = entry.located(Form::Composed, place.file, line, u64::from(*earlier_on_line), self.out.texts.len());
+        *earlier_on_line += 1;
+        self.out.texts.push(ComposedText {
+            component: composed.component,
+            message: composed.message,
+            subjects: composed.subjects,
+            place,
+            is_field: composed.line.is_some(),
+        });
+        entry
+    }
+}

@@ -1,0 +1,169 @@
+//! Turning entries back into text, only when they are shown or searched.
+
+use std::borrow::Cow;
+use std::io;
+use std::sync::{Arc, OnceLock};
+
+use rayon::prelude::*;
+use rustc_hash::FxHashMap;
+
+use super::documents::Place;
+use super::files::Files;
+use crate::bundle::BlockCache;
+use crate::model::{Entry, EntryKey, Form};
+use crate::parse::count_newlines;
+use crate::parse::document::{self, Syntax};
+use crate::parse::lines::{self, Dialect, Envelope};
+use crate::parse::objects::event;
+use crate::text::lossy;
+
+pub(crate) struct Text<'a> {
+    pub(crate) message: Cow<'a, str>,
+    pub(crate) component: Cow<'a, str>,
+    pub(crate) lines: u32,
+}
+
+/// What an entry offers for linking it to machines.
+pub(crate) struct Mention<'a> {
+    pub(crate) text: &'a [u8],
+    /// The host field of a journal line.
+    pub(crate) host: &'a [u8],
+}
+
+impl<'a> Mention<'a> {
+    pub(super) fn in_text(text: &'a str) -> Self {
+        Self { text: text.as_bytes(), host: &[] }
+    }
+}
+
+/// The text of an entry that was composed, not quoted.
+pub(super) struct ComposedText {
+    pub(super) component: Box<str>,
+    pub(super) message: Box<str>,
+    pub(super) subjects: Option<Box<str>>,
+    pub(super) place: Place,
+    /// It stands for one field, not for the whole of `place`.
+    pub(super) is_field: bool,
+}
+
+/// Where every entry's text is: in its file, or here if it was composed.
+pub(crate) struct TextStore {
+    pub(crate) files: Arc<Files>,
+    composed: Vec<ComposedText>,
+    /// Empty until `remember_events` has run.
+    event_messages: OnceLock<FxHashMap<EntryKey, Box<str>>>,
+}
+
+impl TextStore {
+    pub(super) fn new(files: Arc<Files>, composed: Vec<ComposedText>) -> Self {
+        Self { files, composed, event_messages: OnceLock::new() }
+    }
+
+    pub(crate) fn reader(&self) -> TextReader<'_> {
+        TextReader { store: self, blocks: BlockCache::new(&self.files.bundle) }
+    }
+
+    /// One entry's message. For many, a `reader` is faster.
+    pub(crate) fn message(&self, entry: &Entry) -> String {
+        self.reader().message(entry).into_owned()
+    }
+
+    /// The bytes that an entry was made from: for a field, its whole object.
+    pub(crate) fn place(&self, entry: &Entry) -> Place {
+        match self.composed(entry) {
+            Some(composed) => composed.place,
+            None => {
+                Place { file: entry.file(), offset: entry.offset(), len: entry.size(), line: entry.line(), lines: 1 }
+            }
+        }
+    }
+
+    /// The program or container that an entry is from, without reading its text.
+    pub(crate) fn component(&self, entry: &Entry) -> &str {
+        match self.composed(entry) {
+            Some(composed) => &composed.component,
+            None => self.files.log(entry.file()).map_or("event", |log| &log.program),
+        }
+    }
+
+    /// An Event costs a YAML parse each time it is read, so whoever will search many times keeps their messages.
+    pub(crate) fn remember_events(&self, entries: &[Entry]) {
+        let events = entries.par_iter().filter(|entry| entry.form() == Form::EventItem);
+        let read = |reader: &mut TextReader<'_>, entry: &Entry| (entry.key(), reader.get(entry).message.into());
+        let _ = self.event_messages.set(events.map_init(|| self.reader(), read).collect());
+    }
+
+    fn composed(&self, entry: &Entry) -> Option<&ComposedText> {
+        if entry.form() == Form::Composed { self.composed.get(entry.size()) } else { None }
+    }
+
+    fn dialect(&self, entry: &Entry) -> Dialect {
+        self.files.log(entry.file()).map_or(Dialect::Container, |log| log.dialect)
+    }
+}
+
+/// Holds read buffers, so each thread makes its own.
+pub(crate) struct TextReader<'a> {
+    store: &'a TextStore,
+    blocks: BlockCache<'a>,
+}
+
+impl TextReader<'_> {
+    pub(crate) fn raw(&mut self, place: Place) -> io::Result<&[u8]> {
+        self.blocks.bytes(place.file, place.offset, place.len)
+    }
+
+    pub(crate) fn message(&mut self, entry: &Entry) -> Cow<'_, str> {
+        if entry.form() == Form::EventItem
+            && let Some(remembered) = self.store.event_messages.get()
+            && let Some(message) = remembered.get(&entry.key())
+        {
+            return Cow::Borrowed(message);
+        }
+        self.get(entry).message
+    }
+
+    pub(crate) fn get(&mut self, entry: &Entry) -> Text<'_> {
+        let store = self.store;
+        let component = Cow::Borrowed(store.component(entry));
+        if let Some(composed) = store.composed(entry) {
+            let lines = if composed.is_field { 1 } else { composed.place.lines };
+            return Text { message: Cow::Borrowed(&composed.message), component, lines };
+        }
+        let raw = match self.raw(store.place(entry)) {
+            Ok(raw) => raw,
+            Err(error) => {
+                return Text { message: format!("(cannot be read again: {error})").into(), component, lines: 1 };
+            }
+        };
+        if entry.form() == Form::Lines {
+            let decoded = lines::decode(raw, store.dialect(entry));
+            let component = decoded.unit.unwrap_or(component);
+            return Text { message: decoded.message, component, lines: decoded.lines };
+        }
+        let lines = count_newlines(raw) + 1;
+        match document::parse(&lossy(raw), Syntax::Yaml).and_then(|value| event::parse(&value)) {
+            Ok(event) => Text {
+                message: event.entry.message.into_string().into(),
+                component: event.entry.component.into_string().into(),
+                lines,
+            },
+            Err(_) => Text { message: "(the file has changed since it was read)".into(), component, lines },
+        }
+    }
+
+    /// Hands `link` what the entry offers for linking.
+    pub(crate) fn with_mention<T>(&mut self, entry: &Entry, link: impl FnOnce(Mention<'_>) -> T) -> T {
+        let (store, dialect) = (self.store, self.store.dialect(entry));
+        if let Some(composed) = store.composed(entry) {
+            return link(Mention::in_text(composed.subjects.as_ref().unwrap_or(&composed.message)));
+        }
+        if dialect == Dialect::Audit || entry.form() == Form::EventItem {
+            return link(Mention::in_text(&self.get(entry).message));
+        }
+        let raw = self.raw(store.place(entry)).unwrap_or_default();
+        let first_line = &raw[..memchr::memchr(b'\n', raw).unwrap_or(raw.len())];
+        let envelope = Envelope::parse(first_line, dialect);
+        link(Mention { text: &raw[envelope.message..], host: &raw[envelope.host] })
+    }
+}

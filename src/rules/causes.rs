@@ -1,0 +1,45 @@
+//! Giving an error its cause, from the words in its text.
+
+use serde::Deserialize;
+
+use crate::model::{FactKind as F, Statement};
+use crate::vocab::Cause;
+
+/// A `[[cause]]` table of a rule file.
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(super) struct CauseWords {
+    cause: Cause,
+    words: Vec<String>,
+}
+
+/// In order of precedence.
+#[derive(Default)]
+pub(super) struct Causes(Vec<CauseWords>);
+
+impl Causes {
+    pub(super) fn extend(&mut self, tables: Vec<CauseWords>) {
+        self.0.extend(tables);
+    }
+
+    pub(super) fn of(&self, statement: &Statement) -> Option<Cause> {
+        let (possible, text) = (possible_causes(statement.kind), statement.detail.as_deref()?);
+        let fits =
+            |table: &&CauseWords| possible.contains(&table.cause) && table.words.iter().any(|word| text.contains(word));
+        self.0.iter().find(fits).map(|table| table.cause)
+    }
+}
+
+/// A word can occur in any error, but a quota never explains a drain.
+fn possible_causes(kind: F) -> &'static [Cause] {
+    use Cause::{Capacity, Config, Credentials, DisruptionBudget, LaunchFailed, Network, Permissions, Quota, Volumes};
+    match kind {
+        F::CreateError | F::MachineFailed | F::ProviderFailed | F::CloudLaunchError => {
+            &[Credentials, Permissions, Quota, Capacity, Config, LaunchFailed]
+        }
+        F::LookupError => &[Credentials, Permissions, Network],
+        F::DeleteError | F::CloudDeleteError => &[Volumes, Permissions, Credentials],
+        F::DrainError => &[DisruptionBudget],
+        _ => &[],
+    }
+}

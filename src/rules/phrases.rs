@@ -1,0 +1,124 @@
+//! Wordings that say something about a message without making it a fact: where an error
+//! states its request id, which words only wrap an error, whose log a loose file is.
+
+use std::collections::BTreeMap;
+use std::sync::LazyLock;
+
+use serde::Deserialize;
+
+use super::pattern::{Hole, Pattern};
+use crate::model::Component;
+use crate::vocab::vocabulary;
+
+vocabulary! {
+    /// Each is a table in `assets/phrases.toml`, which says what it means.
+    pub(crate) enum Phrase {
+        PanicBelow = "panic-below",
+        RequestId = "request-id",
+        Requeue = "requeue",
+        FailedPhase = "failed-phase",
+        PreTerminateHook = "pre-terminate-hook",
+        DrainUnfinished = "drain-unfinished",
+        BeforePodName = "before-pod-name",
+        BeforePodNamespace = "before-pod-namespace",
+        IgnitionVersion = "ignition-version",
+        CannotConnect = "cannot-connect",
+        NoNetworkPlugin = "no-network-plugin",
+        KubeletSilent = "kubelet-silent",
+        Wrapper = "wrapper",
+        TellingWrapper = "telling-wrapper",
+        NetworkError = "network-error",
+        BeforeHttpStatus = "before-http-status",
+        ErrorCodeKey = "error-code-key",
+        ErrorMessageKey = "error-message-key",
+        InstallerLog = "installer-log",
+        ConfigServerLog = "config-server-log",
+        MachineApiAgent = "machine-api-agent",
+        InstallerAgent = "installer-agent",
+    }
+}
+
+#[derive(Default, Deserialize)]
+#[serde(deny_unknown_fields)]
+struct PhraseFile {
+    phrase: BTreeMap<Phrase, PhraseTable>,
+    sign: Vec<Sign>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+struct PhraseTable {
+    words: Vec<String>,
+    patterns: Vec<Pattern>,
+    #[cfg_attr(not(test), expect(dead_code, reason = "only the tests run the examples"))]
+    examples: Vec<super::file::Example>,
+}
+
+/// Words that give away which component wrote a log.
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Sign {
+    component: Component,
+    words: Vec<String>,
+}
+
+const TEXT: &str = include_str!("../../assets/phrases.toml");
+
+/// The file is part of the program, and a test shows that it loads.
+static FILE: LazyLock<PhraseFile> = LazyLock::new(|| toml::from_str(TEXT).unwrap_or_default());
+
+impl Phrase {
+    /// Most telling first.
+    pub(crate) fn words(self) -> impl Iterator<Item = &'static str> {
+        FILE.phrase.get(&self).into_iter().flat_map(|table| &table.words).map(String::as_str)
+    }
+
+    fn patterns(self) -> &'static [Pattern] {
+        FILE.phrase.get(&self).map_or(&[], |table| &table.patterns)
+    }
+
+    pub(crate) fn is_in(self, text: &str) -> bool {
+        self.words().any(|word| text.contains(word))
+            || self.patterns().iter().any(|pattern| pattern.captures(text).is_some())
+    }
+
+    pub(crate) fn begins(self, text: &str) -> bool {
+        self.words().any(|word| text.starts_with(word))
+    }
+
+    /// `text` from the most telling word on.
+    pub(crate) fn tail_of(self, text: &str) -> Option<&str> {
+        self.words().find_map(|word| text.get(text.find(word)?..))
+    }
+
+    /// What the one hole of the first matching pattern holds.
+    pub(crate) fn capture(self, text: &str) -> Option<&str> {
+        let captures = self.patterns().iter().find_map(|pattern| pattern.captures(text))?;
+        Hole::named().find_map(|hole| captures.get(hole))
+    }
+}
+
+/// The component with the most telling word that `is_present`.
+pub(crate) fn component_by_signs(is_present: impl Fn(&str) -> bool) -> Option<Component> {
+    FILE.sign.iter().find(|sign| sign.words.iter().any(|word| is_present(word))).map(|sign| sign.component)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_phrase_has_examples_that_it_reads() {
+        let file: PhraseFile = toml::from_str(TEXT).unwrap();
+        for phrase in Phrase::ALL {
+            let table = &file.phrase[phrase];
+            assert!(!table.examples.is_empty(), "{phrase}");
+            for example in &table.examples {
+                assert!(phrase.is_in(example.text()), "{phrase}: {}", example.text());
+                if table.words.is_empty() {
+                    example.check(&table.patterns).unwrap();
+                }
+            }
+        }
+    }
+}
