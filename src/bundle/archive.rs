@@ -4,7 +4,7 @@ use std::io::{self, BufReader, Read};
 
 use super::Origin;
 use super::collect::{Candidate, Collected, Collector};
-use super::decode::{Compression, RATIO_APPLIES_FROM};
+use super::compression::{Compression, RATIO_APPLIES_FROM};
 use super::extent::Extent;
 use super::layout::{self, Placement};
 use super::limits::{Limit, Limits};

@@ -1,116 +1,31 @@
-//! Undoing compression and the ways that editors and shells re-save text.
-//! Everything is recognised by its bytes, never by its name.
+//! From a file as it was stored to plain UTF-8: unpacked, and without the marks of editors and shells.
+//!
+//! Invariant: line numbers never change, and a file that needs nothing done is not copied, so it can be mapped.
 
-use std::cell::Cell;
-use std::io::{self, BufRead, BufReader, Read};
-use std::rc::Rc;
+use std::io::{self, BufRead, Read};
 
-use ruzstd::decoding::{BlockDecodingStrategy, FrameDecoder};
+use encoding_rs_io::DecodeReaderBytes;
 
+use super::compression::Compression;
 use super::extent::Extent;
-use super::limits::{Limit, Limits};
-use super::spool::{Refusal, Spool};
+use super::spool::Spool;
 use crate::text::colour_code_len;
 
-/// Tiny files compress absurdly well, so the ratio limit starts here.
-pub(super) const RATIO_APPLIES_FROM: u64 = 256 << 20;
+/// How much of a file shows its compression, encoding and line endings.
 const HEAD: u64 = 4096;
+/// How much is searched for the signs of pasting, which may start late.
+const PASTED_HEAD: u64 = 256 << 10;
+/// Twice is real: CI storage compresses files that were compressed already.
+const COMPRESSION_LAYERS: usize = 2;
+const REPAIR_BLOCK: u64 = 1 << 20;
+/// Left for the next block, so that no colour code is cut in two.
+const REPAIR_MARGIN: usize = 128;
+
+const ESCAPE: u8 = 0x1b;
 const NO_BREAK_SPACE: &[u8] = "\u{a0}".as_bytes();
-
-#[derive(Clone, Copy)]
-pub(super) enum Compression {
-    Gzip,
-    Xz,
-    Zstd,
-}
-
-impl Compression {
-    pub(super) fn of(head: &[u8]) -> Option<Self> {
-        match head {
-            [0x1f, 0x8b, ..] => Some(Self::Gzip),
-            [0xfd, b'7', b'z', b'X', b'Z', 0, ..] => Some(Self::Xz),
-            [0x28, 0xb5, 0x2f, 0xfd, ..] | [0x50..=0x5f, 0x2a, 0x4d, 0x18, ..] => Some(Self::Zstd),
-            _ => None,
-        }
-    }
-
-    pub(super) fn open(self, extent: &Extent, limits: Limits) -> io::Result<impl Read + use<>> {
-        let consumed = Rc::new(Cell::new(0));
-        let input =
-            BufReader::with_capacity(64 << 10, Counted { inner: extent.stream()?, count: Rc::clone(&consumed) });
-        let inner: Box<dyn Read> = match self {
-            Self::Gzip => Box::new(flate2::bufread::MultiGzDecoder::new(input)),
-            Self::Xz => super::xz::open(input)?,
-            Self::Zstd => Box::new(ZstdFrames { input, frame: FrameDecoder::new(), open: false }),
-        };
-        Ok(BombGuard { inner, consumed, produced: 0, limits })
-    }
-}
-
-struct Counted<R> {
-    inner: R,
-    count: Rc<Cell<u64>>,
-}
-
-impl<R: Read> Read for Counted<R> {
-    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        let read = self.inner.read(buffer)?;
-        self.count.set(self.count.get() + read as u64);
-        Ok(read)
-    }
-}
-
-struct BombGuard {
-    inner: Box<dyn Read>,
-    consumed: Rc<Cell<u64>>,
-    produced: u64,
-    limits: Limits,
-}
-
-impl Read for BombGuard {
-    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        let read = self.inner.read(buffer)?;
-        self.produced += read as u64;
-        let allowed = self.consumed.get().saturating_mul(self.limits.get(Limit::Ratio));
-        if self.produced > allowed.max(RATIO_APPLIES_FROM) {
-            return Err(Refusal::raise(self.limits.exceeded(Limit::Ratio)));
-        }
-        Ok(read)
-    }
-}
-
-/// ruzstd's own reader stops after one frame; parallel compressors write many.
-struct ZstdFrames<R> {
-    input: R,
-    frame: FrameDecoder,
-    open: bool,
-}
-
-impl<R: BufRead> Read for ZstdFrames<R> {
-    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        use ruzstd::decoding::errors::{FrameDecoderError, ReadFrameHeaderError};
-        loop {
-            if self.open && self.frame.can_collect() > 0 {
-                return self.frame.read(buffer);
-            } else if self.open && !self.frame.is_finished() {
-                let strategy = BlockDecodingStrategy::UptoBlocks(1);
-                self.frame.decode_blocks(&mut self.input, strategy).map_err(io::Error::other)?;
-            } else if self.input.fill_buf()?.is_empty() {
-                return Ok(0);
-            } else {
-                match self.frame.reset(&mut self.input) {
-                    Ok(()) => self.open = true,
-                    Err(FrameDecoderError::ReadFrameHeaderError(ReadFrameHeaderError::SkipFrame {
-                        length, ..
-                    })) => {
-                        io::copy(&mut (&mut self.input).take(length.into()), &mut io::sink())?;
-                    }
-                    Err(error) => return Err(io::Error::other(error)),
-                }
-            }
-        }
-    }
-}
+const UTF8_MARK: &[u8] = "\u{feff}".as_bytes();
+const UTF16_LE_MARK: &[u8] = &[0xff, 0xfe];
+const UTF16_BE_MARK: &[u8] = &[0xfe, 0xff];
 
 /// A file's content as plain UTF-8, and the damage met on the way there.
 pub(super) struct Plain {
@@ -118,12 +33,11 @@ pub(super) struct Plain {
     pub(super) damage: Option<String>,
 }
 
-/// `hand_saved` also repairs what only a person's tools do to a file. Line numbers never change.
+/// `hand_saved` also repairs what only a person's tools do to a file.
 pub(super) fn plain(mut extent: Extent, hand_saved: bool, spool: &Spool) -> io::Result<Plain> {
     let mut damage = None;
     let mut head = extent.read(0..HEAD)?;
-    // Twice is real: CI storage compresses files that were compressed already.
-    for _ in 0..2 {
+    for _ in 0..COMPRESSION_LAYERS {
         let Some(compression) = Compression::of(&head) else { break };
         let spooled = spool.store(&mut compression.open(&extent, spool.limits)?)?;
         if let Some(error) = spooled.damage {
@@ -132,79 +46,173 @@ pub(super) fn plain(mut extent: Extent, hand_saved: bool, spool: &Spool) -> io::
         extent = spooled.extent;
         head = extent.read(0..HEAD)?;
     }
-    if let Some(unit) = utf16_unit(&head) {
-        extent = rewrite(&extent, spool, |bytes, last| from_utf16(bytes, last, unit))?;
+
+    if let Some(mark) = utf16_mark(&head) {
+        // The decoder goes by a mark, so it is given one. The file's own is then dropped below.
+        let whole_units = extent.stream()?.take(extent.len - extent.len % 2);
+        extent = store_whole(&mut DecodeReaderBytes::new(mark.chain(whole_units)), spool)?;
         head = extent.read(0..HEAD)?;
     }
-    while head.starts_with("\u{feff}".as_bytes()) {
-        extent = extent.skip(3);
-        head.drain(..3);
+    while head.starts_with(UTF8_MARK) {
+        extent = extent.skip(UTF8_MARK.len() as u64);
+        head.drain(..UTF8_MARK.len());
     }
+
     let bare_returns = head.contains(&b'\r') && !head.contains(&b'\n');
-    let is_pasted = |start: Vec<u8>| start.contains(&0x1b) || memchr::memmem::find(&start, NO_BREAK_SPACE).is_some();
-    if bare_returns || (hand_saved && !head.contains(&0) && is_pasted(extent.read(0..256 << 10)?)) {
-        extent = rewrite(&extent, spool, |bytes, last| as_written(bytes, last, bare_returns))?;
+    let is_binary = head.contains(&0);
+    if bare_returns || (hand_saved && !is_binary && looks_pasted(&extent)?) {
+        let mut repaired = Repaired { extent: &extent, bare_returns, position: 0, ready: io::Cursor::default() };
+        extent = store_whole(&mut repaired, spool)?;
     }
     Ok(Plain { extent, damage })
 }
 
-type Utf16Unit = fn([u8; 2]) -> u16;
-
-fn utf16_unit(head: &[u8]) -> Option<Utf16Unit> {
+/// The byte-order mark that a UTF-16 file has, or should have. Without one, it must start with ASCII.
+fn utf16_mark(head: &[u8]) -> Option<&'static [u8]> {
     match head {
-        [0xff, 0xfe, ..] | [1..=127, 0, 1..=127, 0, 1..=127, 0, ..] => Some(u16::from_le_bytes),
-        [0xfe, 0xff, ..] | [0, 1..=127, 0, 1..=127, 0, 1..=127, ..] => Some(u16::from_be_bytes),
+        [0xff, 0xfe, ..] | [1..=127, 0, 1..=127, 0, 1..=127, 0, ..] => Some(UTF16_LE_MARK),
+        [0xfe, 0xff, ..] | [0, 1..=127, 0, 1..=127, 0, 1..=127, ..] => Some(UTF16_BE_MARK),
         _ => None,
     }
 }
 
-fn from_utf16(bytes: &[u8], last: bool, unit: Utf16Unit) -> (Vec<u8>, usize) {
-    let mut units: Vec<u16> = bytes.as_chunks().0.iter().map(|&pair| unit(pair)).collect();
-    units.pop_if(|unit| !last && (0xd800..0xdc00).contains(unit));
-    (String::from_utf16_lossy(&units).into_bytes(), units.len() * 2)
+fn looks_pasted(extent: &Extent) -> io::Result<bool> {
+    let start = extent.read(0..PASTED_HEAD)?;
+    Ok(start.contains(&ESCAPE) || memchr::memmem::find(&start, NO_BREAK_SPACE).is_some())
 }
 
-/// Without a terminal's colour codes, a web page's no-break spaces or bare carriage returns.
-fn as_written(bytes: &[u8], last: bool, bare_returns: bool) -> (Vec<u8>, usize) {
-    // Stop short, so that no colour code is cut in two.
-    let end = if last { bytes.len() } else { bytes.len() - 128 };
-    let (mut out, mut at) = (Vec::with_capacity(end), 0);
-    while at < end {
-        if let Some(len) = colour_code_len(&bytes[at..]) {
-            at += len;
-            continue;
-        } else if bytes[at..].starts_with(NO_BREAK_SPACE) {
-            out.push(b' ');
-            at += NO_BREAK_SPACE.len();
-            continue;
-        }
-        let ends_line = bare_returns && bytes[at] == b'\r' && bytes.get(at + 1) != Some(&b'\n');
-        out.push(if ends_line { b'\n' } else { bytes[at] });
-        at += 1;
+/// Converting text cannot meet damage, so an error here is the disk's and fails the file.
+fn store_whole(source: &mut dyn Read, spool: &Spool) -> io::Result<Extent> {
+    let spooled = spool.store(source)?;
+    match spooled.damage {
+        Some(error) => Err(error),
+        None => Ok(spooled.extent),
     }
-    (out, at)
 }
 
-/// Spools `extent` through `convert`, which returns its output and how much input it used.
-fn rewrite(extent: &Extent, spool: &Spool, convert: impl Fn(&[u8], bool) -> (Vec<u8>, usize)) -> io::Result<Extent> {
-    struct Converted<'a, F> {
-        extent: &'a Extent,
-        position: u64,
-        ready: io::Cursor<Vec<u8>>,
-        convert: F,
-    }
-    impl<F: Fn(&[u8], bool) -> (Vec<u8>, usize)> Read for Converted<'_, F> {
-        fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-            while self.ready.fill_buf()?.is_empty() && self.position < self.extent.len {
-                let end = self.position + (1 << 20);
-                let last = end >= self.extent.len;
-                let (out, used) = (self.convert)(&self.extent.read(self.position..end)?, last);
-                self.position = if last { end } else { self.position + used as u64 };
-                self.ready = io::Cursor::new(out);
+/// Text without a terminal's colour codes, a web page's no-break spaces or bare carriage returns.
+struct Repaired<'a> {
+    extent: &'a Extent,
+    /// A carriage return alone ends a line.
+    bare_returns: bool,
+    position: u64,
+    ready: io::Cursor<Vec<u8>>,
+}
+
+impl Repaired<'_> {
+    fn repair_next_block(&mut self) -> io::Result<()> {
+        let block_end = self.position + REPAIR_BLOCK;
+        let block = self.extent.read(self.position..block_end)?;
+        let is_last = block_end >= self.extent.len;
+        let end = if is_last { block.len() } else { block.len() - REPAIR_MARGIN };
+
+        let mut out = Vec::with_capacity(end);
+        let mut at = 0;
+        while at < end {
+            let rest = &block[at..];
+            if let Some(len) = colour_code_len(rest) {
+                at += len;
+            } else if rest.starts_with(NO_BREAK_SPACE) {
+                out.push(b' ');
+                at += NO_BREAK_SPACE.len();
+            } else if self.bare_returns && rest[0] == b'\r' && !rest.starts_with(b"\r\n") {
+                out.push(b'\n');
+                at += 1;
+            } else {
+                out.push(rest[0]);
+                at += 1;
             }
-            self.ready.read(buffer)
+        }
+        self.position += at as u64;
+        self.ready = io::Cursor::new(out);
+        Ok(())
+    }
+}
+
+impl Read for Repaired<'_> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        while self.ready.fill_buf()?.is_empty() && self.position < self.extent.len {
+            self.repair_next_block()?;
+        }
+        self.ready.read(buffer)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::bundle::Limits;
+    use crate::bundle::extent::Backing;
+
+    struct Decoded {
+        text: String,
+        is_damaged: bool,
+    }
+
+    fn decode(bytes: &[u8]) -> Decoded {
+        let extent = Extent { backing: Backing::Memory(bytes.into()), start: 0, len: bytes.len() as u64 };
+        let plain = plain(extent, true, &Spool::new(Limits::default())).unwrap();
+        let text = String::from_utf8(plain.extent.read(0..u64::MAX).unwrap()).unwrap();
+        Decoded { text, is_damaged: plain.damage.is_some() }
+    }
+
+    fn xz(text: &str) -> Vec<u8> {
+        liblzma::encode_all(text.as_bytes(), 0).unwrap()
+    }
+
+    fn zstd(text: &str) -> Vec<u8> {
+        zstd::encode_all(text.as_bytes(), 1).unwrap()
+    }
+
+    #[test]
+    fn appended_streams_padding_and_skippable_frames_are_read() {
+        let skippable = b"\x50\x2a\x4d\x18\x02\0\0\0hi".to_vec();
+        for parts in [
+            vec![xz("one\n"), vec![0; 8], xz("two\n")],
+            vec![skippable.clone(), zstd("one\n"), skippable, zstd("two\n")],
+        ] {
+            let decoded = decode(&parts.concat());
+            assert_eq!(decoded.text, "one\ntwo\n");
+            assert!(!decoded.is_damaged);
         }
     }
-    let spooled = spool.store(&mut Converted { extent, position: 0, ready: io::Cursor::default(), convert })?;
-    spooled.damage.map_or(Ok(spooled.extent), Err)
+
+    #[test]
+    fn what_precedes_a_cut_is_kept() {
+        let text: String = (0..100_000).map(|number| format!("line {number}\n")).collect();
+        for packed in [xz(&text), zstd(&text)] {
+            let decoded = decode(&packed[..packed.len() * 3 / 4]);
+            assert!(decoded.is_damaged && decoded.text.len() > text.len() / 4 && text.starts_with(&decoded.text));
+        }
+    }
+
+    #[test]
+    fn stray_bytes_at_the_end_cost_no_content() {
+        for mut packed in [xz("one\n"), zstd("one\n")] {
+            packed.extend(b"<html>the proxy's last words</html>");
+            let decoded = decode(&packed);
+            assert_eq!(decoded.text, "one\n");
+            assert!(decoded.is_damaged);
+        }
+    }
+
+    #[test]
+    fn utf16_is_read_with_or_without_a_mark() {
+        let text = "one \u{1f600} é\n".repeat(5000);
+        for mark in ["", "\u{feff}", "\u{feff}\u{feff}"] {
+            for order in [u16::to_le_bytes, u16::to_be_bytes] {
+                let mut bytes: Vec<u8> = format!("{mark}{text}").encode_utf16().flat_map(order).collect();
+                assert!(decode(&bytes).text == text);
+                // As `echo >> file` leaves it.
+                bytes.push(b'\n');
+                assert!(decode(&bytes).text == text);
+            }
+        }
+    }
+
+    #[test]
+    fn pasted_text_is_repaired_across_blocks() {
+        let pasted = "\x1b[32mone\x1b[0m\u{a0}two\r".repeat(100_000);
+        assert!(decode(pasted.as_bytes()).text == "one two\n".repeat(100_000));
+    }
 }

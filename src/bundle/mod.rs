@@ -6,13 +6,13 @@
 mod archive;
 mod block_cache;
 mod collect;
+mod compression;
 mod decode;
 mod extent;
 mod layout;
 mod limits;
 mod naming;
 mod spool;
-mod xz;
 
 use std::io;
 use std::ops::Range;
@@ -21,6 +21,7 @@ use std::sync::{Arc, OnceLock};
 
 pub(crate) use block_cache::BlockCache;
 use collect::{Collected, Collector};
+use compression::Compression;
 use extent::Backing;
 pub(crate) use extent::{Bytes, Extent};
 pub(crate) use layout::Role;
@@ -208,7 +209,7 @@ fn number_twins(files: &mut [InputFile]) {
 /// Encodings are undone as for bundles, but archives are left alone.
 pub(crate) fn read_small_text(path: &Path, test: impl Fn(&[u8]) -> bool) -> Option<Vec<u8>> {
     let extent = Origin::Disk(path.into()).extent().ok().filter(|_| path.is_file())?;
-    if decode::Compression::of(&extent.read(0..8).ok()?).is_some() {
+    if Compression::of(&extent.read(0..8).ok()?).is_some() {
         return None;
     }
     let extent = decode::plain(extent, false, &Spool::new(Limits::default())).ok()?.extent;

@@ -2,6 +2,8 @@
 
 use std::borrow::Cow;
 
+use textwrap::WordSeparator;
+use textwrap::wrap_algorithms::wrap_first_fit;
 use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
 
 /// Cuts `text` to `width` terminal columns, ending in an ellipsis if anything was cut.
@@ -49,24 +51,19 @@ pub(crate) fn wrap(text: &str, width: usize) -> Vec<String> {
     let width = width.max(2);
     let mut lines = Vec::new();
     for paragraph in text.replace('\t', "    ").split('\n') {
-        let (mut line, mut used) = (String::new(), 0);
-        for word in paragraph.split_inclusive(' ') {
-            let needed = word.trim_end().width();
-            if used > 0 && used + needed > width && needed <= width {
-                lines.push(std::mem::take(&mut line).trim_end().to_owned());
-                used = 0;
-            }
-            for c in word.chars() {
-                let columns = c.width().unwrap_or(0);
-                if used + columns > width && c != ' ' {
-                    lines.push(std::mem::take(&mut line).trim_end().to_owned());
-                    used = 0;
-                }
-                line.push(c);
-                used += columns;
+        let mut words = Vec::new();
+        for word in WordSeparator::AsciiSpace.find_words(paragraph) {
+            if word.width > width {
+                // It must be broken anyway, so it starts on this line. `textwrap::wrap` would leave a gap.
+                words.extend(word.break_apart(1));
+            } else {
+                words.push(word);
             }
         }
-        lines.push(line.trim_end().to_owned());
+        for fitted in wrap_first_fit(&words, &[width as f64]) {
+            let line: String = fitted.iter().flat_map(|word| [word.word, word.whitespace]).collect();
+            lines.push(line.trim_end().to_owned());
+        }
     }
     lines
 }
@@ -79,5 +76,10 @@ mod tests {
     fn wide_characters_count_twice() {
         assert_eq!(fit("日本語の名前", 6), "日本… ");
         assert_eq!(wrap("日本語 ab cd", 5), ["日本", "語 ab", "cd"]);
+    }
+
+    #[test]
+    fn only_a_word_longer_than_a_line_is_broken() {
+        assert_eq!(wrap("on demo-1\n\nat https://a.example", 8), ["on", "demo-1", "", "at https", "://a.exa", "mple"]);
     }
 }

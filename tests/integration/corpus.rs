@@ -22,9 +22,7 @@ fn corpus(name: &str) -> PathBuf {
 fn unpacked(cluster: &str) -> Scratch {
     let scratch = Scratch::new();
     let archive = std::fs::File::open(corpus(&format!("must-gather-{cluster}.tar.xz"))).unwrap();
-    tar::Archive::new(lzma_rust2::XzReader::new(std::io::BufReader::new(archive), true))
-        .unpack(scratch.path("all"))
-        .unwrap();
+    tar::Archive::new(liblzma::read::XzDecoder::new(archive)).unpack(scratch.path("all")).unwrap();
     let mut top = scratch.path("all");
     while !top.join("namespaces").exists() {
         top = top.read_dir().unwrap().map(|entry| entry.unwrap().path()).find(|path| path.is_dir()).unwrap();

@@ -26,9 +26,7 @@ pub fn gzip(bytes: &[u8]) -> Vec<u8> {
 }
 
 fn xz(bytes: &[u8]) -> Vec<u8> {
-    let mut encoder = lzma_rust2::XzWriter::new(Vec::new(), lzma_rust2::XzOptions::with_preset(0)).unwrap();
-    encoder.write_all(bytes).unwrap();
-    encoder.finish().unwrap()
+    liblzma::encode_all(bytes, 0).unwrap()
 }
 
 pub fn zip(files: &Files) -> Vec<u8> {
@@ -144,7 +142,7 @@ pub fn check_every_form(scratch: &Scratch, folder: &str) {
     let (files, expected) = (scratch.files(folder), scratch.conclusions(folder));
     let timeline = |path: &str| scratch.run(&format!("timeline --scope all --format jsonl {path}")).out;
     let (tar, whole) = (tar(&files), timeline(folder));
-    let zstd = ruzstd::encoding::compress_to_vec(&tar[..], ruzstd::encoding::CompressionLevel::Fastest);
+    let zstd = zstd::encode_all(&tar[..], 1).unwrap();
     let nested = zip(&[("inner.tgz".to_owned(), gzip(&tar))]);
     for (name, bytes) in [
         ("a.tar.gz", gzip(&tar)),
