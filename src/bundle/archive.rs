@@ -3,7 +3,7 @@
 use std::io::{self, BufReader, Read};
 
 use super::Origin;
-use super::collect::{Candidate, Collected, Collector};
+use super::collect::{Collected, Collector};
 use super::compression::{Compression, RATIO_APPLIES_FROM};
 use super::extent::Extent;
 use super::layout::{self, Placement};
@@ -119,10 +119,10 @@ impl Members<'_> {
         }
         let own = path.split(['/', '\\']).filter(|part| !matches!(*part, "" | "."));
         let parts: Vec<String> = self.archive.iter().cloned().chain(own.map(str::to_owned)).collect();
-        let Some((role, top)) = self.collector.wanted(&parts).map_err(refusal)? else { return Ok(None) };
+        let Some(wanted) = self.collector.wanted(&parts).map_err(refusal)? else { return Ok(None) };
         let spooled = self.collector.spool.store(content)?;
         let len = spooled.extent.len();
-        let file = Candidate { parts, top, role, named: false, origin: Origin::Spooled(spooled.extent) };
+        let file = wanted.found_at(parts, Origin::Spooled(spooled.extent));
         let inside = self.collector.admit(file, self.depth + 1).map_err(refusal)?;
         self.found = std::mem::take(&mut self.found).merge(inside);
         spooled.damage.map_or(Ok(Some(len)), Err)

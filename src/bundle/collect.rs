@@ -17,6 +17,9 @@ use crate::error::Error;
 use crate::model::Problem;
 use crate::vocab::Source;
 
+/// Real bundles stay far below this, and the walk takes a stack frame for each level.
+const DEEPEST_FOLDER: usize = 128;
+
 /// A file that may be worth reading.
 pub(super) struct Candidate {
     /// Its path; an archive counts as a folder.
@@ -26,6 +29,19 @@ pub(super) struct Candidate {
     pub(super) role: Role,
     pub(super) named: bool,
     pub(super) origin: Origin,
+}
+
+/// What a path says of a file that is worth reading.
+pub(super) struct Wanted {
+    role: Role,
+    top: usize,
+}
+
+impl Wanted {
+    /// For a file that was found in a folder or an archive, not named by the user.
+    pub(super) fn found_at(self, parts: Vec<String>, origin: Origin) -> Candidate {
+        Candidate { parts, top: self.top, role: self.role, named: false, origin }
+    }
 }
 
 #[derive(Default)]
@@ -52,6 +68,7 @@ impl Collected {
 pub(super) struct Collector<'a> {
     pub(super) spool: &'a Spool,
     pub(super) other_pods: bool,
+    /// How many files were met, wanted or not.
     pub(super) seen: AtomicU64,
     /// Other pods' logs are there, and were left out on request.
     pub(super) passed_over: AtomicBool,
@@ -65,20 +82,37 @@ fn refused(parts: &[String], reason: impl std::fmt::Display) -> Error {
     Error::Refused(format!("{}: {reason}", parts.join("/")))
 }
 
-/// The parts of a path that the user named. Folders above it count only where
-/// they are plainly a must-gather's, as when one log is picked out of a bundle.
+fn file_name(path: &Path) -> String {
+    path.file_name().unwrap_or_default().to_string_lossy().into_owned()
+}
+
+/// The parts that count of a path that the user named.
 fn own_parts(path: &Path) -> Vec<String> {
     let absolute = fs::canonicalize(path).unwrap_or_else(|_| path.to_owned());
     let mut parts: Vec<String> = absolute.iter().map(|part| part.to_string_lossy().into_owned()).collect();
-    let top = (0..parts.len()).rfind(|&i| match parts[i].as_str() {
-        "namespaces" => parts.get(i + 1).is_some_and(|next| next.starts_with("openshift-")),
-        part => part == "cluster-scoped-resources",
-    });
-    let top = top.unwrap_or(parts.len().saturating_sub(1));
-    if let (Some(last), Some(name), true) = (parts.last_mut(), path.file_name(), path.is_file()) {
-        *last = name.to_string_lossy().into_owned();
+    let start = layout::named_start(&borrowed(&parts));
+    // A link to a file goes by the name that the user gave, not by its target's.
+    if path.is_file()
+        && let Some(last) = parts.last_mut()
+    {
+        *last = file_name(path);
     }
-    parts.split_off(top)
+    parts.split_off(start)
+}
+
+struct FolderEntry {
+    path: PathBuf,
+    kind: fs::FileType,
+}
+
+/// Lists a folder whole, so that no descriptor stays open while we descend.
+fn list(folder: &Path) -> io::Result<Vec<FolderEntry>> {
+    let mut entries = Vec::new();
+    for entry in fs::read_dir(folder)? {
+        let entry = entry?;
+        entries.push(FolderEntry { path: entry.path(), kind: entry.file_type()? });
+    }
+    Ok(entries)
 }
 
 impl Collector<'_> {
@@ -91,22 +125,28 @@ impl Collector<'_> {
         let parts = own_parts(path);
         if metadata.is_dir() {
             fs::read_dir(path).map_err(cannot_open)?;
+            if layout::worth_entering(&borrowed(&parts), true) {
+                return self.folder(path, &parts);
+            }
             // The user chose this folder, so its own name must not rule it out.
-            let plain = layout::worth_entering(&borrowed(&parts), true);
-            return self.folder(path, &if plain { parts } else { vec![".".to_owned()] });
+            return self.folder(path, &[".".to_owned()]);
         }
         let mut file = fs::File::open(path).map_err(cannot_open)?;
         if metadata.is_file() {
             self.named(Origin::Disk(path.into()), parts)
         } else {
-            self.piped(&mut file, vec![path.file_name().unwrap_or_default().to_string_lossy().into_owned()])
+            self.piped(&mut file, vec![file_name(path)])
         }
     }
 
     fn piped(&self, input: &mut dyn Read, parts: Vec<String>) -> Result<Collected, Error> {
         let spooled = self.spool.store(input).map_err(|error| refused(&parts, error))?;
-        let damage = spooled.damage.map(|error| Collected::problem(&parts, error));
-        Ok(self.named(Origin::Spooled(spooled.extent), parts)?.merge(damage.unwrap_or_default()))
+        let damage = match spooled.damage {
+            Some(error) => Collected::problem(&parts, error),
+            None => Collected::default(),
+        };
+        let found = self.named(Origin::Spooled(spooled.extent), parts)?;
+        Ok(found.merge(damage))
     }
 
     /// A file that the user named is read wherever it lies, unless it holds secrets.
@@ -122,90 +162,97 @@ impl Collector<'_> {
         self.admit(Candidate { parts, top, role, named: true, origin }, 0)
     }
 
-    /// The role and top of a file that is worth reading.
-    pub(super) fn wanted(&self, parts: &[String]) -> Result<Option<(Role, usize)>, Error> {
-        if self.seen.fetch_add(1, Ordering::Relaxed) >= self.spool.limits.get(Limit::Files) {
-            return Err(refused(&parts[..1], self.spool.limits.exceeded(Limit::Files)));
+    /// Counts a file against the limit. `None` if it is not worth reading.
+    pub(super) fn wanted(&self, parts: &[String]) -> Result<Option<Wanted>, Error> {
+        let limits = &self.spool.limits;
+        if self.seen.fetch_add(1, Ordering::Relaxed) >= limits.get(Limit::Files) {
+            return Err(refused(&parts[..1], limits.exceeded(Limit::Files)));
         }
-        Ok(match layout::place(&borrowed(parts)) {
-            Placement::Read { role: Role::Container(log), .. } if log.source == Source::Pod && !self.other_pods => {
-                self.passed_over.store(true, Ordering::Relaxed);
-                None
-            }
-            Placement::Read { role, top } => Some((role, top)),
-            Placement::Irrelevant | Placement::Secret => None,
-        })
+        let Placement::Read { role, top } = layout::place(&borrowed(parts)) else { return Ok(None) };
+        let is_other_pod = matches!(&role, Role::Container(log) if log.source == Source::Pod);
+        if is_other_pod && !self.other_pods {
+            self.passed_over.store(true, Ordering::Relaxed);
+            return Ok(None);
+        }
+        Ok(Some(Wanted { role, top }))
     }
 
     pub(super) fn in_memory(&self, path: &str, bytes: &[u8]) -> Result<Collected, Error> {
         let parts: Vec<String> = path.split('/').map(str::to_owned).collect();
-        let Some((role, top)) = self.wanted(&parts)? else { return Ok(Collected::default()) };
+        let Some(wanted) = self.wanted(&parts)? else { return Ok(Collected::default()) };
         let extent = Extent { backing: Backing::Memory(bytes.into()), start: 0, len: bytes.len() as u64 };
-        self.admit(Candidate { parts, top, role, named: false, origin: Origin::Spooled(extent) }, 0)
+        self.admit(wanted.found_at(parts, Origin::Spooled(extent)), 0)
     }
 
     fn folder(&self, path: &Path, parts: &[String]) -> Result<Collected, Error> {
-        const DEEPEST: usize = 128;
-        if parts.len() > DEEPEST {
-            return Ok(Collected::problem(parts, format_args!("folders are nested more than {DEEPEST} deep")));
+        if parts.len() > DEEPEST_FOLDER {
+            return Ok(Collected::problem(parts, format!("folders are nested more than {DEEPEST_FOLDER} deep")));
         }
-        // Listed whole first, so that no descriptor stays open while we descend.
-        let listing = fs::read_dir(path).and_then(|entries| {
-            entries.map(|entry| entry.and_then(|e| Ok((e.path(), e.file_type()?)))).collect::<io::Result<Vec<_>>>()
-        });
-        match listing {
-            Ok(entries) => entries
-                .into_par_iter()
-                .map(|(path, kind)| self.folder_entry(path, kind, parts))
-                .try_reduce(Collected::default, |a, b| Ok(a.merge(b))),
-            Err(error) => Ok(Collected::problem(parts, error)),
-        }
+        let entries = match list(path) {
+            Ok(entries) => entries,
+            Err(error) => return Ok(Collected::problem(parts, error)),
+        };
+        entries
+            .into_par_iter()
+            .map(|entry| self.folder_entry(entry, parts))
+            .try_reduce(Collected::default, |a, b| Ok(a.merge(b)))
     }
 
-    fn folder_entry(&self, path: PathBuf, kind: fs::FileType, above: &[String]) -> Result<Collected, Error> {
+    fn folder_entry(&self, entry: FolderEntry, above: &[String]) -> Result<Collected, Error> {
+        let FolderEntry { path, kind } = entry;
         let mut parts = above.to_vec();
-        parts.push(path.file_name().unwrap_or_default().to_string_lossy().into_owned());
-        let enter = || layout::worth_entering(&borrowed(&parts), self.other_pods);
+        parts.push(file_name(&path));
         if kind.is_dir() {
-            self.passed_over.fetch_or(!self.other_pods && path.ends_with("pods") && !enter(), Ordering::Relaxed);
-            return if enter() { self.folder(&path, &parts) } else { Ok(Collected::default()) };
+            if self.enters(&parts) {
+                return self.folder(&path, &parts);
+            }
+            if !self.other_pods && path.ends_with("pods") {
+                self.passed_over.store(true, Ordering::Relaxed);
+            }
+            return Ok(Collected::default());
         }
-        if kind.is_symlink() && path.is_dir() && enter() {
+        if kind.is_symlink() && path.is_dir() && self.enters(&parts) {
             return Ok(Collected::problem(&parts, "links to folders are not followed; give it as a PATH of its own"));
         }
-        let Some((role, top)) = self.wanted(&parts)? else { return Ok(Collected::default()) };
+        let Some(wanted) = self.wanted(&parts)? else { return Ok(Collected::default()) };
+        // `kind` came free with the listing. Only a link needs a second look.
         if !kind.is_file() && !path.is_file() {
-            return Ok(Collected::problem(&parts[top..], "not a regular file (a pipe, a device or a broken link)"));
+            let reason = "not a regular file (a pipe, a device or a broken link)";
+            return Ok(Collected::problem(&parts[wanted.top..], reason));
         }
-        self.admit(Candidate { parts, top, role, named: false, origin: Origin::Disk(path.into()) }, 0)
+        self.admit(wanted.found_at(parts, Origin::Disk(path.into())), 0)
     }
 
-    /// Keeps a file, or opens it if it is an archive.
+    fn enters(&self, folder: &[String]) -> bool {
+        layout::worth_entering(&borrowed(folder), self.other_pods)
+    }
+
+    /// Keeps a file, or opens it if it is an archive. `depth` counts the archives around it.
     pub(super) fn admit(&self, file: Candidate, depth: u64) -> Result<Collected, Error> {
-        let archive = match file.role {
-            // A file that cannot be read is reported when its content is wanted.
-            Role::Unknown => {
-                file.origin.extent().and_then(|extent| Archive::recognise(&extent, self.spool.limits)).ok().flatten()
-            }
-            _ => None,
-        };
-        let Some(archive) = archive else {
+        let Some(archive) = self.as_archive(&file) else {
             return Ok(Collected { files: vec![file], ..Collected::default() });
         };
+        let name = &file.parts[file.top..];
         if depth >= self.spool.limits.get(Limit::Nesting) {
-            return Ok(Collected::problem(&file.parts[file.top..], self.spool.limits.exceeded(Limit::Nesting)));
+            return Ok(Collected::problem(name, self.spool.limits.exceeded(Limit::Nesting)));
         }
         let mut members = Members { collector: self, archive: &file.parts, depth, found: Collected::default() };
-        match members.read(archive) {
-            Ok(()) => Ok(members.found),
-            Err(error) if Refusal::is_behind(&error) => Err(refused(&file.parts[file.top..], error)),
-            Err(error) => {
-                let reason = format!("the archive is truncated or damaged ({error}); what precedes was read");
-                Ok(Collected {
-                    truncated: true,
-                    ..members.found.merge(Collected::problem(&file.parts[file.top..], reason))
-                })
-            }
+        let Err(error) = members.read(archive) else { return Ok(members.found) };
+        if Refusal::is_behind(&error) {
+            return Err(refused(name, error));
         }
+        let reason = format!("the archive is truncated or damaged ({error}); what precedes was read");
+        let mut found = members.found.merge(Collected::problem(name, reason));
+        found.truncated = true;
+        Ok(found)
+    }
+
+    fn as_archive(&self, file: &Candidate) -> Option<Archive> {
+        if file.role != Role::Unknown {
+            return None;
+        }
+        // A file that cannot be read is reported when its content is wanted.
+        let extent = file.origin.extent().ok()?;
+        Archive::recognise(&extent, self.spool.limits).ok()?
     }
 }

@@ -90,6 +90,22 @@ fn secrets_are_never_opened() {
 }
 
 #[test]
+fn the_installers_dumped_secrets_are_never_opened() {
+    for folder in ["clusterapi", ".clusterapi_output"] {
+        let scratch = Scratch::new();
+        let secret = format!("bundle/{folder}/Secret-guests-demo-master.yaml");
+        scratch.write(&secret, log_line(0, "canary"));
+        scratch.write(&format!("bundle/{folder}/controller.log"), log_line(1, "harmless"));
+        scratch.write("bundle.tar", tar(&scratch.files("bundle")));
+        for paths in ["bundle", "bundle.tar", &format!("bundle/{folder}"), &format!("bundle {secret}")] {
+            let run = scratch.run(&format!("timeline {paths} --scope all"));
+            assert!(!run.prints("harmless").out.contains("canary"), "{paths}");
+        }
+        scratch.run(&format!("timeline bundle {secret}")).says("never opened");
+    }
+}
+
+#[test]
 fn the_installers_bootstrap_bundle_gives_requests_and_journals() {
     let scratch = Scratch::new();
     scratch.write(

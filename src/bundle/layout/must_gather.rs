@@ -1,0 +1,146 @@
+//! What `oc adm must-gather` and `oc adm inspect` write: a tree of the cluster's
+//! objects and pod logs, and beside it what the gather's scripts add.
+
+use super::{Layout, Placement, Role, stem};
+use crate::model::is_lifecycle_namespace;
+
+pub(super) const LAYOUT: Layout = Layout {
+    place: place_beside_tree,
+    irrelevant_folders: &[
+        "etcd_info",
+        "ingress_controllers",
+        "insights-data",
+        "monitoring",
+        "network_logs",
+        "pod_network_connectivity_check",
+        "static-pods",
+        "web_hooks",
+    ],
+};
+
+const NAMESPACES: &str = "namespaces";
+const CLUSTER_SCOPED: &str = "cluster-scoped-resources";
+const EVENTS: &str = "events";
+const DOCUMENT_ENDINGS: &[&str] = &[".yaml", ".yml", ".json"];
+
+/// An API group's folder, and the kinds in it that are read.
+struct Group {
+    name: &'static str,
+    kinds: &'static [&'static str],
+}
+
+const NAMESPACED_GROUPS: &[Group] = &[
+    Group { name: "core", kinds: &[EVENTS] },
+    Group { name: "events.k8s.io", kinds: &[EVENTS] },
+    Group { name: "machine.openshift.io", kinds: &["machines", "machinesets"] },
+    Group { name: "cluster.x-k8s.io", kinds: &["machines", "machinesets"] },
+    Group { name: "metal3.io", kinds: &["baremetalhosts"] },
+];
+const CLUSTER_GROUPS: &[Group] = &[
+    Group { name: "core", kinds: &["nodes"] },
+    Group { name: "certificates.k8s.io", kinds: &["certificatesigningrequests"] },
+    Group { name: "config.openshift.io", kinds: &["clusterversions", "clusteroperators", "infrastructures"] },
+];
+
+/// Where in the tree a folder or a file lies. The walk and the roles both follow from it, so they cannot disagree.
+enum Branch<'a> {
+    /// On the way to something that is read.
+    Trunk,
+    Pods {
+        namespace: &'a str,
+        below: &'a [&'a str],
+    },
+    Events {
+        namespace: &'a str,
+    },
+    Objects,
+    Unread,
+}
+
+impl<'a> Branch<'a> {
+    /// `parts` start at the top of the tree.
+    fn of(parts: &'a [&'a str]) -> Self {
+        match parts {
+            [NAMESPACES] | [NAMESPACES, _] | [CLUSTER_SCOPED] => Self::Trunk,
+            [NAMESPACES, namespace, "pods", below @ ..] => Self::Pods { namespace, below },
+            [NAMESPACES, namespace, group, below @ ..] => Self::in_group(NAMESPACED_GROUPS, namespace, group, below),
+            [CLUSTER_SCOPED, group, below @ ..] => Self::in_group(CLUSTER_GROUPS, "", group, below),
+            _ => Self::Unread,
+        }
+    }
+
+    fn in_group(groups: &[Group], namespace: &'a str, name: &str, below: &[&str]) -> Self {
+        let Some(group) = groups.iter().find(|group| group.name == name) else { return Self::Unread };
+        let Some(first) = below.first() else { return Self::Trunk };
+        // A kind is a folder of objects, or one list such as `events.yaml`.
+        let kind = stem(first);
+        if !group.kinds.contains(&kind) {
+            Self::Unread
+        } else if kind == EVENTS {
+            Self::Events { namespace }
+        } else {
+            Self::Objects
+        }
+    }
+}
+
+/// The index of the folder that starts the tree, if `folders` lead into one.
+pub(super) fn tree_start(folders: &[&str]) -> Option<usize> {
+    (0..folders.len()).rfind(|&index| {
+        // `core/namespaces` is a kind of object, not a top.
+        let is_kind = index > 0 && folders[index - 1] == "core";
+        matches!(folders[index], NAMESPACES | CLUSTER_SCOPED) && !is_kind
+    })
+}
+
+/// `tree_start` for an absolute path, where a folder called `namespaces` may be the user's own.
+pub(super) fn sure_tree_start(parts: &[&str]) -> Option<usize> {
+    (0..parts.len()).rfind(|&index| match &parts[index..] {
+        [NAMESPACES, namespace, ..] => namespace.starts_with("openshift-"),
+        [CLUSTER_SCOPED, ..] => true,
+        _ => false,
+    })
+}
+
+/// `folders` start at the top of the tree.
+pub(super) fn worth_entering(folders: &[&str], other_pods: bool) -> bool {
+    match Branch::of(folders) {
+        Branch::Trunk | Branch::Events { .. } | Branch::Objects => true,
+        Branch::Pods { namespace, .. } => other_pods || is_lifecycle_namespace(namespace),
+        Branch::Unread => false,
+    }
+}
+
+/// `parts` start at the top of the tree. `None` for a file that is not read.
+pub(super) fn role_in_tree(parts: &[&str]) -> Option<Role> {
+    let name = parts.last()?;
+    // Not `ends_with`: the file may have been compressed or rotated.
+    let is_document = DOCUMENT_ENDINGS.iter().any(|ending| name.contains(ending));
+    let is_log = !is_document && name.contains(".log");
+    match Branch::of(parts) {
+        Branch::Pods { namespace, below: [pod, container, .., _file] } if is_log => {
+            Some(Role::container(namespace, pod, container))
+        }
+        Branch::Pods { namespace, below: [_pod, _file] } if is_document && is_lifecycle_namespace(namespace) => {
+            Some(Role::Objects)
+        }
+        Branch::Events { namespace } if is_document => Some(Role::Events { namespace: namespace.to_owned() }),
+        Branch::Objects if is_document => Some(Role::Objects),
+        _ => None,
+    }
+}
+
+fn place_beside_tree(parts: &[&str]) -> Option<Placement> {
+    match parts {
+        [above @ .., "timestamp"] => Some(Placement::below(above, Role::GatherTime)),
+        [above @ .., "host_service_logs", _role, _unit] => Some(Placement::below(above, Role::Journal { host: None })),
+        [above @ .., "audit_logs", _server, name] if name.contains("audit") => {
+            Some(Placement::below(above, Role::Audit))
+        }
+        [.., "audit_logs", _] | [.., "audit_logs", _, _] => Some(Placement::Irrelevant),
+        [above @ .., "nodes", host, name] if name.contains("_logs_kubelet") => {
+            Some(Placement::below(above, Role::journal_of(host)))
+        }
+        _ => None,
+    }
+}
