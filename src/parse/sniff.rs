@@ -8,6 +8,18 @@ use crate::rules::{Phrase, component_by_signs};
 use crate::text::lossy;
 use crate::vocab::Source;
 
+const PROMPT_SIGNS: &[&str] = &["$ ", "# ", "% ", "> ", "❯ "];
+const SHELL_NAMES: &[&str] = &["PS ", "sh-", "bash-"];
+const LONGEST_PROMPT: usize = 120;
+/// How far into a file a NUL makes it binary.
+const BINARY_BYTES: usize = 1024;
+const YAML_KEYS: &[&str] = &["apiVersion:", "kind:", "items:", "insertId:", "protoPayload:"];
+/// One of `YAML_KEYS` must come within this many lines.
+const YAML_KEY_LINES: usize = 40;
+/// A log can quote YAML, but then one of this many first lines has a time.
+const YAML_UNTIMED_LINES: usize = 3;
+const TEST_LINE_STARTS: &[&str] = &["started: ", "passed: (", "failed: (", "skipped: ("];
+
 #[derive(Debug, PartialEq)]
 pub(crate) enum Sniffed {
     /// `source` is `None` for a log of some program that we do not know.
@@ -22,108 +34,180 @@ pub(crate) enum Sniffed {
     Unknown,
 }
 
-fn is_prompt(line: &[u8]) -> bool {
-    let Ok(line) = std::str::from_utf8(line) else { return false };
-    let line = line.trim();
-    let Some(at) = ["$ ", "# ", "% ", "> ", "❯ "].iter().filter_map(|sign| line.find(sign)).min() else {
-        return false;
-    };
-    let before = &line[..at];
-    let is_prompt = match before {
-        "" => !line.starts_with('>'),
-        _ => {
-            before.starts_with("PS ")
-                || before.starts_with("sh-")
-                || before.starts_with("bash-")
-                || before.contains('@')
-                || before.contains(":\\")
-        }
-    };
-    is_prompt
-        && before.len() < 120
-        && !line.starts_with(['{', '"'])
-        && Envelope::parse(line.as_bytes(), Dialect::Pasted).stamp.is_none()
+impl Sniffed {
+    fn log(dialect: Dialect, source: Source, program: &'static str) -> Self {
+        Self::Log { dialect, source: Some(source), program }
+    }
 }
 
 /// Where the content starts, after blank lines, a shell prompt, comments or a Markdown fence.
 pub(crate) fn content_start(head: &[u8]) -> usize {
-    let is_content =
-        |line: &[u8]| !(line.trim_ascii().is_empty() || line.starts_with(b"```") || line == b"#" || is_prompt(line));
-    split_lines(head).find(|(_, line)| is_content(line)).map_or(head.len(), |(offset, _)| offset)
+    for (offset, line) in split_lines(head) {
+        let is_preamble = line.trim_ascii().is_empty() || line.starts_with(b"```") || line == b"#" || is_prompt(line);
+        if !is_preamble {
+            return offset;
+        }
+    }
+    head.len()
 }
 
-/// `head` starts at the content.
-pub(crate) fn sniff(path: &str, head: &[u8]) -> Sniffed {
-    let has = |needle: &str| after(head, needle).is_some();
-    let log = |dialect, source, program| Sniffed::Log { dialect, source: Some(source), program };
-    let lines = || split_lines(head).map(|(_, line)| line).filter(|line| !line.trim_ascii().is_empty());
-    let first = lines().next().unwrap_or_default().trim_ascii_start();
-    let name = path.rsplit('/').next().unwrap_or(path);
-    let has_uptime = |line: &&[u8]| Envelope::parse(line, Dialect::Console).message > 0;
-    let is_journal = |line: &&[u8]| {
-        let envelope = Envelope::parse(line, Dialect::Journal);
-        let unit_has_pid = line.get(envelope.unit.end) == Some(&b'[') || &line[envelope.unit.clone()] == b"kernel";
-        let host_is_name = line[envelope.host.clone()].iter().all(|b| b.is_ascii_alphanumeric() || b"-._".contains(b));
-        !envelope.unit.is_empty() && unit_has_pid && host_is_name
-    };
-    let timed = lines().filter(|line| Envelope::parse(line, Dialect::Pasted).stamp.is_some()).count();
-    let is_json = match first {
-        [b'{', ..] => true,
-        [b'[', rest @ ..] => matches!(rest.trim_ascii_start(), [] | [b'{' | b']', ..]),
-        _ => false,
-    };
+fn is_prompt(line: &[u8]) -> bool {
+    let Ok(line) = std::str::from_utf8(line) else { return false };
+    let line = line.trim();
+    let Some(sign) = PROMPT_SIGNS.iter().filter_map(|sign| line.find(sign)).min() else { return false };
+    let before = &line[..sign];
+    // A leading `>` quotes a line, and the other two start JSON.
+    if line.starts_with(['>', '{', '"']) || before.len() >= LONGEST_PROMPT {
+        return false;
+    }
+    let names_shell = SHELL_NAMES.iter().any(|shell| before.starts_with(shell));
+    let names_host_or_drive = before.contains('@') || before.contains(":\\");
+    (before.is_empty() || names_shell || names_host_or_drive) && !has_time(line.as_bytes(), Dialect::Pasted)
+}
 
-    if lines().filter(has_uptime).count() > timed {
-        log(Dialect::Console, Source::Node, "console")
-    } else if timed == 0 && head.iter().take(1024).any(|&b| b == 0) {
+/// `bytes` are the start of the content. The order of the tests matters, since one kind can quote another.
+pub(crate) fn sniff(path: &str, bytes: &[u8]) -> Sniffed {
+    let name = path.rsplit('/').next().unwrap_or(path);
+    let head = Head::new(bytes);
+    // Before the test for binary, since a serial line puts stray NULs into a console.
+    if head.is_console() {
+        Sniffed::log(Dialect::Console, Source::Node, "console")
+    } else if head.is_binary() {
         Sniffed::Binary
-    } else if is_json && has("audit.k8s.io/") && after(first, "\"auditID\"").is_some() {
-        log(Dialect::Audit, Source::Audit, "kube-apiserver")
-    } else if is_json && !(after(first, "\"msg\":").is_some() && timed > 0) {
+    } else if head.is_audit_log() {
+        Sniffed::log(Dialect::Audit, Source::Audit, "kube-apiserver")
+    } else if head.is_json_document() {
         Sniffed::Document(Syntax::Json)
-    } else if super::cloud::trail_csv_header(head).is_some() {
+    } else if super::cloud::is_trail_csv(bytes) {
         Sniffed::TrailCsv
-    } else if lines().take(40).any(starts_yaml)
-        && lines().take(3).all(|line| Envelope::parse(line, Dialect::Container).stamp.is_none())
-    {
+    } else if head.is_yaml() {
         Sniffed::Document(Syntax::Yaml)
-    } else if name.starts_with("build-log") || lines().any(is_test_line) {
-        log(Dialect::BuildLog, Source::Test, "build-log")
-    } else if lines().filter(is_journal).count() * 2 > timed
-        || first.starts_with(b"-- Logs begin")
-        || first.starts_with(b"-- Journal begins")
-    {
-        log(Dialect::Journal, Source::Node, "journal")
-    } else if timed == 0 {
+    } else if name.starts_with("build-log") || head.count(is_test_line) > 0 {
+        Sniffed::log(Dialect::BuildLog, Source::Test, "build-log")
+    } else if head.is_journal() {
+        Sniffed::log(Dialect::Journal, Source::Node, "journal")
+    } else if head.timed_lines == 0 {
         Sniffed::Unknown
     } else {
-        by_wording(name, &lossy(head))
+        by_wording(name, &lossy(bytes))
+    }
+}
+
+/// The start of a file's content.
+struct Head<'a> {
+    bytes: &'a [u8],
+    /// Those that are not blank.
+    lines: Vec<&'a [u8]>,
+    /// Without its indentation.
+    first_line: &'a [u8],
+    timed_lines: usize,
+}
+
+impl<'a> Head<'a> {
+    fn new(bytes: &'a [u8]) -> Self {
+        let mut lines = Vec::new();
+        let mut timed_lines = 0;
+        for (_, line) in split_lines(bytes) {
+            if line.trim_ascii().is_empty() {
+                continue;
+            }
+            if has_time(line, Dialect::Pasted) {
+                timed_lines += 1;
+            }
+            lines.push(line);
+        }
+        let first_line = lines.first().copied().unwrap_or_default().trim_ascii_start();
+        Self { bytes, lines, first_line, timed_lines }
+    }
+
+    fn count(&self, test: fn(&[u8]) -> bool) -> usize {
+        self.lines.iter().filter(|line| test(line)).count()
+    }
+
+    fn is_console(&self) -> bool {
+        self.count(has_uptime) > self.timed_lines
+    }
+
+    fn is_binary(&self) -> bool {
+        self.timed_lines == 0 && self.bytes.iter().take(BINARY_BYTES).any(|&byte| byte == 0)
+    }
+
+    fn starts_as_json(&self) -> bool {
+        match self.first_line {
+            [b'{', ..] => true,
+            // Log lines start with a bracket too, but then a time or a word follows.
+            [b'[', rest @ ..] => matches!(rest.trim_ascii_start(), [] | [b'{' | b']', ..]),
+            _ => false,
+        }
+    }
+
+    fn is_audit_log(&self) -> bool {
+        self.starts_as_json() && contains(self.bytes, "audit.k8s.io/") && contains(self.first_line, "\"auditID\"")
+    }
+
+    fn is_json_document(&self) -> bool {
+        let is_json_log = self.timed_lines > 0 && contains(self.first_line, "\"msg\":");
+        self.starts_as_json() && !is_json_log
+    }
+
+    fn is_yaml(&self) -> bool {
+        self.lines.iter().take(YAML_KEY_LINES).any(|line| starts_yaml(line))
+            && !self.lines.iter().take(YAML_UNTIMED_LINES).any(|line| has_time(line, Dialect::Container))
+    }
+
+    fn is_journal(&self) -> bool {
+        self.count(is_journal_line) * 2 > self.timed_lines
+            || self.first_line.starts_with(b"-- Logs begin")
+            || self.first_line.starts_with(b"-- Journal begins")
     }
 }
 
 /// Whose a log with timestamps is.
 fn by_wording(name: &str, head: &str) -> Sniffed {
-    let log = |source, program| Sniffed::Log { dialect: Dialect::Pasted, source, program };
-    let of = |component: Component| log(Some(component.source()), component.as_str());
     if name.contains("openshift_install") || Phrase::InstallerLog.is_in(head) {
-        log(Some(Source::Installer), "openshift-install")
-    } else if let Some(component) = component_by_signs(|sign| head.contains(sign) || name.contains(sign)) {
-        of(component)
-    } else if Phrase::ConfigServerLog.is_in(head) || name.contains(Component::ConfigServer.as_str()) {
-        of(Component::ConfigServer)
-    } else {
-        log(None, "log")
+        return Sniffed::log(Dialect::Pasted, Source::Installer, "openshift-install");
     }
+    if let Some(component) = component_by_signs(|sign| head.contains(sign) || name.contains(sign)) {
+        return Sniffed::log(Dialect::Pasted, component.source(), component.as_str());
+    }
+    let server = Component::ConfigServer;
+    if Phrase::ConfigServerLog.is_in(head) || name.contains(server.as_str()) {
+        return Sniffed::log(Dialect::Pasted, server.source(), server.as_str());
+    }
+    Sniffed::Log { dialect: Dialect::Pasted, source: None, program: "log" }
+}
+
+fn contains(bytes: &[u8], needle: &str) -> bool {
+    after(bytes, needle).is_some()
+}
+
+fn has_time(line: &[u8], dialect: Dialect) -> bool {
+    Envelope::parse(line, dialect).stamp.is_some()
+}
+
+fn has_uptime(line: &[u8]) -> bool {
+    Envelope::parse(line, Dialect::Console).message > 0
+}
+
+/// Any two words after a time would parse as a host and a unit, so both must look the part.
+fn is_journal_line(line: &[u8]) -> bool {
+    let Envelope { host, unit, .. } = Envelope::parse(line, Dialect::Journal);
+    if unit.is_empty() {
+        return false;
+    }
+    let has_pid = line.get(unit.end) == Some(&b'[');
+    let is_kernel = &line[unit] == b"kernel";
+    let is_host_name = line[host].iter().all(|byte| byte.is_ascii_alphanumeric() || b"-._".contains(byte));
+    (has_pid || is_kernel) && is_host_name
 }
 
 fn starts_yaml(line: &[u8]) -> bool {
     let line = line.strip_prefix(b"- ").unwrap_or(line).trim_ascii_start();
-    ["apiVersion:", "kind:", "items:", "insertId:", "protoPayload:"].iter().any(|key| line.starts_with(key.as_bytes()))
+    YAML_KEYS.iter().any(|key| line.starts_with(key.as_bytes()))
 }
 
 fn is_test_line(line: &[u8]) -> bool {
-    ["started: ", "passed: (", "failed: (", "skipped: ("].iter().any(|start| line.starts_with(start.as_bytes()))
-        && after(line, " \"").is_some()
+    TEST_LINE_STARTS.iter().any(|start| line.starts_with(start.as_bytes())) && contains(line, " \"")
 }
 
 #[cfg(test)]

@@ -130,9 +130,15 @@ pub(crate) fn decimal_seconds(input: &[u8]) -> Parsed<'_, Span> {
         .parse(input)
 }
 
+/// The two ways to read a date such as `3/4/2031`. Either may be impossible.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub(crate) struct DateReadings {
+    pub(crate) month_first: Option<Timestamp>,
+    pub(crate) day_first: Option<Timestamp>,
+}
+
 /// A date as a spreadsheet or an Azure export writes it: `3/4/2031 9:05:00 AM`, `04.03.2031 09:05`.
-/// Returns the month-first and the day-first reading; either may be impossible.
-pub(crate) fn regional(text: &str) -> Option<[Option<Timestamp>; 2]> {
+pub(crate) fn regional(text: &str) -> Option<DateReadings> {
     let (date, clock) = text.trim().split_once(' ')?;
     let mut parts = date.trim_end_matches(',').split(['/', '.', '-']).map(str::parse::<u32>);
     let (a, b, year) = (parts.next()?.ok()?, parts.next()?.ok()?, parts.next()?.ok()?);
@@ -148,5 +154,7 @@ pub(crate) fn regional(text: &str) -> Option<[Option<Timestamp>; 2]> {
     }
     let ahead = if rest.is_empty() { Span::ZERO } else { zone(rest).ok()?.1 };
     let read = |month, day| Some(Timestamp::from_date(year, month, day)? + of_day - ahead);
-    Some([read(a, b).filter(|_| !date.contains('.')), read(b, a)])
+    // Nobody who writes dots puts the month first.
+    let month_first = if date.contains('.') { None } else { read(a, b) };
+    Some(DateReadings { month_first, day_first: read(b, a) })
 }

@@ -68,6 +68,7 @@ fn spans_read_and_print() {
 #[test]
 fn regional_dates_keep_both_readings() {
     let both = grammar::regional("3/4/2031 1:05:00 PM").unwrap();
-    assert_eq!(both, [Some(at("2031-03-04 13:05")), Some(at("2031-04-03 13:05"))]);
-    assert_eq!(grammar::regional("04.03.2031 09:05").unwrap(), [None, Some(at("2031-03-04 09:05"))]);
+    assert_eq!([both.month_first, both.day_first], [Some(at("2031-03-04 13:05")), Some(at("2031-04-03 13:05"))]);
+    let dotted = grammar::regional("04.03.2031 09:05").unwrap();
+    assert_eq!([dotted.month_first, dotted.day_first], [None, Some(at("2031-03-04 09:05"))]);
 }

@@ -9,7 +9,7 @@ mod tests;
 
 use std::hash::BuildHasher;
 
-pub(crate) use aws_csv::{header as trail_csv_header, read as read_trail_csv};
+pub(crate) use aws_csv::{has_header as is_trail_csv, read as read_trail_csv};
 use base64::Engine;
 use rustc_hash::FxBuildHasher;
 
@@ -18,6 +18,7 @@ use super::document::{self, Syntax, Value};
 use crate::model::{FactKind, Statement};
 use crate::text::{list_some, one_line};
 use crate::time::Timestamp;
+use crate::time::grammar::regional;
 use crate::vocab::{Level, Source};
 
 pub(crate) struct Record {
@@ -91,7 +92,10 @@ pub(crate) fn parse(value: &Value<'_>) -> Option<Result<Record, String>> {
         return None;
     };
     // Azure's exports can use the month-first form.
-    let read = time.time().or_else(|| crate::time::grammar::regional(time.str())?[0].filter(|_| has("operationName")));
+    let mut read = time.time();
+    if read.is_none() && has("operationName") {
+        read = regional(time.str()).and_then(|readings| readings.month_first);
+    }
     Some(match read {
         Some(time) => Ok(call.into_record(time)),
         None => {

@@ -129,49 +129,56 @@ impl<'a> Scan<'a> {
     /// Emits entries up to and including the one that covers `last`.
     #[inline]
     fn through(&mut self, last: usize, emit: &mut impl FnMut(RawEntry<'a>)) {
-        let (format, bytes) = (self.format, self.bytes);
-        let mut open: Option<(usize, RawEntry<'a>)> = None;
+        let format = self.format;
+        let bytes = self.bytes;
+        // An entry is held back until a line comes that does not continue it.
+        let mut open: Option<RawEntry<'a>> = None;
+        // The runtime cut the line before this one, so this one is its rest.
         let mut after_partial = false;
         while self.position < bytes.len() {
             let start = self.position;
             let end = memchr::memchr(b'\n', &bytes[start..]).map_or(bytes.len(), |at| start + at);
             let line = &bytes[start..end];
             let line = line.strip_suffix(b"\r").unwrap_or(line);
-            if line.len() > format.longest_line || is_banner(line, format.dialect) {
-                self.too_long.extend((line.len() > format.longest_line).then_some(self.line));
-                open.take().into_iter().for_each(|(_, found)| emit(found));
+
+            let is_too_long = line.len() > format.longest_line;
+            if is_too_long || is_banner(line, format.dialect) {
+                if is_too_long {
+                    self.too_long.push(self.line);
+                }
+                // An entry is one run of bytes, so it cannot reach across a line that is left out.
+                if let Some(entry) = open.take() {
+                    emit(entry);
+                }
             } else if line.iter().all(u8::is_ascii_whitespace) {
                 after_partial = false;
             } else {
                 let offset = self.base + start as u64;
                 let envelope = Envelope::parse(line, format.dialect);
-                let retimed = if format.retimed.is_empty() { None } else { format.retimed.get(&offset).copied() };
-                let time = retimed.or_else(|| envelope.stamp?.resolve(format.years)).map(|time| time + format.shift);
-                let may_continue = format.has_headers && !envelope.has_header && retimed.is_none();
-                let continues = |since: Timestamp| {
-                    time.is_none_or(|time| {
-                        after_partial || (may_continue && time.since(since).abs() <= CONTINUES_WITHIN)
-                    })
-                };
+                let timing = LineTiming::of(&envelope, offset, format);
                 let is_partial = envelope.is_partial;
-                match &mut open {
-                    Some((from, found)) if continues(found.time) => {
-                        (found.raw, found.is_one_line) = (&bytes[*from..start + line.len()], false);
-                        found.is_pieced |= after_partial;
-                    }
-                    _ if start > last => break,
-                    _ => {
-                        self.last_time = time.unwrap_or(self.last_time);
-                        let next = RawEntry {
-                            time: self.last_time,
-                            line: self.line,
-                            offset,
-                            raw: line,
-                            envelope,
-                            is_one_line: true,
-                            is_pieced: false,
-                        };
-                        open.replace((start, next)).into_iter().for_each(|(_, found)| emit(found));
+                if let Some(entry) = &mut open
+                    && (after_partial || timing.continues(entry.time))
+                {
+                    let entry_start = (entry.offset - self.base) as usize;
+                    entry.raw = &bytes[entry_start..start + line.len()];
+                    entry.is_one_line = false;
+                    entry.is_pieced |= after_partial;
+                } else if start > last {
+                    break;
+                } else {
+                    self.last_time = timing.time.unwrap_or(self.last_time);
+                    let next = RawEntry {
+                        time: self.last_time,
+                        line: self.line,
+                        offset,
+                        raw: line,
+                        envelope,
+                        is_one_line: true,
+                        is_pieced: false,
+                    };
+                    if let Some(entry) = open.replace(next) {
+                        emit(entry);
                     }
                 }
                 after_partial = is_partial;
@@ -179,6 +186,38 @@ impl<'a> Scan<'a> {
             self.position = (end + 1).min(bytes.len());
             self.line = self.line.saturating_add(1);
         }
-        open.into_iter().for_each(|(_, found)| emit(found));
+        if let Some(entry) = open {
+            emit(entry);
+        }
+    }
+}
+
+/// What decides whether a line begins an entry.
+struct LineTiming {
+    time: Option<Timestamp>,
+    /// The log's other lines have a header and this one has none, as in a stack trace.
+    lacks_header: bool,
+}
+
+impl LineTiming {
+    #[inline]
+    fn of(envelope: &Envelope, offset: u64, format: &LogFormat) -> Self {
+        // Few logs are retimed, and the others should not pay for a hash on each line.
+        if !format.retimed.is_empty()
+            && let Some(&time) = format.retimed.get(&offset)
+        {
+            return Self { time: Some(time + format.shift), lacks_header: false };
+        }
+        let stated = envelope.stamp.and_then(|stamp| stamp.resolve(format.years));
+        Self { time: stated.map(|time| time + format.shift), lacks_header: format.has_headers && !envelope.has_header }
+    }
+
+    /// Whether the line belongs to the entry that began at `began`.
+    #[inline]
+    fn continues(&self, began: Timestamp) -> bool {
+        match self.time {
+            Some(time) => self.lacks_header && time.since(began).abs() <= CONTINUES_WITHIN,
+            None => true,
+        }
     }
 }

@@ -5,7 +5,18 @@ use super::{Composer, addresses};
 use crate::model::{FactKind, Statement};
 use crate::parse::document::Value;
 use crate::rules::Phrase;
+use crate::text::{count, one_line};
 use crate::vocab::vocabulary;
+
+/// What providers call an instance's state, in lower case. Those for off may be part of a longer name.
+const OFF_WORDS: &[&str] = &["poweredoff", "stopped", "shutoff", "deallocated", "suspended"];
+const ON_STATES: &[&str] = &["poweredon", "running", "active"];
+/// As Azure and OpenStack write them.
+const FAILED_STATES: &[&str] = &["Failed", "ERROR"];
+
+/// Cluster API states a hook as an annotation, whose key is one of these and then the hook's name.
+const PRE_DRAIN_PREFIX: &str = "pre-drain.delete.hook.machine.cluster.x-k8s.io/";
+const PRE_TERMINATE_PREFIX: &str = "pre-terminate.delete.hook.machine.cluster.x-k8s.io/";
 
 vocabulary! {
     /// The phases of both APIs that change what we conclude.
@@ -28,9 +39,13 @@ impl Power {
     fn of(instance_state: &str) -> Option<Self> {
         let state = instance_state.to_ascii_lowercase();
         // In capitals it is GCP's word for a stopped instance.
-        let is_off = instance_state == "TERMINATED"
-            || ["poweredoff", "stopped", "shutoff", "deallocated", "suspended"].iter().any(|word| state.contains(word));
-        if is_off { Some(Self::Off) } else { ["poweredon", "running", "active"].contains(&&*state).then_some(Self::On) }
+        if instance_state == "TERMINATED" || OFF_WORDS.iter().any(|word| state.contains(word)) {
+            Some(Self::Off)
+        } else if ON_STATES.contains(&state.as_str()) {
+            Some(Self::On)
+        } else {
+            None
+        }
     }
 }
 
@@ -72,123 +87,175 @@ fn is_cluster_api(object: &Value<'_>) -> bool {
     group_of(object) == Some("cluster.x-k8s.io")
 }
 
+/// The time for a status that states none of its own.
+fn last_updated<'v, 'a>(object: &'v Value<'a>) -> &'v Value<'a> {
+    object.any(&["status.lastUpdated", "metadata.creationTimestamp"])
+}
+
+fn label<'v, 'a>(object: &'v Value<'a>, key: &str) -> &'v Value<'a> {
+    object.at("metadata.labels").get(key)
+}
+
 pub(super) fn machine(name: &str, object: &Value<'_>, composer: &mut Composer<'_>) -> Machine {
-    let (metadata, status) = (object.get("metadata"), object.get("status"));
-    let label = |key| metadata.get("labels").get(key);
-    let subject = format!("Machine {name}");
-    let says = |kind| Statement::new(kind).machine(name);
+    let status = object.get("status");
     let phase = MachinePhase::from_word(status.get("phase").str());
-    let error = status.any(&["errorMessage", "failureMessage", "deprecated.v1beta1.failureMessage"]).text();
+    let state = instance_state(object);
 
-    if let Some(entry) = composer.at(metadata.get("creationTimestamp"), &format!("{subject} created")) {
-        entry.says(says(FactKind::MachineCreated));
+    compose_creation_and_deletion(name, object, composer);
+    if phase == Some(MachinePhase::Failed) {
+        compose_failure(name, object, composer);
     }
-    if let Some(entry) = composer.at(metadata.get("deletionTimestamp"), &format!("{subject} marked for deletion")) {
-        entry.says(says(FactKind::DeletionStamped));
-    }
-    let failure = format!("{subject} is in phase Failed: {}", error.unwrap_or("no message"));
-    if phase == Some(MachinePhase::Failed)
-        && let Some(entry) = composer.at(object.any(&["status.lastUpdated", "metadata.creationTimestamp"]), &failure)
-    {
-        entry.warn_if(true).says(says(FactKind::MachineFailed).detail(error));
-    }
-    for condition in status.get("conditions").items().iter().chain(status.at("providerStatus.conditions").items()) {
-        let holds = condition.get("status").is_true();
-        let kind = match (condition.get("type").str(), condition.get("reason").str()) {
-            (_, "ErrorCheckingProvider") => Some(FactKind::LookupError),
-            (_, "InstanceMissing") => Some(FactKind::InstanceAbsent),
-            // Old providers report a failure as a true condition with this reason.
-            (_, "MachineCreationFailed") => Some(FactKind::CreateError),
-            ("MachineCreation" | "MachineCreated", _) if !holds => Some(FactKind::CreateError),
-            ("MachineCreation" | "MachineCreated" | "InfrastructureReady" | "InstanceExists", _) if holds => {
-                Some(FactKind::ProviderCreated)
-            }
-            ("Drained" | "DrainingSucceeded", _) if holds => Some(FactKind::Drained),
-            ("DrainingSucceeded" | "Deleting", _) if Phrase::DrainUnfinished.begins(condition.get("message").str()) => {
-                Some(FactKind::DrainError)
-            }
-            _ => None,
-        };
-        if let (Some(entry), Some(kind)) = (composer.condition(&subject, condition), kind) {
-            entry.says(says(kind).detail(condition.get("message").text()));
-        }
-    }
+    compose_conditions(name, status.get("conditions"), composer);
+    compose_conditions(name, status.at("providerStatus.conditions"), composer);
+    compose_instance_trouble(name, object, state, composer);
 
-    let stated = [
-        status.any(&["providerStatus.instanceState", "providerStatus.vmState"]),
-        metadata.get("annotations").get("machine.openshift.io/instance-state"),
-    ];
-    let state = stated.into_iter().find(|state| state.text().is_some()).unwrap_or(&Value::Null);
-    let (power, line) = (Power::of(state.str()), state.line_in(composer.text));
-    let updated = object.any(&["status.lastUpdated", "metadata.creationTimestamp"]);
-    let trouble = match power {
-        Some(Power::Off) => Some(FactKind::PoweredOff),
-        _ => ["Failed", "ERROR"].contains(&state.str()).then_some(FactKind::ProviderFailed),
-    };
-    let summary = format!("its instance's state was {} when gathered", state.str());
-    if let Some(kind) = trouble
-        && let Some(entry) = composer.at(updated, &format!("{subject}: {summary}"))
-    {
-        entry.warn_if(true).says(says(kind).detail(&*summary)).line = line;
-    }
-
-    let hooks = |field: &str, annotation: &str| {
-        let listed = object
-            .at("spec.lifecycleHooks")
-            .get(field)
-            .items()
-            .iter()
-            .map(|hook| (hook.get("name").str(), hook.get("owner")));
-        let annotated = metadata
-            .get("annotations")
-            .fields()
-            .iter()
-            .filter_map(|(key, owner)| Some((key.strip_prefix(annotation)?, owner)));
-        listed
-            .chain(annotated)
-            .map(|(name, owner)| {
-                crate::text::one_line(&format!("{name} (owner {})", owner.text().unwrap_or("unknown")))
-            })
-            .collect()
-    };
-    let owner = metadata.get("ownerReferences").items().iter().find(|owner| owner.get("kind").str() == "MachineSet");
-    let control_plane = !label("cluster.x-k8s.io/control-plane").is_null();
     Machine {
         is_cluster_api: is_cluster_api(object),
         is_mirror: status.get("authoritativeAPI").str() == "ClusterAPI",
-        role: label("machine.openshift.io/cluster-api-machine-role")
-            .owned()
-            .or(control_plane.then(|| "master".to_owned())),
-        set: owner
-            .and_then(|owner| owner.get("name").owned())
-            .or_else(|| label("machine.openshift.io/cluster-api-machineset").owned())
-            .or_else(|| label("cluster.x-k8s.io/set-name").owned()),
+        role: role(object),
+        set: owning_set(object),
         provider_id: object.at("spec.providerID").owned(),
         instance_id: status.any(&["providerStatus.instanceId", "providerStatus.vmId"]).owned(),
-        power: power.zip(state.owned()),
+        power: Power::of(state.str()).zip(state.owned()),
         provider_kind: object.any(&["spec.providerSpec.value.kind", "spec.infrastructureRef.kind"]).owned(),
         addresses: addresses(object),
         node: status.at("nodeRef.name").owned(),
         phase,
-        pre_drain_hooks: hooks("preDrain", "pre-drain.delete.hook.machine.cluster.x-k8s.io/"),
-        pre_terminate_hooks: hooks("preTerminate", "pre-terminate.delete.hook.machine.cluster.x-k8s.io/"),
+        pre_drain_hooks: hooks(object, "preDrain", PRE_DRAIN_PREFIX),
+        pre_terminate_hooks: hooks(object, "preTerminate", PRE_TERMINATE_PREFIX),
     }
 }
 
+fn compose_creation_and_deletion(name: &str, object: &Value<'_>, composer: &mut Composer<'_>) {
+    let created = object.at("metadata.creationTimestamp");
+    if let Some(entry) = composer.at(created, &format!("Machine {name} created")) {
+        entry.says(Statement::new(FactKind::MachineCreated).machine(name));
+    }
+    let deleted = object.at("metadata.deletionTimestamp");
+    if let Some(entry) = composer.at(deleted, &format!("Machine {name} marked for deletion")) {
+        entry.says(Statement::new(FactKind::DeletionStamped).machine(name));
+    }
+}
+
+fn compose_failure(name: &str, object: &Value<'_>, composer: &mut Composer<'_>) {
+    let status = object.get("status");
+    let error = status.any(&["errorMessage", "failureMessage", "deprecated.v1beta1.failureMessage"]).text();
+    let message = format!("Machine {name} is in phase Failed: {}", error.unwrap_or("no message"));
+    if let Some(entry) = composer.at(last_updated(object), &message) {
+        entry.warn_if(true);
+        entry.says(Statement::new(FactKind::MachineFailed).machine(name).detail(error));
+    }
+}
+
+fn compose_conditions(name: &str, conditions: &Value<'_>, composer: &mut Composer<'_>) {
+    let subject = format!("Machine {name}");
+    for condition in conditions.items() {
+        let Some(entry) = composer.condition(&subject, condition) else { continue };
+        if let Some(kind) = condition_meaning(condition) {
+            entry.says(Statement::new(kind).machine(name).detail(condition.get("message").text()));
+        }
+    }
+}
+
+fn condition_meaning(condition: &Value<'_>) -> Option<FactKind> {
+    // The reason comes first: old providers report a failure as a true condition.
+    match condition.get("reason").str() {
+        "ErrorCheckingProvider" => return Some(FactKind::LookupError),
+        "InstanceMissing" => return Some(FactKind::InstanceAbsent),
+        "MachineCreationFailed" => return Some(FactKind::CreateError),
+        _ => {}
+    }
+    let holds = condition.get("status").is_true();
+    let message = condition.get("message").str();
+    match condition.get("type").str() {
+        "MachineCreation" | "MachineCreated" if !holds => Some(FactKind::CreateError),
+        "MachineCreation" | "MachineCreated" | "InfrastructureReady" | "InstanceExists" if holds => {
+            Some(FactKind::ProviderCreated)
+        }
+        "Drained" | "DrainingSucceeded" if holds => Some(FactKind::Drained),
+        "DrainingSucceeded" | "Deleting" if Phrase::DrainUnfinished.begins(message) => Some(FactKind::DrainError),
+        _ => None,
+    }
+}
+
+/// The provider's word for the state of the instance, or `Null`.
+fn instance_state<'v, 'a>(object: &'v Value<'a>) -> &'v Value<'a> {
+    let stated = object.at("status.providerStatus").any(&["instanceState", "vmState"]);
+    if stated.text().is_some() {
+        return stated;
+    }
+    object.at("metadata.annotations").get("machine.openshift.io/instance-state")
+}
+
+fn compose_instance_trouble(name: &str, object: &Value<'_>, state: &Value<'_>, composer: &mut Composer<'_>) {
+    let kind = if Power::of(state.str()) == Some(Power::Off) {
+        FactKind::PoweredOff
+    } else if FAILED_STATES.contains(&state.str()) {
+        FactKind::ProviderFailed
+    } else {
+        return;
+    };
+    let state_line = state.line_in(composer.text);
+    let summary = format!("its instance's state was {} when gathered", state.str());
+    if let Some(entry) = composer.at(last_updated(object), &format!("Machine {name}: {summary}")) {
+        entry.warn_if(true);
+        entry.says(Statement::new(kind).machine(name).detail(summary.as_str()));
+        // The evidence is the state, not the time that dates it.
+        entry.line = state_line;
+    }
+}
+
+fn role(object: &Value<'_>) -> Option<String> {
+    if let Some(role) = label(object, "machine.openshift.io/cluster-api-machine-role").owned() {
+        return Some(role);
+    }
+    // Cluster API's label has an empty value: being there is what counts.
+    if label(object, "cluster.x-k8s.io/control-plane").is_null() { None } else { Some("master".to_owned()) }
+}
+
+fn owning_set(object: &Value<'_>) -> Option<String> {
+    let owners = object.at("metadata.ownerReferences").items();
+    if let Some(owner) = owners.iter().find(|owner| owner.get("kind").str() == "MachineSet")
+        && let Some(name) = owner.get("name").owned()
+    {
+        return Some(name);
+    }
+    label(object, "machine.openshift.io/cluster-api-machineset")
+        .owned()
+        .or_else(|| label(object, "cluster.x-k8s.io/set-name").owned())
+}
+
+/// The hooks of one stage: the Machine API's from `field`, and Cluster API's from annotations.
+fn hooks(object: &Value<'_>, field: &str, annotation_prefix: &str) -> Vec<String> {
+    let mut hooks = Vec::new();
+    for hook in object.at("spec.lifecycleHooks").get(field).items() {
+        hooks.push(describe_hook(hook.get("name").str(), hook.get("owner")));
+    }
+    for (key, owner) in object.at("metadata.annotations").fields() {
+        if let Some(name) = key.strip_prefix(annotation_prefix) {
+            hooks.push(describe_hook(name, owner));
+        }
+    }
+    hooks
+}
+
+fn describe_hook(name: &str, owner: &Value<'_>) -> String {
+    one_line(&format!("{name} (owner {})", owner.text().unwrap_or("unknown")))
+}
+
 pub(super) fn set(name: &str, object: &Value<'_>, composer: &mut Composer<'_>) -> MachineSet {
-    let replicas = object.at("spec.replicas").str().parse().ok();
-    let wanted = replicas.map(|n: usize| format!("; it now asks for {}", crate::text::count(n, "replica")));
-    composer.at(
-        object.at("metadata.creationTimestamp"),
-        &format!("MachineSet {name} created{}", wanted.unwrap_or_default()),
-    );
+    let replicas: Option<usize> = object.at("spec.replicas").str().parse().ok();
+    let message = match replicas {
+        Some(replicas) => format!("MachineSet {name} created; it now asks for {}", count(replicas, "replica")),
+        None => format!("MachineSet {name} created"),
+    };
+    composer.at(object.at("metadata.creationTimestamp"), &message);
     MachineSet { is_cluster_api: is_cluster_api(object), replicas }
 }
 
 pub(super) fn host(name: &str, object: &Value<'_>, composer: &mut Composer<'_>) -> BareMetalHost {
     let status = object.get("status");
     let consumer = object.at("spec.consumerRef.name").owned();
-    let says = |kind| Statement::new(kind).machine(consumer.as_deref());
     let subject = match &consumer {
         Some(machine) => format!("BareMetalHost {name} of {machine}"),
         None => format!("BareMetalHost {name}"),
@@ -198,20 +265,32 @@ pub(super) fn host(name: &str, object: &Value<'_>, composer: &mut Composer<'_>) 
         composer.at(times.get("start"), &format!("{subject}: {operation} started"));
         composer.at(times.get("end"), &format!("{subject}: {operation} finished"));
     }
-    let (on, state, error) =
-        (status.get("poweredOn").is_true(), status.at("provisioning.state").str(), status.get("errorMessage").text());
-    let power = if on { "powered on" } else { "powered off" };
-    let summary =
-        format!("{subject} is {state}, {power}{}", error.map(|error| format!(": {error}")).unwrap_or_default());
-    if let Some(entry) = composer.at(object.any(&["status.lastUpdated", "metadata.creationTimestamp"]), &summary) {
-        entry.warn_if(error.is_some());
-        if consumer.is_some() && !status.get("poweredOn").is_null() {
-            entry.says(says(if on { FactKind::PoweredOn } else { FactKind::PoweredOff }));
-        }
-        if consumer.is_some() && error.is_some() && state != "provisioned" {
-            entry.says(says(FactKind::ProviderFailed).detail(error));
-        }
-    }
+    compose_host_state(&subject, consumer.as_deref(), object, composer);
     let addresses = status.at("hardware.nics").items().iter().filter_map(|nic| nic.get("ip").owned()).collect();
     BareMetalHost { consumer, addresses }
+}
+
+fn compose_host_state(subject: &str, consumer: Option<&str>, object: &Value<'_>, composer: &mut Composer<'_>) {
+    let status = object.get("status");
+    let state = status.at("provisioning.state").str();
+    let powered_on = status.get("poweredOn");
+    let error = status.get("errorMessage").text();
+
+    let power = if powered_on.is_true() { "powered on" } else { "powered off" };
+    let message = match error {
+        Some(error) => format!("{subject} is {state}, {power}: {error}"),
+        None => format!("{subject} is {state}, {power}"),
+    };
+    let Some(entry) = composer.at(last_updated(object), &message) else { return };
+    entry.warn_if(error.is_some());
+
+    // A spare host says nothing about any machine.
+    let Some(machine) = consumer else { return };
+    if !powered_on.is_null() {
+        let kind = if powered_on.is_true() { FactKind::PoweredOn } else { FactKind::PoweredOff };
+        entry.says(Statement::new(kind).machine(machine));
+    }
+    if error.is_some() && state != "provisioned" {
+        entry.says(Statement::new(FactKind::ProviderFailed).machine(machine).detail(error));
+    }
 }
