@@ -7,6 +7,7 @@ use std::rc::Rc;
 use flate2::bufread::MultiGzDecoder;
 use liblzma::bufread::XzDecoder;
 use liblzma::stream::{CONCATENATED, Stream};
+use zstd::zstd_safe::DParameter;
 
 use super::extent::Extent;
 use super::limits::{Limit, Limits};
@@ -48,7 +49,12 @@ impl Compression {
                 let decoder = XzDecoder::new_stream(input, Stream::new_stream_decoder(XZ_MEMORY, CONCATENATED)?);
                 Box::new(OutputBeforeError { decoder, error: None })
             }
-            Self::Zstd => Box::new(zstd::Decoder::with_buffer(input)?),
+            Self::Zstd => {
+                let mut decoder = zstd::Decoder::with_buffer(input)?;
+                // A wrong sum makes the decoder withhold its last output, which for a small file is all of it.
+                decoder.set_parameter(DParameter::ForceIgnoreChecksum(true))?;
+                Box::new(decoder)
+            }
         };
         Ok(BombGuard { inner, consumed, produced: 0, limits })
     }

@@ -197,6 +197,16 @@ mod tests {
     }
 
     #[test]
+    fn a_wrong_zstd_checksum_costs_no_content() {
+        let mut encoder = zstd::Encoder::new(Vec::new(), 1).unwrap();
+        encoder.include_checksum(true).unwrap();
+        io::Write::write_all(&mut encoder, b"one\n").unwrap();
+        let mut packed = encoder.finish().unwrap();
+        *packed.last_mut().unwrap() ^= 1;
+        assert_eq!(decode(&packed).text, "one\n");
+    }
+
+    #[test]
     fn utf16_is_read_with_or_without_a_mark() {
         let text = "one \u{1f600} é\n".repeat(5000);
         for mark in ["", "\u{feff}", "\u{feff}\u{feff}"] {
