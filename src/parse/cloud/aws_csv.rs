@@ -121,7 +121,9 @@ fn read_rows(bytes: &[u8], damage: &mut Vec<Damage>) -> Vec<Row> {
         let is_blank = record.iter().all(<[u8]>::is_empty);
         // Downloads that were joined end to end repeat the header.
         let is_header = column_key(stated_time.as_bytes()) == TIME_COLUMN.as_bytes();
-        if is_blank || is_header {
+        // A table that was copied out of a bug report ends in its Markdown fence.
+        let is_fence = text.trim_ascii_end() == b"```";
+        if is_blank || is_header || is_fence {
             continue;
         }
         let Some(time) = read_time(&stated_time) else {

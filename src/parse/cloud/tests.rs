@@ -73,3 +73,9 @@ fn a_spreadsheets_dates_are_read_only_when_they_are_unambiguous() {
     let (rows, damage) = csv("04/03/2031 10:00:00;StopInstances;i-0abc\n");
     assert!(rows.is_empty() && damage[0].reason.contains("month first or day first"));
 }
+
+#[test]
+fn a_markdown_fence_is_no_row() {
+    let (rows, damage) = read_trail_csv(b"```csv\nEvent time,Event name\n2031-03-04T10:00:00Z,StopInstances\n```\n");
+    assert!(rows.len() == 1 && damage.is_empty());
+}
