@@ -130,7 +130,7 @@ fn explore_input(input: Input, words: Vec<String>, common: &CommonArgs, view: &V
     let mut settings = common.settings(true)?;
     // A mapped file that shrinks kills the process with no chance to restore the terminal.
     settings.read.mmap = false;
-    let launch = tui::Launch {
+    let options = tui::ExplorerOptions {
         scope: args.scope_or(if args.narrows_entries() { Scope::Lifecycle } else { Scope::Key }),
         style: common.style(),
         ascii: view.ascii || terminal_lacks_unicode(),
@@ -138,10 +138,10 @@ fn explore_input(input: Input, words: Vec<String>, common: &CommonArgs, view: &V
         inputs: paths,
         state_folder: tui::state_folder(),
     };
-    match tui::run(input, settings, launch, &|cluster| args.resolve(cluster)) {
+    match tui::run(input, settings, options, &|cluster| args.resolve(cluster)) {
         Ok(()) => Ok(Health::Fine),
-        Err(tui::Stop::Load(error)) => Err(error.into()),
-        Err(tui::Stop::Terminal(error)) => {
+        Err(tui::ExplorerError::Load(error)) => Err(error.into()),
+        Err(tui::ExplorerError::Terminal(error)) => {
             Err(Failure::Other(format!("cannot use the terminal: {error}; `machline timeline` needs none")))
         }
     }

@@ -9,10 +9,9 @@ use ratatui::backend::TestBackend;
 use ratatui::buffer::Buffer;
 use ratatui::layout::Size;
 
+use super::app::{App, TerminalTask};
 use super::listing::Listing;
-use super::state::App;
-use super::update::Effect;
-use super::{Launch, view};
+use super::options::ExplorerOptions;
 use crate::cluster::Cluster;
 use crate::report::Style;
 use crate::timeline::Filter;
@@ -37,38 +36,47 @@ pub(super) fn key(name: &str) -> Event {
 
 impl Driver {
     pub(crate) fn new(cluster: Arc<Cluster>, size: Size, state_folder: Option<PathBuf>) -> Self {
-        let (style, command) =
-            (Style { color: true, show_secrets: false }, vec!["machline".to_owned(), "demo".to_owned()]);
-        let launch = Launch { scope: Scope::Key, style, ascii: false, command, inputs: Vec::new(), state_folder };
-        let mut this = Self { app: App::new(cluster, launch, Filter::default(), size) };
-        this.app.notice.take_if(|_| this.app.launch.state_folder.is_none());
+        let keeps_marks = state_folder.is_some();
+        let options = ExplorerOptions {
+            scope: Scope::Key,
+            style: Style { color: true, show_secrets: false },
+            ascii: false,
+            command: vec!["machline".to_owned(), "demo".to_owned()],
+            inputs: Vec::new(),
+            state_folder,
+        };
+        let mut this = Self { app: App::new(cluster, options, Filter::default(), size) };
+        if !keeps_marks {
+            // The notice that marks will not be saved would hide the hints.
+            this.app.notice = None;
+        }
         this.send(&Event::FocusGained);
         this
     }
 
-    pub(super) fn send(&mut self, event: &Event) -> Option<Effect> {
-        let effect = self.app.on_event(event);
+    pub(super) fn send(&mut self, event: &Event) -> Option<TerminalTask> {
+        let task = self.app.on_event(event);
         while let Some(request) = self.app.take_request() {
-            self.app.on_listing(request.generation, Listing::make(&self.app.cluster, &request, &|| false));
+            self.app.on_listing(request.generation, Listing::make(&self.app.workspace.cluster, &request, &|| false));
         }
-        effect
+        task
     }
 
-    /// Types `keys`, where `<Enter>` is one key. Returns the last key's effect.
-    pub(crate) fn press(&mut self, mut keys: &str) -> Option<Effect> {
-        let mut effect = None;
+    /// Types `keys`, where `<Enter>` is one key. Returns the last key's task.
+    pub(crate) fn press(&mut self, mut keys: &str) -> Option<TerminalTask> {
+        let mut task = None;
         while let Some(first) = keys.chars().next() {
             let named = keys.strip_prefix('<').and_then(|rest| rest.split_once('>'));
             let name;
             (name, keys) = named.unwrap_or(keys.split_at(first.len_utf8()));
-            effect = self.send(&key(name));
+            task = self.send(&key(name));
         }
-        effect
+        task
     }
 
     pub(crate) fn frame(&self) -> Buffer {
         let Ok(mut terminal) = Terminal::new(TestBackend::new(self.app.size.width, self.app.size.height));
-        let Ok(drawn) = terminal.draw(|frame| view::draw(frame, &self.app));
+        let Ok(drawn) = terminal.draw(|frame| self.app.draw(frame));
         drawn.buffer.clone()
     }
 

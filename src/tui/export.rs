@@ -1,96 +1,179 @@
 //! What the explorer hands out: Markdown timelines, and the command that reproduces the view.
 
-use super::state::App;
+use std::path::{Path, PathBuf};
+
+use super::context::ViewContext;
+use super::marks::Mark;
+use crate::load::TextReader;
 use crate::model::Entry;
-use crate::report::markdown;
+use crate::report::{Report, markdown, save};
 use crate::text::{count, shell_quote};
+use crate::time::Timestamp;
 
 /// Terminals drop a clipboard sequence much past 64 kB.
-pub(super) const CLIPBOARD_BYTES: usize = 60_000;
-pub(super) const FILE_BYTES: usize = 20_000_000;
+pub(crate) const CLIPBOARD_BYTES: usize = 60_000;
+const FILE_BYTES: usize = 20_000_000;
+const MOST_NUMBERED_FILES: usize = 1000;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(super) enum Export {
+pub(crate) enum Export {
     Row,
     Marks,
     View,
 }
 
-impl App {
-    /// The Markdown, and a phrase that says what is in it.
-    pub(super) fn markdown(&self, what: Export, most_bytes: usize) -> (String, String) {
-        let cluster = &*self.cluster;
-        let machines = self.shown_machines().filter(|_| what == Export::View);
-        let report = self.report(machines.as_deref());
-        let mut texts = cluster.history.texts.reader();
-        let mut item = |entry: Entry, repeats: String| {
-            let note = self.marks.on(cluster, &entry).map_or("", |mark| &mark.note);
-            markdown::entry(
-                report,
-                cluster.links(&entry),
-                &entry,
-                &report.style.mask(&texts.get(&entry).message),
-                &repeats,
-            ) + &markdown::note(report, note)
+pub(crate) struct Excerpt {
+    pub(crate) markdown: String,
+    /// A phrase that says what is in it, such as "3 rows".
+    pub(crate) contents: String,
+}
+
+pub(crate) fn excerpt(context: &ViewContext<'_>, what: Export, most_bytes: usize) -> Excerpt {
+    let machines = if what == Export::View { context.shown_machines() } else { None };
+    let report = Report { cluster: context.cluster, machines: machines.as_deref(), style: context.options.style };
+    let mut items = ItemWriter { context, report, texts: context.cluster.history.texts.reader() };
+    let total = match what {
+        Export::Row => usize::from(context.current().is_some()),
+        Export::Marks => context.marks.list.len(),
+        Export::View => context.listing.len(),
+    };
+
+    let mut text = markdown::timeline_heading(report) + "\n";
+    let mut written = 0;
+    while written < total && text.len() < most_bytes {
+        let item = match what {
+            Export::Row => items.row(context.cursor),
+            Export::Marks => items.mark(&context.marks.list[written]),
+            Export::View => items.row(written),
         };
-        let of_row = |row: usize| {
-            let fold = self.listing.fold_at(row).filter(|fold| fold.count > 1);
-            let repeats =
-                fold.map(|fold| format!(", {} times until {}Z", fold.count, fold.last.clock())).unwrap_or_default();
-            self.listing.rows.get(row).map(|entry| (entry, repeats))
-        };
-        let total = match what {
-            Export::Row => usize::from(self.current().is_some()),
-            Export::Marks => self.marks.list.len(),
-            Export::View => self.listing.len(),
-        };
-        let (mut text, mut written) = (markdown::timeline_heading(report) + "\n", 0);
-        while written < total && text.len() < most_bytes {
-            let line = match (what, self.marks.list.get(written)) {
-                (Export::Marks, Some(mark)) => match mark.entry(cluster) {
-                    Some(entry) => item(entry, String::new()),
-                    None => {
-                        markdown::remembered(mark.time, &mark.message, &mark.file, mark.line)
-                            + &markdown::note(report, &mark.note)
-                    }
-                },
-                _ => of_row(if what == Export::Row { self.cursor } else { written })
-                    .map(|(entry, repeats)| item(entry, repeats))
-                    .unwrap_or_default(),
-            };
-            text.extend([&line, "\n"]);
-            written += 1;
-        }
-        let noun = if what == Export::Marks { "mark" } else { "row" };
-        if written == total {
-            return (text, count(total, noun));
-        }
-        text.push_str(&format!("- ({} more left out)\n", total - written));
-        (text, format!("the first {written} of {}", count(total, noun)))
+        text.push_str(&item);
+        text.push('\n');
+        written += 1;
     }
 
-    /// Opens the explorer on the same rows, or prints them when piped.
-    pub(super) fn command_line(&self) -> String {
-        let filter = &self.view.filter;
-        let mut words = self.launch.command.clone();
-        let mut add = |flag: &str, value: &str| words.extend([flag.to_owned(), value.to_owned()]);
-        match (self.shown_machines(), self.view.machine) {
-            (Some(_), None)
-                if self.view.selected.is_empty()
-                    && self.cluster.history.roster.select(&self.view.typed).len() == self.machines.len() =>
-            {
-                add("-m", self.view.typed.trim())
-            }
-            (shown, _) => shown.into_iter().flatten().for_each(|id| add("-m", self.subject(id).name())),
-        }
-        add("--scope", self.view.scope.as_str());
-        filter.sources.iter().flatten().for_each(|source| add("--source", source.as_str()));
-        filter.level.iter().for_each(|level| add("--level", level.as_str()));
-        filter.include.iter().for_each(|regex| add("--grep", regex.as_str()));
-        filter.exclude.iter().for_each(|regex| add("--exclude", regex.as_str()));
-        for (flag, time) in [("--since", filter.since), ("--until", filter.until)] {
-            time.iter().for_each(|time| add(flag, &time.to_string().replace(".000000000", "")));
-        }
-        words.iter().map(|word| shell_quote(word)).collect::<Vec<_>>().join(" ")
+    let mut contents = count(total, if what == Export::Marks { "mark" } else { "row" });
+    if written < total {
+        text.push_str(&format!("- ({} more left out)\n", total - written));
+        contents = format!("the first {written} of {contents}");
     }
+    Excerpt { markdown: text, contents }
+}
+
+/// Words one item of a Markdown list at a time.
+struct ItemWriter<'a> {
+    context: &'a ViewContext<'a>,
+    report: Report<'a>,
+    texts: TextReader<'a>,
+}
+
+impl ItemWriter<'_> {
+    fn row(&mut self, row: usize) -> String {
+        let Some(entry) = self.context.listing.rows.get(row) else { return String::new() };
+        let repeats = match self.context.listing.repeats_at(row) {
+            Some(fold) => format!(", {} times until {}Z", fold.count, fold.last.clock()),
+            None => String::new(),
+        };
+        self.entry(&entry, &repeats)
+    }
+
+    fn mark(&mut self, mark: &Mark) -> String {
+        if let Some(entry) = mark.entry(self.context.cluster) {
+            return self.entry(&entry, "");
+        }
+        markdown::remembered(mark.time, &mark.message, &mark.file, mark.line) + &markdown::note(self.report, &mark.note)
+    }
+
+    fn entry(&mut self, entry: &Entry, repeats: &str) -> String {
+        let note = self.context.marks.on(self.context.cluster, entry).map_or("", |mark| &mark.note);
+        let text = self.texts.get(entry);
+        let message = self.report.style.mask(&text.message);
+        markdown::entry(self.report, self.context.links(entry), entry, &message, repeats)
+            + &markdown::note(self.report, note)
+    }
+}
+
+pub(crate) fn free_file_name() -> String {
+    for number in 1..MOST_NUMBERED_FILES {
+        let name = if number == 1 { "timeline.md".to_owned() } else { format!("timeline-{number}.md") };
+        if !Path::new(&name).exists() {
+            return name;
+        }
+    }
+    String::new()
+}
+
+/// Returns a phrase that says what was written.
+pub(crate) fn write_file(
+    context: &ViewContext<'_>,
+    what: Export,
+    name: &str,
+    may_replace: bool,
+) -> Result<String, String> {
+    if name.is_empty() {
+        return Err("type a file's name, or press Esc".to_owned());
+    }
+    let path = expand_home(name);
+    if path.exists() && !may_replace {
+        return Err("that file exists; Enter again replaces it".to_owned());
+    }
+    let excerpt = excerpt(context, what, FILE_BYTES);
+    save::beside_inputs(&path, excerpt.markdown.as_bytes(), &context.options.inputs)?;
+    Ok(excerpt.contents)
+}
+
+fn expand_home(name: &str) -> PathBuf {
+    match (name.strip_prefix("~/"), std::env::home_dir()) {
+        (Some(rest), Some(home)) => home.join(rest),
+        _ => PathBuf::from(name),
+    }
+}
+
+/// Opens the explorer on the same rows, or prints them when piped.
+pub(crate) fn command_line(context: &ViewContext<'_>) -> String {
+    let filter = &context.query.filter;
+    let mut words = context.options.command.clone();
+    let mut add = |flag: &str, value: &str| {
+        words.push(flag.to_owned());
+        words.push(value.to_owned());
+    };
+    for machine in machine_arguments(context) {
+        add("-m", &machine);
+    }
+    add("--scope", context.query.scope.as_str());
+    if let Some(sources) = &filter.sources {
+        for source in sources {
+            add("--source", source.as_str());
+        }
+    }
+    if let Some(level) = filter.level {
+        add("--level", level.as_str());
+    }
+    for regex in &filter.include {
+        add("--grep", regex.as_str());
+    }
+    for regex in &filter.exclude {
+        add("--exclude", regex.as_str());
+    }
+    if let Some(since) = filter.since {
+        add("--since", &time_argument(since));
+    }
+    if let Some(until) = filter.until {
+        add("--until", &time_argument(until));
+    }
+    words.iter().map(|word| shell_quote(word)).collect::<Vec<_>>().join(" ")
+}
+
+/// What was typed, where `-m` would choose the same machines by it; otherwise their names.
+fn machine_arguments(context: &ViewContext<'_>) -> Vec<String> {
+    let Some(shown) = context.shown_machines() else { return Vec::new() };
+    let choice = context.choice;
+    let is_by_typing = choice.pointed.is_none() && choice.selected.is_empty();
+    if is_by_typing && context.cluster.history.roster.select(&choice.typed).len() == context.listed.len() {
+        return vec![choice.typed.trim().to_owned()];
+    }
+    shown.iter().map(|&id| context.subject(id).name().to_owned()).collect()
+}
+
+fn time_argument(time: Timestamp) -> String {
+    time.to_string().replace(".000000000", "")
 }

@@ -3,13 +3,58 @@
 use crossterm::event::{Event, KeyCode, KeyEvent, KeyEventKind, KeyModifiers};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(super) enum Direction {
+pub(crate) enum Direction {
     Back,
     Forward,
 }
 
+impl Direction {
+    /// `by` steps from `from`, stopping at the ends of `0..count`.
+    pub(crate) fn step(self, from: usize, by: usize, count: usize) -> usize {
+        let to = match self {
+            Self::Forward => from.saturating_add(by),
+            Self::Back => from.saturating_sub(by),
+        };
+        to.min(count.saturating_sub(1))
+    }
+
+    /// One step from `from`, going round the ends of `0..count`.
+    pub(crate) fn step_round(self, from: usize, count: usize) -> usize {
+        match self {
+            Self::Forward if from + 1 < count => from + 1,
+            Self::Forward => 0,
+            Self::Back if from > 0 => from - 1,
+            Self::Back => count.saturating_sub(1),
+        }
+    }
+}
+
+const WHEEL_LINES: usize = 3;
+
+/// How far a key or the wheel moves.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Stride {
+    Line,
+    Wheel,
+    Page,
+    End,
+}
+
+impl Stride {
+    /// In a pane that shows `height` lines.
+    pub(crate) fn lines(self, height: usize) -> usize {
+        match self {
+            Self::Line => 1,
+            Self::Wheel => WHEEL_LINES,
+            // One line stays in sight, to read on from.
+            Self::Page => height.saturating_sub(1).max(1),
+            Self::End => usize::MAX,
+        }
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(super) enum Action {
+pub(crate) enum Action {
     Step(Direction),
     Page(Direction),
     End(Direction),
@@ -55,38 +100,59 @@ pub(super) enum Action {
 
 /// Where a key is offered in the hint bar.
 #[derive(Clone, Copy, PartialEq)]
-pub(super) enum Place {
+pub(crate) enum HintPlace {
     Machines,
     Timeline,
     Page,
 }
 
-pub(super) struct Binding {
-    pub(super) keys: &'static [&'static str],
-    pub(super) action: Action,
-    pub(super) help: &'static str,
-    /// For the hint bar: a rank, where 0 is dropped last, then a word for each place.
-    pub(super) hint: (u8, &'static [(Place, &'static str)]),
+pub(crate) struct Binding {
+    pub(crate) keys: &'static [&'static str],
+    pub(crate) action: Action,
+    pub(crate) help: &'static str,
+    pub(crate) hint: KeyHint,
+}
+
+/// How a key is offered in the hint bar.
+pub(crate) struct KeyHint {
+    /// On a narrow screen the highest rank is dropped first, and 0 never.
+    pub(crate) rank: u8,
+    words: &'static [(HintPlace, &'static str)],
+}
+
+pub(crate) struct KeyGroup {
+    pub(crate) name: &'static str,
+    pub(crate) bindings: &'static [Binding],
 }
 
 const fn key(keys: &'static [&'static str], action: Action, help: &'static str) -> Binding {
-    Binding { keys, action, help, hint: (0, &[]) }
+    Binding { keys, action, help, hint: KeyHint { rank: 0, words: &[] } }
 }
 
 impl Binding {
-    const fn hint(self, rank: u8, words: &'static [(Place, &'static str)]) -> Self {
-        Self { hint: (rank, words), ..self }
+    const fn hint(self, rank: u8, words: &'static [(HintPlace, &'static str)]) -> Self {
+        Self { hint: KeyHint { rank, words }, ..self }
+    }
+
+    pub(crate) fn first_key(&self) -> &'static str {
+        self.keys.first().unwrap_or(&"")
+    }
+}
+
+impl KeyHint {
+    pub(crate) fn word_at(&self, place: HintPlace) -> Option<&'static str> {
+        self.words.iter().find(|&&(at, _)| at == place).map(|&(_, word)| word)
     }
 }
 
 use Action as A;
 use Direction::{Back, Forward};
-use Place::{Machines, Page, Timeline};
+use HintPlace::{Machines, Page, Timeline};
 
-pub(super) const GROUPS: &[(&str, &[Binding])] = &[
-    (
-        "Filter",
-        &[
+pub(crate) const GROUPS: &[KeyGroup] = &[
+    KeyGroup {
+        name: "Filter",
+        bindings: &[
             key(&["m"], A::FilterMachines, "Filter machines by any identity")
                 .hint(1, &[(Machines, "machine"), (Timeline, "machine")]),
             key(&["/"], A::Search, "Search the focused pane").hint(2, &[(Timeline, "search"), (Page, "search")]),
@@ -100,10 +166,10 @@ pub(super) const GROUPS: &[(&str, &[Binding])] = &[
             key(&["c"], A::Clear, "Clear all filters"),
             key(&["s"], A::Sort, "Sort machines another way").hint(5, &[(Machines, "sort")]),
         ],
-    ),
-    (
-        "Look",
-        &[
+    },
+    KeyGroup {
+        name: "Look",
+        bindings: &[
             key(&["Enter"], A::Open, "Accept, or open what is selected")
                 .hint(1, &[(Machines, "timeline"), (Timeline, "details"), (Page, "go")]),
             key(&["Esc"], A::Back, "Go back").hint(0, &[(Page, "back")]),
@@ -120,10 +186,10 @@ pub(super) const GROUPS: &[(&str, &[Binding])] = &[
             key(&["t"], A::TimeMode, "Switch how time is shown"),
             key(&["a"], A::Anchor, "Measure time from this row").hint(4, &[(Timeline, "anchor")]),
         ],
-    ),
-    (
-        "Move",
-        &[
+    },
+    KeyGroup {
+        name: "Move",
+        bindings: &[
             key(&["j", "Down"], A::Step(Forward), "Down"),
             key(&["k", "Up"], A::Step(Back), "Up"),
             key(&["PageDown", "Ctrl-F", "Ctrl-D"], A::Page(Forward), "A page down"),
@@ -142,10 +208,10 @@ pub(super) const GROUPS: &[(&str, &[Binding])] = &[
             key(&["E"], A::Problem(Back), "Previous problem"),
             key(&[":"], A::GoToTime, "Go to a time"),
         ],
-    ),
-    (
-        "Keep",
-        &[
+    },
+    KeyGroup {
+        name: "Keep",
+        bindings: &[
             key(&["Space"], A::Select, "Mark a row, or select a machine")
                 .hint(3, &[(Machines, "select"), (Timeline, "mark")]),
             key(&["A"], A::Note, "Add a note to this row"),
@@ -154,24 +220,24 @@ pub(super) const GROUPS: &[(&str, &[Binding])] = &[
             key(&["Y"], A::CopyCommand, "Copy the command for this view"),
             key(&["w"], A::Export, "Choose what to write or copy"),
         ],
-    ),
-    (
-        "Program",
-        &[
+    },
+    KeyGroup {
+        name: "Program",
+        bindings: &[
             key(&["?"], A::Help, "This help").hint(0, &[(Machines, "help"), (Timeline, "help")]),
             key(&["Ctrl-Z"], A::Suspend, "Suspend"),
             key(&["q", "Ctrl-C"], A::Quit, "Quit").hint(0, &[(Machines, "quit"), (Timeline, "quit"), (Page, "quit")]),
         ],
-    ),
+    },
 ];
 
-pub(super) fn bindings() -> impl Iterator<Item = &'static Binding> {
-    GROUPS.iter().flat_map(|(_, bindings)| *bindings)
+pub(crate) fn bindings() -> impl Iterator<Item = &'static Binding> {
+    GROUPS.iter().flat_map(|group| group.bindings)
 }
 
 /// The first key of `action`, for messages that tell the user what to press.
-pub(super) fn key_for(action: Action) -> &'static str {
-    bindings().find(|binding| binding.action == action).and_then(|binding| binding.keys.first()).unwrap_or(&"")
+pub(crate) fn key_for(action: Action) -> &'static str {
+    bindings().find(|binding| binding.action == action).map_or("", Binding::first_key)
 }
 
 fn name_of(key: &KeyEvent) -> String {
@@ -184,11 +250,11 @@ fn name_of(key: &KeyEvent) -> String {
     }
 }
 
-pub(super) fn action_of(key: &KeyEvent) -> Option<Action> {
+pub(crate) fn action_of(key: &KeyEvent) -> Option<Action> {
     let name = name_of(key);
     bindings().find(|binding| binding.keys.contains(&&*name)).map(|binding| binding.action)
 }
 
-pub(super) fn is_quit(event: &Event) -> bool {
+pub(crate) fn is_quit(event: &Event) -> bool {
     matches!(event, Event::Key(key) if key.kind != KeyEventKind::Release && action_of(key) == Some(Action::Quit))
 }

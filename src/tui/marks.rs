@@ -15,28 +15,29 @@ use crate::text::{clip, mask_secrets, one_line};
 use crate::time::Timestamp;
 
 const VERSION: u64 = 1;
+const LONGEST_MESSAGE: usize = 300;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Mark {
-    pub(super) time: Timestamp,
-    pub(super) file: String,
-    pub(super) line: u32,
-    pub(super) record: u64,
+    pub(crate) time: Timestamp,
+    pub(crate) file: String,
+    pub(crate) line: u32,
+    pub(crate) record: u64,
     /// Enough of the text to show the mark when its file is not among the inputs.
-    pub(super) message: String,
+    pub(crate) message: String,
     #[serde(default)]
-    pub(super) note: String,
+    pub(crate) note: String,
 }
 
 #[derive(Serialize, Deserialize)]
-struct Stored {
+struct MarksFile {
     version: u64,
     marks: Vec<Mark>,
 }
 
-pub(super) struct Marks {
+pub(crate) struct Marks {
     /// In order of time.
-    pub(super) list: Vec<Mark>,
+    pub(crate) list: Vec<Mark>,
     /// Where they are saved, or why they cannot be.
     path: Result<PathBuf, String>,
 }
@@ -55,7 +56,7 @@ fn fnv(bytes: impl IntoIterator<Item = u8>) -> u64 {
 }
 
 /// The same when the bundle is moved or repacked, or when more files are given beside a must-gather.
-pub(super) fn content_key(cluster: &Cluster) -> u64 {
+pub(crate) fn content_key(cluster: &Cluster) -> u64 {
     let (history, bundle) = (&cluster.history, &cluster.history.files.bundle);
     let id = history.version().and_then(|version| version.cluster_id.as_deref());
     let gathered = history.was_gathered.then(|| history.now.to_string());
@@ -66,12 +67,28 @@ pub(super) fn content_key(cluster: &Cluster) -> u64 {
     heads.map(fnv).fold(0, u64::wrapping_add)
 }
 
+/// Where this cluster's marks are saved, or why they cannot be.
+fn file_path(cluster: &Cluster, folder: Option<&Path>, inputs: &[PathBuf]) -> Result<PathBuf, String> {
+    let Some(folder) = folder else {
+        return Err("Marks will not be saved: there is no home directory; set XDG_STATE_HOME".to_owned());
+    };
+    let path = folder.join(format!("marks-{:016x}.json", content_key(cluster)));
+    for input in inputs {
+        if input.canonicalize().is_ok_and(|input| path.starts_with(input)) {
+            return Err(
+                "Marks will not be saved: the state directory is inside the bundle; set XDG_STATE_HOME".to_owned()
+            );
+        }
+    }
+    Ok(path)
+}
+
 pub(crate) fn parse(bytes: &[u8]) -> Result<Vec<Mark>, String> {
     let damaged = |error: serde_json::Error| format!("is damaged ({error})");
     let document: serde_json::Value =
         serde_json::from_slice(bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes)).map_err(damaged)?;
     match document["version"].as_u64() {
-        Some(VERSION) => Ok(serde_json::from_value::<Stored>(document).map_err(damaged)?.marks),
+        Some(VERSION) => Ok(serde_json::from_value::<MarksFile>(document).map_err(damaged)?.marks),
         Some(newer) if newer > VERSION => Err(format!("is from a newer machline (version {newer})")),
         _ => Err("is damaged (it has no version)".to_owned()),
     }
@@ -106,58 +123,59 @@ impl Mark {
             && (name == self.file || (self.time == entry.time() && (same_file() || !name.contains('/'))))
     }
 
-    pub(super) fn entry(&self, cluster: &Cluster) -> Option<Entry> {
+    pub(crate) fn entry(&self, cluster: &Cluster) -> Option<Entry> {
         let rows = cluster.rows_so_far();
-        let from_its_time = (rows.seek(|entry| entry.time() < self.time)..).map_while(|row| rows.get(row));
-        from_its_time.take_while(|entry| entry.time() == self.time).find(|entry| self.is_of(cluster, entry))
+        for row in rows.seek(|entry| entry.time() < self.time)..rows.len() {
+            let entry = rows.get(row)?;
+            if entry.time() != self.time {
+                break;
+            }
+            if self.is_of(cluster, &entry) {
+                return Some(entry);
+            }
+        }
+        None
     }
 }
 
 impl Marks {
-    pub(super) fn open(cluster: &Cluster, folder: Option<&Path>, inputs: &[PathBuf]) -> Self {
-        let path = folder.map(|folder| folder.join(format!("marks-{:016x}.json", content_key(cluster))));
-        let path =
-            path.ok_or_else(|| "Marks will not be saved: there is no home directory; set XDG_STATE_HOME".to_owned());
-        let path = path.and_then(|path| {
-            let inside =
-                inputs.iter().filter_map(|input| input.canonicalize().ok()).any(|input| path.starts_with(input));
-            if inside {
-                Err("Marks will not be saved: the state directory is inside the bundle; set XDG_STATE_HOME".to_owned())
-            } else {
-                Ok(path)
-            }
-        });
-        match path.and_then(|path| Ok((read(&path)?, path))) {
-            Ok((list, path)) => Self { list, path: Ok(path) },
-            Err(trouble) => Self { list: Vec::new(), path: Err(trouble) },
+    pub(crate) fn open(cluster: &Cluster, folder: Option<&Path>, inputs: &[PathBuf]) -> Self {
+        let mut marks = Self { list: Vec::new(), path: file_path(cluster, folder, inputs) };
+        marks.reload();
+        marks
+    }
+
+    /// A file that cannot be read is never written to afterwards.
+    fn reload(&mut self) {
+        let Ok(path) = &self.path else { return };
+        match read(path) {
+            Ok(list) => self.list = list,
+            Err(trouble) => self.path = Err(trouble),
         }
     }
 
-    pub(super) fn trouble(&self) -> Option<&str> {
+    pub(crate) fn trouble(&self) -> Option<&str> {
         self.path.as_ref().err().map(String::as_str)
     }
 
-    pub(super) fn on(&self, cluster: &Cluster, entry: &Entry) -> Option<&Mark> {
+    pub(crate) fn on(&self, cluster: &Cluster, entry: &Entry) -> Option<&Mark> {
         self.list.iter().find(|mark| mark.is_of(cluster, entry))
     }
 
-    pub(super) fn entries<'a>(&'a self, cluster: &'a Cluster) -> impl Iterator<Item = Entry> + 'a {
+    pub(crate) fn entries<'a>(&'a self, cluster: &'a Cluster) -> impl Iterator<Item = Entry> + 'a {
         self.list.iter().filter_map(|mark| mark.entry(cluster))
     }
 
     /// Marks the entry with `note`, or unmarks it. The change holds for this run even if saving fails.
-    pub(super) fn set(&mut self, cluster: &Cluster, entry: &Entry, note: Option<&str>) -> Result<(), String> {
+    pub(crate) fn set(&mut self, cluster: &Cluster, entry: &Entry, note: Option<&str>) -> Result<(), String> {
         // Another explorer may have the same bundle open, so start from what is on disk.
-        match self.path.as_deref().map(read) {
-            Ok(Ok(list)) => self.list = list,
-            Ok(Err(trouble)) => self.path = Err(trouble),
-            Err(_) => {}
-        }
+        self.reload();
         self.list.retain(|mark| !mark.is_of(cluster, entry));
         if let Some(note) = note {
             let files = &cluster.history.files;
             let message =
-                clip(&mask_secrets(&one_line(&cluster.history.texts.reader().get(entry).message)), 300).into_owned();
+                clip(&mask_secrets(&one_line(&cluster.history.texts.reader().get(entry).message)), LONGEST_MESSAGE)
+                    .into_owned();
             let file = files.name(entry.file()).to_owned();
             self.list.push(Mark {
                 time: entry.time(),
@@ -170,13 +188,18 @@ impl Marks {
             self.list.sort_by_key(|mark| (mark.time, mark.line, mark.record));
         }
         let path = self.path.clone()?;
-        self.save(&path)
-            .map_err(|error| one_line(&format!("Marks cannot be saved to {}: {error}", path.display())))
-            .inspect_err(|trouble| self.path = Err(trouble.clone()))
+        if let Err(error) = self.save(&path) {
+            let trouble = one_line(&format!("Marks cannot be saved to {}: {error}", path.display()));
+            self.path = Err(trouble.clone());
+            return Err(trouble);
+        }
+        Ok(())
     }
 
     fn save(&self, path: &Path) -> io::Result<()> {
-        path.parent().map_or(Ok(()), std::fs::create_dir_all)?;
-        save::atomically(path, &serde_json::to_vec_pretty(&Stored { version: VERSION, marks: self.list.clone() })?)
+        if let Some(folder) = path.parent() {
+            std::fs::create_dir_all(folder)?;
+        }
+        save::atomically(path, &serde_json::to_vec_pretty(&MarksFile { version: VERSION, marks: self.list.clone() })?)
     }
 }

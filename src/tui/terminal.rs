@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::mpsc::Sender;
 
 use crossterm::clipboard::CopyToClipboard;
-use crossterm::event::{self, DisableBracketedPaste, EnableBracketedPaste, Event};
+use crossterm::event::{self, DisableBracketedPaste, EnableBracketedPaste};
 use crossterm::style::{Print, ResetColor};
 use crossterm::terminal::{EnterAlternateScreen, LeaveAlternateScreen, disable_raw_mode, enable_raw_mode};
 use crossterm::{cursor, execute};
@@ -13,18 +13,20 @@ use ratatui::backend::CrosstermBackend;
 use ratatui::layout::Size;
 use ratatui::{Frame, Terminal};
 
-use super::Message;
+use super::message::Message;
 
 /// Clicks and the wheel only. crossterm's own command also reports every movement, which would wake us.
 const MOUSE_ON: &str = "\x1b[?1000h\x1b[?1006h";
 const MOUSE_OFF: &str = "\x1b[?1006l\x1b[?1000l";
+/// Enough for a whole frame to reach the terminal in one write.
+const FRAME_BYTES: usize = 64 << 10;
+/// The same as Rust's own.
+const PANIC_EXIT_CODE: i32 = 101;
 
 static TAKEN_OVER: AtomicBool = AtomicBool::new(false);
 
-pub(super) struct Screen {
+pub(crate) struct Screen {
     terminal: Terminal<CrosstermBackend<BufWriter<Stdout>>>,
-    /// Input that came while the bundle was loading.
-    pub(super) typed_ahead: Vec<Event>,
 }
 
 fn take_over() -> io::Result<()> {
@@ -47,52 +49,59 @@ fn give_back() {
     }
 }
 
+fn forward_input(sender: &Sender<Message>) {
+    loop {
+        match event::read() {
+            Ok(event) => {
+                if sender.send(Message::Input(event)).is_err() {
+                    return;
+                }
+            }
+            Err(error) => {
+                let _ = sender.send(Message::InputFailed(error));
+                return;
+            }
+        }
+    }
+}
+
 impl Screen {
     /// Also starts the threads that turn keys and signals into messages.
-    pub(super) fn enter(sender: &Sender<Message>) -> io::Result<Self> {
+    pub(crate) fn enter(sender: &Sender<Message>) -> io::Result<Self> {
         let report = std::panic::take_hook();
         std::panic::set_hook(Box::new(move |panic| {
             give_back();
             report(panic);
             // The panic may be on another thread, and the explorer must not draw on over it.
-            std::process::exit(101);
+            std::process::exit(PANIC_EXIT_CODE);
         }));
         #[cfg(unix)]
         watch_signals(sender.clone())?;
         // We strip colour ourselves, and `--color always` must win over NO_COLOR.
         crossterm::style::force_color_output(true);
-        let terminal = Terminal::new(CrosstermBackend::new(BufWriter::with_capacity(64 << 10, io::stdout())))?;
-        let screen = Self { terminal, typed_ahead: Vec::new() };
+        let terminal = Terminal::new(CrosstermBackend::new(BufWriter::with_capacity(FRAME_BYTES, io::stdout())))?;
+        let screen = Self { terminal };
         take_over()?;
         let sender = sender.clone();
-        std::thread::spawn(move || {
-            let failure = loop {
-                match event::read().map(|event| sender.send(Message::Input(event))) {
-                    Ok(Ok(())) => {}
-                    Ok(Err(_)) => return,
-                    Err(error) => break error,
-                }
-            };
-            let _ = sender.send(Message::InputFailed(failure));
-        });
+        std::thread::spawn(move || forward_input(&sender));
         Ok(screen)
     }
 
-    pub(super) fn size(&self) -> io::Result<Size> {
+    pub(crate) fn size(&self) -> io::Result<Size> {
         self.terminal.size()
     }
 
-    pub(super) fn draw(&mut self, draw: impl FnOnce(&mut Frame<'_>)) -> io::Result<()> {
+    pub(crate) fn draw(&mut self, draw: impl FnOnce(&mut Frame<'_>)) -> io::Result<()> {
         self.terminal.draw(draw).map(drop)
     }
 
     /// OSC 52, which also works over ssh. The terminal never says whether it obeyed.
-    pub(super) fn copy(&mut self, text: &str) -> io::Result<()> {
+    pub(crate) fn copy(&mut self, text: &str) -> io::Result<()> {
         execute!(self.terminal.backend_mut(), CopyToClipboard::to_clipboard_from(text))
     }
 
     /// Returns when the shell brings us back.
-    pub(super) fn suspend(&mut self) -> io::Result<()> {
+    pub(crate) fn suspend(&mut self) -> io::Result<()> {
         give_back();
         #[cfg(unix)]
         signal_hook::low_level::emulate_default_handler(signal_hook::consts::SIGTSTP)?;
@@ -118,7 +127,7 @@ fn watch_signals(sender: Sender<Message>) -> io::Result<()> {
                 let _ = sender.send(Message::Suspend);
                 continue;
             }
-            // PlacedObject to the end, so that no frame is drawn on the restored screen.
+            // Held to the end, so that no frame is drawn on the restored screen.
             let _stdout = io::stdout().lock();
             give_back();
             let _ = signal_hook::low_level::emulate_default_handler(signal);

@@ -1,11 +1,16 @@
-//! The explorer without a terminal: keys go into `update`, and `view` draws into a buffer.
+//! The explorer without a terminal: keys go in, and frames are drawn into a buffer.
 
-use crossterm::event::{MouseButton, MouseEvent, MouseEventKind};
+use std::sync::Arc;
+
+use crossterm::event::{Event, MouseButton, MouseEvent, MouseEventKind};
 use proptest::prelude::*;
 use ratatui::layout::Size;
 
-use super::driver::Driver;
-use super::*;
+use super::app::TerminalTask;
+use super::driver::{self, Driver};
+use super::{keymap, marks};
+use crate::bundle::Input;
+use crate::cluster::{Cluster, Settings};
 use crate::rules::Rules;
 
 fn open(files: Vec<(String, Vec<u8>)>) -> Arc<Cluster> {
@@ -81,10 +86,10 @@ fn filters_are_shown_and_explain_an_empty_result() {
 fn the_cursor_keeps_its_place_through_filters_and_jumps() {
     let mut driver = explorer("aws");
     driver.press("j<Enter>]]]");
-    let entry = driver.app.current();
+    let entry = driver.app.context().current();
     for keys in ["z", "zLLLL", "z"] {
         driver.press(keys);
-        assert_eq!(driver.app.current(), entry, "{keys}");
+        assert_eq!(driver.app.context().current(), entry, "{keys}");
     }
     let screen = driver.screen();
     for keys in [".jjj<Esc>", "fj<Enter><Esc><Esc>", "r<Esc>"] {
@@ -104,9 +109,9 @@ fn a_search_moves_from_match_to_match() {
 fn repeats_fold_and_unfold() {
     let mut driver = explorer("aws");
     driver.shows("jz<Enter>:10:02:15<Enter>", "×22");
-    let rows = driver.app.listing.len();
+    let rows = driver.app.context().listing.len();
     driver.press("o");
-    assert!(driver.app.listing.len() > rows + 20);
+    assert!(driver.app.context().listing.len() > rows + 20);
 }
 
 #[test]
@@ -117,10 +122,10 @@ fn an_anchor_measures_between_two_rows() {
 #[test]
 fn copies_are_markdown_and_a_command_line() {
     let mut driver = explorer("aws");
-    let Some(Effect::Copy(text)) = driver.press("<Enter>GAover quota<Enter>y") else { panic!() };
+    let Some(TerminalTask::Copy(text)) = driver.press("<Enter>GAover quota<Enter>y") else { panic!() };
     insta::assert_snapshot!(text);
     let command = "machline demo -m demo-k4x9q-worker-c-vp8jn --scope lifecycle --exclude 'a b'";
-    assert_eq!(driver.press("zxa b<Enter>Y"), Some(Effect::Copy(command.to_owned())));
+    assert_eq!(driver.press("zxa b<Enter>Y"), Some(TerminalTask::Copy(command.to_owned())));
 }
 
 #[test]
@@ -148,7 +153,8 @@ fn marks_of_version_1_are_found_again_and_other_files_are_left_alone() {
 #[test]
 fn plain_terminals_get_ascii_without_colour_and_tiny_ones_a_message() {
     let mut driver = explorer("aws");
-    (driver.app.launch.ascii, driver.app.launch.style.color) = (true, false);
+    driver.app.workspace.options.ascii = true;
+    driver.app.workspace.options.style.color = false;
     for keys in ["", "jz", "b", "?"] {
         driver.press(keys);
         assert!(driver.screen().is_ascii() && driver.screen().matches('?').count() <= 1, "{}", driver.screen());
@@ -183,9 +189,9 @@ fn a_click_selects_and_a_paste_fills_the_prompt() {
 #[test]
 fn the_manual_lists_the_key_table() {
     let mut table = String::new();
-    for (group, bindings) in keymap::GROUPS {
-        table += &format!("| {group} | |\n|---|---|\n");
-        for binding in *bindings {
+    for group in keymap::GROUPS {
+        table += &format!("| {} | |\n|---|---|\n", group.name);
+        for binding in group.bindings {
             table += &format!("| `{}` | {} |\n", binding.keys.join("` `"), binding.help);
         }
         table += "\n";
@@ -224,7 +230,7 @@ proptest! {
         for event in events {
             driver.send(&event);
             driver.frame();
-            prop_assert!(driver.app.current().is_some() || driver.app.listing.len() == 0);
+            prop_assert!(driver.app.context().current().is_some() || driver.app.context().listing.len() == 0);
         }
     }
 }
@@ -259,7 +265,7 @@ fn a_file_is_replaced_only_after_a_warning() {
 fn the_index_changes_no_screen() {
     for keys in ["zz", "jjzzL", "zzmworker-a<Enter>", "zz<Tab>/pass<Enter>", "czzO]]e[E"] {
         let [mut plain, mut indexed] = [explorer("aws"), explorer("aws")];
-        indexed.app.cluster.prepare_for_browsing();
+        indexed.app.workspace.cluster.prepare_for_browsing();
         assert_eq!(plain.press(keys), indexed.press(keys));
         assert_eq!(plain.screen(), indexed.screen());
     }

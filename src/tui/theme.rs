@@ -2,34 +2,59 @@
 
 use ratatui::buffer::Buffer;
 use ratatui::style::{Color, Modifier, Style};
+use ratatui::text::Span;
 
-use crate::report::lanes::{Ending, Phase};
 use crate::vocab::{Severity, Source, State};
 
 const fn tone(index: u8) -> Style {
     Style::new().fg(Color::Indexed(index))
 }
 
-pub(super) const PLAIN: Style = Style::new();
-pub(super) const BOLD: Style = Style::new().add_modifier(Modifier::BOLD);
-pub(super) const CURSOR: Style = Style::new().add_modifier(Modifier::REVERSED);
-pub(super) const QUIET: Style = tone(244);
-pub(super) const ACCENT: Style = tone(32);
-pub(super) const GOOD: Style = tone(35);
-pub(super) const WARNING: Style = tone(172);
-pub(super) const ERROR: Style = tone(167);
-pub(super) const MARK: Style = tone(170);
-pub(super) const MATCH: Style = tone(172).add_modifier(Modifier::REVERSED.union(Modifier::UNDERLINED));
+pub(crate) const PLAIN: Style = Style::new();
+pub(crate) const BOLD: Style = Style::new().add_modifier(Modifier::BOLD);
+pub(crate) const CURSOR: Style = Style::new().add_modifier(Modifier::REVERSED);
+pub(crate) const UNFOCUSED_CURSOR: Style = BOLD.add_modifier(Modifier::UNDERLINED);
+pub(crate) const QUIET: Style = tone(244);
+pub(crate) const ACCENT: Style = tone(32);
+pub(crate) const GOOD: Style = tone(35);
+pub(crate) const WARNING: Style = tone(172);
+pub(crate) const ERROR: Style = tone(167);
+pub(crate) const MARK: Style = tone(170);
+pub(crate) const MATCH: Style = tone(172).add_modifier(Modifier::REVERSED.union(Modifier::UNDERLINED));
+pub(crate) const PURPLE: Style = tone(134);
+pub(crate) const TEAL: Style = tone(37);
+pub(crate) const BROWN: Style = tone(130);
 
-pub(super) fn severity(severity: Severity) -> (&'static str, Style) {
-    match severity {
-        Severity::Error => ("✗", ERROR),
-        Severity::Warning => ("!", WARNING),
-        Severity::Info => ("i", ACCENT),
+/// A sign one column wide, with its colour.
+#[derive(Clone, Copy)]
+pub(crate) struct Glyph {
+    pub(crate) symbol: &'static str,
+    pub(crate) style: Style,
+}
+
+impl Glyph {
+    pub(crate) const fn new(symbol: &'static str, style: Style) -> Self {
+        Self { symbol, style }
+    }
+
+    pub(crate) fn span(self) -> Span<'static> {
+        Span::styled(self.symbol, self.style)
     }
 }
 
-pub(super) fn state(state: State) -> Style {
+pub(crate) const BLANK: Glyph = Glyph::new(" ", PLAIN);
+pub(crate) const HEALTHY: Glyph = Glyph::new("✓", GOOD);
+pub(crate) const NEUTRAL: Glyph = Glyph::new("·", QUIET);
+
+pub(crate) fn severity(severity: Severity) -> Glyph {
+    match severity {
+        Severity::Error => Glyph::new("✗", ERROR),
+        Severity::Warning => Glyph::new("!", WARNING),
+        Severity::Info => Glyph::new("i", ACCENT),
+    }
+}
+
+pub(crate) fn state(state: State) -> Style {
     match state {
         State::Ready => GOOD,
         State::Stalled | State::Failed | State::NotReady => ERROR,
@@ -38,43 +63,40 @@ pub(super) fn state(state: State) -> Style {
     }
 }
 
-/// A short name for narrow screens, and a colour.
-pub(super) fn source(source: Source) -> (&'static str, Style) {
+pub(crate) fn source(source: Source) -> Style {
     match source {
-        Source::Controller => ("ctrl", ACCENT),
-        Source::Mcs => ("mcs", tone(134)),
-        Source::Csr => ("csr", tone(37)),
-        Source::Cloud => ("cloud", tone(130)),
-        Source::Object => ("obj", tone(67)),
-        Source::Event => ("event", tone(100)),
-        Source::Node => ("node", tone(71)),
-        Source::Installer => ("inst", tone(132)),
-        Source::Test => ("test", tone(168)),
-        Source::Audit => ("audit", tone(97)),
-        Source::Pod => ("pod", QUIET),
+        Source::Controller => ACCENT,
+        Source::Mcs => PURPLE,
+        Source::Csr => TEAL,
+        Source::Cloud => BROWN,
+        Source::Object => tone(67),
+        Source::Event => tone(100),
+        Source::Node => tone(71),
+        Source::Installer => tone(132),
+        Source::Test => tone(168),
+        Source::Audit => tone(97),
+        Source::Pod => QUIET,
     }
 }
 
-pub(super) fn phase(phase: Phase) -> (&'static str, Style) {
-    match phase {
-        Phase::Launch => ("░", QUIET),
-        Phase::Boot => ("▒", ACCENT),
-        Phase::FirstBoot => ("▓", tone(134)),
-        Phase::Join => ("█", tone(37)),
-        Phase::ServingWait => ("╌", WARNING),
-        Phase::Delete => ("▞", tone(130)),
+/// For narrow screens.
+pub(crate) fn short_source(source: Source) -> &'static str {
+    match source {
+        Source::Controller => "ctrl",
+        Source::Mcs => "mcs",
+        Source::Csr => "csr",
+        Source::Cloud => "cloud",
+        Source::Object => "obj",
+        Source::Event => "event",
+        Source::Node => "node",
+        Source::Installer => "inst",
+        Source::Test => "test",
+        Source::Audit => "audit",
+        Source::Pod => "pod",
     }
 }
 
-pub(super) fn ending(ending: Ending) -> (&'static str, Style) {
-    match ending {
-        Ending::Ready => ("●", GOOD),
-        Ending::Going => ("▶", ACCENT),
-        Ending::Stuck => ("✗", ERROR),
-        Ending::Gone => ("○", QUIET),
-    }
-}
-
+/// Signs, and what stands for any of them on a terminal without Unicode.
 const ASCII: [(&str, &str); 21] = [
     ("─┄╌", "-"),
     ("│┊", "|"),
@@ -100,7 +122,7 @@ const ASCII: [(&str, &str); 21] = [
 ];
 
 /// Applied to the finished frame, so that no pane needs to know what the terminal can do.
-pub(super) fn degrade(buffer: &mut Buffer, color: bool, ascii: bool) {
+pub(crate) fn degrade(buffer: &mut Buffer, color: bool, ascii: bool) {
     for cell in &mut buffer.content {
         if !color {
             if Some(cell.fg) == QUIET.fg {

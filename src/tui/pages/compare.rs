@@ -1,71 +1,148 @@
 //! `v`: two machines' key events side by side, aligned on their creation.
 
-use ratatui::text::Span as Text;
+use ratatui::text::Span;
 
-use super::{Sheet, Target};
+use super::sheet::{LineAction, Sheet};
+use crate::cluster::{Cluster, Trouble};
+use crate::lifecycle::Subject;
+use crate::load::TextReader;
 use crate::model::{Entry, MachineId};
 use crate::text::fit;
+use crate::time;
+use crate::tui::context::ViewContext;
 use crate::tui::keymap::{Action, key_for};
-use crate::tui::state::App;
 use crate::tui::theme;
 use crate::vocab::Milestone;
 
 const TIME_WIDTH: usize = 9;
+const BAR: &str = " │ ";
+const BAR_WIDTH: usize = 3;
 
-pub(super) fn write(sheet: &mut Sheet, app: &App, pair: [MachineId; 2]) -> String {
-    let history = &app.cluster.history;
-    let width = sheet.width.saturating_sub(TIME_WIDTH + 6) / 2;
-    let mut events = Vec::new();
-    for (side, id) in pair.into_iter().enumerate() {
-        let entries = app.cluster.key_entries(Some(&[id]));
-        let Some(origin) = app.subject(id).at(Milestone::Created).or(entries.first().map(|entry| entry.time())) else {
-            continue;
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) struct MachinePair {
+    left: MachineId,
+    right: MachineId,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum PairSide {
+    Left,
+    Right,
+}
+
+/// Sorts by its fields, in their order.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct AlignedEntry {
+    elapsed: time::Span,
+    side: PairSide,
+    entry: Entry,
+}
+
+/// Why a machine is a poor one to compare with. The first field weighs most.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct Drawbacks {
+    is_no_sibling: bool,
+    is_untimed: bool,
+    is_in_trouble: bool,
+}
+
+impl MachinePair {
+    /// Two selected machines, else the one in hand and its most ordinary sibling.
+    pub(super) fn choose(context: &ViewContext<'_>, in_hand: Option<MachineId>) -> Option<Self> {
+        let mut selected = context.choice.selected.iter().copied();
+        let left = selected.next().or(in_hand)?;
+        let right = match selected.next().or(context.choice.pointed) {
+            Some(other) if other != left => other,
+            _ => most_ordinary_sibling(context.cluster, context.subject(left))?,
         };
-        events.extend(entries.into_iter().map(|entry| (entry.time().since(origin), side, entry)));
+        Some(Self { left, right })
     }
-    events.sort_unstable();
 
-    let bar = || Text::styled(" │ ", theme::QUIET);
-    let [left, right] = pair.map(|id| {
-        Text::styled(fit(&format!("{} ({})", app.short_name(id), app.subject(id).state()), width), theme::BOLD)
-    });
-    sheet.line([left, bar(), Text::styled(fit("  elapsed", TIME_WIDTH), theme::BOLD), bar(), right]);
-    let mut texts = history.texts.reader();
-    let mut describe = |side: usize, entry: Entry| match app
-        .subject(pair[side])
-        .moments()
-        .filter(|(_, moment)| moment.entry == entry)
-        .last()
-    {
-        Some((milestone, moment)) => Text::styled(
-            fit(&format!("{} {}", if moment.inferred { "◇" } else { "◆" }, milestone.label()), width),
-            theme::GOOD,
-        ),
-        None => Text::raw(fit(
-            &format!("  {}", app.cluster.names.brief(&texts.get(&entry).message, app.subject(pair[side]).name())),
-            width,
-        )),
-    };
-    let mut events = events.into_iter().peekable();
-    while let Some((elapsed, side, entry)) = events.next() {
-        let mut sides = [Text::raw(" ".repeat(width)), Text::raw(" ".repeat(width))];
-        sides[side] = describe(side, entry);
-        if let Some((_, other, entry)) =
-            events.next_if(|(at, other, _)| *other != side && at.offset() == elapsed.offset())
-        {
-            sides[other] = describe(other, entry);
+    fn on(self, side: PairSide) -> MachineId {
+        match side {
+            PairSide::Left => self.left,
+            PairSide::Right => self.right,
         }
-        let [left, right] = sides;
-        sheet.target(Target::Entry(entry, Some(pair[side])));
-        sheet.line([
-            left,
-            bar(),
-            Text::styled(format!("{:>TIME_WIDTH$}", elapsed.offset()), theme::ACCENT),
-            bar(),
-            right,
-        ]);
+    }
+}
+
+/// Of the machines with the fewest drawbacks, the one with the median time to Ready.
+fn most_ordinary_sibling(cluster: &Cluster, subject: Subject<'_>) -> Option<MachineId> {
+    let drawbacks = |other: &Subject<'_>| Drawbacks {
+        is_no_sibling: other.sibling_key() != subject.sibling_key(),
+        is_untimed: other.time_to_ready().is_none(),
+        is_in_trouble: cluster.trouble(*other) >= Trouble::Warning,
+    };
+    let mut others: Vec<Subject<'_>> = cluster.history.subjects().filter(|other| other.id != subject.id).collect();
+    let fewest = others.iter().map(drawbacks).min()?;
+    others.retain(|other| drawbacks(other) == fewest);
+    others.sort_by_key(|other| other.time_to_ready());
+    others.get(others.len().saturating_sub(1) / 2).map(|other| other.id)
+}
+
+pub(super) fn write(sheet: &mut Sheet, context: &ViewContext<'_>, pair: MachinePair) -> String {
+    let width = sheet.width.saturating_sub(TIME_WIDTH + 2 * BAR_WIDTH) / 2;
+    let heading = |id: MachineId| {
+        let text = format!("{} ({})", context.short_name(id), context.subject(id).state());
+        Span::styled(fit(&text, width), theme::BOLD)
+    };
+    write_row(sheet, heading(pair.left), Span::styled(fit("  elapsed", TIME_WIDTH), theme::BOLD), heading(pair.right));
+
+    let mut texts = context.cluster.history.texts.reader();
+    let mut entries = aligned_entries(context, pair).into_iter().peekable();
+    while let Some(first) = entries.next() {
+        let machine = pair.on(first.side);
+        let elapsed = first.elapsed.offset();
+        let own = cell(context, &mut texts, machine, &first.entry, width);
+        // Two entries that would show the same time share a line.
+        let opposite = match entries.next_if(|next| next.side != first.side && next.elapsed.offset() == elapsed) {
+            Some(next) => cell(context, &mut texts, pair.on(next.side), &next.entry, width),
+            None => Span::raw(" ".repeat(width)),
+        };
+        let time = Span::styled(format!("{elapsed:>TIME_WIDTH$}"), theme::ACCENT);
+        sheet.offer(LineAction::Jump { entry: first.entry, machine: Some(machine) });
+        match first.side {
+            PairSide::Left => write_row(sheet, own, time, opposite),
+            PairSide::Right => write_row(sheet, opposite, time, own),
+        }
     }
     sheet.blank();
     sheet.text(&format!("To choose the pair, select two machines with {}.", key_for(Action::Select)), theme::QUIET);
     "Side by side, from creation".to_owned()
+}
+
+fn aligned_entries(context: &ViewContext<'_>, pair: MachinePair) -> Vec<AlignedEntry> {
+    let mut aligned = Vec::new();
+    for side in [PairSide::Left, PairSide::Right] {
+        let id = pair.on(side);
+        let entries = context.cluster.key_entries(Some(&[id]));
+        let Some(first) = entries.first() else { continue };
+        let origin = context.subject(id).at(Milestone::Created).unwrap_or(first.time());
+        for entry in entries {
+            aligned.push(AlignedEntry { elapsed: entry.time().since(origin), side, entry });
+        }
+    }
+    aligned.sort_unstable();
+    aligned
+}
+
+fn cell(
+    context: &ViewContext<'_>,
+    texts: &mut TextReader<'_>,
+    id: MachineId,
+    entry: &Entry,
+    width: usize,
+) -> Span<'static> {
+    let subject = context.subject(id);
+    if let Some((milestone, moment)) = subject.moments().filter(|(_, moment)| moment.entry == *entry).last() {
+        let symbol = if moment.inferred { "◇" } else { "◆" };
+        return Span::styled(fit(&format!("{symbol} {}", milestone.label()), width), theme::GOOD);
+    }
+    let message = context.cluster.names.brief(&texts.get(entry).message, subject.name());
+    Span::raw(fit(&format!("  {message}"), width))
+}
+
+fn write_row(sheet: &mut Sheet, left: Span<'static>, time: Span<'static>, right: Span<'static>) {
+    let bar = Span::styled(BAR, theme::QUIET);
+    sheet.line([left, bar.clone(), time, bar, right]);
 }

@@ -5,18 +5,23 @@ use std::sync::LazyLock;
 use ratatui::text::{Line, Span};
 use regex::Regex;
 
-use super::Sheet;
+use super::sheet::Sheet;
 use crate::model::{Entry, Form};
 use crate::parse::document::{self, Syntax, Value};
 use crate::text::{clean, clip, one_line};
+use crate::tui::context::ViewContext;
 use crate::tui::keymap::{Action, key_for};
-use crate::tui::state::App;
 use crate::tui::theme;
-use crate::vocab::{Source, Via};
+use crate::vocab::{Level, Source, Via};
 
 /// Past this a message or record is cut; the raw view has the rest.
 const LONGEST: usize = 32 << 10;
+const LONGEST_RECORD: usize = 4 * LONGEST;
+const LONGEST_KEY: usize = 40;
 const MOST_LINKS: usize = 12;
+const DEEPEST_INDENT: usize = 12;
+/// The first lines of a stack trace are enough until the facts have been given.
+const OPENING_LINES: usize = 4;
 
 /// klog's `key="value"` and `"key"="value"`, also with a JSON value.
 static KEY_VALUE: LazyLock<Option<Regex>> = LazyLock::new(|| {
@@ -24,9 +29,9 @@ static KEY_VALUE: LazyLock<Option<Regex>> = LazyLock::new(|| {
 });
 
 /// For the details pane.
-pub(in crate::tui) fn lines(app: &App, entry: &Entry, width: usize) -> Vec<Line<'static>> {
+pub(crate) fn lines(context: &ViewContext<'_>, entry: &Entry, width: usize) -> Vec<Line<'static>> {
     let mut sheet = Sheet::new(width);
-    write(&mut sheet, app, entry);
+    write(&mut sheet, context, entry);
     sheet.lines
 }
 
@@ -43,69 +48,73 @@ fn reason(via: Via) -> &'static str {
     }
 }
 
-pub(super) fn write(sheet: &mut Sheet, app: &App, entry: &Entry) -> String {
-    let history = &app.cluster.history;
+pub(super) fn write(sheet: &mut Sheet, context: &ViewContext<'_>, entry: &Entry) -> String {
+    let history = &context.cluster.history;
     let mut texts = history.texts.reader();
     let text = texts.get(entry);
-    let (message, component) = (clip(&text.message, LONGEST).into_owned(), text.component.into_owned());
-    // The first lines of a stack trace are enough until the facts have been given.
-    let (opening, rest) = message.match_indices('\n').nth(3).map_or((&*message, ""), |(at, _)| message.split_at(at));
+    let message = clip(&text.message, LONGEST).into_owned();
+    let component = text.component.into_owned();
+    let opening_end = message.match_indices('\n').nth(OPENING_LINES - 1).map_or(message.len(), |(at, _)| at);
+    let (opening, rest) = message.split_at(opening_end);
     sheet.text(opening, theme::PLAIN);
-    if let Some(mark) = app.marks.on(&app.cluster, entry).filter(|mark| !mark.note.is_empty()) {
-        sheet.hanging(Span::styled("note      ", theme::MARK), &one_line(&mark.note), theme::MARK);
-    }
-    sheet.field("file", &format!("{}:{}", history.files.name(entry.file()), entry.line()));
-    let links = app.links(entry);
-    for link in links.iter().take(MOST_LINKS) {
-        sheet.field("machine", &format!("{}: {}", app.short_name(link.machine), reason(link.via)));
-    }
-    if links.len() > MOST_LINKS {
-        sheet.field("", &format!("and {} more", links.len() - MOST_LINKS));
-    }
-    let harmless = if entry.is_harmless() && entry.level() > crate::vocab::Level::Info {
-        ", but healthy clusters log it too"
-    } else {
-        ""
-    };
-    sheet.field("from", &format!("{component} ({}), level {}{harmless}", entry.source(), entry.level()));
-    sheet.field("time", &entry.time().to_string());
-    if let Some(fold) = app.listing.fold_at(app.cursor).filter(|fold| fold.count > 1 && app.current() == Some(*entry)) {
-        sheet.field(
-            "repeats",
-            &format!(
-                "{} times until {}; {} unfolds them",
-                fold.count,
-                fold.last.precise_clock(),
-                key_for(Action::Unfold)
-            ),
-        );
-    }
-    let cites = |finding: &&crate::diagnose::Finding| finding.parts.iter().any(|part| part.evidence.contains(entry));
-    if app.evidence.contains(&entry.key()) {
-        app.cluster.findings().iter().filter(cites).for_each(|finding| sheet.field("evidence", &finding.title()));
-    }
-    if !rest.is_empty() {
+    write_facts(sheet, context, entry, &component);
+    if let Some(rest) = rest.strip_prefix('\n') {
         sheet.heading("The rest of the message");
-        sheet.text(&rest[1..], theme::PLAIN);
+        sheet.text(rest, theme::PLAIN);
     }
 
     let place = history.texts.place(entry);
-    let is_record = matches!(entry.source(), Source::Cloud | Source::Event | Source::Audit) && place.len <= 4 * LONGEST;
-    let record = if is_record {
-        texts.raw(place).map(|raw| String::from_utf8_lossy(raw).into_owned()).unwrap_or_default()
-    } else {
-        String::new()
-    };
-    if !record.is_empty() {
+    let is_record = matches!(entry.source(), Source::Cloud | Source::Event | Source::Audit);
+    if is_record
+        && place.len <= LONGEST_RECORD
+        && let Ok(record) = texts.raw(place)
+        && !record.is_empty()
+    {
         sheet.heading("Record");
-        structured(sheet, &record);
+        structured(sheet, &String::from_utf8_lossy(record));
     } else if entry.form() == Form::Lines && message.starts_with('{') {
         sheet.heading("Fields");
         structured(sheet, &message);
     } else {
         key_values(sheet, &message);
     }
-    history.milestone_at(entry).map_or("Details".to_owned(), |milestone| format!("Details · {}", milestone.label()))
+    match history.milestone_at(entry) {
+        Some(milestone) => format!("Details · {}", milestone.label()),
+        None => "Details".to_owned(),
+    }
+}
+
+fn write_facts(sheet: &mut Sheet, context: &ViewContext<'_>, entry: &Entry, component: &str) {
+    let history = &context.cluster.history;
+    if let Some(mark) = context.marks.on(context.cluster, entry).filter(|mark| !mark.note.is_empty()) {
+        sheet.hanging(Span::styled("note      ", theme::MARK), &one_line(&mark.note), theme::MARK);
+    }
+    sheet.field("file", &format!("{}:{}", history.files.name(entry.file()), entry.line()));
+    let links = context.links(entry);
+    for link in links.iter().take(MOST_LINKS) {
+        sheet.field("machine", &format!("{}: {}", context.short_name(link.machine), reason(link.via)));
+    }
+    if links.len() > MOST_LINKS {
+        sheet.field("", &format!("and {} more", links.len() - MOST_LINKS));
+    }
+    let harmless =
+        if entry.is_harmless() && entry.level() > Level::Info { ", but healthy clusters log it too" } else { "" };
+    sheet.field("from", &format!("{component} ({}), level {}{harmless}", entry.source(), entry.level()));
+    sheet.field("time", &entry.time().to_string());
+    if context.current() == Some(*entry)
+        && let Some(fold) = context.listing.repeats_at(context.cursor)
+    {
+        let until = fold.last.precise_clock();
+        sheet
+            .field("repeats", &format!("{} times until {until}; {} unfolds them", fold.count, key_for(Action::Unfold)));
+    }
+    if context.evidence.contains(&entry.key()) {
+        for finding in context.cluster.findings() {
+            if finding.parts.iter().any(|part| part.evidence.contains(entry)) {
+                sheet.field("evidence", &finding.title());
+            }
+        }
+    }
 }
 
 fn structured(sheet: &mut Sheet, text: &str) {
@@ -116,18 +125,21 @@ fn structured(sheet: &mut Sheet, text: &str) {
 }
 
 fn tree(sheet: &mut Sheet, value: &Value<'_>, depth: usize) {
-    let numbered = value.items().iter().enumerate().map(|(index, item)| (index.to_string(), item));
-    for (key, child) in value.fields().iter().map(|(key, child)| (one_line(key), child)).chain(numbered) {
-        labelled(sheet, &key, child, depth);
+    for (key, child) in value.fields() {
+        labelled(sheet, &one_line(key), child, depth);
+    }
+    for (index, item) in value.items().iter().enumerate() {
+        labelled(sheet, &index.to_string(), item, depth);
     }
 }
 
 fn labelled(sheet: &mut Sheet, key: &str, value: &Value<'_>, depth: usize) {
-    let lead = Span::styled(format!("{}{}: ", "  ".repeat(depth.min(12)), clip(key, 40)), theme::ACCENT);
+    let lead =
+        Span::styled(format!("{}{}: ", "  ".repeat(depth.min(DEEPEST_INDENT)), clip(key, LONGEST_KEY)), theme::ACCENT);
     // `lookup-events` and Azure wrap JSON in a string.
     let inner = value
         .text()
-        .filter(|text| text.starts_with('{') && depth < 12)
+        .filter(|text| text.starts_with('{') && depth < DEEPEST_INDENT)
         .and_then(|text| document::parse(text, Syntax::Json).ok());
     match inner.as_ref().unwrap_or(value) {
         Value::Null => {}
@@ -141,7 +153,11 @@ fn labelled(sheet: &mut Sheet, key: &str, value: &Value<'_>, depth: usize) {
 }
 
 fn key_values(sheet: &mut Sheet, message: &str) {
-    let Some(pattern) = message.contains('=').then(|| KEY_VALUE.as_ref()).flatten() else { return };
+    // Most messages have no pairs, and need not wait for the regex to be compiled.
+    if !message.contains('=') {
+        return;
+    }
+    let Some(pattern) = KEY_VALUE.as_ref() else { return };
     let pairs: Vec<_> = pattern
         .captures_iter(message)
         .filter_map(|pair| Some((pair.get(1).or(pair.get(2))?.as_str(), pair.get(3)?.as_str())))
@@ -149,12 +165,8 @@ fn key_values(sheet: &mut Sheet, message: &str) {
     if pairs.len() > 1 {
         sheet.heading("Fields");
         for (key, value) in pairs {
-            labelled(
-                sheet,
-                key,
-                &Value::Text(serde_json::from_str::<String>(value).unwrap_or_else(|_| value.to_owned()).into()),
-                0,
-            );
+            let unquoted = serde_json::from_str::<String>(value).unwrap_or_else(|_| value.to_owned());
+            labelled(sheet, key, &Value::Text(unquoted.into()), 0);
         }
     }
 }

@@ -2,22 +2,25 @@
 
 use ratatui::text::Span;
 
-use super::{Sheet, Target};
+use super::sheet::{LineAction, Sheet};
 use crate::diagnose::Finding;
 use crate::model::{Entry, MachineId};
 use crate::text::{clip, list_some, one_line};
-use crate::tui::state::App;
+use crate::tui::context::ViewContext;
 use crate::tui::theme;
 
-pub(super) fn write(sheet: &mut Sheet, app: &App) -> String {
-    let findings = app.cluster.findings();
-    let start = app.view.machine.and_then(|id| findings.iter().position(|finding| finding.part_about(id).is_some()));
+const MOST_MACHINES: usize = 12;
+
+pub(super) fn write(sheet: &mut Sheet, context: &ViewContext<'_>) -> String {
+    let findings = context.cluster.findings();
+    let start =
+        context.choice.pointed.and_then(|id| findings.iter().position(|finding| finding.part_about(id).is_some()));
     for (index, finding) in findings.iter().enumerate() {
         sheet.blank();
         if start == Some(index) {
-            sheet.start = sheet.lines.len();
+            sheet.start_here();
         }
-        one(sheet, app, finding);
+        write_finding(sheet, context, finding);
     }
     if findings.is_empty() {
         sheet.text("No findings: no machine is broken or was unusually slow.", theme::GOOD);
@@ -25,46 +28,56 @@ pub(super) fn write(sheet: &mut Sheet, app: &App) -> String {
     format!("Findings · {}", findings.len())
 }
 
-fn one(sheet: &mut Sheet, app: &App, finding: &Finding) {
-    // The machine to show the evidence under: the one in hand if it fits, else the first that cites it.
-    let target = |entry: Entry| {
-        let parts = finding.parts.iter().filter(|part| part.evidence.contains(&entry));
-        let mut machines: Vec<_> = parts.flat_map(|part| part.machines.iter().copied()).collect();
-        let is_named = |id: &MachineId| app.links(&entry).iter().any(|link| link.machine == *id);
-        if machines.iter().any(is_named) {
-            machines.retain(is_named);
-        }
-        Target::Entry(entry, app.view.machine.filter(|id| machines.contains(id)).or(machines.first().copied()))
-    };
-    let history = &app.cluster.history;
+fn write_finding(sheet: &mut Sheet, context: &ViewContext<'_>, finding: &Finding) {
+    let history = &context.cluster.history;
     let telling = finding
         .evidence
         .iter()
         .find(|evidence| history.milestone_at(&evidence.entry).is_none())
         .or(finding.evidence.first());
-    telling.into_iter().for_each(|evidence| sheet.target(target(evidence.entry)));
-    let (sign, style) = theme::severity(finding.severity);
+    if let Some(evidence) = telling {
+        sheet.offer(jump_to(context, finding, evidence.entry));
+    }
+    let glyph = theme::severity(finding.severity);
     let doubt = if finding.certain { "" } else { ", not certain" };
     sheet.line([
-        Span::styled(format!("{sign} {} ", finding.severity), style),
+        Span::styled(format!("{} {} ", glyph.symbol, finding.severity), glyph.style),
         Span::styled(finding.title(), theme::BOLD),
         Span::raw(doubt),
     ]);
-    sheet.text(&app.cluster.names.elide(&finding.summary), theme::PLAIN);
+    sheet.text(&context.cluster.names.elide(&finding.summary), theme::PLAIN);
     if !finding.machines.is_empty() {
-        sheet.field(
-            "machines",
-            &list_some(&finding.machines.iter().map(|name| app.cluster.names.short(name)).collect::<Vec<_>>(), 12),
-        );
+        let names: Vec<&str> = finding.machines.iter().map(|name| context.cluster.names.short(name)).collect();
+        sheet.field("machines", &list_some(&names, MOST_MACHINES));
     }
     sheet.field("owner", &finding.owner);
-    finding.next_steps.iter().for_each(|step| sheet.field("next", step));
-    for evidence in &finding.evidence {
-        let message = one_line(&app.cluster.names.elide(&evidence.message));
-        sheet.target(target(evidence.entry));
-        sheet.line([
-            Span::styled(format!("  {:12} ", evidence.time.precise_clock()), theme::ACCENT),
-            Span::raw(clip(&message, sheet.width.saturating_sub(15)).into_owned()),
-        ]);
+    for step in &finding.next_steps {
+        sheet.field("next", step);
     }
+    for evidence in &finding.evidence {
+        let message = one_line(&context.cluster.names.elide(&evidence.message));
+        let clock = format!("  {:12} ", evidence.time.precise_clock());
+        let room = sheet.width.saturating_sub(clock.len());
+        sheet.offer(jump_to(context, finding, evidence.entry));
+        sheet.line([Span::styled(clock, theme::ACCENT), Span::raw(clip(&message, room).into_owned())]);
+    }
+}
+
+/// Shows evidence under the machine at the cursor if that fits, else under the first that cites it.
+fn jump_to(context: &ViewContext<'_>, finding: &Finding, entry: Entry) -> LineAction {
+    let mut machines: Vec<MachineId> = Vec::new();
+    for part in &finding.parts {
+        if part.evidence.contains(&entry) {
+            machines.extend(&part.machines);
+        }
+    }
+    let is_named = |id: &MachineId| context.links(&entry).iter().any(|link| link.machine == *id);
+    if machines.iter().any(is_named) {
+        machines.retain(is_named);
+    }
+    let machine = match context.choice.pointed {
+        Some(id) if machines.contains(&id) => Some(id),
+        _ => machines.first().copied(),
+    };
+    LineAction::Jump { entry, machine }
 }

@@ -2,13 +2,15 @@
 
 use ratatui::text::Span;
 
-use super::Sheet;
+use super::sheet::Sheet;
 use crate::text::fit;
 use crate::tui::keymap::GROUPS;
 use crate::tui::theme;
 
 const KEYS_WIDTH: usize = 18;
 const COLUMN_WIDTH: usize = 56;
+const MOST_COLUMNS: usize = 3;
+const MOST_KEYS: usize = 2;
 
 const SIGNS: [(&str, &str); 7] = [
     ("◆ ◇", "A milestone; an inferred one"),
@@ -20,32 +22,53 @@ const SIGNS: [(&str, &str); 7] = [
     ("■ ✎", "Marked; marked with a note"),
 ];
 
-pub(super) fn write(sheet: &mut Sheet) -> String {
-    let row = |keys: &str, help: &str| {
-        vec![
-            Span::styled(fit(&format!("  {keys}"), KEYS_WIDTH), theme::ACCENT),
-            Span::raw(fit(help, COLUMN_WIDTH - KEYS_WIDTH)),
-        ]
-    };
-    let title = |text: &str| vec![Span::styled(fit(text, COLUMN_WIDTH), theme::BOLD)];
-    let mut groups: Vec<Vec<Vec<Span<'static>>>> = Vec::new();
-    for (name, bindings) in GROUPS {
-        let rows =
-            bindings.iter().map(|binding| row(&binding.keys[..binding.keys.len().min(2)].join(" "), binding.help));
-        groups.push([title(name)].into_iter().chain(rows).chain([title("")]).collect());
-    }
-    groups.push([title("Signs")].into_iter().chain(SIGNS.map(|(sign, meaning)| row(sign, meaning))).collect());
+/// One line of one column.
+type HelpLine = Vec<Span<'static>>;
 
-    let mut columns = vec![Vec::new(); (sheet.width / COLUMN_WIDTH).clamp(1, 3)];
-    for group in groups {
-        columns
-            .iter_mut()
-            .min_by_key(|column| column.len())
-            .into_iter()
-            .for_each(|shortest| shortest.extend(group.iter().cloned()));
+pub(super) fn write(sheet: &mut Sheet) -> String {
+    let mut columns: Vec<Vec<HelpLine>> = vec![Vec::new(); (sheet.width / COLUMN_WIDTH).clamp(1, MOST_COLUMNS)];
+    for section in sections() {
+        if let Some(shortest) = columns.iter_mut().min_by_key(|column| column.len()) {
+            shortest.extend(section);
+        }
     }
-    for line in 0..columns.iter().map(Vec::len).max().unwrap_or(0) {
-        sheet.line(columns.iter().flat_map(|column| column.get(line).cloned().unwrap_or_else(|| title(""))));
+    let height = columns.iter().map(Vec::len).max().unwrap_or(0);
+    for number in 0..height {
+        let mut spans = Vec::new();
+        for column in &columns {
+            spans.extend(column.get(number).cloned().unwrap_or_else(|| title("")));
+        }
+        sheet.line(spans);
     }
     "Keys".to_owned()
+}
+
+fn sections() -> Vec<Vec<HelpLine>> {
+    let mut sections = Vec::new();
+    for group in GROUPS {
+        let mut lines = vec![title(group.name)];
+        for binding in group.bindings {
+            let keys = &binding.keys[..binding.keys.len().min(MOST_KEYS)];
+            lines.push(explanation(&keys.join(" "), binding.help));
+        }
+        lines.push(title(""));
+        sections.push(lines);
+    }
+    let mut signs = vec![title("Signs")];
+    for (sign, meaning) in SIGNS {
+        signs.push(explanation(sign, meaning));
+    }
+    sections.push(signs);
+    sections
+}
+
+fn title(text: &str) -> HelpLine {
+    vec![Span::styled(fit(text, COLUMN_WIDTH), theme::BOLD)]
+}
+
+fn explanation(keys: &str, help: &str) -> HelpLine {
+    vec![
+        Span::styled(fit(&format!("  {keys}"), KEYS_WIDTH), theme::ACCENT),
+        Span::raw(fit(help, COLUMN_WIDTH - KEYS_WIDTH)),
+    ]
 }

@@ -4,31 +4,32 @@ use std::io;
 
 use ratatui::text::Span;
 
-use super::Sheet;
+use super::sheet::Sheet;
 use crate::model::Entry;
 use crate::parse::{count_newlines, split_lines};
 use crate::report::short_path;
 use crate::text::{clean_bytes, clip};
-use crate::tui::state::App;
+use crate::tui::context::ViewContext;
 use crate::tui::theme;
 
 const BYTES_AROUND: u64 = 96 << 10;
+const LONGEST_ENTRY: u64 = 8 * BYTES_AROUND;
 const LONGEST_LINE: usize = 4000;
 
-pub(super) fn write(sheet: &mut Sheet, app: &App, entry: &Entry) -> String {
-    if let Err(error) = lines(sheet, app, entry) {
+pub(super) fn write(sheet: &mut Sheet, context: &ViewContext<'_>, entry: &Entry) -> String {
+    if let Err(error) = lines(sheet, context, entry) {
         sheet.text(&format!("The file cannot be read again: {error}"), theme::ERROR);
     }
-    format!("{}:{}", short_path(app.cluster.history.files.name(entry.file())), entry.line())
+    format!("{}:{}", short_path(context.cluster.history.files.name(entry.file())), entry.line())
 }
 
-fn lines(sheet: &mut Sheet, app: &App, entry: &Entry) -> io::Result<()> {
-    let (files, texts) = (&app.cluster.history.files, &app.cluster.history.texts);
-    let (place, content) = (texts.place(entry), files.bundle.content(entry.file())?);
-    let (from, to) = (
-        place.offset.saturating_sub(BYTES_AROUND),
-        place.offset + (place.len as u64).min(8 * BYTES_AROUND) + BYTES_AROUND,
-    );
+fn lines(sheet: &mut Sheet, context: &ViewContext<'_>, entry: &Entry) -> io::Result<()> {
+    let files = &context.cluster.history.files;
+    let texts = &context.cluster.history.texts;
+    let place = texts.place(entry);
+    let content = files.bundle.content(entry.file())?;
+    let from = place.offset.saturating_sub(BYTES_AROUND);
+    let to = place.offset + (place.len as u64).min(LONGEST_ENTRY) + BYTES_AROUND;
     let bytes = content.read(from..to)?;
     let own_start = ((place.offset - from) as usize).min(bytes.len());
     let first_number = place.line.saturating_sub(count_newlines(&bytes[..own_start]));
@@ -41,18 +42,20 @@ fn lines(sheet: &mut Sheet, app: &App, entry: &Entry) -> io::Result<()> {
         if offset == 0 && from > 0 && !is_own {
             sheet.text("(earlier lines are not shown)", theme::QUIET);
             continue;
-        } else if number == entry.line() {
-            sheet.start = sheet.lines.len();
+        }
+        if number == entry.line() {
+            sheet.start_here();
         }
         // In a file that is all one line, start at the record.
         let far_in = own_start.checked_sub(offset).filter(|&skip| skip > LONGEST_LINE / 2 && skip < line.len());
         let text = clean_bytes(&line[far_in.unwrap_or(0)..]);
-        let (sign, style) = if is_own { ("▶", theme::BOLD.patch(theme::ACCENT)) } else { (" ", theme::PLAIN) };
-        sheet.hanging(
-            Span::styled(format!("{sign}{number:digits$} "), if is_own { style } else { theme::QUIET }),
-            &clip(&text, LONGEST_LINE),
-            style,
-        );
+        let text = clip(&text, LONGEST_LINE);
+        if is_own {
+            let style = theme::BOLD.patch(theme::ACCENT);
+            sheet.hanging(Span::styled(format!("▶{number:digits$} "), style), &text, style);
+        } else {
+            sheet.hanging(Span::styled(format!(" {number:digits$} "), theme::QUIET), &text, theme::PLAIN);
+        }
     }
     if to < content.len() {
         sheet.text("(later lines are not shown)", theme::QUIET);

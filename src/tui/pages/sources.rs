@@ -2,14 +2,16 @@
 
 use ratatui::text::Span;
 
-use super::Sheet;
+use super::sheet::Sheet;
 use crate::report::sources::Sources;
 use crate::text::count;
-use crate::tui::state::App;
+use crate::tui::context::ViewContext;
 use crate::tui::theme;
 
-pub(super) fn write(sheet: &mut Sheet, app: &App) -> String {
-    let cluster = &*app.cluster;
+const MOST_SKIPPED: usize = 1000;
+
+pub(super) fn write(sheet: &mut Sheet, context: &ViewContext<'_>) -> String {
+    let cluster = context.cluster;
     let rows = cluster.rows_so_far();
     let sources = Sources::of(cluster, &rows);
     let row = |source: &str, files: &str, [entries, first, last]: [String; 3]| {
@@ -17,10 +19,10 @@ pub(super) fn write(sheet: &mut Sheet, app: &App) -> String {
     };
     sheet.heading(row("Source", "files", ["entries", "first", "last"].map(str::to_owned)));
     for (source, (files, tally)) in sources.by_source() {
-        sheet.line([Span::styled(row(source.as_str(), &files.to_string(), tally.cells()), theme::source(source).1)]);
+        sheet.line([Span::styled(row(source.as_str(), &files.to_string(), tally.cells()), theme::source(source))]);
     }
     sheet.blank();
-    let loading = if app.is_loading() { " The rest is still loading." } else { "" };
+    let loading = if context.is_loading() { " The rest is still loading." } else { "" };
     sheet.text(
         &format!(
             "{} counted once. What is outside a source's span may have happened unseen.{loading}",
@@ -30,14 +32,17 @@ pub(super) fn write(sheet: &mut Sheet, app: &App) -> String {
     );
 
     sheet.heading(count(sources.problems.len(), "problem"));
-    sources
-        .problems
-        .iter()
-        .for_each(|problem| sheet.hanging(Span::styled("! ", theme::WARNING), &problem.to_string(), theme::PLAIN));
-    app.marks.trouble().into_iter().for_each(|trouble| sheet.text(trouble, theme::WARNING));
+    for problem in sources.problems.iter() {
+        sheet.hanging(Span::styled("! ", theme::WARNING), &problem.to_string(), theme::PLAIN);
+    }
+    if let Some(trouble) = context.marks.trouble() {
+        sheet.text(trouble, theme::WARNING);
+    }
     if !sources.skipped.is_empty() {
         sheet.heading("Skipped, not about machines");
-        sources.skipped.iter().take(1000).for_each(|file| sheet.text(file, theme::QUIET));
+        for file in sources.skipped.iter().take(MOST_SKIPPED) {
+            sheet.text(file, theme::QUIET);
+        }
     }
     "Sources".to_owned()
 }

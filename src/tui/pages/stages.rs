@@ -1,72 +1,116 @@
 //! `b`: a machine's stages beside the median of its siblings.
 
-use ratatui::text::Span as Text;
+use ratatui::text::Span;
 
-use super::{Sheet, Target};
-use crate::lifecycle::{median, stage_start};
+use super::sheet::{LineAction, Sheet};
+use crate::lifecycle::{Subject, median, stage_start};
 use crate::model::MachineId;
 use crate::report::machines::stage_cell;
 use crate::text::{count, fit};
-use crate::time::Span;
-use crate::tui::state::App;
+use crate::time;
+use crate::tui::context::ViewContext;
 use crate::tui::theme;
 use crate::vocab::{FindingKind, Milestone, Severity, State};
 
 const LABEL_WIDTH: usize = 21;
+/// The two durations and the sign between the label and the bar.
+const FIGURES_WIDTH: usize = 24;
+const NARROWEST_BAR: usize = 4;
+const LEGEND: &str = "▓ up to the siblings' median (of two, the faster), █ beyond it, ░ short of it.\n\
+                      ! has a finding; ~ has an inferred end; > is still waiting.";
 
-pub(super) fn write(sheet: &mut Sheet, app: &App, id: MachineId) -> String {
-    let (s, history) = (app.subject(id), &app.cluster.history);
-    let siblings: Vec<_> =
-        history.subjects().filter(|other| other.id != id && other.sibling_key() == s.sibling_key()).collect();
-    let usual = |stage| median(&mut siblings.iter().filter_map(|other| other.stage(stage)).collect::<Vec<_>>());
-    let is_open = matches!(s.state(), State::Provisioning | State::Stalled | State::NotReady | State::Deleting);
-    // A stage that began and never ended, and that nothing later shows to be over.
-    let waiting = |stage: Milestone| {
-        let since = s.reached(stage_start(stage)?).filter(|_| is_open && stage != Milestone::FirstbootFinished)?;
-        s.moments()
-            .all(|(reached, _)| reached < stage || (stage == Milestone::NodeReady && reached < Milestone::NodeReady))
-            .then(|| history.now.since(since))
-    };
-    let is_relevant = |stage: &Milestone| *stage < Milestone::Failed || s.at(Milestone::DeleteRequested).is_some();
-    let rows: Vec<_> = (Milestone::ALL.iter().copied().filter(is_relevant))
-        .map(|stage| (stage, s.stage(stage).or_else(|| waiting(stage)), usual(stage)))
-        .filter(|(_, own, usual)| own.or(*usual).is_some())
-        .collect();
-    let longest = rows.iter().flat_map(|(_, own, usual)| [*own, *usual]).flatten().max().unwrap_or_default();
-    let room = sheet.width.saturating_sub(LABEL_WIDTH + 24).max(4);
-    let columns = |span: Option<Span>| {
-        span.map_or(0, |span| {
-            (span.as_nanos() as f64 / longest.as_nanos().max(1) as f64 * room as f64).round() as usize
-        })
-    };
+struct StageTimes {
+    stage: Milestone,
+    /// So far, if the stage has not ended.
+    own: Option<time::Span>,
+    usual: Option<time::Span>,
+}
 
-    sheet.line([Text::styled(
-        format!("{}{:>10} {:>9}", fit("Time until", LABEL_WIDTH), "this one", "siblings"),
-        theme::BOLD,
-    )]);
-    for (stage, own, usual) in &rows {
-        let is_slow = app.cluster.findings_about(id).any(|finding| {
-            finding.stage == Some(*stage)
-                && finding.severity > Severity::Info
-                && finding.kind != FindingKind::TestOverlap
-        });
-        let (shown, style) = match (s.stage(*stage), own) {
-            (None, Some(waited)) => (format!(">{waited}"), theme::ERROR),
-            _ => (stage_cell(s, *stage), if is_slow { theme::WARNING } else { theme::ACCENT }),
-        };
-        let (mine, theirs) = (columns(*own), columns(*usual));
-        s.entry(*stage).into_iter().for_each(|entry| sheet.target(Target::Entry(entry, Some(id))));
-        sheet.line([
-            Text::raw(fit(stage.label(), LABEL_WIDTH)),
-            Text::styled(format!("{shown:>10} "), style),
-            Text::styled(format!("{:>9} ", usual.map_or("-".to_owned(), |usual| usual.to_string())), theme::QUIET),
-            Text::styled(if is_slow { "! " } else { "  " }, style),
-            Text::styled("▓".repeat(mine.min(theirs)) + &"█".repeat(mine.saturating_sub(theirs)), style),
-            Text::styled("░".repeat(theirs.saturating_sub(mine)), theme::QUIET),
-        ]);
+pub(super) fn write(sheet: &mut Sheet, context: &ViewContext<'_>, id: MachineId) -> String {
+    let subject = context.subject(id);
+    let mut siblings: Vec<Subject<'_>> = context.cluster.history.subjects().collect();
+    siblings.retain(|other| other.id != id && other.sibling_key() == subject.sibling_key());
+    let stages = timed_stages(subject, &siblings);
+    let longest = stages.iter().filter_map(|times| times.own.max(times.usual)).max().unwrap_or_default();
+
+    sheet.heading(format!("{}{:>10} {:>9}", fit("Time until", LABEL_WIDTH), "this one", "siblings"));
+    for times in &stages {
+        write_stage(sheet, context, subject, times, longest);
     }
     sheet.blank();
-    let key = "▓ up to the siblings' median (of two, the faster), █ beyond it, ░ short of it.\n! has a finding; ~ has an inferred end; > is still waiting.";
-    sheet.text(if rows.is_empty() { "These files time none of its stages." } else { key }, theme::QUIET);
-    format!("Stages · {} beside {}", app.short_name(id), count(siblings.len(), "sibling"))
+    sheet.text(if stages.is_empty() { "These files time none of its stages." } else { LEGEND }, theme::QUIET);
+    format!("Stages · {} beside {}", context.short_name(id), count(siblings.len(), "sibling"))
+}
+
+fn timed_stages(subject: Subject<'_>, siblings: &[Subject<'_>]) -> Vec<StageTimes> {
+    let is_deleted = subject.at(Milestone::DeleteRequested).is_some();
+    let mut stages = Vec::new();
+    for &stage in Milestone::ALL {
+        if stage >= Milestone::Failed && !is_deleted {
+            continue;
+        }
+        let own = subject.stage(stage).or_else(|| waited_so_far(subject, stage));
+        let mut theirs: Vec<time::Span> = siblings.iter().filter_map(|sibling| sibling.stage(stage)).collect();
+        let usual = median(&mut theirs);
+        if own.is_some() || usual.is_some() {
+            stages.push(StageTimes { stage, own, usual });
+        }
+    }
+    stages
+}
+
+/// For a stage that began and never ended, and that nothing later shows to be over.
+fn waited_so_far(subject: Subject<'_>, stage: Milestone) -> Option<time::Span> {
+    let is_open = matches!(subject.state(), State::Provisioning | State::Stalled | State::NotReady | State::Deleting);
+    if !is_open || stage == Milestone::FirstbootFinished {
+        return None;
+    }
+    if subject.moments().any(|(reached, _)| reached >= stage) {
+        return None;
+    }
+    let since = subject.reached(stage_start(stage)?)?;
+    Some(subject.history.now.since(since))
+}
+
+fn write_stage(
+    sheet: &mut Sheet,
+    context: &ViewContext<'_>,
+    subject: Subject<'_>,
+    times: &StageTimes,
+    longest: time::Span,
+) {
+    let stage = times.stage;
+    let is_slow = context.cluster.findings_about(subject.id).any(|finding| {
+        finding.stage == Some(stage) && finding.severity > Severity::Info && finding.kind != FindingKind::TestOverlap
+    });
+    let mut own = stage_cell(subject, stage);
+    let mut style = if is_slow { theme::WARNING } else { theme::ACCENT };
+    if subject.stage(stage).is_none()
+        && let Some(waited) = times.own
+    {
+        own = format!(">{waited}");
+        style = theme::ERROR;
+    }
+    let usual = times.usual.map_or("-".to_owned(), |usual| usual.to_string());
+    let room = sheet.width.saturating_sub(LABEL_WIDTH + FIGURES_WIDTH).max(NARROWEST_BAR);
+    let mine = bar_width(times.own, longest, room);
+    let theirs = bar_width(times.usual, longest, room);
+
+    if let Some(entry) = subject.entry(stage) {
+        sheet.offer(LineAction::Jump { entry, machine: Some(subject.id) });
+    }
+    sheet.line([
+        Span::raw(fit(stage.label(), LABEL_WIDTH)),
+        Span::styled(format!("{own:>10} "), style),
+        Span::styled(format!("{usual:>9} "), theme::QUIET),
+        Span::styled(if is_slow { "! " } else { "  " }, style),
+        Span::styled("▓".repeat(mine.min(theirs)) + &"█".repeat(mine.saturating_sub(theirs)), style),
+        Span::styled("░".repeat(theirs.saturating_sub(mine)), theme::QUIET),
+    ]);
+}
+
+fn bar_width(span: Option<time::Span>, longest: time::Span, room: usize) -> usize {
+    let Some(span) = span else { return 0 };
+    let share = span.as_nanos() as f64 / longest.as_nanos().max(1) as f64;
+    (share * room as f64).round() as usize
 }

@@ -1,0 +1,157 @@
+//! Waiting for keys, loads and listings, and drawing in between.
+
+use std::collections::VecDeque;
+use std::io;
+use std::sync::Arc;
+use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
+use std::time::Duration;
+
+use crossterm::event::Event;
+
+use super::app::{App, TerminalTask};
+use super::message::Message;
+use super::options::ExplorerOptions;
+use super::terminal::Screen;
+use super::worker::Worker;
+use super::{bars, keymap};
+use crate::bundle::Input;
+use crate::cluster::{Cluster, Settings};
+use crate::error::Error;
+use crate::load::Progress;
+use crate::timeline::Filter;
+
+/// How often a progress line is redrawn. With nothing to wait for, the loop sleeps.
+const TICK: Duration = Duration::from_millis(100);
+/// A listing that is ready this soon is drawn in the key's own frame, without flicker.
+const WORTH_WAITING: Duration = Duration::from_millis(3);
+
+#[derive(Debug, thiserror::Error)]
+pub(crate) enum ExplorerError {
+    #[error(transparent)]
+    Load(#[from] Error),
+    #[error(transparent)]
+    Terminal(#[from] io::Error),
+}
+
+pub(crate) fn run(
+    input: Input,
+    settings: Settings,
+    options: ExplorerOptions,
+    first_filter: &dyn Fn(&Cluster) -> Result<Filter, Error>,
+) -> Result<(), ExplorerError> {
+    let (sender, receiver) = mpsc::channel();
+    let screen = Screen::enter(&sender)?;
+    let progress = Arc::clone(&settings.progress);
+    load_behind(input, settings, sender.clone());
+    let mut event_loop = EventLoop { screen, sender, receiver, typed_ahead: VecDeque::new() };
+    let result = event_loop.run(&progress, options, first_filter);
+    progress.cancel();
+    result
+}
+
+/// Loads on threads of its own, so that filters never queue behind it.
+fn load_behind(input: Input, settings: Settings, sender: Sender<Message>) {
+    std::thread::spawn(move || match rayon::ThreadPoolBuilder::new().build() {
+        Ok(pool) => pool.install(|| load(&input, &settings, &sender)),
+        Err(_) => load(&input, &settings, &sender),
+    });
+}
+
+/// A send fails only when the user has quit, and then nobody needs the answer.
+fn load(input: &Input, settings: &Settings, sender: &Sender<Message>) {
+    match Cluster::load(input, settings) {
+        Ok(cluster) => {
+            let cluster = Arc::new(cluster);
+            let _ = sender.send(Message::Opened(Ok(Arc::clone(&cluster))));
+            cluster.read_all();
+            let _ = sender.send(Message::RestLoaded);
+            cluster.prepare_for_browsing();
+        }
+        Err(error) => {
+            let _ = sender.send(Message::Opened(Err(error)));
+        }
+    }
+}
+
+struct EventLoop {
+    screen: Screen,
+    sender: Sender<Message>,
+    receiver: Receiver<Message>,
+    /// Input that came while the bundle was loading, and waits for the first real screen.
+    typed_ahead: VecDeque<Event>,
+}
+
+impl EventLoop {
+    fn run(
+        &mut self,
+        progress: &Progress,
+        options: ExplorerOptions,
+        first_filter: &dyn Fn(&Cluster) -> Result<Filter, Error>,
+    ) -> Result<(), ExplorerError> {
+        let Some(cluster) = self.wait_for_cluster(progress)? else { return Ok(()) };
+        let app = App::new(Arc::clone(&cluster), options, first_filter(&cluster)?, self.screen.size()?);
+        let worker = Worker::start(cluster, self.sender.clone());
+        self.explore(app, &worker)
+    }
+
+    /// `None` if the user quit first.
+    fn wait_for_cluster(&mut self, progress: &Progress) -> Result<Option<Arc<Cluster>>, ExplorerError> {
+        loop {
+            self.screen.draw(|frame| bars::draw_loading(frame, &progress.describe()))?;
+            match self.receiver.recv_timeout(TICK) {
+                Ok(Message::Opened(cluster)) => return Ok(Some(cluster?)),
+                Ok(Message::InputFailed(error)) => return Err(error.into()),
+                Ok(Message::Suspend) => self.screen.suspend()?,
+                Ok(Message::Input(event)) if keymap::is_quit(&event) => return Ok(None),
+                Ok(Message::Input(event)) => self.typed_ahead.push_back(event),
+                _ => {}
+            }
+        }
+    }
+
+    fn explore(&mut self, mut app: App, worker: &Worker) -> Result<(), ExplorerError> {
+        loop {
+            let mut patience = Duration::ZERO;
+            if let Some(request) = app.take_request() {
+                worker.submit(request);
+                patience = WORTH_WAITING;
+            }
+            // Everything that is already waiting is handled before a frame is spent on it.
+            let message = match self.waiting_message(patience) {
+                Some(message) => message,
+                None => {
+                    self.screen.draw(|frame| app.draw(frame))?;
+                    let timeout = if app.context().is_loading() { TICK } else { Duration::MAX };
+                    match self.receiver.recv_timeout(timeout) {
+                        Ok(message) => message,
+                        Err(RecvTimeoutError::Timeout) => continue,
+                        Err(RecvTimeoutError::Disconnected) => return Ok(()),
+                    }
+                }
+            };
+            match message {
+                Message::Input(event) => match app.on_event(&event) {
+                    Some(TerminalTask::Quit) => return Ok(()),
+                    Some(TerminalTask::Suspend) => self.screen.suspend()?,
+                    Some(TerminalTask::Copy(text)) => self.screen.copy(&text)?,
+                    None => {}
+                },
+                Message::InputFailed(error) => return Err(error.into()),
+                Message::Suspend => self.screen.suspend()?,
+                Message::Listed { generation, listing } => app.on_listing(generation, listing),
+                Message::RestLoaded => app.on_rest_loaded(),
+                Message::Opened(_) => {}
+            }
+        }
+    }
+
+    /// New input queues behind what was typed ahead, so that keys keep their order.
+    fn waiting_message(&mut self, patience: Duration) -> Option<Message> {
+        match self.receiver.recv_timeout(patience) {
+            Ok(Message::Input(event)) => self.typed_ahead.push_back(event),
+            Ok(other) => return Some(other),
+            Err(_) => {}
+        }
+        self.typed_ahead.pop_front().map(Message::Input)
+    }
+}

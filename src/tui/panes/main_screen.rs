@@ -1,0 +1,285 @@
+//! The panes together: where they are, which has the focus, and what changes several at once.
+
+use std::sync::Arc;
+
+use ratatui::Frame;
+use ratatui::layout::{Position, Size};
+
+use super::details::DetailsPane;
+use super::machines::pane::MachinesPane;
+use super::timeline::pane::TimelinePane;
+use super::verdict::VerdictPane;
+use crate::cluster::Cluster;
+use crate::model::{Entry, MachineId};
+use crate::time::Span;
+use crate::timeline::Filter;
+use crate::tui::context::{ViewContext, Workspace};
+use crate::tui::keymap::{Action, Direction, HintPlace, Stride, key_for};
+use crate::tui::layout::PaneAreas;
+use crate::tui::listing::ListingRequest;
+use crate::tui::notice::Notice;
+use crate::tui::view::{MachineChoice, SavedView, TimelineQuery, next_of};
+use crate::vocab::Scope;
+
+/// How far to either side "that moment" reaches.
+const MOMENT: Span = Span::seconds(10);
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Focus {
+    Machines,
+    Timeline,
+    Details,
+}
+
+/// A place to come back to.
+pub(crate) struct Bookmark {
+    view: SavedView,
+    focus: Focus,
+    cursor_line: usize,
+}
+
+pub(crate) struct MainScreen {
+    cluster: Arc<Cluster>,
+    pub(crate) focus: Focus,
+    pub(crate) machines: MachinesPane,
+    verdict: VerdictPane,
+    pub(crate) timeline: TimelinePane,
+    details: DetailsPane,
+}
+
+impl MainScreen {
+    pub(crate) fn new(workspace: &Workspace, mut filter: Filter, size: Size) -> Self {
+        let cluster = &workspace.cluster;
+        let named = filter.machines.take().unwrap_or_default();
+        let mut machines = MachinesPane::new(Arc::clone(cluster));
+        if !named.is_empty() {
+            machines.start_on(&named);
+        } else if filter.is_open() {
+            machines.start_on_trouble();
+        }
+        let mut scope = workspace.options.scope;
+        // Files that name no machine have no key events either.
+        if machines.listed().is_empty() && scope == Scope::Key {
+            scope = if cluster.history.rows().is_empty() { Scope::All } else { Scope::Lifecycle };
+        }
+        let mut screen = Self {
+            cluster: Arc::clone(cluster),
+            focus: Focus::Machines,
+            machines,
+            verdict: VerdictPane::default(),
+            timeline: TimelinePane::new(cluster, TimelineQuery::new(scope, filter)),
+            details: DetailsPane::default(),
+        };
+        screen.resize(size);
+        screen
+    }
+
+    pub(crate) fn context<'a>(&'a self, workspace: &'a Workspace) -> ViewContext<'a> {
+        ViewContext {
+            cluster: &workspace.cluster,
+            options: &workspace.options,
+            marks: &workspace.marks,
+            evidence: &workspace.evidence,
+            choice: self.machines.choice(),
+            listed: self.machines.listed(),
+            query: self.timeline.query(),
+            listing: self.timeline.listing(),
+            cursor: self.timeline.cursor(),
+            is_listing: self.timeline.is_listing(),
+        }
+    }
+
+    pub(crate) fn resize(&mut self, size: Size) {
+        let areas = PaneAreas::of(size, self.machines.wanted_lines(size));
+        self.machines.place(areas.machines, size);
+        self.verdict.area = areas.verdict;
+        self.timeline.place(areas.timeline);
+        self.details.area = areas.details;
+        if self.focus == Focus::Details && areas.details.is_none() {
+            self.focus = Focus::Timeline;
+        }
+    }
+
+    pub(crate) fn draw(&self, frame: &mut Frame<'_>, workspace: &Workspace) {
+        let context = self.context(workspace);
+        self.machines.draw(frame, &context, self.focus == Focus::Machines);
+        self.verdict.draw(frame, &context);
+        self.timeline.draw(frame, &context, self.focus == Focus::Timeline);
+        self.details.draw(frame, &context, self.focus == Focus::Details);
+    }
+
+    pub(crate) fn hint_place(&self) -> HintPlace {
+        match self.focus {
+            Focus::Machines => HintPlace::Machines,
+            Focus::Timeline | Focus::Details => HintPlace::Timeline,
+        }
+    }
+
+    /// After each event: the timeline follows the machines, and the details follow the timeline.
+    pub(crate) fn settle(&mut self) {
+        if self.machines.take_changed() {
+            self.timeline.relist();
+        }
+        if self.timeline.take_moved() {
+            self.details.rewind();
+        }
+    }
+
+    pub(crate) fn take_request(&mut self, workspace: &Workspace) -> Option<ListingRequest> {
+        if !self.timeline.needs_request() {
+            return None;
+        }
+        Some(self.timeline.request(self.machines.shown(), workspace))
+    }
+
+    pub(crate) fn act(&mut self, action: Action, workspace: &Workspace) -> Option<Notice> {
+        match action {
+            Action::Pane(direction) => self.move_focus(direction),
+            Action::Open => self.focus = Focus::Timeline,
+            Action::Select | Action::Sort => self.machines.act(action),
+            Action::Clear => {
+                self.timeline.hold_place();
+                self.clear_filters(None);
+            }
+            // These work from any pane, and the user will want to go on from the row that they lead to.
+            Action::Milestone(_) | Action::Problem(_) | Action::Anchor => {
+                self.focus = Focus::Timeline;
+                return self.timeline.act(action, workspace);
+            }
+            _ => return self.timeline.act(action, workspace),
+        }
+        None
+    }
+
+    fn move_focus(&mut self, direction: Direction) {
+        let mut order = vec![Focus::Machines, Focus::Timeline];
+        if self.details.area.is_some() {
+            order.push(Focus::Details);
+        }
+        if direction == Direction::Back {
+            order.reverse();
+        }
+        self.focus = next_of(&order, self.focus);
+    }
+
+    pub(crate) fn scroll(&mut self, direction: Direction, stride: Stride, workspace: &Workspace) {
+        match self.focus {
+            Focus::Machines => self.machines.scroll(direction, stride),
+            Focus::Timeline => self.timeline.scroll(direction, stride),
+            Focus::Details => {
+                let line_count = self.details.lines(&self.context(workspace)).len();
+                self.details.scroll(direction, stride, line_count);
+            }
+        }
+    }
+
+    /// Focuses the pane under the pointer, and says whether there is one.
+    pub(crate) fn focus_at(&mut self, pointer: Position) -> bool {
+        if self.machines.area().contains(pointer) {
+            self.focus = Focus::Machines;
+        } else if self.timeline.area().contains(pointer) {
+            self.focus = Focus::Timeline;
+        } else if self.details.area.is_some_and(|area| area.contains(pointer)) {
+            self.focus = Focus::Details;
+        } else {
+            return false;
+        }
+        true
+    }
+
+    /// Returns the action that the click stands for, if it does more than select.
+    pub(crate) fn click(&mut self, pointer: Position) -> Option<Action> {
+        if !self.focus_at(pointer) {
+            return self.verdict.click(pointer);
+        }
+        match self.focus {
+            Focus::Machines => self.machines.click(pointer),
+            Focus::Timeline => self.timeline.click(pointer),
+            Focus::Details => {}
+        }
+        None
+    }
+
+    /// The machine that a page about "this machine" means.
+    pub(crate) fn machine_in_hand(&self) -> Option<MachineId> {
+        let shows_several = self.machines.shown().is_none_or(|shown| shown.len() > 1);
+        if self.focus != Focus::Machines
+            && shows_several
+            && let Some(entry) = self.timeline.current()
+            && let Some(link) = self.cluster.links(&entry).first()
+        {
+            return Some(link.machine);
+        }
+        self.machines.choice().pointed.or(self.machines.listed().first().copied())
+    }
+
+    pub(crate) fn save_view(&self) -> SavedView {
+        SavedView { choice: self.machines.choice().clone(), query: self.timeline.query().clone() }
+    }
+
+    pub(crate) fn restore_view(&mut self, view: SavedView) {
+        self.machines.set_choice(view.choice);
+        *self.timeline.change_query() = view.query;
+    }
+
+    pub(crate) fn bookmark(&self) -> Bookmark {
+        let mut view = self.save_view();
+        view.query.place = self.timeline.current().or(view.query.place);
+        Bookmark { view, focus: self.focus, cursor_line: self.timeline.cursor_line() }
+    }
+
+    pub(crate) fn return_to(&mut self, bookmark: Bookmark) {
+        self.focus = bookmark.focus;
+        self.timeline.want_cursor_on_line(bookmark.cursor_line);
+        self.restore_view(bookmark.view);
+    }
+
+    /// Esc, with nothing else left to undo.
+    pub(crate) fn back(&mut self) {
+        if self.focus == Focus::Machines {
+            self.machines.act(Action::Back);
+        } else {
+            self.focus = Focus::Machines;
+        }
+    }
+
+    /// Shows `entry` in the narrowest scope that has it.
+    pub(crate) fn jump_to(&mut self, entry: Entry, machine: Option<MachineId>) -> Notice {
+        let key_entries = self.cluster.key_entries(machine.as_ref().map(std::slice::from_ref));
+        self.centre_on(entry, machine);
+        self.timeline.change_query().scope = if key_entries.binary_search(&entry).is_ok() {
+            Scope::Key
+        } else if entry.is_lifecycle() {
+            Scope::Lifecycle
+        } else {
+            Scope::All
+        };
+        Notice::info(format!("{} goes back", key_for(Action::Back)))
+    }
+
+    /// Shows all that was logged around `entry`.
+    pub(crate) fn show_moment(&mut self, entry: Entry) -> Notice {
+        self.centre_on(entry, None);
+        let query = self.timeline.change_query();
+        query.scope = Scope::All;
+        query.fold = false;
+        query.filter.since = Some(entry.time() - MOMENT);
+        query.filter.until = Some(entry.time() + MOMENT);
+        let clock = entry.time().precise_clock();
+        Notice::info(format!("Everything within {MOMENT} of {clock}; {} goes back", key_for(Action::Back)))
+    }
+
+    fn centre_on(&mut self, entry: Entry, machine: Option<MachineId>) {
+        self.clear_filters(machine);
+        self.timeline.centre_on(entry);
+        self.focus = Focus::Timeline;
+    }
+
+    /// Leaves no filter but `machine`.
+    fn clear_filters(&mut self, machine: Option<MachineId>) {
+        self.machines.set_choice(MachineChoice { pointed: machine, ..MachineChoice::default() });
+        let query = self.timeline.change_query();
+        query.filter = Filter::default();
+        query.search = None;
+    }
+}

@@ -1,0 +1,160 @@
+//! The words around the timeline's rows: its title, its filters, the cursor's place, and why there are no rows.
+
+use ratatui::layout::Rect;
+use ratatui::text::{Line, Span};
+use ratatui::widgets::Block;
+
+use super::time_mode::TimeMode;
+use crate::report::short_path;
+use crate::text::{clip, count, one_line};
+use crate::time::Timestamp;
+use crate::timeline::Filter;
+use crate::tui::context::ViewContext;
+use crate::tui::keymap::{Action, Direction, key_for};
+use crate::tui::layout::inner_width;
+use crate::tui::view::TimelineQuery;
+use crate::tui::{paint, theme};
+use crate::vocab::{Scope, Source};
+
+/// In a narrower pane the word "Timeline" gives way to the filters.
+const ROOM_FOR_NAME: usize = 100;
+/// The spaces and the stretch of border around the title and the filters.
+const TITLE_MARGINS: usize = 6;
+/// Fewer rows are filtered so fast that saying so would only flicker.
+const SLOW_TO_FILTER: usize = 100_000;
+
+pub(crate) fn border(context: &ViewContext<'_>, time_mode: TimeMode, focused: bool, pane: Rect) -> Block<'static> {
+    let width = inner_width(pane);
+    let whose = match context.shown_machines().as_deref() {
+        None => "all machines".to_owned(),
+        Some([only]) => context.short_name(*only).to_owned(),
+        Some(several) => count(several.len(), "machine"),
+    };
+    let mut filters = active_filters(context.query).join(" · ");
+    let name = if filters.is_empty() || width > ROOM_FOR_NAME { "Timeline · " } else { "" };
+    let title = format!("{name}{whose} · {}", context.query.scope);
+    if !filters.is_empty() {
+        let in_full = format!("{filters} ({} clears)", key_for(Action::Clear));
+        filters = format!(" {} ", clip(&in_full, width.saturating_sub(title.chars().count() + TITLE_MARGINS)));
+    }
+    let position = format!(" {} · {} ", status(context, time_mode), row_number(context));
+    let origin = clip(&origin(context), width.saturating_sub(position.chars().count() + 1)).into_owned();
+    paint::border(&title, focused, pane)
+        .title(Span::styled(filters, theme::WARNING))
+        .title_bottom(Span::styled(origin, theme::QUIET))
+        .title_bottom(Line::styled(position, theme::QUIET).right_aligned())
+}
+
+fn active_filters(query: &TimelineQuery) -> Vec<String> {
+    let filter = &query.filter;
+    let mut parts = Vec::new();
+    if filter.sources.is_some() {
+        parts.push(describe_sources(filter));
+    }
+    if let Some(level) = filter.level {
+        parts.push(format!("{level}+"));
+    }
+    for regex in &filter.include {
+        parts.push(one_line(&format!("+/{regex}/")));
+    }
+    for regex in &filter.exclude {
+        parts.push(one_line(&format!("-/{regex}/")));
+    }
+    if filter.since.is_some() || filter.until.is_some() {
+        let since = filter.since.map(Timestamp::clock).unwrap_or_default();
+        let until = filter.until.map(Timestamp::clock).unwrap_or_default();
+        parts.push(format!("{since}..{until}"));
+    }
+    if let Some(search) = &query.search {
+        parts.push(one_line(&format!("search /{}/", search.as_str().trim_start_matches("(?i)"))));
+    }
+    parts
+}
+
+/// Names the kept sources or the hidden ones, whichever are fewer.
+fn describe_sources(filter: &Filter) -> String {
+    let mut kept = Vec::new();
+    let mut hidden = Vec::new();
+    for &source in Source::ALL {
+        if filter.keeps_source(source) {
+            kept.push(source.as_str());
+        } else {
+            hidden.push(source.as_str());
+        }
+    }
+    if kept.is_empty() {
+        "no source".to_owned()
+    } else if kept.len() <= hidden.len() {
+        format!("only {}", kept.join(","))
+    } else {
+        format!("no {}", hidden.join(","))
+    }
+}
+
+/// Where the cursor's entry is from.
+fn origin(context: &ViewContext<'_>) -> String {
+    let Some(entry) = context.current() else { return String::new() };
+    format!(" {}:{} ", short_path(context.cluster.history.files.name(entry.file())), entry.line())
+}
+
+fn awaits_the_rest(context: &ViewContext<'_>) -> bool {
+    context.query.scope == Scope::All && context.is_loading()
+}
+
+fn status(context: &ViewContext<'_>, time_mode: TimeMode) -> String {
+    if awaits_the_rest(context) {
+        "more is loading".to_owned()
+    } else if context.query.search.is_some() {
+        search_status(context)
+    } else if context.is_listing && context.listing.len() > SLOW_TO_FILTER {
+        "filtering…".to_owned()
+    } else {
+        time_mode.describe()
+    }
+}
+
+fn search_status(context: &ViewContext<'_>) -> String {
+    let matches = &context.listing.matches;
+    if context.is_listing {
+        return "searching…".to_owned();
+    }
+    if matches.is_empty() {
+        return format!("no match in the {} scope", context.query.scope);
+    }
+    match context.current().and_then(|entry| matches.row_of(&entry)) {
+        Some(index) => format!("match {} of {}", index + 1, matches.len()),
+        None => format!("{} matching", matches.len()),
+    }
+}
+
+fn row_number(context: &ViewContext<'_>) -> String {
+    let rows = context.listing.len();
+    let mut text = format!("{}/{rows}", (context.cursor + 1).min(rows));
+    if context.listing.entries > rows {
+        text += &format!(" (+{} folded)", context.listing.entries - rows);
+    }
+    text
+}
+
+pub(crate) fn why_empty(context: &ViewContext<'_>) -> String {
+    let query = context.query;
+    if context.is_listing || awaits_the_rest(context) {
+        return "Reading…".to_owned();
+    }
+    if context.shown_machines().is_some_and(|shown| shown.is_empty()) {
+        let [back, pane, search] = [Action::Back, Action::Pane(Direction::Forward), Action::Search].map(key_for);
+        return format!(
+            "No machine matches what was typed. To search messages instead, press {back}, then {pane}, then {search}."
+        );
+    }
+    let clear = key_for(Action::Clear);
+    let mut reason = if query.filter.is_open() {
+        "No entries.".to_owned()
+    } else {
+        format!("No entry passes these filters: {}. {clear} clears them.", active_filters(query).join(", "))
+    };
+    if query.scope != Scope::All {
+        reason += &format!(" {} widens the scope, which is now {}.", key_for(Action::Scope), query.scope);
+    }
+    reason
+}

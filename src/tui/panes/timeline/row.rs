@@ -1,0 +1,258 @@
+//! One row of the timeline.
+
+use ratatui::style::Style;
+use ratatui::text::{Line, Span};
+use unicode_width::UnicodeWidthStr;
+
+use super::spacing::TimelineLine;
+use super::time_mode::TimeMode;
+use crate::lifecycle::Subject;
+use crate::load::TextReader;
+use crate::model::{Entry, Link, MachineId};
+use crate::text::{clip_start, fit, skip_columns};
+use crate::time::Timestamp;
+use crate::tui::context::{ViewContext, first_seen};
+use crate::tui::paint::highlighted;
+use crate::tui::theme::{self, Glyph};
+use crate::vocab::{Level, Milestone, Source, Via};
+
+/// More of a message than this cannot be on the screen, however far it is scrolled.
+const MOST_SHOWN: usize = 8000;
+/// From this width on, sources and times are written in full.
+const ROOMY: usize = 110;
+const NARROWEST_MACHINE: usize = 8;
+
+/// A milestone that an entry marks for a shown machine.
+#[derive(Clone, Copy)]
+struct MarkedMilestone {
+    milestone: Milestone,
+    inferred: bool,
+}
+
+/// How an entry's kind shows in its row.
+struct RowEmphasis {
+    glyph: Glyph,
+    /// Stands between the glyph and the message.
+    label: String,
+    message_style: Style,
+}
+
+/// Draws the rows in sight, with the widths that they share.
+pub(crate) struct RowPainter<'a> {
+    context: &'a ViewContext<'a>,
+    shown: Option<Vec<MachineId>>,
+    time_mode: TimeMode,
+    sideways: usize,
+    width: usize,
+    /// Zero when only one machine is shown.
+    machine_width: usize,
+    spans_days: bool,
+}
+
+impl<'a> RowPainter<'a> {
+    pub(crate) fn new(
+        context: &'a ViewContext<'a>,
+        lines: &[TimelineLine],
+        time_mode: TimeMode,
+        sideways: usize,
+        width: usize,
+    ) -> Self {
+        let spans_days = context.listing.period().is_some_and(|all| all.from.midnight() != all.until.midnight());
+        let shown = context.shown_machines();
+        let mut painter = Self { context, shown, time_mode, sideways, width, machine_width: 0, spans_days };
+        if painter.only_machine().is_none() {
+            painter.machine_width = painter.widest_machine(lines).min(width / 5).max(NARROWEST_MACHINE);
+        }
+        painter
+    }
+
+    pub(crate) fn row(&self, texts: &mut TextReader<'_>, row: usize) -> Option<Line<'static>> {
+        let context = self.context;
+        let entry = context.listing.rows.get(row)?;
+        let mut line = Line::from(vec![
+            self.gutter(&entry).span(),
+            Span::styled(self.clock(entry.time()), if row == context.cursor { theme::BOLD } else { theme::PLAIN }),
+            Span::styled(self.elapsed(&entry, row), theme::QUIET),
+            self.source(entry.source()),
+        ]);
+        if self.machine_width > 0 {
+            let whose = clip_start(&self.whose(&entry), self.machine_width);
+            line.push_span(Span::styled(fit(&whose, self.machine_width + 1), theme::QUIET));
+        }
+
+        let RowEmphasis { glyph, label, message_style } = self.emphasis(&entry);
+        let is_guess = self.link(&entry).is_some_and(|link| link.via == Via::Timing);
+        let doubt = if is_guess { "~" } else { " " };
+        line.push_span(Span::styled(format!("{}{doubt}{label}", glyph.symbol), glyph.style));
+
+        let repeats = context.listing.repeats_at(row).map(|fold| format!(" ×{}", fold.count)).unwrap_or_default();
+        let room = self.width.saturating_sub(line.width() + repeats.width());
+        let message = self.telling_part(&entry, self.message(texts, &entry), room);
+        let style = if is_guess { message_style.italic() } else { message_style };
+        line.extend(highlighted(&Span::styled(fit(&message, room), style), context.query.search.as_ref()));
+        line.push_span(Span::styled(repeats, theme::ACCENT));
+        Some(line)
+    }
+
+    fn only_machine(&self) -> Option<MachineId> {
+        match self.shown.as_deref() {
+            Some(&[only]) => Some(only),
+            _ => None,
+        }
+    }
+
+    fn is_shown(&self, machine: MachineId) -> bool {
+        self.shown.as_ref().is_none_or(|shown| shown.binary_search(&machine).is_ok())
+    }
+
+    /// The entry's first link to a shown machine.
+    fn link(&self, entry: &Entry) -> Option<&Link> {
+        self.context.links(entry).iter().find(|link| self.is_shown(link.machine))
+    }
+
+    /// The machine that the row is shown for.
+    fn subject(&self, entry: &Entry) -> Option<Subject<'a>> {
+        let id = match self.only_machine() {
+            Some(only) => only,
+            None => self.link(entry)?.machine,
+        };
+        Some(self.context.subject(id))
+    }
+
+    fn whose(&self, entry: &Entry) -> String {
+        let Some(link) = self.link(entry) else { return String::new() };
+        let name = self.context.short_name(link.machine);
+        let others = self.context.links(entry).len().saturating_sub(1);
+        if others > 0 { format!("{name}+{others}") } else { name.to_owned() }
+    }
+
+    fn widest_machine(&self, lines: &[TimelineLine]) -> usize {
+        let mut widest = 0;
+        for line in lines {
+            if let TimelineLine::Row(row) = line
+                && let Some(entry) = self.context.listing.rows.get(*row)
+            {
+                widest = widest.max(self.whose(&entry).width());
+            }
+        }
+        widest
+    }
+
+    fn gutter(&self, entry: &Entry) -> Glyph {
+        match self.context.marks.on(self.context.cluster, entry) {
+            Some(mark) if mark.note.is_empty() => Glyph::new("■", theme::MARK),
+            Some(_) => Glyph::new("✎", theme::MARK),
+            None if self.time_mode == TimeMode::SinceAnchor(*entry) => Glyph::new("▶", theme::ACCENT),
+            None => theme::BLANK,
+        }
+    }
+
+    fn clock(&self, time: Timestamp) -> String {
+        let precise = format!("{:12}", time.precise_clock());
+        if self.time_mode == TimeMode::Utc {
+            return format!("{} {precise} ", time.date());
+        }
+        if !self.spans_days {
+            return precise;
+        }
+        let date = time.date();
+        let month_and_day = date.split_once('-').map_or("", |(_year, rest)| rest);
+        format!("{month_and_day} {}", if self.width < ROOMY { time.clock() } else { precise })
+    }
+
+    fn elapsed(&self, entry: &Entry, row: usize) -> String {
+        let origin = match self.time_mode {
+            TimeMode::Utc => return String::new(),
+            TimeMode::SinceCreation => self.subject(entry).and_then(first_seen),
+            TimeMode::SincePrevious if row == 0 => None,
+            TimeMode::SincePrevious => self.context.listing.rows.get(row - 1).map(|previous| previous.time()),
+            TimeMode::SinceAnchor(anchor) => Some(anchor.time()),
+        };
+        let offset = origin.map(|origin| entry.time().since(origin).offset()).unwrap_or_default();
+        format!("{offset:>8} ")
+    }
+
+    fn source(&self, source: Source) -> Span<'static> {
+        let name =
+            if self.width < ROOMY { format!("{:6}", theme::short_source(source)) } else { format!("{source:11}") };
+        Span::styled(name, theme::source(source))
+    }
+
+    fn milestone(&self, entry: &Entry) -> Option<MarkedMilestone> {
+        let milestone = self.context.cluster.history.milestone_at(entry)?;
+        for link in self.context.links(entry) {
+            if self.is_shown(link.machine)
+                && let Some(moment) = self.context.subject(link.machine).moment(milestone)
+                && moment.entry == *entry
+            {
+                return Some(MarkedMilestone { milestone, inferred: moment.inferred });
+            }
+        }
+        None
+    }
+
+    fn level_glyph(&self, entry: &Entry) -> Glyph {
+        match entry.level() {
+            Level::Error if entry.is_harmless() => Glyph::new("e", theme::QUIET),
+            Level::Error => Glyph::new("E", theme::ERROR),
+            Level::Warning if entry.is_harmless() => Glyph::new("w", theme::QUIET),
+            Level::Warning => Glyph::new("W", theme::WARNING),
+            Level::Info if entry.is_lifecycle() && self.context.evidence.contains(&entry.key()) => {
+                Glyph::new("›", theme::PLAIN)
+            }
+            Level::Info => theme::BLANK,
+            Level::Debug => Glyph::new(" ", theme::QUIET),
+        }
+    }
+
+    fn emphasis(&self, entry: &Entry) -> RowEmphasis {
+        let level = self.level_glyph(entry);
+        let Some(MarkedMilestone { milestone, inferred }) = self.milestone(entry) else {
+            return RowEmphasis { glyph: level, label: String::new(), message_style: level.style };
+        };
+        let tone = if milestone == Milestone::Failed { theme::ERROR } else { theme::GOOD }.patch(theme::BOLD);
+        // These messages say in so many words what the label would.
+        let speaks_for_itself = entry.source() == Source::Csr
+            || (entry.source() == Source::Object
+                && matches!(milestone, Milestone::Created | Milestone::NodeRegistered));
+        let message_style = if entry.level() >= Level::Warning {
+            level.style
+        } else if speaks_for_itself {
+            tone
+        } else {
+            theme::QUIET
+        };
+        RowEmphasis {
+            glyph: Glyph::new(if inferred { "◇" } else { "◆" }, tone),
+            label: if speaks_for_itself { String::new() } else { format!("{}  ", milestone.label()) },
+            message_style,
+        }
+    }
+
+    fn message(&self, texts: &mut TextReader<'_>, entry: &Entry) -> String {
+        let message = texts.get(entry).message;
+        let mut end = message.len().min(MOST_SHOWN);
+        while !message.is_char_boundary(end) {
+            end -= 1;
+        }
+        // The pane's title or the row's own column has named the machine already.
+        let machine = self.subject(entry).map_or("", |subject| subject.name());
+        self.context.cluster.names.brief(&message[..end], machine)
+    }
+
+    /// Drops the start of a message where what matters would be past the right edge.
+    fn telling_part(&self, entry: &Entry, message: String, room: usize) -> String {
+        if self.sideways > 0 {
+            return skip_columns(&message, self.sideways).to_owned();
+        }
+        let found = self.context.query.search.as_ref().and_then(|search| search.find(&message));
+        match found {
+            Some(found) if message[..found.end()].width() >= room => {
+                clip_start(&message[..found.start()], room / 3) + &message[found.start()..]
+            }
+            // A false alarm that marks a milestone has its good news at the end.
+            None if entry.is_harmless() && self.milestone(entry).is_some() => clip_start(&message, room),
+            _ => message,
+        }
+    }
+}

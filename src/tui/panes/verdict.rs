@@ -1,0 +1,153 @@
+//! The verdict in words, for the machine under the cursor or else for the cluster.
+
+use ratatui::Frame;
+use ratatui::layout::{Position, Rect};
+use ratatui::style::Style;
+use ratatui::text::{Line, Span};
+
+use crate::cluster::Cluster;
+use crate::diagnose::Finding;
+use crate::lifecycle::Subject;
+use crate::text::{clip, list_some, wrap};
+use crate::tui::context::ViewContext;
+use crate::tui::keymap::{Action, key_for};
+use crate::tui::paint::put_lines;
+use crate::tui::theme::{self, Glyph};
+use crate::vocab::{Milestone, Severity, State};
+
+/// The glyph with a space on each side, and one more at the right edge.
+const MARGINS: usize = 4;
+
+#[derive(Default)]
+pub(crate) struct VerdictPane {
+    pub(crate) area: Rect,
+}
+
+struct VerdictParagraph {
+    glyph: Glyph,
+    text: String,
+    style: Style,
+}
+
+impl VerdictPane {
+    pub(crate) fn click(&self, pointer: Position) -> Option<Action> {
+        if self.area.contains(pointer) { Some(Action::Findings) } else { None }
+    }
+
+    pub(crate) fn draw(&self, frame: &mut Frame<'_>, context: &ViewContext<'_>) {
+        let width = usize::from(self.area.width).saturating_sub(MARGINS);
+        let mut lines = Vec::new();
+        for paragraph in paragraphs(context) {
+            let room = usize::from(self.area.height).saturating_sub(lines.len());
+            if room == 0 {
+                break;
+            }
+            let mut symbol = paragraph.glyph.symbol;
+            for text in wrap_within(&paragraph.text, width, room) {
+                let lead = Span::styled(format!(" {symbol} "), paragraph.glyph.style.patch(theme::BOLD));
+                lines.push(Line::from(vec![lead, Span::styled(text, paragraph.style)]));
+                symbol = " ";
+            }
+        }
+        put_lines(frame, self.area, lines);
+    }
+}
+
+/// If the text needs more than `most_lines`, the last one says where the rest is.
+fn wrap_within(text: &str, width: usize, most_lines: usize) -> Vec<String> {
+    let mut lines = wrap(text, width);
+    if lines.len() > most_lines {
+        let rest = lines.split_off(most_lines.saturating_sub(1)).join(" ");
+        let more = format!(" ({} for all)", key_for(Action::Findings));
+        lines.push(format!("{}{more}", clip(&rest, width.saturating_sub(more.len()))));
+    }
+    lines
+}
+
+fn paragraphs(context: &ViewContext<'_>) -> Vec<VerdictParagraph> {
+    let cluster = context.cluster;
+    let machine = context.choice.pointed;
+    let mut paragraphs = Vec::new();
+    let mut worst = None;
+    if let Some(id) = machine {
+        for finding in cluster.findings_about(id) {
+            let Some(part) = finding.part_about(id) else { continue };
+            worst = worst.or(Some(finding));
+            paragraphs.push(of_finding(cluster, finding, &part.summary));
+        }
+    } else {
+        worst = cluster.findings().first();
+        for finding in cluster.findings() {
+            paragraphs.push(of_finding(cluster, finding, &summary_with_names(cluster, finding)));
+        }
+    }
+
+    let Some(worst) = worst.filter(|worst| worst.severity > Severity::Info) else {
+        let opening = match machine {
+            Some(id) => untroubled_machine(context.subject(id)),
+            None => untroubled_cluster(cluster),
+        };
+        paragraphs.insert(0, opening);
+        return paragraphs;
+    };
+    if let Some(id) = machine
+        && let Some(part) = worst.part_about(id)
+        && let Some(step) = part.next_steps.first()
+    {
+        // What to do about an error matters more than the next finding.
+        let at = if worst.severity == Severity::Error { 1 } else { paragraphs.len() };
+        let text = format!("Next: {step}");
+        paragraphs.insert(at, VerdictParagraph { glyph: theme::BLANK, text, style: theme::QUIET });
+    }
+    paragraphs
+}
+
+fn of_finding(cluster: &Cluster, finding: &Finding, summary: &str) -> VerdictParagraph {
+    let doubt = if finding.certain { "" } else { "Not certain: " };
+    VerdictParagraph {
+        glyph: theme::severity(finding.severity),
+        text: format!("{doubt}{}", cluster.names.elide(summary)),
+        style: if finding.severity == Severity::Info { theme::QUIET } else { theme::PLAIN },
+    }
+}
+
+fn summary_with_names(cluster: &Cluster, finding: &Finding) -> String {
+    let names: Vec<&str> = finding.machines.iter().map(|name| cluster.names.short(name)).collect();
+    if names.is_empty() { finding.summary.clone() } else { format!("{}: {}", list_some(&names, 1), finding.summary) }
+}
+
+fn untroubled_cluster(cluster: &Cluster) -> VerdictParagraph {
+    let knows_a_state = cluster.history.subjects().any(|subject| subject.state() != State::Unknown);
+    let text = if !knows_a_state {
+        "These files show no machine in trouble."
+    } else if cluster.findings().is_empty() {
+        "No machine is broken, and none was unusually slow."
+    } else {
+        "No machine is broken."
+    };
+    let glyph = if knows_a_state { theme::HEALTHY } else { theme::NEUTRAL };
+    VerdictParagraph { glyph, text: text.to_owned(), style: theme::PLAIN }
+}
+
+fn untroubled_machine(subject: Subject<'_>) -> VerdictParagraph {
+    let glyph = if subject.state() == State::Ready { theme::HEALTHY } else { theme::NEUTRAL };
+    VerdictParagraph { glyph, text: state_in_words(subject), style: theme::PLAIN }
+}
+
+fn state_in_words(subject: Subject<'_>) -> String {
+    let state = subject.state();
+    if state == State::Ready {
+        return match subject.joining() {
+            Some((from, took)) => format!("Ready {took} after \"{}\", and nothing held it up.", from.label()),
+            None => "Ready.".to_owned(),
+        };
+    }
+    if state == State::Deleted && subject.stage(Milestone::MachineDeleted).is_some() {
+        return format!("Deleted, in {}.", subject.duration().unwrap_or_default().precise());
+    }
+    let mut words = format!("Its state is {state}.");
+    if let Some((milestone, moment)) = subject.latest() {
+        words += &format!(" Last milestone: {}, at {}.", milestone.label(), moment.time().date_and_clock());
+    }
+    words
+}
