@@ -14,6 +14,8 @@ use crate::time::Timestamp;
 pub(crate) const CLIPBOARD_BYTES: usize = 60_000;
 const FILE_BYTES: usize = 20_000_000;
 const MOST_NUMBERED_FILES: usize = 1000;
+/// A regex that matches any text.
+const EVERY_MESSAGE: &str = "^";
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Export {
@@ -141,6 +143,10 @@ pub(crate) fn command_line(context: &ViewContext<'_>) -> String {
     }
     add("--scope", context.query.scope.as_str());
     if let Some(sources) = &filter.sources {
+        // Without `--source` every source is shown, so "none" has to be said another way.
+        if sources.is_empty() {
+            add("--exclude", EVERY_MESSAGE);
+        }
         for source in sources {
             add("--source", source.as_str());
         }

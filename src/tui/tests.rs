@@ -12,6 +12,7 @@ use super::{keymap, marks};
 use crate::bundle::Input;
 use crate::cluster::{Cluster, Settings};
 use crate::rules::Rules;
+use crate::vocab::Source;
 
 fn open(files: Vec<(String, Vec<u8>)>) -> Arc<Cluster> {
     let cluster = Cluster::load(&Input::Memory(files), &Settings::new(Rules::load(&[]).unwrap())).unwrap();
@@ -80,6 +81,24 @@ fn filters_are_shown_and_explain_an_empty_result() {
     driver.shows("i(", "not a valid regex");
     driver.shows("<Esc>izzz<Enter>", "No entry passes these filters: +/zzz/");
     driver.shows("cLW10:09..10:10<Enter>", "warning+ · 10:09:00..10:10:00 (c clears)");
+}
+
+#[test]
+fn unticking_every_source_leaves_no_rows() {
+    let mut driver = explorer("aws");
+    driver.press("gS");
+    driver.press(&"<Space>j".repeat(Source::ALL.len()));
+    assert!(!driver.screen().contains("[x]"));
+    driver.shows("<Esc>", "Every source is turned off. S turns some on");
+    assert_eq!(driver.app.context().listing.len(), 0);
+
+    let command = "machline demo --scope key --exclude '^'";
+    assert_eq!(driver.press("Y"), Some(TerminalTask::Copy(command.to_owned())));
+    // The filter in that command leaves no rows either.
+    explorer("aws").shows("gx^<Enter>", "No entry passes");
+
+    driver.shows("S<Space><Esc>", "only controller");
+    assert!(driver.app.context().listing.len() > 0);
 }
 
 #[test]

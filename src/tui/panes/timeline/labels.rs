@@ -148,6 +148,10 @@ pub(crate) fn why_empty(context: &ViewContext<'_>) -> String {
         );
     }
     let clear = key_for(Action::Clear);
+    if query.filter.sources.as_ref().is_some_and(Vec::is_empty) {
+        let sources = key_for(Action::ToggleSources);
+        return format!("Every source is turned off. {sources} turns some on, and {clear} clears all filters.");
+    }
     let mut reason = if query.filter.is_open() {
         "No entries.".to_owned()
     } else {
