@@ -169,6 +169,30 @@ fn marks_of_version_1_are_found_again_and_other_files_are_left_alone() {
     }
 }
 
+/// Users' marks are stored under these names. If this fails, mend the code and leave the names.
+#[test]
+fn the_marks_file_keeps_its_name() {
+    let log = "2031-03-04T10:00:00Z I0304 10:00:00.000000 1 a.go:1] started\n";
+    let version = "apiVersion: config.openshift.io/v1\nkind: ClusterVersion\nmetadata:\n  name: version\n\
+                   spec:\n  clusterID: 00000000-1111-2222-3333-444444444444\n";
+    let must_gather = [
+        ("timestamp", "2031-03-04 10:30:00.5 +0000 UTC m=+61.5\n"),
+        ("cluster-scoped-resources/config.openshift.io/clusterversions/version.yaml", version),
+        ("namespaces/demo/pods/p/c/c/logs/current.log", log),
+    ];
+    assert_eq!(marks_file_name(&must_gather), "marks-d20b9010065cfa21.json");
+    assert_eq!(marks_file_name(&[("a.log", log)]), "marks-5c4136253dd64d25.json");
+}
+
+/// Marks a row of `files`, and says which file that wrote.
+fn marks_file_name(files: &[(&str, &str)]) -> String {
+    let cluster = open(files.iter().map(|&(name, text)| (name.to_owned(), text.into())).collect());
+    let folder = tempfile::tempdir().unwrap();
+    Driver::new(cluster, Size::new(120, 30), Some(folder.path().to_owned())).press("Aa note<Enter>");
+    let written = std::fs::read_dir(folder.path()).unwrap().next().unwrap().unwrap();
+    written.file_name().into_string().unwrap()
+}
+
 #[test]
 fn plain_terminals_get_ascii_without_colour_and_tiny_ones_a_message() {
     let mut driver = explorer("aws");
