@@ -73,7 +73,7 @@ pub fn exercise(files: Files) -> io::Result<()> {
     let Some(cluster) = open(files) else { return Ok(()) };
     let report = Report { cluster: &cluster, machines: None, style: Style::default() };
     let rows = cluster.rows(Scope::All, &Filter::default(), &|| false);
-    report::html::page(report, &rows);
+    report::html::page(report, &rows)?;
     diagnosis::write(&mut io::sink(), report, diagnosis::Format::Markdown)?;
     Explorer::new(cluster, 100, 36).frame();
     Ok(())

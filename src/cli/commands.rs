@@ -1,11 +1,15 @@
 //! One function a command.
 
-use std::io::IsTerminal;
+use std::fs;
+use std::io::{self, IsTerminal};
 use std::mem::ManuallyDrop;
 use std::path::{Path, PathBuf};
 
 use super::args::{CommonArgs, FilterArgs, InputArgs, MachineArgs, TextOrJson, ViewArgs};
-use super::{Failure, Health, Outcome, print, program_name, progress, say};
+use super::environment::{program_name, terminal_lacks_unicode};
+use super::output::{print, say};
+use super::progress;
+use super::status::{CommandResult, Failure, Health};
 use crate::bundle::Input;
 use crate::cluster::Cluster;
 use crate::error::Error;
@@ -17,6 +21,7 @@ use crate::vocab::{Scope, Severity};
 use crate::{demo, tui};
 
 const WARNINGS_SHOWN: usize = 10;
+const DEMO_NAME_WIDTH: usize = 22;
 
 /// The process ends right after, and freeing millions of entries one by one only delays that.
 fn open(input: &Input, common: &CommonArgs, scope: Scope) -> Result<ManuallyDrop<Cluster>, Error> {
@@ -25,7 +30,9 @@ fn open(input: &Input, common: &CommonArgs, scope: Scope) -> Result<ManuallyDrop
 }
 
 fn warn(problems: &[Problem]) {
-    problems.iter().take(WARNINGS_SHOWN).for_each(|problem| say(&format!("warning: {problem}")));
+    for problem in problems.iter().take(WARNINGS_SHOWN) {
+        say(&format!("warning: {problem}"));
+    }
     if problems.len() > WARNINGS_SHOWN {
         say(&format!("warning: {} more problems; `machline sources` lists them all", problems.len() - WARNINGS_SHOWN));
     }
@@ -44,8 +51,8 @@ pub(super) fn timeline(
     common: &CommonArgs,
     args: &FilterArgs,
     format: report::timeline::Format,
-) -> Outcome {
-    args.partial()?;
+) -> CommandResult {
+    args.check_patterns()?;
     let scope = args.scope_or(Scope::Lifecycle);
     let cluster = open(input, common, scope)?;
     let filter = args.resolve(&cluster)?;
@@ -53,55 +60,61 @@ pub(super) fn timeline(
     let rows = &rows(&cluster, scope, &filter)?;
     warn(rows.timeline().problems());
     if rows.is_empty() {
-        say(&format!(
-            "no entries match{}",
-            if scope == Scope::All { String::new() } else { format!(" in the {scope} scope; try --scope all") }
-        ));
+        match scope {
+            Scope::All => say("no entries match"),
+            _ => say(&format!("no entries match in the {scope} scope; try --scope all")),
+        }
     }
     print(|out| report::timeline::write(out, report, rows, format))
 }
 
 /// Calls `with` on a report about the machines that were asked for.
-fn with_report(input: &InputArgs, machines: &MachineArgs, with: impl FnOnce(Report<'_>) -> Outcome) -> Outcome {
+fn with_report(
+    input: &InputArgs,
+    machines: &MachineArgs,
+    with: impl FnOnce(Report<'_>) -> CommandResult,
+) -> CommandResult {
     let cluster = open(&input.input(), &input.common, Scope::Lifecycle)?;
     let machines = cluster.select(&machines.machines)?;
     warn(cluster.problems());
     with(Report { cluster: &cluster, machines: machines.as_deref(), style: input.common.style() })
 }
 
-pub(super) fn machines(input: &InputArgs, machines: &MachineArgs, format: TextOrJson) -> Outcome {
-    let write = if format == TextOrJson::Json { report::machines::json } else { report::machines::text };
-    with_report(input, machines, |report| print(|out| write(out, report)))
-}
-
-pub(super) fn diagnose(input: &InputArgs, machines: &MachineArgs, format: diagnosis::Format) -> Outcome {
-    with_report(input, machines, |report| {
-        print(|out| diagnosis::write(out, report, format))?;
-        Ok(if report.findings().iter().any(|finding| finding.severity == Severity::Error) {
-            Health::Broken
-        } else {
-            Health::Fine
-        })
+pub(super) fn machines(input: &InputArgs, machines: &MachineArgs, format: TextOrJson) -> CommandResult {
+    with_report(input, machines, |report| match format {
+        TextOrJson::Text => print(|out| report::machines::text(out, report)),
+        TextOrJson::Json => print(|out| report::machines::json(out, report)),
     })
 }
 
-pub(super) fn sources(input: &InputArgs, scope: Scope, format: TextOrJson) -> Outcome {
+pub(super) fn diagnose(input: &InputArgs, machines: &MachineArgs, format: diagnosis::Format) -> CommandResult {
+    with_report(input, machines, |report| {
+        print(|out| diagnosis::write(out, report, format))?;
+        let has_error = report.findings().iter().any(|finding| finding.severity == Severity::Error);
+        Ok(if has_error { Health::Broken } else { Health::Fine })
+    })
+}
+
+pub(super) fn sources(input: &InputArgs, scope: Scope, format: TextOrJson) -> CommandResult {
     let cluster = open(&input.input(), &input.common, scope)?;
     let report = Report { cluster: &cluster, machines: None, style: input.common.style() };
     let rows = &rows(&cluster, scope, &Filter::default())?;
     let sources = Sources::of(&cluster, rows);
-    print(|out| if format == TextOrJson::Json { sources.json(out) } else { sources.text(out, report) })
+    match format {
+        TextOrJson::Text => print(|out| sources.text(out, report)),
+        TextOrJson::Json => print(|out| sources.json(out)),
+    }
 }
 
-pub(super) fn report(input: &InputArgs, args: &FilterArgs, output: &Path) -> Outcome {
-    args.partial()?;
+pub(super) fn report(input: &InputArgs, args: &FilterArgs, output: &Path) -> CommandResult {
+    args.check_patterns()?;
     let scope = args.scope_or(Scope::Lifecycle);
     let cluster = open(&input.input(), &input.common, scope)?;
     let filter = args.resolve(&cluster)?;
     let report = Report { cluster: &cluster, machines: filter.machines.as_deref(), style: input.common.style() };
     let rows = &rows(&cluster, scope, &filter)?;
     warn(rows.timeline().problems());
-    let page = html::page(report, rows);
+    let page = html::page(report, rows).map_err(io::Error::from)?;
     if output == Path::new("-") {
         return print(|out| out.write_all(page.as_bytes()));
     }
@@ -111,30 +124,36 @@ pub(super) fn report(input: &InputArgs, args: &FilterArgs, output: &Path) -> Out
     Ok(Health::Fine)
 }
 
-pub(super) fn explore(input: &InputArgs, view: &ViewArgs) -> Outcome {
+pub(super) fn explore(input: &InputArgs, view: &ViewArgs) -> CommandResult {
     let words = input.paths.iter().map(|path| path.to_string_lossy().into_owned()).collect();
     explore_input(input.input(), words, &input.common, view)
 }
 
 /// `words` are the arguments that name the input.
-fn explore_input(input: Input, words: Vec<String>, common: &CommonArgs, view: &ViewArgs) -> Outcome {
+fn explore_input(input: Input, words: Vec<String>, common: &CommonArgs, view: &ViewArgs) -> CommandResult {
     let args = &view.filter;
-    if !std::io::stdout().is_terminal() {
+    if !io::stdout().is_terminal() {
         return timeline(&input, common, args, report::timeline::Format::Text);
     }
-    args.partial()?;
-    let paths = if let Input::Paths(paths) = &input { paths.clone() } else { Vec::new() };
-    if paths.iter().any(|path| path == Path::new("-")) && std::io::stdin().is_terminal() {
+    args.check_patterns()?;
+    let paths = match &input {
+        Input::Paths(paths) => paths.clone(),
+        Input::Memory(_) => Vec::new(),
+    };
+    if paths.iter().any(|path| path == Path::new("-")) && io::stdin().is_terminal() {
         return Err(Failure::Other("- reads standard input, which is the terminal; pipe something in".to_owned()));
     }
     let mut settings = common.settings(true)?;
     // A mapped file that shrinks kills the process with no chance to restore the terminal.
     settings.read.mmap = false;
-    let options = tui::ExplorerOptions {
+    let mut command: Vec<String> = program_name().split(' ').map(str::to_owned).collect();
+    command.extend(words);
+    command.extend(common.reading_flags());
+    let launch = tui::ExplorerOptions {
         scope: args.scope_or(if args.narrows_entries() { Scope::Lifecycle } else { Scope::Key }),
         style: common.style(),
         ascii: view.ascii || terminal_lacks_unicode(),
-        command: program_name().split(' ').map(str::to_owned).chain(words).chain(common.reading_flags()).collect(),
+        command,
         inputs: paths,
         state_folder: tui::state_folder(),
     };
@@ -147,20 +166,16 @@ fn explore_input(input: Input, words: Vec<String>, common: &CommonArgs, view: &V
     }
 }
 
-fn terminal_lacks_unicode() -> bool {
-    let variable = |name| std::env::var(name).ok().filter(|value| !value.is_empty());
-    let locale = ["LC_ALL", "LC_CTYPE", "LANG"].into_iter().find_map(variable);
-    locale.is_some_and(|locale| !locale.to_ascii_lowercase().contains("utf"))
-        || variable("TERM").is_some_and(|term| term.starts_with("vt") || term == "dumb")
-}
-
-pub(super) fn list_demos() -> Outcome {
+pub(super) fn list_demos() -> CommandResult {
     print(|out| {
-        demo::SCENARIOS.iter().try_for_each(|scenario| writeln!(out, "{:22} {}", scenario.name, scenario.about))
+        for scenario in demo::SCENARIOS.iter() {
+            writeln!(out, "{:DEMO_NAME_WIDTH$} {}", scenario.name, scenario.about)?;
+        }
+        Ok(())
     })
 }
 
-pub(super) fn demo(name: Option<&str>, folder: Option<&Path>, common: &CommonArgs, view: &ViewArgs) -> Outcome {
+pub(super) fn demo(name: Option<&str>, folder: Option<&Path>, common: &CommonArgs, view: &ViewArgs) -> CommandResult {
     let scenario = demo::find(name).map_err(Failure::Other)?;
     let files = scenario.files();
     let Some(folder) = folder else {
@@ -171,9 +186,16 @@ pub(super) fn demo(name: Option<&str>, folder: Option<&Path>, common: &CommonArg
     }
     for (name, bytes) in &files {
         let path = folder.join(name);
-        let written = path.parent().map_or(Ok(()), std::fs::create_dir_all).and_then(|()| std::fs::write(&path, bytes));
-        written.map_err(|error| Failure::Other(format!("cannot write {}: {error}", path.display())))?;
+        write_with_folders(&path, bytes)
+            .map_err(|error| Failure::Other(format!("cannot write {}: {error}", path.display())))?;
     }
     say(&format!("wrote the made-up scenario {} to {}", scenario.name, folder.display()));
     Ok(Health::Fine)
+}
+
+fn write_with_folders(path: &Path, bytes: &[u8]) -> io::Result<()> {
+    if let Some(folder) = path.parent() {
+        fs::create_dir_all(folder)?;
+    }
+    fs::write(path, bytes)
 }

@@ -5,15 +5,20 @@ use std::io::{self, Write};
 
 use serde::{Deserialize, Serialize};
 
-use super::{ClusterJson, Ink, Report, SCHEMA, junit, markdown, write_json};
+use super::json::{ClusterJson, SCHEMA, write_json};
+use super::selection::Report;
+use super::style::{BOLD, DIM, GREEN, Style, TEXT_WIDTH};
+use super::{junit, markdown};
 use crate::cluster::Machine;
 use crate::diagnose::Finding;
 use crate::model::Problem;
 use crate::text::{clip, count, list_some, one_line, wrap};
 use crate::vocab::{Milestone, Severity, State};
 
-const WIDTH: usize = 110;
+const MACHINES_SHOWN: usize = 6;
 const EVIDENCE_SHOWN: usize = 8;
+const LABEL_WIDTH: usize = 9;
+const CLOCK_WIDTH: usize = "00:00:00.000".len();
 
 #[derive(Clone, Copy, Debug, PartialEq, clap::ValueEnum)]
 pub(crate) enum Format {
@@ -45,7 +50,7 @@ pub(super) fn document(report: Report<'_>) -> Document<'_> {
     let digest = |Machine { name, role, state, stages, .. }| MachineDigest { name, role, state, stages };
     Document {
         schema: SCHEMA,
-        cluster: report.cluster_json(),
+        cluster: ClusterJson::of(report.cluster),
         findings: report.findings(),
         machines: report.subjects().map(Machine::of).map(digest).collect(),
         problems: report.cluster.problems(),
@@ -62,45 +67,63 @@ pub(crate) fn write(out: &mut dyn Write, report: Report<'_>, format: Format) -> 
 }
 
 fn text(out: &mut dyn Write, report: Report<'_>) -> io::Result<()> {
-    let (style, findings) = (report.style, report.findings());
     writeln!(out, "{}", report.headline())?;
+    let findings = report.findings();
+    if findings.is_empty() {
+        return writeln!(out, "\n{}", report.style.paint(GREEN, "No findings."));
+    }
     for finding in &findings {
-        let severity = style.paint(Ink::of(finding.severity), finding.severity.as_str().to_uppercase());
-        let doubt = if finding.certain { "" } else { ", not certain" };
-        writeln!(out, "\n{severity} {}{doubt}", style.paint(Ink::Bold, finding.title()))?;
-        wrap(&finding.summary, WIDTH).iter().try_for_each(|line| writeln!(out, "  {line}"))?;
-        let mut field =
-            |label: &str, value: &str| writeln!(out, "  {} {value}", style.paint(Ink::Dim, format!("{label:9}")));
-        let first_only = |at: usize, label| if at == 0 { label } else { "" };
-        for (at, name) in finding.machines.iter().take(6).enumerate() {
-            let more = if at == 5 { list_some(&finding.machines[5..], 1) } else { name.clone() };
-            field(first_only(at, "machines"), &more)?;
-        }
-        field("owner", &finding.owner)?;
-        for (at, step) in finding.next_steps.iter().enumerate() {
-            field(first_only(at, "next"), step)?;
-        }
-        for (at, evidence) in finding.evidence.iter().take(EVIDENCE_SHOWN).enumerate() {
-            let quote = one_line(&report.cluster.names.elide(&evidence.message));
-            field(
-                first_only(at, "evidence"),
-                &format!("{:12} {}", evidence.time.precise_clock(), clip(&quote, WIDTH)),
-            )?;
-            field("", &style.paint(Ink::Dim, format!("{:12} {}:{}", "", evidence.file, evidence.line)))?;
-        }
-        if finding.evidence.len() > EVIDENCE_SHOWN {
-            field("", &format!("and {} more; see --format json", finding.evidence.len() - EVIDENCE_SHOWN))?;
-        }
+        write_finding(out, report, finding)?;
     }
-    let of = |severity| findings.iter().filter(|finding| finding.severity == severity).count();
-    match findings.len() {
-        0 => writeln!(out, "\n{}", style.paint(Ink::Green, "No findings.")),
-        _ => writeln!(
-            out,
-            "\n{}, {}, {} for context.",
-            count(of(Severity::Error), "error"),
-            count(of(Severity::Warning), "warning"),
-            of(Severity::Info)
-        ),
+    let number_of = |severity| findings.iter().filter(|finding| finding.severity == severity).count();
+    let errors = count(number_of(Severity::Error), "error");
+    let warnings = count(number_of(Severity::Warning), "warning");
+    writeln!(out, "\n{errors}, {warnings}, {} for context.", number_of(Severity::Info))
+}
+
+fn write_finding(out: &mut dyn Write, report: Report<'_>, finding: &Finding) -> io::Result<()> {
+    let style = report.style;
+    let doubt = if finding.certain { "" } else { ", not certain" };
+    writeln!(out, "\n{} {}{doubt}", style.severity_label(finding.severity), style.paint(BOLD, &finding.title()))?;
+    for line in wrap(&finding.summary, TEXT_WIDTH) {
+        writeln!(out, "  {line}")?;
     }
+    write_field(out, style, "machines", &machine_lines(&finding.machines))?;
+    write_field(out, style, "owner", std::slice::from_ref(&finding.owner))?;
+    write_field(out, style, "next", &finding.next_steps)?;
+    write_field(out, style, "evidence", &evidence_lines(report, finding))
+}
+
+/// Only the first line has the label.
+fn write_field(out: &mut dyn Write, style: Style, mut label: &str, lines: &[String]) -> io::Result<()> {
+    for line in lines {
+        writeln!(out, "  {} {line}", style.paint(DIM, &format!("{label:LABEL_WIDTH$}")))?;
+        label = "";
+    }
+    Ok(())
+}
+
+/// One name a line. The last also says how many more there are.
+fn machine_lines(names: &[String]) -> Vec<String> {
+    if names.len() <= MACHINES_SHOWN {
+        return names.to_vec();
+    }
+    let (first, rest) = names.split_at(MACHINES_SHOWN - 1);
+    let mut lines = first.to_vec();
+    lines.push(list_some(rest, 1));
+    lines
+}
+
+fn evidence_lines(report: Report<'_>, finding: &Finding) -> Vec<String> {
+    let mut lines = Vec::new();
+    for evidence in finding.evidence.iter().take(EVIDENCE_SHOWN) {
+        let quote = one_line(&report.cluster.names.elide(&evidence.message));
+        lines.push(format!("{:CLOCK_WIDTH$} {}", evidence.time.precise_clock(), clip(&quote, TEXT_WIDTH)));
+        let place = format!("{:CLOCK_WIDTH$} {}:{}", "", evidence.file, evidence.line);
+        lines.push(report.style.paint(DIM, &place).into_owned());
+    }
+    if finding.evidence.len() > EVIDENCE_SHOWN {
+        lines.push(format!("and {} more; see --format json", finding.evidence.len() - EVIDENCE_SHOWN));
+    }
+    lines
 }

@@ -1,61 +1,99 @@
 //! JUnit XML for a CI job: one test a machine, which fails on a finding of severity `error`.
 
-use std::fmt::Write as _;
 use std::io::{self, Write};
 
-use super::Report;
 use super::escape::xml;
+use super::selection::Report;
 use crate::diagnose::Finding;
 use crate::vocab::Severity;
 
-fn describe(finding: &Finding, summary: &str) -> String {
-    let mut text = format!("{} {}: {summary}\nOwner: {}\n", finding.severity, finding.title(), finding.owner);
-    for step in &finding.next_steps {
-        let _ = writeln!(text, "Next: {step}");
-    }
-    for evidence in &finding.evidence {
-        let _ = writeln!(text, "{} {} ({}:{})", evidence.time, evidence.message, evidence.file, evidence.line);
-    }
-    xml(&text)
+/// A machine, or the cluster as a whole.
+struct TestCase<'a> {
+    name: String,
+    remarks: Vec<Remark<'a>>,
+}
+
+/// A finding, and what it says of one test case.
+struct Remark<'a> {
+    finding: &'a Finding,
+    summary: &'a str,
 }
 
 pub(super) fn write(out: &mut dyn Write, report: Report<'_>) -> io::Result<()> {
     let findings = report.findings();
-    let of_machines = report.subjects().map(|subject| {
-        let own = findings.iter().filter_map(|finding| Some((finding, &*finding.part_about(subject.id)?.summary)));
-        (format!("machine {}", subject.name()), own.collect::<Vec<_>>())
-    });
-    let of_cluster =
-        findings.iter().filter(|finding| finding.machines.is_empty()).map(|finding| (finding, &*finding.summary));
-    let cases: Vec<_> = of_machines.chain([("cluster".to_owned(), of_cluster.collect())]).collect();
-    let is_error = |(finding, _): &&(&Finding, &str)| finding.severity == Severity::Error;
-    let counts = format!(
-        r#"tests="{}" failures="{}" errors="0""#,
-        cases.len(),
-        cases.iter().filter(|(_, own)| own.iter().any(|each| is_error(&each))).count()
-    );
+    let cases = test_cases(report, &findings);
+    let failures = cases.iter().filter(|case| case.failure().is_some()).count();
+    let counts = format!(r#"tests="{}" failures="{failures}" errors="0""#, cases.len());
 
-    writeln!(
-        out,
-        "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites {counts}>\n  <testsuite name=\"machline\" {counts}>"
-    )?;
-    for (name, own) in &cases {
-        writeln!(out, r#"    <testcase classname="machline" name="{}" time="0">"#, xml(name))?;
-        if let Some((finding, summary)) = own.iter().find(is_error) {
-            writeln!(
-                out,
-                r#"      <failure type="{}" message="{}">{}</failure>"#,
-                finding.kind,
-                xml(summary),
-                describe(finding, summary)
-            )?;
-        }
-        let others: String =
-            own.iter().filter(|each| !is_error(each)).map(|(finding, summary)| describe(finding, summary)).collect();
-        if !others.is_empty() {
-            writeln!(out, "      <system-out>{others}</system-out>")?;
-        }
-        writeln!(out, "    </testcase>")?;
+    writeln!(out, r#"<?xml version="1.0" encoding="UTF-8"?>"#)?;
+    writeln!(out, "<testsuites {counts}>")?;
+    writeln!(out, r#"  <testsuite name="machline" {counts}>"#)?;
+    for case in &cases {
+        case.write(out)?;
     }
-    writeln!(out, "  </testsuite>\n</testsuites>")
+    writeln!(out, "  </testsuite>")?;
+    writeln!(out, "</testsuites>")
+}
+
+fn test_cases<'a>(report: Report<'_>, findings: &'a [Finding]) -> Vec<TestCase<'a>> {
+    let mut cases = Vec::new();
+    for subject in report.subjects() {
+        let mut remarks = Vec::new();
+        for finding in findings {
+            if let Some(part) = finding.part_about(subject.id) {
+                remarks.push(Remark { finding, summary: &part.summary });
+            }
+        }
+        cases.push(TestCase { name: format!("machine {}", subject.name()), remarks });
+    }
+
+    let mut remarks = Vec::new();
+    for finding in findings {
+        if finding.machines.is_empty() {
+            remarks.push(Remark { finding, summary: &finding.summary });
+        }
+    }
+    cases.push(TestCase { name: "cluster".to_owned(), remarks });
+    cases
+}
+
+impl TestCase<'_> {
+    /// JUnit allows a test one failure, so this is its worst error.
+    fn failure(&self) -> Option<&Remark<'_>> {
+        self.remarks.iter().find(|remark| remark.is_error())
+    }
+
+    fn write(&self, out: &mut dyn Write) -> io::Result<()> {
+        writeln!(out, r#"    <testcase classname="machline" name="{}" time="0">"#, xml(&self.name))?;
+        if let Some(failure) = self.failure() {
+            let kind = failure.finding.kind;
+            let message = xml(failure.summary);
+            let details = xml(&failure.describe());
+            writeln!(out, r#"      <failure type="{kind}" message="{message}">{details}</failure>"#)?;
+        }
+        let others: String = self.remarks.iter().filter(|remark| !remark.is_error()).map(Remark::describe).collect();
+        if !others.is_empty() {
+            writeln!(out, "      <system-out>{}</system-out>", xml(&others))?;
+        }
+        writeln!(out, "    </testcase>")
+    }
+}
+
+impl Remark<'_> {
+    fn is_error(&self) -> bool {
+        self.finding.severity == Severity::Error
+    }
+
+    fn describe(&self) -> String {
+        let finding = self.finding;
+        let mut text = format!("{} {}: {}\n", finding.severity, finding.title(), self.summary);
+        text += &format!("Owner: {}\n", finding.owner);
+        for step in &finding.next_steps {
+            text += &format!("Next: {step}\n");
+        }
+        for evidence in &finding.evidence {
+            text += &format!("{} {} ({}:{})\n", evidence.time, evidence.message, evidence.file, evidence.line);
+        }
+        text
+    }
 }

@@ -4,57 +4,81 @@ use std::io::{self, Write};
 
 use serde::Serialize;
 
+use super::json::{ClusterJson, SCHEMA, write_json};
+use super::selection::Report;
+use super::style::{PLAIN, severity_ink};
+use super::table::Column::{Left, Right};
 use super::table::Table;
-use super::{ClusterJson, Ink, Report, SCHEMA, write_json};
 use crate::cluster::Machine;
 use crate::lifecycle::Subject;
-use crate::vocab::{Milestone as M, Severity};
+use crate::model::Stage;
+use crate::vocab::{Milestone, Severity};
 
-/// The stages worth a column, each named for what happens in it.
-pub(super) const COLUMNS: [(&str, M); 9] = [
-    (">queue", M::InstanceRequested),
-    (">launch", M::InstanceCreated),
-    (">boot", M::IgnitionRequested),
-    (">first-boot", M::ClientCsrCreated),
-    (">client-csr", M::ClientCsrApproved),
-    (">serving-csr", M::ServingCsrApproved),
-    (">ready", M::NodeReady),
-    (">drain", M::DrainFinished),
-    (">delete", M::MachineDeleted),
-];
+/// What a cell holds when the files do not say.
+const UNKNOWN: &str = "-";
 
-/// `~` marks a duration with an inferred end.
-pub(crate) fn stage_cell(subject: Subject<'_>, stage: M) -> String {
-    subject
-        .stage(stage)
-        .map_or("-".to_owned(), |took| format!("{}{took}", if subject.stage_is_inferred(stage) { "~" } else { "" }))
+#[derive(Serialize)]
+struct Document {
+    schema: u32,
+    cluster: ClusterJson,
+    machines: Vec<Machine>,
 }
 
-pub(super) fn used_columns(report: Report<'_>) -> Vec<(&'static str, M)> {
-    COLUMNS.into_iter().filter(|&(_, stage)| report.subjects().any(|subject| subject.stage(stage).is_some())).collect()
+pub(super) struct StageColumn {
+    pub(super) title: &'static str,
+    /// The milestone that ends the stage.
+    pub(super) end: Milestone,
+}
+
+/// The stages that are worth a column, and that at least one machine has a duration for.
+pub(super) fn stage_columns(report: Report<'_>) -> Vec<StageColumn> {
+    let mut columns = Vec::new();
+    for stage in Stage::ALL {
+        let Some(title) = stage.column else { continue };
+        if report.subjects().any(|subject| subject.stage(stage.end).is_some()) {
+            columns.push(StageColumn { title, end: stage.end });
+        }
+    }
+    columns
+}
+
+/// `~` marks a duration with an inferred end.
+pub(crate) fn stage_cell(subject: Subject<'_>, stage: Milestone) -> String {
+    match subject.stage(stage) {
+        Some(took) if subject.stage_is_inferred(stage) => format!("~{took}"),
+        Some(took) => took.to_string(),
+        None => UNKNOWN.to_owned(),
+    }
+}
+
+/// When the machine first appears: the clock on the day of the gather, otherwise the date.
+fn since_cell(report: Report<'_>, subject: Subject<'_>) -> String {
+    let earliest = subject.moments().map(|(_, moment)| moment.time()).min();
+    match subject.at(Milestone::Created).or(earliest) {
+        Some(time) if time.midnight() == report.cluster.gathered_at().midnight() => time.clock(),
+        Some(time) => time.date(),
+        None => UNKNOWN.to_owned(),
+    }
 }
 
 pub(super) fn table(report: Report<'_>) -> Table {
-    let columns = used_columns(report);
-    let titles: Vec<&str> = ["machine", "state", "since"]
-        .into_iter()
-        .chain(columns.iter().map(|(title, _)| *title))
-        .chain([">to-ready", "finding"])
-        .collect();
-    let mut table = Table::new(&titles);
-    let mut subjects: Vec<_> = report.subjects().collect();
-    subjects.sort_by_key(|subject| report.cluster.worst_first(*subject));
-    for subject in subjects {
+    let stages = stage_columns(report);
+    let mut columns = vec![Left("machine"), Left("state"), Left("since")];
+    for stage in &stages {
+        columns.push(Right(stage.title));
+    }
+    columns.extend([Right("to-ready"), Left("finding")]);
+
+    let mut table = Table::new(&columns);
+    for subject in report.subjects_worst_first() {
+        let mut cells = vec![subject.name().to_owned(), subject.state().to_string(), since_cell(report, subject)];
+        for stage in &stages {
+            cells.push(stage_cell(subject, stage.end));
+        }
+        cells.push(subject.time_to_ready().map_or(UNKNOWN.to_owned(), |took| took.to_string()));
         let worst = report.cluster.findings_about(subject.id).find(|finding| finding.severity > Severity::Info);
-        let first = subject.at(M::Created).or(subject.moments().map(|(_, moment)| moment.time()).min());
-        let since = first.map(|time| {
-            if time.midnight() == report.cluster.gathered_at().midnight() { time.clock() } else { time.date() }
-        });
-        let mut cells = vec![subject.name().to_owned(), subject.state().to_string(), since.unwrap_or("-".to_owned())];
-        cells.extend(columns.iter().map(|&(_, stage)| stage_cell(subject, stage)));
-        cells.push(subject.time_to_ready().map_or("-".to_owned(), |took| took.to_string()));
         cells.push(worst.map(|finding| finding.kind.to_string()).unwrap_or_default());
-        table.row(worst.map_or(Ink::Plain, |finding| Ink::of(finding.severity)), cells);
+        table.row(worst.map_or(PLAIN, |finding| severity_ink(finding.severity)), cells);
     }
     table
 }
@@ -65,18 +89,6 @@ pub(crate) fn text(out: &mut dyn Write, report: Report<'_>) -> io::Result<()> {
 }
 
 pub(crate) fn json(out: &mut dyn Write, report: Report<'_>) -> io::Result<()> {
-    #[derive(Serialize)]
-    struct Document {
-        schema: u32,
-        cluster: ClusterJson,
-        machines: Vec<Machine>,
-    }
-    write_json(
-        out,
-        &Document {
-            schema: SCHEMA,
-            cluster: report.cluster_json(),
-            machines: report.subjects().map(Machine::of).collect(),
-        },
-    )
+    let machines = report.subjects().map(Machine::of).collect();
+    write_json(out, &Document { schema: SCHEMA, cluster: ClusterJson::of(report.cluster), machines })
 }

@@ -3,56 +3,77 @@
 use std::io::{self, Write};
 
 use super::escape::{code, prose};
-use super::{Report, machines};
+use super::machines;
+use super::selection::Report;
+use crate::diagnose::Finding;
 use crate::model::{Entry, Link};
 use crate::text::{clip, list_some};
 use crate::time::Timestamp;
 use crate::vocab::Via;
 
 const LONGEST_QUOTE: usize = 500;
+const MACHINES_IN_HEADING: usize = 4;
+const MACHINES_IN_ENTRY: usize = 3;
+const MACHINES_IN_FINDING: usize = 10;
 
 pub(crate) fn timeline_heading(report: Report<'_>) -> String {
-    let names: Vec<String> =
-        report.subjects().filter(|_| report.machines.is_some()).map(|subject| code(subject.name())).collect();
-    let of = if names.is_empty() { String::new() } else { format!(" of {}", list_some(&names, 4)) };
-    format!("Timeline{of} ({}, {}):\n", prose(&report.cluster.describe()), report.cluster.describe_time())
+    let mut heading = "Timeline".to_owned();
+    if report.machines.is_some_and(|machines| !machines.is_empty()) {
+        let names: Vec<String> = report.subjects().map(|subject| code(subject.name())).collect();
+        heading += &format!(" of {}", list_some(&names, MACHINES_IN_HEADING));
+    }
+    format!("{heading} ({}, {}):\n", prose(&report.cluster.describe()), report.cluster.describe_time())
 }
 
 /// One list item. `message` is already masked, and `remark` is our own text to follow it.
 pub(crate) fn entry(report: Report<'_>, links: &[Link], entry: &Entry, message: &str, remark: &str) -> String {
     let history = &report.cluster.history;
-    let mut line = format!("- {} {}Z", entry.time().date(), entry.time().precise_clock());
+    let mut item = start_item(entry.time());
     if let Some(milestone) = history.milestone_at(entry) {
-        line += &format!(" **{}**", milestone.label());
+        item += &format!(" **{}**", milestone.label());
     }
-    let unnamed =
-        links.iter().filter(|link| link.via != Via::Name && report.machines.is_none_or(|machines| machines.len() > 1));
-    let names: Vec<String> =
-        unnamed.map(|link| code(report.cluster.names.short(&history.roster.get(link.machine).name))).collect();
+
+    // A name is worth adding only if neither the heading nor the message gives it.
+    let is_about_several = report.machines.is_none_or(|machines| machines.len() > 1);
+    let mut names = Vec::new();
+    for link in links {
+        if is_about_several && link.via != Via::Name {
+            names.push(code(report.cluster.names.short(report.machine_name(link.machine))));
+        }
+    }
     if !names.is_empty() {
-        line += &format!(" {}", list_some(&names, 3));
+        item += &format!(" {}", list_some(&names, MACHINES_IN_ENTRY));
     }
     if links.iter().any(|link| link.via == Via::Timing) {
-        line += " (inferred from timing)";
+        item += " (inferred from timing)";
     }
-    let place = code(&format!("{}:{}", history.files.name(entry.file()), entry.line()));
-    line + &format!(" {}: {}{remark} ({place})", entry.source(), code(&clip(message, LONGEST_QUOTE)))
+    let place = place(history.files.name(entry.file()), entry.line());
+    format!("{item} {}: {}{remark} ({place})", entry.source(), quote(message))
 }
 
 /// A list item for a line that is known only by its quote.
 pub(crate) fn remembered(time: Timestamp, message: &str, file: &str, line: u32) -> String {
-    format!(
-        "- {} {}Z {} ({})",
-        time.date(),
-        time.precise_clock(),
-        code(&clip(message, LONGEST_QUOTE)),
-        code(&format!("{file}:{line}"))
-    )
+    format!("{} {} ({})", start_item(time), quote(message), place(file, line))
 }
 
 /// The user's note as a nested item, if there is one.
 pub(crate) fn note(report: Report<'_>, note: &str) -> String {
-    if note.is_empty() { String::new() } else { format!("\n  - Note: {}", prose(&report.style.mask(note))) }
+    if note.is_empty() {
+        return String::new();
+    }
+    format!("\n  - Note: {}", prose(&report.style.mask(note)))
+}
+
+fn start_item(time: Timestamp) -> String {
+    format!("- {} {}Z", time.date(), time.precise_clock())
+}
+
+fn quote(message: &str) -> String {
+    code(&clip(message, LONGEST_QUOTE))
+}
+
+fn place(file: &str, line: u32) -> String {
+    code(&format!("{file}:{line}"))
 }
 
 pub(super) fn diagnosis(out: &mut dyn Write, report: Report<'_>) -> io::Result<()> {
@@ -62,36 +83,42 @@ pub(super) fn diagnosis(out: &mut dyn Write, report: Report<'_>) -> io::Result<(
         writeln!(out, "No findings.\n")?;
     }
     for finding in &findings {
-        let doubt = if finding.certain { "" } else { " (not certain)" };
-        writeln!(out, "### {}: {}{doubt}\n\n{}\n", finding.severity, code(&finding.title()), prose(&finding.summary))?;
-        if !finding.machines.is_empty() {
-            writeln!(
-                out,
-                "- Machines: {}",
-                list_some(&finding.machines.iter().map(|name| code(name)).collect::<Vec<_>>(), 10)
-            )?;
-        }
-        writeln!(out, "- Owner: {}", finding.owner)?;
-        for step in &finding.next_steps {
-            match step.find("oc ").filter(|&at| at == 0 || step[..at].ends_with(": ")) {
-                Some(at) => writeln!(
-                    out,
-                    "- Next: {}{}{}",
-                    prose(&step[..at]),
-                    if at > 0 { " " } else { "" },
-                    code(&step[at..])
-                )?,
-                None => writeln!(out, "- Next: {}", prose(step))?,
-            }
-        }
-        if !finding.evidence.is_empty() {
-            writeln!(out, "- Evidence:")?;
-        }
-        for evidence in &finding.evidence {
-            writeln!(out, "  {}", remembered(evidence.time, &evidence.message, &evidence.file, evidence.line))?;
-        }
-        writeln!(out)?;
+        write_finding(out, finding)?;
     }
     writeln!(out, "### Stage durations\n")?;
     machines::table(report).markdown(out)
+}
+
+fn write_finding(out: &mut dyn Write, finding: &Finding) -> io::Result<()> {
+    let doubt = if finding.certain { "" } else { " (not certain)" };
+    writeln!(out, "### {}: {}{doubt}\n", finding.severity, code(&finding.title()))?;
+    writeln!(out, "{}\n", prose(&finding.summary))?;
+    if !finding.machines.is_empty() {
+        let names: Vec<String> = finding.machines.iter().map(|name| code(name)).collect();
+        writeln!(out, "- Machines: {}", list_some(&names, MACHINES_IN_FINDING))?;
+    }
+    writeln!(out, "- Owner: {}", finding.owner)?;
+    for step in &finding.next_steps {
+        writeln!(out, "- Next: {}", next_step(step))?;
+    }
+    if !finding.evidence.is_empty() {
+        writeln!(out, "- Evidence:")?;
+    }
+    for evidence in &finding.evidence {
+        writeln!(out, "  {}", remembered(evidence.time, &evidence.message, &evidence.file, evidence.line))?;
+    }
+    writeln!(out)
+}
+
+/// An `oc` command, alone or after a colon, becomes one code span, so that it can be copied.
+fn next_step(step: &str) -> String {
+    let Some(start) = step.find("oc ") else { return prose(step) };
+    let (introduction, command) = step.split_at(start);
+    if introduction.is_empty() {
+        code(command)
+    } else if introduction.ends_with(": ") {
+        format!("{} {}", prose(introduction), code(command))
+    } else {
+        prose(step)
+    }
 }

@@ -4,49 +4,88 @@ use std::io::{self, Write};
 
 use unicode_width::UnicodeWidthStr;
 
-use super::{Ink, Style, escape};
+use super::escape;
+use super::style::{BOLD, Ink, Style};
 use crate::text::fit;
 
+/// A column's title, and the side that its cells keep to.
+#[derive(Clone, Copy)]
+pub(super) enum Column {
+    Left(&'static str),
+    Right(&'static str),
+}
+
+impl Column {
+    fn title(self) -> &'static str {
+        match self {
+            Self::Left(title) | Self::Right(title) => title,
+        }
+    }
+
+    fn pad(self, cell: &str, width: usize) -> String {
+        match self {
+            Self::Left(_) => fit(cell, width),
+            Self::Right(_) => format!("{cell:>width$}"),
+        }
+    }
+
+    fn markdown_rule(self) -> &'static str {
+        match self {
+            Self::Left(_) => "---",
+            Self::Right(_) => "--:",
+        }
+    }
+}
+
+struct Row {
+    ink: Ink,
+    cells: Vec<String>,
+}
+
 pub(super) struct Table {
-    /// A leading `>` aligns the column right.
-    header: Vec<&'static str>,
-    rows: Vec<(Ink, Vec<String>)>,
+    columns: Vec<Column>,
+    rows: Vec<Row>,
 }
 
 impl Table {
-    pub(super) fn new(header: &[&'static str]) -> Self {
-        Self { header: header.to_vec(), rows: Vec::new() }
+    pub(super) fn new(columns: &[Column]) -> Self {
+        Self { columns: columns.to_vec(), rows: Vec::new() }
     }
 
     pub(super) fn row(&mut self, ink: Ink, cells: Vec<String>) {
-        self.rows.push((ink, cells));
-    }
-
-    fn titles(&self) -> Vec<String> {
-        self.header.iter().map(|title| title.trim_start_matches('>').to_owned()).collect()
+        self.rows.push(Row { ink, cells });
     }
 
     pub(super) fn text(&self, out: &mut dyn Write, style: Style) -> io::Result<()> {
-        let titles = (Ink::Bold, self.titles().iter().map(|title| title.to_uppercase()).collect::<Vec<_>>());
-        let rows = || [&titles].into_iter().chain(&self.rows);
-        let widths: Vec<usize> = (0..self.header.len())
-            .map(|column| rows().filter_map(|(_, cells)| cells.get(column)).map(|cell| cell.width()).max().unwrap_or(0))
-            .collect();
-        for (ink, cells) in rows() {
-            let aligned = cells.iter().zip(&widths).zip(&self.header).map(|((cell, &width), title)| {
-                if title.starts_with('>') { format!("{cell:>width$}") } else { fit(cell, width) }
-            });
-            writeln!(out, "{}", style.paint(*ink, aligned.collect::<Vec<_>>().join("  ").trim_end()))?;
+        let titles =
+            Row { ink: BOLD, cells: self.columns.iter().map(|column| column.title().to_uppercase()).collect() };
+        let mut rows = vec![&titles];
+        rows.extend(&self.rows);
+
+        let mut widths = vec![0; self.columns.len()];
+        for row in &rows {
+            for (width, cell) in widths.iter_mut().zip(&row.cells) {
+                *width = cell.width().max(*width);
+            }
+        }
+        for row in rows {
+            let mut padded = Vec::new();
+            for (index, cell) in row.cells.iter().enumerate() {
+                padded.push(self.columns[index].pad(cell, widths[index]));
+            }
+            writeln!(out, "{}", style.paint(row.ink, padded.join("  ").trim_end()))?;
         }
         Ok(())
     }
 
     pub(super) fn markdown(&self, out: &mut dyn Write) -> io::Result<()> {
-        let rule: Vec<&str> =
-            self.header.iter().map(|title| if title.starts_with('>') { "--:" } else { "---" }).collect();
-        writeln!(out, "| {} |\n| {} |", self.titles().join(" | "), rule.join(" | "))?;
-        for (_, cells) in &self.rows {
-            writeln!(out, "| {} |", cells.iter().map(|cell| escape::cell(cell)).collect::<Vec<_>>().join(" | "))?;
+        let titles: Vec<&str> = self.columns.iter().map(|column| column.title()).collect();
+        let rules: Vec<&str> = self.columns.iter().map(|column| column.markdown_rule()).collect();
+        writeln!(out, "| {} |", titles.join(" | "))?;
+        writeln!(out, "| {} |", rules.join(" | "))?;
+        for row in &self.rows {
+            let cells: Vec<String> = row.cells.iter().map(|cell| escape::cell(cell)).collect();
+            writeln!(out, "| {} |", cells.join(" | "))?;
         }
         Ok(())
     }

@@ -1,19 +1,32 @@
 //! `machline timeline`: rows are formatted on all cores and written in order.
 
 use std::io::{self, Write};
-use std::sync::{Mutex, PoisonError, mpsc};
+use std::sync::{Mutex, MutexGuard, PoisonError, mpsc};
 
 use rayon::prelude::*;
 
-use super::{Ink, Report, escape, markdown, short_path};
+use super::markdown;
+use super::paths::short_path;
+use super::selection::Report;
+use super::spreadsheet::CsvRows;
+use super::style::{CYAN, DIM, GREEN, Ink, PLAIN, RED, YELLOW};
 use crate::load::{Text, TextReader};
 use crate::model::{Entry, Link};
 use crate::timeline::{ByLinkSet, Rows};
 use crate::vocab::{Level, Via};
 
-/// Rows that one thread formats at a time, and how many such batches may wait for the writer.
-const BATCH: usize = 1024;
+/// Rows that one thread formats at a time.
+const BATCH_ROWS: usize = 1024;
+/// Batches that are formatted while those before them are written.
 const BATCHES_AHEAD: usize = 8;
+/// Enough for most rows, so that a batch's buffer seldom grows.
+const ROW_BYTES: usize = 640;
+
+const TIME_WIDTH: usize = "2000-01-01T00:00:00.000".len();
+const SOURCE_WIDTH: usize = "controller".len();
+const WIDEST_MACHINE_COLUMN: usize = 32;
+/// What `machine_label` may add to a name.
+const MARKS_WIDTH: usize = "~+9".len();
 
 #[derive(Clone, Copy, Debug, PartialEq, clap::ValueEnum)]
 pub(crate) enum Format {
@@ -46,7 +59,16 @@ struct Printer<'a> {
     files: Vec<String>,
     links: ByLinkSet<String>,
     /// Readers between batches, so that their read-ahead is not lost.
-    idle: Mutex<Vec<TextReader<'a>>>,
+    idle_readers: Mutex<Vec<TextReader<'a>>>,
+}
+
+/// A row of the timeline, with its text read.
+struct Row<'a> {
+    number: usize,
+    entry: &'a Entry,
+    text: &'a Text<'a>,
+    /// With secrets masked.
+    message: &'a str,
 }
 
 pub(crate) fn write(out: &mut (dyn Write + Send), report: Report<'_>, rows: &Rows, format: Format) -> io::Result<()> {
@@ -56,13 +78,22 @@ pub(crate) fn write(out: &mut (dyn Write + Send), report: Report<'_>, rows: &Row
         Format::Markdown => writeln!(out, "{}", markdown::timeline_heading(report))?,
         Format::Text | Format::Jsonl => {}
     }
-    let batches = rows.len().div_ceil(BATCH);
+    let batches = rows.len().div_ceil(BATCH_ROWS);
     std::thread::scope(|scope| {
-        let (sender, receiver) = mpsc::sync_channel::<Vec<Vec<u8>>>(0);
-        let writer = scope.spawn(move || receiver.iter().flatten().try_for_each(|bytes| out.write_all(&bytes)));
+        let (sender, receiver) = mpsc::sync_channel::<io::Result<Vec<Vec<u8>>>>(0);
+        let writer = scope.spawn(move || {
+            for round in receiver {
+                for bytes in round? {
+                    out.write_all(&bytes)?;
+                }
+            }
+            Ok(())
+        });
         for first in (0..batches).step_by(BATCHES_AHEAD) {
-            let round = (first..batches.min(first + BATCHES_AHEAD)).into_par_iter().map(|batch| printer.batch(batch));
-            if sender.send(round.collect()).is_err() {
+            let end = batches.min(first + BATCHES_AHEAD);
+            let round = (first..end).into_par_iter().map(|batch| printer.format_batch(batch)).collect();
+            if sender.send(round).is_err() {
+                // The writer has failed, and joining it says why.
                 break;
             }
         }
@@ -75,135 +106,187 @@ fn json_string(text: &str) -> String {
     serde_json::Value::from(text).to_string()
 }
 
+fn format_file(name: &str, format: Format) -> String {
+    match format {
+        Format::Jsonl => json_string(name),
+        Format::Text => short_path(name).into_owned(),
+        Format::Csv | Format::Markdown => name.to_owned(),
+    }
+}
+
+/// The items of a row's `machines` array.
+fn machines_json(report: Report<'_>, links: &[Link]) -> String {
+    let mut objects = Vec::new();
+    for link in links {
+        objects.push(format!(r#"{{"name":{},"via":"{}"}}"#, json_string(report.machine_name(link.machine)), link.via));
+    }
+    objects.join(",")
+}
+
+/// One machine's short name, with `~` if timing links it and `+2` if two more are linked.
+fn machine_label(report: Report<'_>, links: &[Link]) -> String {
+    let Some(shown) = links.iter().find(|link| report.includes(link.machine)) else { return "-".to_owned() };
+    let mut label = String::new();
+    if shown.via == Via::Timing {
+        label.push('~');
+    }
+    label += report.cluster.names.short(report.machine_name(shown.machine));
+    if links.len() > 1 {
+        label += &format!("+{}", links.len() - 1);
+    }
+    label
+}
+
+fn machine_names(report: Report<'_>, links: &[Link]) -> String {
+    let names: Vec<&str> = links.iter().map(|link| report.machine_name(link.machine)).collect();
+    names.join(" ")
+}
+
+fn machine_column_width(report: Report<'_>) -> usize {
+    let mut width = 0;
+    for subject in report.subjects() {
+        width = width.max(report.cluster.names.short(subject.name()).len() + MARKS_WIDTH);
+    }
+    width.min(WIDEST_MACHINE_COLUMN)
+}
+
+fn level_letter(level: Level) -> &'static str {
+    match level {
+        Level::Debug => "D",
+        Level::Info => "I",
+        Level::Warning => "W",
+        Level::Error => "E",
+    }
+}
+
+fn entry_ink(entry: &Entry) -> Ink {
+    if entry.is_harmless() {
+        return DIM;
+    }
+    match entry.level() {
+        Level::Debug => DIM,
+        Level::Info => PLAIN,
+        Level::Warning => YELLOW,
+        Level::Error => RED,
+    }
+}
+
+fn append(out: &mut Vec<u8>, parts: &[&str]) {
+    for part in parts {
+        out.extend_from_slice(part.as_bytes());
+    }
+}
+
 impl<'a> Printer<'a> {
     fn new(report: Report<'a>, rows: &'a Rows, format: Format) -> Self {
-        let (cluster, history) = (report.cluster, &report.cluster.history);
-        let name = |link: &Link| &*history.roster.get(link.machine).name;
-        let file = |id| match format {
-            Format::Jsonl => json_string(history.files.name(id)),
-            Format::Text => short_path(history.files.name(id)).into_owned(),
-            Format::Csv | Format::Markdown => history.files.name(id).to_owned(),
-        };
-        let width =
-            report.subjects().map(|subject| cluster.names.short(subject.name()).len() + 3).max().unwrap_or(0).min(32);
+        let files = &report.cluster.history.files;
+        let files = files.bundle.ids().map(|id| format_file(files.name(id), format)).collect();
+        let width = machine_column_width(report);
         let links = rows.map_links(|links| match format {
-            Format::Jsonl => links
-                .iter()
-                .map(|link| format!(r#"{{"name":{},"via":"{}"}}"#, json_string(name(link)), link.via))
-                .collect::<Vec<_>>()
-                .join(","),
-            Format::Text => {
-                let shown = links.iter().find(|link| report.includes(link.machine));
-                let label = shown.map(|link| {
-                    format!("{}{}", if link.via == Via::Timing { "~" } else { "" }, cluster.names.short(name(link)))
-                });
-                let more =
-                    if links.len() > 1 && shown.is_some() { format!("+{}", links.len() - 1) } else { String::new() };
-                format!("{:width$}", label.unwrap_or_else(|| "-".to_owned()) + &more)
-            }
-            Format::Csv | Format::Markdown => links.iter().map(name).collect::<Vec<_>>().join(" "),
+            Format::Jsonl => machines_json(report, links),
+            Format::Text => format!("{:width$}", machine_label(report, links)),
+            Format::Csv | Format::Markdown => machine_names(report, links),
         });
-        Self {
-            report,
-            rows,
-            format,
-            files: history.files.bundle.ids().map(file).collect(),
-            links,
-            idle: Mutex::default(),
-        }
+        Self { report, rows, format, files, links, idle_readers: Mutex::default() }
     }
 
-    fn batch(&self, batch: usize) -> Vec<u8> {
-        let idle = || self.idle.lock().unwrap_or_else(PoisonError::into_inner);
-        let mut texts = idle().pop().unwrap_or_else(|| self.report.cluster.history.texts.reader());
-        let mut out = Vec::with_capacity(BATCH * 640);
-        for row in batch * BATCH..(batch + 1) * BATCH {
-            let Some(entry) = &self.rows.get(row) else { break };
-            let text = texts.get(entry);
+    fn format_batch(&self, batch: usize) -> io::Result<Vec<u8>> {
+        let mut out = Vec::with_capacity(BATCH_ROWS * ROW_BYTES);
+        match self.format {
+            Format::Jsonl => self.each_row(batch, |row| self.json(&mut out, row))?,
+            Format::Text => self.each_row(batch, |row| self.text(&mut out, row))?,
+            Format::Markdown => self.each_row(batch, |row| self.markdown(&mut out, row))?,
+            Format::Csv => {
+                let mut csv = CsvRows::new(out);
+                self.each_row(batch, |row| self.csv(&mut csv, row))?;
+                out = csv.into_bytes()?;
+            }
+        }
+        Ok(out)
+    }
+
+    fn each_row(&self, batch: usize, mut write: impl FnMut(&Row<'_>) -> io::Result<()>) -> io::Result<()> {
+        let idle = self.idle_readers().pop();
+        let mut reader = idle.unwrap_or_else(|| self.report.cluster.history.texts.reader());
+        for number in batch * BATCH_ROWS..(batch + 1) * BATCH_ROWS {
+            let Some(entry) = self.rows.get(number) else { break };
+            let text = reader.get(&entry);
             let message = self.report.style.mask(&text.message);
-            // Writing to memory cannot fail.
-            let _ = match self.format {
-                Format::Jsonl => self.json(&mut out, entry, &text, &message),
-                Format::Text => self.text(&mut out, entry, &message),
-                Format::Csv => self.csv(&mut out, row, entry, &text, &message),
-                Format::Markdown => {
-                    writeln!(out, "{}", markdown::entry(self.report, self.rows.links(row), entry, &message, ""))
-                }
-            };
+            write(&Row { number, entry: &entry, text: &text, message: &message })?;
         }
-        idle().push(texts);
-        out
+        self.idle_readers().push(reader);
+        Ok(())
     }
 
-    fn json(&self, out: &mut Vec<u8>, entry: &Entry, text: &Text<'_>, message: &str) -> io::Result<()> {
-        let add =
-            |out: &mut Vec<u8>, parts: &[&str]| parts.iter().for_each(|part| out.extend_from_slice(part.as_bytes()));
-        add(out, &[r#"{"time":""#]);
+    fn idle_readers(&self) -> MutexGuard<'_, Vec<TextReader<'a>>> {
+        self.idle_readers.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// Written piece by piece, so that file names and links are escaped once and not for every row.
+    fn json(&self, out: &mut Vec<u8>, row: &Row<'_>) -> io::Result<()> {
+        let entry = row.entry;
+        append(out, &[r#"{"time":""#]);
         out.extend_from_slice(&entry.time().rfc3339());
-        add(out, &[r#"","source":""#, entry.source().as_str(), r#"","component":"#]);
-        serde_json::to_writer(&mut *out, &text.component)?;
-        add(out, &[r#","level":""#, entry.level().as_str(), r#"","message":"#]);
-        serde_json::to_writer(&mut *out, message)?;
-        add(out, &[r#","machines":["#, self.links.of(entry), r#"],"milestone":"#]);
+        append(out, &[r#"","source":""#, entry.source().as_str(), r#"","component":"#]);
+        serde_json::to_writer(&mut *out, &row.text.component)?;
+        append(out, &[r#","level":""#, entry.level().as_str(), r#"","message":"#]);
+        serde_json::to_writer(&mut *out, row.message)?;
+        append(out, &[r#","machines":["#, self.links.of(entry), r#"],"milestone":"#]);
         serde_json::to_writer(&mut *out, &self.report.cluster.history.milestone_at(entry))?;
-        add(out, &[r#","file":"#, &self.files[entry.file().index()]]);
-        for (key, number) in [
-            (r#","line":"#, entry.line().into()),
-            (r#","record":"#, entry.record()),
-            (r#","lines":"#, text.lines.into()),
-        ] {
-            add(out, &[key]);
-            serde_json::to_writer(&mut *out, &number)?;
-        }
+        append(out, &[r#","file":"#, &self.files[entry.file().index()], r#","line":"#]);
+        serde_json::to_writer(&mut *out, &entry.line())?;
+        append(out, &[r#","record":"#]);
+        serde_json::to_writer(&mut *out, &entry.record())?;
+        append(out, &[r#","lines":"#]);
+        serde_json::to_writer(&mut *out, &row.text.lines)?;
         out.write_all(b"}\n")
     }
 
-    fn text(&self, out: &mut Vec<u8>, entry: &Entry, message: &str) -> io::Result<()> {
-        let style = self.report.style;
-        let (letter, ink) = match entry.level() {
-            Level::Debug => ("D", Ink::Dim),
-            Level::Info => ("I", Ink::Plain),
-            Level::Warning => ("W", Ink::Yellow),
-            Level::Error => ("E", Ink::Red),
-        };
-        let ink = if entry.is_harmless() { Ink::Dim } else { ink };
-        let add = |out: &mut Vec<u8>, ink, text: &str| {
-            out.push(b' ');
-            out.extend_from_slice(style.paint(ink, text).as_bytes());
-        };
-        out.extend_from_slice(&entry.time().rfc3339()[..23]);
+    fn text(&self, out: &mut Vec<u8>, row: &Row<'_>) -> io::Result<()> {
+        let entry = row.entry;
+        let column = |out: &mut Vec<u8>, ink, text: &str| append(out, &[" ", &self.report.style.paint(ink, text)]);
+        let ink = entry_ink(entry);
+        let source = entry.source().as_str();
+        let (first_line, other_lines) = row.message.split_once('\n').unwrap_or((row.message, ""));
+
+        out.extend_from_slice(&entry.time().rfc3339()[..TIME_WIDTH]);
         out.push(b'Z');
-        add(out, ink, letter);
-        add(out, Ink::Cyan, entry.source().as_str());
-        out.resize(out.len() + "controller".len() - entry.source().as_str().len(), b' ');
-        add(out, Ink::Plain, self.links.of(entry));
+        column(out, ink, level_letter(entry.level()));
+        column(out, CYAN, source);
+        out.resize(out.len() + SOURCE_WIDTH.saturating_sub(source.len()), b' ');
+        column(out, PLAIN, self.links.of(entry));
         if let Some(milestone) = self.report.cluster.history.milestone_at(entry) {
-            add(out, Ink::Green, &format!("[{milestone}]"));
+            column(out, GREEN, &format!("[{milestone}]"));
         }
-        let (first, rest) = message.split_once('\n').map_or((message, None), |(first, rest)| (first, Some(rest)));
-        add(out, ink, first);
-        add(out, Ink::Dim, &format!(" ({}:{})", self.files[entry.file().index()], entry.line()));
-        rest.into_iter().flat_map(str::lines).try_for_each(|line| write!(out, "\n    {line}"))?;
+        column(out, ink, first_line);
+        column(out, DIM, &format!(" ({}:{})", self.files[entry.file().index()], entry.line()));
+        for line in other_lines.lines() {
+            append(out, &["\n    ", line]);
+        }
         out.write_all(b"\n")
     }
 
-    fn csv(&self, out: &mut Vec<u8>, row: usize, entry: &Entry, text: &Text<'_>, message: &str) -> io::Result<()> {
-        let via: Vec<&str> = self.rows.links(row).iter().map(|link| link.via.as_str()).collect();
+    fn markdown(&self, out: &mut Vec<u8>, row: &Row<'_>) -> io::Result<()> {
+        writeln!(out, "{}", markdown::entry(self.report, self.rows.links(row.number), row.entry, row.message, ""))
+    }
+
+    fn csv(&self, out: &mut CsvRows, row: &Row<'_>) -> io::Result<()> {
+        let entry = row.entry;
+        let via: Vec<&str> = self.rows.links(row.number).iter().map(|link| link.via.as_str()).collect();
         let cells: [&str; CSV_COLUMNS.len()] = [
             &entry.time().to_string(),
             entry.source().as_str(),
-            &text.component,
+            &row.text.component,
             entry.level().as_str(),
-            message,
+            row.message,
             self.links.of(entry),
             &via.join(" "),
             self.report.cluster.history.milestone_at(entry).map_or("", |milestone| milestone.as_str()),
             &self.files[entry.file().index()],
             &entry.line().to_string(),
             &entry.record().to_string(),
-            &text.lines.to_string(),
+            &row.text.lines.to_string(),
         ];
-        escape::csv_row(out, cells);
-        out.flush()
+        out.push(&cells)
     }
 }

@@ -5,14 +5,22 @@ use std::io::{self, Write};
 
 use serde::Serialize;
 
+use super::digest::{FindingDigest, TriagedPath};
 use super::stats::{self, StageStats, Symptom};
-use super::{Brief, Outcome};
-use crate::report::escape::{code, csv_row, prose};
+use crate::report::escape::{code, prose};
+use crate::report::json::{SCHEMA, write_json};
+use crate::report::spreadsheet::CsvRows;
+use crate::report::style::{BOLD, PLAIN, Style, TEXT_WIDTH, YELLOW};
+use crate::report::table::Column::{Left, Right};
 use crate::report::table::Table;
-use crate::report::{Ink, SCHEMA, Style, write_json};
 use crate::text::{count, list_some, wrap};
 use crate::time::Span;
 use crate::vocab::Severity;
+
+/// Of a symptom's platforms, and of its versions.
+const VALUES_SHOWN: usize = 4;
+const PATHS_SHOWN: usize = 3;
+const OUTLIERS_SHOWN: usize = 2;
 
 #[derive(Clone, Copy, Debug, PartialEq, clap::ValueEnum)]
 pub(crate) enum Format {
@@ -27,7 +35,7 @@ struct BundleJson<'a> {
     path: &'a str,
     platform: Option<&'a str>,
     version: Option<&'a str>,
-    findings: &'a [Brief],
+    findings: &'a [FindingDigest],
     problem: Option<&'a str>,
 }
 
@@ -39,20 +47,24 @@ struct Summary<'a> {
     stages: Vec<StageStats<'a>>,
 }
 
-pub(crate) fn write(out: &mut dyn Write, outcomes: &[Outcome], format: Format, style: Style) -> io::Result<()> {
-    let bundles = outcomes.iter().map(|Outcome { path, digest, problem }| BundleJson {
-        path,
-        platform: digest.cluster.platform.as_deref(),
-        version: digest.cluster.version.as_deref(),
-        findings: &digest.findings,
-        problem: problem.as_deref(),
-    });
-    let summary = Summary {
-        schema: SCHEMA,
-        bundles: bundles.collect(),
-        symptoms: stats::symptoms(outcomes),
-        stages: stats::stages(outcomes),
-    };
+/// A path that could not be read.
+struct Unreadable<'a> {
+    path: &'a str,
+    problem: &'a str,
+}
+
+pub(crate) fn write(out: &mut dyn Write, paths: &[TriagedPath], format: Format, style: Style) -> io::Result<()> {
+    let mut bundles = Vec::new();
+    for TriagedPath { path, digest, problem } in paths {
+        bundles.push(BundleJson {
+            path,
+            platform: digest.cluster.platform.as_deref(),
+            version: digest.cluster.version.as_deref(),
+            findings: &digest.findings,
+            problem: problem.as_deref(),
+        });
+    }
+    let summary = Summary { schema: SCHEMA, bundles, symptoms: stats::symptoms(paths), stages: stats::stages(paths) };
     match format {
         Format::Text => summary.text(out, style),
         Format::Json => write_json(out, &summary),
@@ -62,13 +74,19 @@ pub(crate) fn write(out: &mut dyn Write, outcomes: &[Outcome], format: Format, s
 }
 
 fn some_of(set: &BTreeSet<&str>) -> String {
-    if set.is_empty() { "unknown".to_owned() } else { list_some(&Vec::from_iter(set), 4) }
+    if set.is_empty() { "unknown".to_owned() } else { list_some(&Vec::from_iter(set), VALUES_SHOWN) }
 }
 
 impl Symptom<'_> {
     fn title(&self) -> String {
-        let cause = self.cause.map(|cause| format!(" ({cause})")).unwrap_or_default();
-        format!("{}{cause}{}", self.kind, self.stage.map(|stage| format!(" awaiting {stage}")).unwrap_or_default())
+        let mut title = self.kind.to_string();
+        if let Some(cause) = self.cause {
+            title += &format!(" ({cause})");
+        }
+        if let Some(stage) = self.stage {
+            title += &format!(" awaiting {stage}");
+        }
+        title
     }
 
     fn percent(&self) -> String {
@@ -78,83 +96,71 @@ impl Symptom<'_> {
 
 impl Summary<'_> {
     fn headline(&self) -> String {
-        let worst_is = |wanted: &[Option<Severity>]| {
-            let read = self.bundles.iter().filter(|bundle| bundle.problem.is_none());
-            read.filter(|bundle| wanted.contains(&bundle.findings.iter().map(|finding| finding.severity).max())).count()
-        };
-        let (errors, warnings, clean) = (
-            worst_is(&[Some(Severity::Error)]),
-            worst_is(&[Some(Severity::Warning)]),
-            worst_is(&[Some(Severity::Info), None]),
-        );
-        let unread = self.bundles.len() - errors - warnings - clean;
-        format!(
-            "{}: {errors} with errors, {warnings} with warnings, {clean} clean, {unread} unreadable",
-            count(self.bundles.len(), "cluster")
-        )
+        let (mut errors, mut warnings, mut clean, mut unreadable) = (0, 0, 0, 0);
+        for bundle in &self.bundles {
+            if bundle.problem.is_some() {
+                unreadable += 1;
+                continue;
+            }
+            match bundle.findings.iter().map(|finding| finding.severity).max() {
+                Some(Severity::Error) => errors += 1,
+                Some(Severity::Warning) => warnings += 1,
+                Some(Severity::Info) | None => clean += 1,
+            }
+        }
+        let clusters = count(self.bundles.len(), "cluster");
+        format!("{clusters}: {errors} with errors, {warnings} with warnings, {clean} clean, {unreadable} unreadable")
     }
 
-    fn unreadable(&self) -> impl Iterator<Item = (&str, &str)> {
-        self.bundles.iter().filter_map(|bundle| Some((bundle.path, bundle.problem?)))
+    fn unreadable(&self) -> Vec<Unreadable<'_>> {
+        let mut unreadable = Vec::new();
+        for bundle in &self.bundles {
+            if let Some(problem) = bundle.problem {
+                unreadable.push(Unreadable { path: bundle.path, problem });
+            }
+        }
+        unreadable
     }
 
     fn stage_table(&self) -> Table {
-        let mut table = Table::new(&["platform", "stage", ">machines", ">median", ">p95", "outliers"]);
-        let shown = |seconds| Span::from_secs_f64(seconds).to_string();
+        let mut table = Table::new(&[
+            Left("platform"),
+            Left("stage"),
+            Right("machines"),
+            Right("median"),
+            Right("p95"),
+            Left("outliers"),
+        ]);
+        let duration = |seconds| Span::from_secs_f64(seconds).to_string();
         for stats in &self.stages {
-            let outliers: Vec<String> = stats
-                .outliers
-                .iter()
-                .map(|sample| format!("{} {} in {}", shown(sample.seconds), sample.machine, sample.path))
-                .collect();
+            let mut outliers = Vec::new();
+            for sample in &stats.outliers {
+                outliers.push(format!("{} {} in {}", duration(sample.seconds), sample.machine, sample.path));
+            }
             let cells = vec![
                 stats.platform.to_owned(),
                 stats.stage.to_string(),
                 stats.machines.to_string(),
-                shown(stats.median),
-                shown(stats.p95),
-                list_some(&outliers, 2),
+                duration(stats.median),
+                duration(stats.p95),
+                list_some(&outliers, OUTLIERS_SHOWN),
             ];
-            table.row(Ink::Plain, cells);
+            table.row(PLAIN, cells);
         }
         table
     }
 
-    fn text(&self, out: &mut dyn Write, style: Style) -> io::Result<()> {
-        writeln!(out, "{}", self.headline())?;
+    fn symptom_table(&self) -> Table {
+        let mut table = Table::new(&[
+            Left("severity"),
+            Left("symptom"),
+            Right("clusters"),
+            Right("share"),
+            Left("platforms"),
+            Left("versions"),
+            Left("example"),
+        ]);
         for symptom in &self.symptoms {
-            let severity = style.paint(Ink::of(symptom.severity), symptom.severity.as_str().to_uppercase());
-            writeln!(
-                out,
-                "\n{severity} {}: {} ({})",
-                style.paint(Ink::Bold, symptom.title()),
-                count(symptom.count, "cluster"),
-                symptom.percent()
-            )?;
-            writeln!(
-                out,
-                "  on {}; versions {}\n  in {}",
-                some_of(&symptom.platforms),
-                some_of(&symptom.versions),
-                list_some(&symptom.bundles, 3)
-            )?;
-            let example = format!("e.g. {}: {}", symptom.example.path, symptom.example.summary);
-            wrap(&example, 110).iter().try_for_each(|line| writeln!(out, "  {line}"))?;
-        }
-        if !self.stages.is_empty() {
-            writeln!(out)?;
-            self.stage_table().text(out, style)?;
-        }
-        self.unreadable().try_for_each(|(path, problem)| {
-            writeln!(out, "\n{} {path}: {problem}", style.paint(Ink::Yellow, "unreadable"))
-        })
-    }
-
-    fn markdown(&self, out: &mut dyn Write) -> io::Result<()> {
-        writeln!(out, "## {}\n", self.headline())?;
-        let mut table = Table::new(&["severity", "symptom", ">clusters", ">share", "platforms", "versions", "example"]);
-        for symptom in &self.symptoms {
-            let example = format!("{}: {}", symptom.example.path, symptom.example.summary);
             let cells = vec![
                 symptom.severity.to_string(),
                 symptom.title(),
@@ -162,92 +168,146 @@ impl Summary<'_> {
                 symptom.percent(),
                 some_of(&symptom.platforms),
                 some_of(&symptom.versions),
-                example,
+                format!("{}: {}", symptom.example.path, symptom.example.summary),
             ];
-            table.row(Ink::Plain, cells);
+            table.row(PLAIN, cells);
         }
-        table.markdown(out)?;
-        writeln!(out, "\n### Stage durations\n")?;
-        self.stage_table().markdown(out)?;
-        if self.unreadable().next().is_some() {
-            writeln!(out, "\n### Unreadable\n")?;
-        }
-        self.unreadable().try_for_each(|(path, problem)| writeln!(out, "- {}: {}", code(path), prose(problem)))
+        table
     }
 
-    /// One table, so that it opens in a spreadsheet: the first column says what each row is.
-    fn csv(&self, out: &mut dyn Write) -> io::Result<()> {
-        let mut rows = Vec::new();
-        csv_row(
-            &mut rows,
-            [
-                "row",
-                "kind",
-                "cause",
-                "stage",
-                "severity",
-                "count",
-                "share",
-                "platforms",
-                "versions",
-                "median",
-                "p95",
-                "paths",
-                "detail",
-            ],
-        );
-        let joined = |set: &BTreeSet<&str>| Vec::from_iter(set.iter().copied()).join(" ");
-        for each in &self.symptoms {
-            let (cause, stage) =
-                (each.cause.map_or("", |cause| cause.as_str()), each.stage.map_or("", |stage| stage.as_str()));
-            let (count, share) = (each.count.to_string(), each.share.to_string());
-            let (platforms, versions) = (joined(&each.platforms), joined(&each.versions));
-            csv_row(
-                &mut rows,
-                [
-                    "symptom",
-                    each.kind.as_str(),
-                    cause,
-                    stage,
-                    each.severity.as_str(),
-                    &count,
-                    &share,
-                    &platforms,
-                    &versions,
-                    "",
-                    "",
-                    &each.bundles.join("\n"),
-                    each.example.summary,
-                ],
-            );
+    fn text(&self, out: &mut dyn Write, style: Style) -> io::Result<()> {
+        writeln!(out, "{}", self.headline())?;
+        for symptom in &self.symptoms {
+            let severity = style.severity_label(symptom.severity);
+            let clusters = count(symptom.count, "cluster");
+            writeln!(out, "\n{severity} {}: {clusters} ({})", style.paint(BOLD, &symptom.title()), symptom.percent())?;
+            writeln!(out, "  on {}; versions {}", some_of(&symptom.platforms), some_of(&symptom.versions))?;
+            writeln!(out, "  in {}", list_some(&symptom.bundles, PATHS_SHOWN))?;
+            let example = format!("e.g. {}: {}", symptom.example.path, symptom.example.summary);
+            for line in wrap(&example, TEXT_WIDTH) {
+                writeln!(out, "  {line}")?;
+            }
         }
-        for each in &self.stages {
-            let paths: Vec<&str> = each.outliers.iter().map(|sample| sample.path).collect();
-            let outliers: Vec<String> =
-                each.outliers.iter().map(|sample| format!("{} {}s", sample.machine, sample.seconds)).collect();
-            let (count, median, p95) = (each.machines.to_string(), each.median.to_string(), each.p95.to_string());
-            csv_row(
-                &mut rows,
-                [
-                    "stage",
-                    "",
-                    "",
-                    each.stage.as_str(),
-                    "",
-                    &count,
-                    "",
-                    each.platform,
-                    "",
-                    &median,
-                    &p95,
-                    &paths.join("\n"),
-                    &outliers.join("\n"),
-                ],
-            );
+        if !self.stages.is_empty() {
+            writeln!(out)?;
+            self.stage_table().text(out, style)?;
         }
-        self.unreadable().for_each(|(path, problem)| {
-            csv_row(&mut rows, ["unreadable", "", "", "", "", "", "", "", "", "", "", path, problem])
-        });
-        out.write_all(&rows)
+        for Unreadable { path, problem } in self.unreadable() {
+            writeln!(out, "\n{} {path}: {problem}", style.paint(YELLOW, "unreadable"))?;
+        }
+        Ok(())
     }
+
+    fn markdown(&self, out: &mut dyn Write) -> io::Result<()> {
+        writeln!(out, "## {}\n", self.headline())?;
+        self.symptom_table().markdown(out)?;
+        writeln!(out, "\n### Stage durations\n")?;
+        self.stage_table().markdown(out)?;
+        let unreadable = self.unreadable();
+        if !unreadable.is_empty() {
+            writeln!(out, "\n### Unreadable\n")?;
+        }
+        for Unreadable { path, problem } in unreadable {
+            writeln!(out, "- {}: {}", code(path), prose(problem))?;
+        }
+        Ok(())
+    }
+
+    /// One table, so that it opens in a spreadsheet.
+    fn csv(&self, out: &mut dyn Write) -> io::Result<()> {
+        let mut rows = CsvRows::new(Vec::new());
+        rows.push(&CsvRow::TITLES)?;
+        for symptom in &self.symptoms {
+            push_symptom(&mut rows, symptom)?;
+        }
+        for stats in &self.stages {
+            push_stage(&mut rows, stats)?;
+        }
+        for Unreadable { path, problem } in self.unreadable() {
+            CsvRow { row: "unreadable", paths: path, detail: problem, ..CsvRow::default() }.push_to(&mut rows)?;
+        }
+        out.write_all(&rows.into_bytes()?)
+    }
+}
+
+#[derive(Default)]
+struct CsvRow<'a> {
+    /// What the row is about, which decides the cells that it fills.
+    row: &'a str,
+    kind: &'a str,
+    cause: &'a str,
+    stage: &'a str,
+    severity: &'a str,
+    count: &'a str,
+    share: &'a str,
+    platforms: &'a str,
+    versions: &'a str,
+    median: &'a str,
+    p95: &'a str,
+    paths: &'a str,
+    detail: &'a str,
+}
+
+impl CsvRow<'_> {
+    const TITLES: [&'static str; 13] = [
+        "row",
+        "kind",
+        "cause",
+        "stage",
+        "severity",
+        "count",
+        "share",
+        "platforms",
+        "versions",
+        "median",
+        "p95",
+        "paths",
+        "detail",
+    ];
+
+    fn push_to(self, rows: &mut CsvRows) -> io::Result<()> {
+        let Self { row, kind, cause, stage, severity, count, share, platforms, versions, median, p95, paths, detail } =
+            self;
+        rows.push(&[row, kind, cause, stage, severity, count, share, platforms, versions, median, p95, paths, detail])
+    }
+}
+
+fn push_symptom(rows: &mut CsvRows, symptom: &Symptom<'_>) -> io::Result<()> {
+    let joined = |set: &BTreeSet<&str>| Vec::from_iter(set.iter().copied()).join(" ");
+    let row = CsvRow {
+        row: "symptom",
+        kind: symptom.kind.as_str(),
+        cause: symptom.cause.map_or("", |cause| cause.as_str()),
+        stage: symptom.stage.map_or("", |stage| stage.as_str()),
+        severity: symptom.severity.as_str(),
+        count: &symptom.count.to_string(),
+        share: &symptom.share.to_string(),
+        platforms: &joined(&symptom.platforms),
+        versions: &joined(&symptom.versions),
+        paths: &symptom.bundles.join("\n"),
+        detail: symptom.example.summary,
+        ..CsvRow::default()
+    };
+    row.push_to(rows)
+}
+
+fn push_stage(rows: &mut CsvRows, stats: &StageStats<'_>) -> io::Result<()> {
+    let mut paths = Vec::new();
+    let mut outliers = Vec::new();
+    for sample in &stats.outliers {
+        paths.push(sample.path);
+        outliers.push(format!("{} {}s", sample.machine, sample.seconds));
+    }
+    let row = CsvRow {
+        row: "stage",
+        stage: stats.stage.as_str(),
+        count: &stats.machines.to_string(),
+        platforms: stats.platform,
+        median: &stats.median.to_string(),
+        p95: &stats.p95.to_string(),
+        paths: &paths.join("\n"),
+        detail: &outliers.join("\n"),
+        ..CsvRow::default()
+    };
+    row.push_to(rows)
 }

@@ -5,12 +5,13 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde::Serialize;
 
-use super::Outcome;
-use crate::report::machines::COLUMNS;
+use super::digest::{FindingDigest, TriagedPath};
+use crate::model::Stage;
 use crate::vocab::{Cause, FindingKind, Milestone, Severity};
 
 const MOST_OUTLIERS: usize = 5;
-/// An outlier takes twice the median and at least this many seconds more.
+/// An outlier takes this many times the median, and also `OUTLIER_MARGIN` seconds more.
+const OUTLIER_FACTOR: f64 = 2.0;
 const OUTLIER_MARGIN: f64 = 60.0;
 
 #[derive(Serialize)]
@@ -29,7 +30,7 @@ pub(super) struct Symptom<'a> {
     pub(super) example: Example<'a>,
 }
 
-#[derive(Serialize)]
+#[derive(Clone, Copy, Serialize)]
 pub(super) struct Example<'a> {
     pub(super) path: &'a str,
     pub(super) summary: &'a str,
@@ -52,35 +53,31 @@ pub(super) struct Sample<'a> {
     pub(super) seconds: f64,
 }
 
-pub(super) fn symptoms(outcomes: &[Outcome]) -> Vec<Symptom<'_>> {
-    let read = outcomes.iter().filter(|outcome| outcome.problem.is_none()).count();
+/// Findings that agree in these are the same symptom.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct SymptomKey {
+    kind: FindingKind,
+    cause: Option<Cause>,
+    stage: Option<Milestone>,
+}
+
+/// Worst first, and then commonest first.
+pub(super) fn symptoms(paths: &[TriagedPath]) -> Vec<Symptom<'_>> {
+    let readable = paths.iter().filter(|triaged| triaged.problem.is_none()).count();
     let mut groups = BTreeMap::new();
-    for outcome in outcomes {
+    for triaged in paths {
+        // A cluster counts once for a symptom, however many of its findings show it.
         let mut counted = BTreeSet::new();
-        for finding in &outcome.digest.findings {
-            let (kind, cause, stage, severity) = (finding.kind, finding.cause, finding.stage, finding.severity);
-            let example = || Example { path: &outcome.path, summary: &finding.summary };
-            let symptom = groups.entry((kind, cause, stage)).or_insert_with(|| Symptom {
-                kind,
-                cause,
-                stage,
-                severity,
-                bundles: Vec::new(),
-                count: 0,
-                share: 0.0,
-                platforms: BTreeSet::new(),
-                versions: BTreeSet::new(),
-                example: example(),
-            });
-            if severity > symptom.severity {
-                (symptom.severity, symptom.example) = (severity, example());
+        for finding in &triaged.digest.findings {
+            let key = SymptomKey { kind: finding.kind, cause: finding.cause, stage: finding.stage };
+            let example = Example { path: &triaged.path, summary: &finding.summary };
+            let symptom = groups.entry(key).or_insert_with(|| Symptom::new(finding, example));
+            if finding.severity > symptom.severity {
+                symptom.severity = finding.severity;
+                symptom.example = example;
             }
-            if counted.insert((kind, cause, stage)) {
-                symptom.bundles.push(&outcome.path);
-                symptom.count += 1;
-                symptom.share = (symptom.count as f64 / read as f64 * 1e4).round() / 1e4;
-                symptom.platforms.extend(outcome.digest.cluster.platform.as_deref());
-                symptom.versions.extend(outcome.digest.cluster.version.as_deref());
+            if counted.insert(key) {
+                symptom.add_cluster(triaged, readable);
             }
         }
     }
@@ -89,30 +86,80 @@ pub(super) fn symptoms(outcomes: &[Outcome]) -> Vec<Symptom<'_>> {
     symptoms
 }
 
-/// Percentiles are by nearest rank. The control plane is left out: it is made another way.
-pub(super) fn stages(outcomes: &[Outcome]) -> Vec<StageStats<'_>> {
-    let mut groups: BTreeMap<(&str, Milestone), Vec<Sample<'_>>> = BTreeMap::new();
-    for outcome in outcomes {
-        let platform = outcome.digest.cluster.platform.as_deref().unwrap_or("unknown");
-        for machine in outcome.digest.machines.iter().filter(|machine| machine.role.as_deref() != Some("master")) {
-            for (&stage, &seconds) in
-                machine.stages.iter().filter(|(stage, _)| COLUMNS.iter().any(|(_, column)| column == *stage))
-            {
-                groups.entry((platform, stage)).or_default().push(Sample {
-                    path: &outcome.path,
-                    machine: &machine.name,
-                    seconds,
-                });
+impl<'a> Symptom<'a> {
+    fn new(finding: &FindingDigest, example: Example<'a>) -> Self {
+        Self {
+            kind: finding.kind,
+            cause: finding.cause,
+            stage: finding.stage,
+            severity: finding.severity,
+            bundles: Vec::new(),
+            count: 0,
+            share: 0.0,
+            platforms: BTreeSet::new(),
+            versions: BTreeSet::new(),
+            example,
+        }
+    }
+
+    fn add_cluster(&mut self, triaged: &'a TriagedPath, readable: usize) {
+        self.bundles.push(&triaged.path);
+        self.count += 1;
+        self.share = to_four_decimals(self.count as f64 / readable as f64);
+        if let Some(platform) = &triaged.digest.cluster.platform {
+            self.platforms.insert(platform);
+        }
+        if let Some(version) = &triaged.digest.cluster.version {
+            self.versions.insert(version);
+        }
+    }
+}
+
+fn to_four_decimals(number: f64) -> f64 {
+    (number * 1e4).round() / 1e4
+}
+
+/// For each platform, the stages that are worth a column.
+pub(super) fn stages(paths: &[TriagedPath]) -> Vec<StageStats<'_>> {
+    let mut by_platform: BTreeMap<&str, BTreeMap<Milestone, Vec<Sample<'_>>>> = BTreeMap::new();
+    for triaged in paths {
+        let platform = triaged.digest.cluster.platform.as_deref().unwrap_or("unknown");
+        let by_stage = by_platform.entry(platform).or_default();
+        for machine in &triaged.digest.machines {
+            // The control plane is made another way.
+            if machine.role.as_deref() == Some("master") {
+                continue;
+            }
+            for (&end, &seconds) in &machine.stages {
+                if Stage::ending_at(end).is_some_and(|stage| stage.column.is_some()) {
+                    let sample = Sample { path: &triaged.path, machine: &machine.name, seconds };
+                    by_stage.entry(end).or_default().push(sample);
+                }
             }
         }
     }
-    let stats = groups.into_iter().map(|((platform, stage), mut samples)| {
+    let mut stats = Vec::new();
+    for (platform, by_stage) in by_platform {
+        for (stage, samples) in by_stage {
+            stats.push(StageStats::of(platform, stage, samples));
+        }
+    }
+    stats
+}
+
+impl<'a> StageStats<'a> {
+    /// There is at least one sample. Percentiles are by nearest rank.
+    fn of(platform: &'a str, stage: Milestone, mut samples: Vec<Sample<'a>>) -> Self {
+        // Slowest first, which is the order of the outliers.
         samples.sort_by(|a, b| b.seconds.total_cmp(&a.seconds));
         let machines = samples.len();
-        let [median, p95] = [50, 95].map(|percent| samples[machines - (machines * percent).div_ceil(100)].seconds);
-        samples.retain(|sample| sample.seconds > (median * 2.0).max(median + OUTLIER_MARGIN));
+        let percentile = |percent: usize| samples[machines - (machines * percent).div_ceil(100)].seconds;
+        let median = percentile(50);
+        let p95 = percentile(95);
+
+        let slowest_usual = (median * OUTLIER_FACTOR).max(median + OUTLIER_MARGIN);
+        samples.retain(|sample| sample.seconds > slowest_usual);
         samples.truncate(MOST_OUTLIERS);
-        StageStats { platform, stage, machines, median, p95, outliers: samples }
-    });
-    stats.collect()
+        Self { platform, stage, machines, median, p95, outliers: samples }
+    }
 }

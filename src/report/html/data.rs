@@ -1,0 +1,240 @@
+//! The block of JSON that the page's script reads.
+//!
+//! Machines, entries and strings are each listed once. Everything else refers to them by their index.
+
+use rustc_hash::FxHashMap;
+use serde::{Serialize, Serializer};
+
+use super::chart::{Chart, LaneData, chart};
+use super::entries::{ChosenEntry, Strings, choose};
+use crate::diagnose::Finding;
+use crate::lifecycle::Subject;
+use crate::model::{Entry, EntryKey, MachineId};
+use crate::report::machines::{StageColumn, stage_cell, stage_columns};
+use crate::report::selection::Report;
+use crate::text::count;
+use crate::time::Timestamp;
+use crate::timeline::Rows;
+use crate::vocab::{Severity, State, Via};
+
+const PROBLEMS_SHOWN: usize = 100;
+const NANOS_PER_MILLI: i64 = 1_000_000;
+/// An entry's flags have its level in the two bits below these.
+const KEY_FLAG: u8 = 1 << 2;
+const HARMLESS_FLAG: u8 = 1 << 3;
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+pub(super) struct PageData {
+    title: String,
+    headline: String,
+    /// The midnight that entries' times count from, in Unix milliseconds.
+    origin: i64,
+    /// The titles of each machine's `stages`.
+    columns: Vec<&'static str>,
+    #[serde(flatten)]
+    chart: Chart,
+    /// Worst first.
+    machines: Vec<MachineData>,
+    findings: Vec<FindingData>,
+    problems: Vec<String>,
+    left_out: Option<String>,
+    entries: Vec<EntryData>,
+    strings: Vec<String>,
+}
+
+#[derive(Serialize)]
+struct MachineData {
+    name: String,
+    short: String,
+    state: State,
+    /// Of its worst finding.
+    severity: Option<Severity>,
+    identities: Vec<String>,
+    #[serde(flatten)]
+    lane: LaneData,
+    stages: Vec<String>,
+    /// The time that it took to become Ready.
+    total: Option<String>,
+    /// The entries that findings cite about it.
+    key: Vec<usize>,
+}
+
+#[derive(Serialize)]
+struct FindingData {
+    title: String,
+    severity: Severity,
+    certain: bool,
+    summary: String,
+    owner: String,
+    steps: Vec<String>,
+    machines: Vec<usize>,
+    evidence: Vec<usize>,
+}
+
+/// `source`, `message`, `label` and `file` are numbers of strings.
+struct EntryData {
+    /// Milliseconds since the origin.
+    time: i64,
+    source: usize,
+    flags: u8,
+    message: usize,
+    /// Machines, counted from 1 so that a link by timing can be negative.
+    links: Vec<i64>,
+    label: usize,
+    file: usize,
+    line: u32,
+    record: u64,
+}
+
+/// As an array, since the names of the fields would take more room than their values.
+impl Serialize for EntryData {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let Self { time, source, flags, message, links, label, file, line, record } = self;
+        (time, source, flags, message, links, label, file, line, record).serialize(serializer)
+    }
+}
+
+impl PageData {
+    pub(super) fn of(report: Report<'_>, rows: &Rows) -> Self {
+        let cluster = report.cluster;
+        let subjects = report.subjects_worst_first();
+        let mut strings = Strings::default();
+        let chosen = choose(report, rows, &mut strings);
+        let builder = PageBuilder::new(report, rows, &subjects, &chosen);
+
+        let mut entries = Vec::new();
+        for each in &chosen {
+            entries.push(builder.entry(each, &mut strings));
+        }
+        let columns = stage_columns(report);
+        let mut chart = chart(cluster, &subjects);
+        let mut machines = Vec::new();
+        for (&subject, lane) in subjects.iter().zip(chart.lanes.drain(..)) {
+            machines.push(builder.machine(subject, lane, &columns));
+        }
+        Self {
+            title: cluster.describe(),
+            headline: report.headline(),
+            origin: builder.origin.unix_nanos() / NANOS_PER_MILLI,
+            columns: columns.iter().map(|column| column.title).collect(),
+            chart,
+            machines,
+            findings: report.findings().into_iter().map(|finding| builder.finding(finding)).collect(),
+            problems: rows.timeline().problems().iter().take(PROBLEMS_SHOWN).map(ToString::to_string).collect(),
+            left_out: builder.left_out_notice(),
+            entries,
+            strings: strings.into_list(),
+        }
+    }
+}
+
+/// Knows where each machine and each entry is on the page.
+struct PageBuilder<'a> {
+    report: Report<'a>,
+    rows: &'a Rows,
+    origin: Timestamp,
+    machine_indexes: FxHashMap<MachineId, usize>,
+    entry_indexes: FxHashMap<EntryKey, usize>,
+}
+
+impl<'a> PageBuilder<'a> {
+    fn new(report: Report<'a>, rows: &'a Rows, subjects: &[Subject<'_>], chosen: &[ChosenEntry]) -> Self {
+        Self {
+            report,
+            rows,
+            origin: chosen.first().map_or(report.cluster.history.now, |first| first.entry.time()).midnight(),
+            machine_indexes: subjects.iter().enumerate().map(|(index, subject)| (subject.id, index)).collect(),
+            entry_indexes: chosen.iter().enumerate().map(|(index, each)| (each.entry.key(), index)).collect(),
+        }
+    }
+
+    fn index_of_entry(&self, entry: &Entry) -> Option<usize> {
+        self.entry_indexes.get(&entry.key()).copied()
+    }
+
+    fn index_of_machine(&self, id: MachineId) -> Option<usize> {
+        self.machine_indexes.get(&id).copied()
+    }
+
+    fn entry(&self, chosen: &ChosenEntry, strings: &mut Strings) -> EntryData {
+        let history = &self.report.cluster.history;
+        let entry = &chosen.entry;
+        let mut flags = entry.level() as u8;
+        if chosen.is_key {
+            flags |= KEY_FLAG;
+        }
+        if entry.is_harmless() {
+            flags |= HARMLESS_FLAG;
+        }
+        let mut links = Vec::new();
+        for link in self.rows.timeline().links(entry) {
+            let Some(index) = self.index_of_machine(link.machine) else { continue };
+            let number = index as i64 + 1;
+            links.push(if link.via == Via::Timing { -number } else { number });
+        }
+        EntryData {
+            time: entry.time().since(self.origin).as_nanos() / NANOS_PER_MILLI,
+            source: strings.number(entry.source().as_str()),
+            file: strings.number(history.files.name(entry.file())),
+            label: strings.number(history.milestone_at(entry).map_or("", |milestone| milestone.label())),
+            flags,
+            message: chosen.message,
+            links,
+            line: entry.line(),
+            record: entry.record(),
+        }
+    }
+
+    fn machine(&self, subject: Subject<'_>, lane: LaneData, columns: &[StageColumn]) -> MachineData {
+        let cluster = self.report.cluster;
+        let identity = subject.identity;
+        let mut key = Vec::new();
+        for finding in cluster.findings_about(subject.id) {
+            if let Some(part) = finding.part_about(subject.id) {
+                key.extend(part.evidence.iter().filter_map(|entry| self.index_of_entry(entry)));
+            }
+        }
+        MachineData {
+            name: identity.name.clone(),
+            short: cluster.names.short(&identity.name).to_owned(),
+            state: subject.state(),
+            severity: cluster.findings_about(subject.id).next().map(|finding| finding.severity),
+            identities: [identity.node.as_slice(), &identity.instances, &identity.addresses, &identity.csrs].concat(),
+            lane,
+            stages: columns.iter().map(|column| stage_cell(subject, column.end)).collect(),
+            total: subject.time_to_ready().map(|took| took.to_string()),
+            key,
+        }
+    }
+
+    fn finding(&self, finding: Finding) -> FindingData {
+        let mut machines = Vec::new();
+        for part in &finding.parts {
+            machines.extend(part.machines.iter().filter_map(|&id| self.index_of_machine(id)));
+        }
+        FindingData {
+            title: finding.title(),
+            severity: finding.severity,
+            certain: finding.certain,
+            summary: finding.summary,
+            owner: finding.owner,
+            steps: finding.next_steps,
+            machines,
+            evidence: finding.evidence.iter().filter_map(|evidence| self.index_of_entry(&evidence.entry)).collect(),
+        }
+    }
+
+    fn left_out_notice(&self) -> Option<String> {
+        let left_out = self.rows.iter().filter(|entry| self.index_of_entry(entry).is_none()).count();
+        if left_out == 0 {
+            return None;
+        }
+        Some(format!(
+            "To keep this page small, {} of {} were left out. \
+             All key events are here; `machline timeline` lists the rest.",
+            count(left_out, "entry"),
+            self.rows.len()
+        ))
+    }
+}

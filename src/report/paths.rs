@@ -1,0 +1,14 @@
+//! File names for places with little room.
+
+use std::borrow::Cow;
+
+/// The part of a path that tells files apart at a glance.
+pub(crate) fn short_path(path: &str) -> Cow<'_, str> {
+    let parts: Vec<&str> = path.rsplit('/').take(3).collect();
+    match parts[..] {
+        // Every container's log has the same name.
+        [file, "logs", container] => Cow::Owned(format!("{container}/{file}")),
+        [file, ..] => Cow::Borrowed(file),
+        [] => Cow::Borrowed(path),
+    }
+}
