@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use serde_json::Value;
 
-use crate::support::{Run, Scratch};
+use crate::support::{Run, Scratch, list};
 
 /// Every path of keys in `value`, with the type at its end.
 fn shapes(path: &str, value: &Value, found: &mut BTreeSet<String>) {
@@ -18,12 +18,16 @@ fn shapes(path: &str, value: &Value, found: &mut BTreeSet<String>) {
     }
 }
 
+fn schema_of(command: &str) -> Value {
+    let path = format!("{}/docs/schemas/{command}.json", env!("CARGO_MANIFEST_DIR"));
+    serde_json::from_slice(&std::fs::read(path).unwrap()).unwrap()
+}
+
 /// Runs each JSON command on `paths`, and checks its output against the published schema.
 pub fn valid_documents(scratch: &Scratch, paths: &str) -> Vec<(&'static str, Value)> {
     let mut documents = Vec::new();
     for command in ["timeline", "machines", "diagnose", "sources", "triage"] {
-        let schema = std::fs::read(format!("{}/docs/schemas/{command}.json", env!("CARGO_MANIFEST_DIR"))).unwrap();
-        let validator = jsonschema::validator_for(&serde_json::from_slice(&schema).unwrap()).unwrap();
+        let validator = jsonschema::validator_for(&schema_of(command)).unwrap();
         let run = |format| scratch.run(&format!("{command} {paths} --format {format}"));
         for document in if command == "timeline" { run("jsonl").json_lines() } else { vec![run("json").json()] } {
             validator.validate(&document).unwrap_or_else(|error| panic!("{command}: {error}"));
@@ -240,36 +244,35 @@ fn the_library_keeps_its_interface() {
         },
     ];
     insta::assert_snapshot!(vocabularies.join("\n"));
-    for schema in ["timeline", "machines", "diagnose"]
-        .map(|name| format!("{}/docs/schemas/{name}.json", env!("CARGO_MANIFEST_DIR")))
-    {
-        let schema = std::fs::read_to_string(schema).unwrap();
-        for all in
-            vocabularies.iter().filter(|all| all.split(' ').take(4).all(|word| schema.contains(&format!("\"{word}\""))))
-        {
-            assert!(
-                all.split(' ').all(|word| schema.contains(&format!("\"{word}\""))),
-                "a schema lacks some of: {all}"
-            );
+
+    // Which schema lists which vocabulary is stated, since guessing it from the words would excuse a missing one.
+    let [source, level, via, _scope, milestone, state, severity, kind, cause] = &vocabularies;
+    for (words, place, schemas) in [
+        (source, "/$defs/source", &["timeline", "sources"][..]),
+        (level, "/properties/level", &["timeline"]),
+        (via, "/properties/machines/items/properties/via", &["timeline"]),
+        (milestone, "/$defs/milestone", &["timeline", "machines", "diagnose", "triage"]),
+        (state, "/$defs/state", &["machines", "diagnose"]),
+        (severity, "/$defs/severity", &["diagnose", "triage"]),
+        (kind, "/$defs/kind", &["diagnose", "triage"]),
+        (cause, "/$defs/cause", &["diagnose", "triage"]),
+    ] {
+        for command in schemas {
+            let missing = missing_words(&schema_of(command), place, words);
+            assert!(missing.is_empty(), "{command}.json lacks {missing:?} at {place}");
         }
     }
 }
 
-/// `lib.rs` declares the layers in the order that data flows.
+/// Those of `words` that the `enum` at `place`, a JSON pointer, does not list.
+fn missing_words<'a>(schema: &Value, place: &str, words: &'a str) -> Vec<&'a str> {
+    let listed = schema.pointer(&format!("{place}/enum")).map_or(&[][..], list);
+    words.split(' ').filter(|word| !listed.contains(&Value::from(*word))).collect()
+}
+
 #[test]
-fn each_layer_uses_only_those_above_it() {
-    let source = std::path::Path::new(env!("CARGO_MANIFEST_DIR")).join("src");
-    let declarations = std::fs::read_to_string(source.join("lib.rs")).unwrap();
-    let layers: Vec<&str> =
-        declarations.lines().filter_map(|line| line.strip_prefix("mod ")?.strip_suffix(';')).collect();
-    assert_eq!((layers.first(), layers.last()), (Some(&"vocab"), Some(&"cli")));
-    for (path, bytes) in
-        Scratch::new().files(source.to_str().unwrap()).iter().filter(|(path, _)| !path.contains("tests"))
-    {
-        let (code, own) = (String::from_utf8_lossy(bytes), path.split(['/', '.']).next().unwrap());
-        for below in layers.iter().skip_while(|layer| **layer != own).skip(1) {
-            assert!(!code.contains(&format!("crate::{below}::")), "{path} uses {below}");
-        }
-        assert!(own == "time" || !code.contains("chrono::"), "{path} names chrono");
-    }
+fn a_word_that_a_schema_lacks_is_noticed() {
+    let schema = serde_json::json!({"level": {"enum": ["info", "error"]}, "other": {"enum": ["debug"]}});
+    assert_eq!(missing_words(&schema, "/level", "debug info error"), ["debug"]);
+    assert_eq!(missing_words(&schema, "/moved", "info"), ["info"]);
 }

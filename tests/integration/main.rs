@@ -8,8 +8,10 @@ mod contract;
 mod corpus;
 mod forms;
 mod hostile;
+mod imports;
 mod inputs;
 mod reports;
+mod structure;
 mod support;
 #[cfg(unix)]
 mod terminal;
