@@ -45,6 +45,8 @@ mod timeline;
 
 mod lifecycle;
 
+mod episodes;
+
 mod diagnose;
 
 mod cluster;
@@ -63,8 +65,9 @@ pub mod internals;
 
 #[doc(hidden)]
 pub use cli::main as __main;
-pub use cluster::{Attribution, Cluster, Entry, Machine, Moment, Query};
+pub use cluster::{Attribution, Cluster, Entry, Episode, EpisodeStep, Machine, Moment, Query};
 pub use diagnose::{Evidence, Finding};
+pub use episodes::EpisodeKind;
 pub use error::Error;
 pub use model::Problem;
 pub use time::Timestamp;

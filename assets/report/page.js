@@ -4,7 +4,9 @@
 
 /** @typedef {[number, number, number, number, number[], number, number, number, number]} Row */
 /** @typedef {{name: string, short: string, state: string, severity: ?string, identities: string[], key: number[], total: ?string,
- *   segments: [string, number, number, string][], endings: [string, number][], stages: string[]}} Machine */
+ *   segments: Segment[], endings: [string, number][], stages: string[]}} Machine */
+/** @typedef {[string, string, number, number, string]} Segment */
+/** @typedef {{name: string, word: string, troubled: boolean, segments: Segment[]}} ClusterLane */
 /** @typedef {{title: string, severity: string, certain: boolean, summary: string, owner: string, steps: string[],
  *   machines: number[], evidence: number[]}} Finding */
 
@@ -12,7 +14,7 @@
 const byId = (id) => /** @type {HTMLInputElement} */ (document.getElementById(id));
 
 /** @type {{title: string, headline: string, origin: number, columns: string[], ticks: [number, string][], cuts: number[],
- *   outages: [string, number, number][], machines: Machine[], findings: Finding[], problems: string[], leftOut: ?string,
+ *   clusterLanes: ClusterLane[], machines: Machine[], findings: Finding[], problems: string[], leftOut: ?string,
  *   entries: Row[], strings: string[]}} */
 const data = JSON.parse(byId("data").textContent ?? "");
 const PAGE_ROWS = 400;
@@ -64,10 +66,10 @@ function placed(element, from, to) {
   return element;
 }
 
-/** @param {string} tag @param {string} className @param {string} phase @returns {HTMLElement} */
-function swatch(tag, className, phase) {
+/** @param {string} tag @param {string} className @param {string} look @returns {HTMLElement} */
+function swatch(tag, className, look) {
   const element = make(tag, className);
-  element.dataset.phase = phase;
+  element.dataset.look = look;
   return element;
 }
 
@@ -95,21 +97,22 @@ function showLanes() {
   /** @type {(name: Node|string, state: string, tone: string, marks: Node[]) => void} */
   const lane = (name, state, tone, marks) => byId("lanes").append(make("div", `lane ${tone}`,
     make("span", "", name), make("span", "state", state), make("div", "track", ...marks, ...data.cuts.map((at) => placed(make("span", "cut"), at)))));
-  const phases = new Set();
-  /** @type {(segment: [string, number, number, string]) => HTMLElement} */
-  const segment = ([phase, from, to, took]) => {
-    phases.add(phase);
-    return Object.assign(placed(swatch("span", "segment", phase), from, to), { title: `${phase} ${took}` });
+  /** The look of each phase that is drawn. @type {Map<string, string>} */
+  const phases = new Map();
+  /** @type {(segment: Segment) => HTMLElement} */
+  const segment = ([phase, look, from, to, took]) => {
+    phases.set(phase, look);
+    return Object.assign(placed(swatch("span", "segment", look), from, to), { title: `${phase} ${took}` });
   };
   let room = -1;
   const ticks = data.ticks.filter(([at, label]) => at >= room && (room = at + label.length + 1));
   lane("UTC", "", "axis", ticks.map(([at, label]) => placed(make("span", "tick", label), at)));
-  for (const [component, from, to] of data.outages) lane(component, "down", "error", [segment(["controller down", from, to, ""])]);
+  for (const each of data.clusterLanes) lane(each.name, each.word, each.troubled ? "error" : "", each.segments.map(segment));
   for (const machine of data.machines) {
     const endings = machine.endings.map(([ending, at]) => placed(make("span", `ending ${ending}`, ENDINGS[ending]), at));
     lane(machineLink(machine), machine.state, machine.severity === "info" ? "" : machine.severity ?? "", [...machine.segments.map(segment), ...endings]);
   }
-  byId("legend").append(...[...phases].map((phase) => make("span", "", swatch("i", "", phase), phase)),
+  byId("legend").append(...[...phases].map(([phase, look]) => make("span", "", swatch("i", "", look), phase)),
     ...Object.entries(ENDINGS).map(([ending, sign]) => make("span", "", `${sign} ${ending}`)), data.cuts.length ? make("span", "", "‖ time left out") : "");
 }
 

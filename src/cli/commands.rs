@@ -149,7 +149,7 @@ fn explore_input(input: Input, words: Vec<String>, common: &CommonArgs, view: &V
     let mut command: Vec<String> = program_name().split(' ').map(str::to_owned).collect();
     command.extend(words);
     command.extend(common.reading_flags());
-    let launch = tui::ExplorerOptions {
+    let options = tui::ExplorerOptions {
         scope: args.scope_or(if args.narrows_entries() { Scope::Lifecycle } else { Scope::Key }),
         style: common.style(),
         ascii: view.ascii || terminal_lacks_unicode(),

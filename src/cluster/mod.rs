@@ -4,6 +4,7 @@
 mod names;
 mod opened;
 mod public;
+mod public_episode;
 mod query;
 mod settings;
 mod summary;
@@ -11,5 +12,6 @@ mod trouble;
 
 pub use opened::Cluster;
 pub use public::{Attribution, Entry, Machine, Moment, Query};
+pub use public_episode::{Episode, EpisodeStep};
 pub(crate) use settings::Settings;
 pub(crate) use trouble::Trouble;

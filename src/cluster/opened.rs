@@ -5,7 +5,8 @@ use std::sync::{Arc, OnceLock};
 use super::names::ShortNames;
 use super::settings::Settings;
 use crate::bundle::{Bundle, Input};
-use crate::diagnose::{Diagnosis, diagnose};
+use crate::diagnose::Diagnosis;
+use crate::episodes::Episodes;
 use crate::error::Error;
 use crate::lifecycle::History;
 use crate::load::Loaded;
@@ -19,6 +20,7 @@ const PROBLEMS_SHOWN: usize = 5;
 /// A must-gather, or any other set of files about one cluster, read and diagnosed.
 pub struct Cluster {
     pub(crate) history: History,
+    pub(crate) episodes: Episodes,
     pub(crate) diagnosis: Diagnosis,
     pub(crate) names: ShortNames,
     /// Every entry, once step two has run.
@@ -33,8 +35,9 @@ impl Cluster {
             return Err(nothing_read(input, &loaded.lifecycle.problems));
         }
         let history = History::of(loaded);
-        let diagnosis = diagnose(&history);
-        Ok(Self { names: ShortNames::of(&history.roster), history, diagnosis, whole: OnceLock::new() })
+        let episodes = Episodes::recognise(&history);
+        let diagnosis = Diagnosis::of(&history, &episodes);
+        Ok(Self { names: ShortNames::of(&history.roster), history, episodes, diagnosis, whole: OnceLock::new() })
     }
 }
 

@@ -6,6 +6,7 @@ use std::path::Path;
 use serde::Serialize;
 
 use super::opened::Cluster;
+use super::public_episode::{Episode, publish};
 use super::settings::Settings;
 use crate::bundle::Input;
 use crate::diagnose::Finding;
@@ -41,6 +42,8 @@ pub struct Machine {
     pub milestones: BTreeMap<Milestone, Moment>,
     /// Seconds that each stage took, by the milestone that ends it.
     pub stages: BTreeMap<Milestone, f64>,
+    /// What happened to it, in the order in which each began.
+    pub episodes: Vec<Episode>,
 }
 
 /// When a milestone was reached, and where that is written.
@@ -148,7 +151,12 @@ impl Cluster {
 
     /// Every machine, in order of name.
     pub fn machines(&self) -> Vec<Machine> {
-        self.history.subjects().map(Machine::of).collect()
+        self.history.subjects().map(|subject| Machine::of(self, subject)).collect()
+    }
+
+    /// What happened to the cluster as a whole, in the order in which each began.
+    pub fn episodes(&self) -> Vec<Episode> {
+        publish(self.episodes.of_cluster(), &self.history.files)
     }
 
     /// The findings, worst first.
@@ -198,11 +206,11 @@ impl Cluster {
 }
 
 impl Machine {
-    pub(crate) fn of(subject: Subject<'_>) -> Self {
+    pub(crate) fn of(cluster: &Cluster, subject: Subject<'_>) -> Self {
         let identity = subject.identity;
         let moments = subject.moments().map(|(milestone, moment)| {
             let file = subject.history.files.name(moment.entry.file()).to_owned();
-            (milestone, Moment { time: moment.time(), file, line: moment.entry.line(), inferred: moment.inferred })
+            (milestone, Moment { time: moment.time(), file, line: moment.entry.line(), inferred: moment.is_inferred() })
         });
         Self {
             name: identity.name.clone(),
@@ -214,6 +222,7 @@ impl Machine {
             csrs: identity.csrs.clone(),
             state: subject.state(),
             milestones: moments.collect(),
+            episodes: publish(cluster.episodes.of_machine(subject.id), &cluster.history.files),
             stages: Milestone::ALL
                 .iter()
                 .filter_map(|&stage| Some((stage, subject.stage(stage)?.as_secs_f64())))

@@ -1,89 +1,44 @@
-//! One check's conclusion about one machine, before like conclusions are merged into a finding.
+//! One check's conclusion, as data. It has no words yet, and knows of no other verdict.
 
-use crate::lifecycle::Subject;
-use crate::model::{Entry, Fact, MachineId};
-use crate::time::Span;
+use std::ops::Index;
+
+use super::situations::Situation;
+use crate::lifecycle::{Clue, Subject};
+use crate::model::{Basis, Entry, Fact, MachineId, Moment};
+use crate::time::{Period, Span};
 use crate::vocab::{Cause, FindingKind, Milestone, Severity};
-
-/// Stands in a summary for the verdict's span, or for the range of spans in a merged finding.
-pub(super) const SPAN: &str = "\u{1}";
-
-/// The component whose team should look.
-#[derive(Clone, Copy)]
-pub(super) enum Owner {
-    MachineApi,
-    Cloud,
-    MachineConfig,
-    Host,
-    Node,
-    Network,
-    Workload,
-    Test,
-    Administrator,
-}
-
-impl Owner {
-    pub(super) fn name(self) -> &'static str {
-        match self {
-            Self::MachineApi => "Machine API",
-            Self::Cloud => "Cloud account or provider",
-            Self::MachineConfig => "Machine Config Operator",
-            Self::Host => "Host (RHCOS, first boot)",
-            Self::Node => "Node (kubelet)",
-            Self::Network => "Networking",
-            Self::Workload => "Workload owner",
-            Self::Test => "Test owner",
-            Self::Administrator => "Cluster administrator",
-        }
-    }
-}
 
 pub(super) struct Verdict {
     pub(super) kind: FindingKind,
+    pub(super) severity: Severity,
+    pub(super) situation: Situation,
     pub(super) cause: Option<Cause>,
     pub(super) stage: Option<Milestone>,
-    pub(super) severity: Severity,
-    pub(super) certain: bool,
+    /// Its subject. Empty when it is about the cluster, or the files name no machine.
     pub(super) machines: Vec<MachineId>,
-    pub(super) summary: String,
-    pub(super) span: Option<Span>,
-    pub(super) owner: Owner,
-    pub(super) steps: Vec<String>,
-    pub(super) evidence: Vec<Entry>,
-}
-
-/// Anything that can be cited.
-pub(super) trait Citable {
-    fn entry(self) -> Entry;
-}
-
-impl Citable for Entry {
-    fn entry(self) -> Entry {
-        self
-    }
-}
-
-impl Citable for &Fact {
-    fn entry(self) -> Entry {
-        self.entry
-    }
+    /// The time that its summary states, and by which like verdicts are ranked.
+    pub(super) duration: Option<Span>,
+    period: Option<Period>,
+    is_ongoing: bool,
+    /// Private, so that only `doubt_unless` and `cite` change it, and never back.
+    is_certain: bool,
+    evidence: Vec<Entry>,
 }
 
 impl Verdict {
-    pub(super) fn new(kind: FindingKind, severity: Severity, owner: Owner, summary: impl Into<String>) -> Self {
-        let (summary, machines, steps, evidence) = (summary.into(), Vec::new(), Vec::new(), Vec::new());
+    pub(super) fn new(kind: FindingKind, severity: Severity, situation: impl Into<Situation>) -> Self {
         Self {
             kind,
+            severity,
+            situation: situation.into(),
             cause: None,
             stage: None,
-            severity,
-            certain: true,
-            machines,
-            summary,
-            span: None,
-            owner,
-            steps,
-            evidence,
+            machines: Vec::new(),
+            duration: None,
+            period: None,
+            is_ongoing: false,
+            is_certain: true,
+            evidence: Vec::new(),
         }
     }
 
@@ -92,8 +47,9 @@ impl Verdict {
         self
     }
 
-    pub(super) fn about_all<'a>(self, subjects: impl IntoIterator<Item = Subject<'a>>) -> Self {
-        subjects.into_iter().fold(self, Self::about)
+    pub(super) fn about_all<'a>(mut self, subjects: impl IntoIterator<Item = Subject<'a>>) -> Self {
+        self.machines.extend(subjects.into_iter().map(|subject| subject.id));
+        self
     }
 
     pub(super) fn cause(self, cause: impl Into<Option<Cause>>) -> Self {
@@ -104,48 +60,120 @@ impl Verdict {
         Self { stage: Some(stage), ..self }
     }
 
-    pub(super) fn certain_if(self, certain: bool) -> Self {
-        Self { certain: self.certain && certain, ..self }
+    /// Sets its span, and its duration to match.
+    pub(super) fn during(self, period: impl Into<Option<Period>>) -> Self {
+        let period = period.into();
+        Self { period, duration: period.map(Period::length), ..self }
     }
 
-    pub(super) fn span(self, span: impl Into<Option<Span>>) -> Self {
-        Self { span: span.into(), ..self }
+    /// For a duration that is only a part of the span.
+    pub(super) fn costing(self, duration: Span) -> Self {
+        Self { duration: Some(duration), ..self }
     }
 
-    pub(super) fn and(mut self, sentence: impl Into<Option<String>>) -> Self {
-        self.summary.extend(sentence.into().map(|sentence| format!(" {sentence}")));
-        self
+    pub(super) fn ongoing_if(self, is_ongoing: bool) -> Self {
+        Self { is_ongoing, ..self }
     }
 
-    pub(super) fn step(mut self, step: impl Into<String>) -> Self {
-        self.steps.push(step.into());
-        self
+    pub(super) fn doubt_unless(self, is_sure: bool) -> Self {
+        Self { is_certain: self.is_certain && is_sure, ..self }
     }
 
-    pub(super) fn cite<C: Citable>(mut self, evidence: impl IntoIterator<Item = C>) -> Self {
-        self.evidence.extend(evidence.into_iter().map(Citable::entry));
+    /// Adds what it rests on. Resting on a guess makes it uncertain.
+    pub(super) fn cite<C: Citable>(mut self, grounds: impl IntoIterator<Item = C>) -> Self {
+        for ground in grounds {
+            let moment = ground.moment();
+            self.is_certain &= moment.basis != Basis::Guessed;
+            self.evidence.push(moment.entry);
+        }
         self
     }
 
     /// Cites the first and the last of a run of repeats.
-    pub(super) fn cite_ends<C: Citable>(self, mut evidence: impl DoubleEndedIterator<Item = C>) -> Self {
-        self.cite(evidence.next()).cite(evidence.next_back())
+    pub(super) fn cite_ends<C: Citable + Copy>(self, run: &[C]) -> Self {
+        match run {
+            [first, .., last] => self.cite([*first, *last]),
+            _ => self.cite(run.iter().copied()),
+        }
+    }
+
+    /// Adds entries that a reader will want to see, and without which it would hold all the same.
+    pub(super) fn show<C: Citable>(mut self, background: impl IntoIterator<Item = C>) -> Self {
+        self.evidence.extend(background.into_iter().map(|each| each.moment().entry));
+        self
+    }
+
+    pub(super) fn is_certain(&self) -> bool {
+        self.is_certain
+    }
+
+    pub(super) fn evidence(&self) -> &[Entry] {
+        &self.evidence
+    }
+
+    /// Its span: the one that its check gave, else that of its evidence.
+    pub(super) fn period(&self) -> Option<Period> {
+        let times = || self.evidence.iter().map(Entry::time);
+        self.period.or_else(|| Some(Period { from: times().min()?, until: times().max()? }))
+    }
+
+    /// It had not ended at the gather.
+    pub(super) fn lasts(&self) -> bool {
+        self.is_ongoing || self.severity == Severity::Error
     }
 }
 
-/// `oc -n openshift-machine-api VERB machine NAME`.
-pub(super) fn oc_machine(verb: &str, subject: Subject<'_>) -> String {
-    let (namespace, kind) = match subject.machine() {
-        Some(machine) if machine.is_cluster_api => ("openshift-cluster-api", "machines.cluster.x-k8s.io"),
-        _ => ("openshift-machine-api", "machine"),
-    };
-    format!("oc -n {namespace} {verb} {kind} {}", crate::text::shell_quote(subject.name()))
+/// Anything that can be cited.
+pub(super) trait Citable {
+    fn moment(self) -> Moment;
 }
 
-pub(super) fn controller_logs(container: &str) -> String {
-    if container.contains("approver") {
-        format!("oc -n openshift-cluster-machine-approver logs deploy/machine-approver -c {container}")
-    } else {
-        format!("oc -n openshift-machine-api logs deploy/machine-api-controllers -c {container}")
+impl Citable for Moment {
+    fn moment(self) -> Moment {
+        self
+    }
+}
+
+impl Citable for Clue<'_> {
+    fn moment(self) -> Moment {
+        self.stated()
+    }
+}
+
+/// For a fact that is about no machine in particular.
+impl Citable for &Fact {
+    fn moment(self) -> Moment {
+        Moment::stated(self.entry)
+    }
+}
+
+/// A verdict's position in `Verdicts`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(super) struct VerdictId(usize);
+
+impl VerdictId {
+    pub(super) fn index(self) -> usize {
+        self.0
+    }
+}
+
+/// All that the checks concluded. Later steps refer to a verdict by its id, and never change it.
+pub(super) struct Verdicts(Vec<Verdict>);
+
+impl Verdicts {
+    pub(super) fn new(verdicts: Vec<Verdict>) -> Self {
+        Self(verdicts)
+    }
+
+    pub(super) fn ids(&self) -> impl Iterator<Item = VerdictId> + use<> {
+        (0..self.0.len()).map(VerdictId)
+    }
+}
+
+impl Index<VerdictId> for Verdicts {
+    type Output = Verdict;
+
+    fn index(&self, id: VerdictId) -> &Verdict {
+        &self.0[id.0]
     }
 }

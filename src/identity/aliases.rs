@@ -1,42 +1,9 @@
-//! Recording a machine's names, and saying whose a name was at a given time.
+//! Adding machines and their names to the roster while it is being made.
 
-use std::net::IpAddr;
-
-use super::{Identity, Roster};
+use super::names::{Address, canonical_host, first_label, instance_key, is_localhost};
+use super::roster::{Identity, Roster};
 use crate::model::{Link, MachineId};
-use crate::time::{Span, Timestamp};
 use crate::vocab::Via;
-
-/// Controllers go on naming a Node for a while after its machine is gone.
-const AFTERLIFE: Span = Span::minutes(10);
-/// Objects and cloud records have whole seconds.
-const CLOCK_SLACK: Span = Span::seconds(2);
-
-/// The last part of a provider id, or a bare id, in lower case.
-pub(super) fn instance_key(id: &str) -> Option<String> {
-    id.trim_end_matches('/').rsplit('/').next().filter(|id| id.len() >= 4).map(str::to_ascii_lowercase)
-}
-
-pub(super) fn is_localhost(name: &[u8]) -> bool {
-    name == b"localhost" || name.starts_with(b"localhost.")
-}
-
-pub(super) fn first_label(name: &str) -> &str {
-    name.split('.').next().unwrap_or(name)
-}
-
-/// must-gather-clean writes `x-ipv4-0000000001-x` for each address, consistently.
-fn is_obfuscated_address(text: &str) -> bool {
-    text.starts_with("x-ipv") && text.ends_with("-x")
-}
-
-fn names_one_host(address: IpAddr) -> bool {
-    let link_local = match address {
-        IpAddr::V4(v4) => v4.is_link_local(),
-        IpAddr::V6(v6) => v6.is_unicast_link_local(),
-    };
-    !(link_local || address.is_loopback() || address.is_unspecified() || address.is_multicast())
-}
 
 fn push_new<T: PartialEq>(list: &mut Vec<T>, item: T) {
     if !list.contains(&item) {
@@ -49,28 +16,37 @@ impl Roster {
         &mut self.machines[id.index()]
     }
 
-    pub(super) fn add(&mut self, name: &str, is_machine: bool) -> MachineId {
-        let id = MachineId(self.machines.len() as u32);
-        self.machines.push(Identity { name: name.to_owned(), is_machine, ..Identity::default() });
-        if is_machine {
-            self.claim(name, id, Via::Name);
-        } else {
-            self.add_host_name(id, name);
-        }
+    fn push(&mut self, identity: Identity) -> MachineId {
+        self.machines.push(identity);
+        MachineId(self.machines.len() as u32 - 1)
+    }
+
+    pub(super) fn add_machine(&mut self, name: &str) -> MachineId {
+        let id = self.push(Identity { name: name.to_owned(), is_machine: true, ..Identity::default() });
+        self.claim(name, id, Via::Name);
         id
     }
 
-    /// A host that goes by its address.
-    pub(super) fn add_unnamed(&mut self, address: &str, role: &str) {
-        let id = MachineId(self.machines.len() as u32);
-        self.machines.push(Identity { name: address.to_owned(), role: Some(role.to_owned()), ..Identity::default() });
+    /// A host that has no Machine.
+    pub(super) fn add_host(&mut self, name: &str) -> MachineId {
+        let id = self.push(Identity { name: name.to_owned(), ..Identity::default() });
+        self.add_host_name(id, name);
+        id
+    }
+
+    /// A host that goes by its address, unless that address is no one host's.
+    pub(super) fn add_host_at(&mut self, address: &str, role: &str) {
+        let id = self.push(Identity { name: address.to_owned(), role: Some(role.to_owned()), ..Identity::default() });
         self.add_address(id, address);
         self.machines.pop_if(|host| host.addresses.is_empty() && host.host_names.is_empty());
     }
 
     pub(super) fn claim(&mut self, alias: &str, machine: MachineId, via: Via) {
+        if alias.is_empty() {
+            return;
+        }
         let claims = self.aliases.entry(alias.as_bytes().into()).or_default();
-        if !alias.is_empty() && !claims.iter().any(|claim| claim.machine == machine) {
+        if !claims.iter().any(|claim| claim.machine == machine) {
             claims.push(Link { machine, via });
         }
     }
@@ -80,17 +56,18 @@ impl Roster {
         self.add_host_name(id, name);
     }
 
-    pub(super) fn add_host_name(&mut self, id: MachineId, name: &str) {
-        let name = name.trim_end_matches('.').to_ascii_lowercase();
+    fn add_host_name(&mut self, id: MachineId, name: &str) {
+        let name = canonical_host(name);
         if name.is_empty() || is_localhost(name.as_bytes()) || self.get(id).host_names.contains(&name) {
             return;
         }
-        let short = first_label(&name);
+        let label = first_label(&name);
         self.claim(&name, id, Via::Node);
-        if short.starts_with("ip-") {
-            self.claim(short, id, Via::Node);
+        // AWS's labels are as telling as an address.
+        if label.starts_with("ip-") {
+            self.claim(label, id, Via::Node);
         }
-        push_new(self.short_names.entry(short.as_bytes().into()).or_default(), Link { machine: id, via: Via::Node });
+        push_new(self.short_names.entry(label.as_bytes().into()).or_default(), Link { machine: id, via: Via::Node });
         self.get_mut(id).host_names.push(name);
     }
 
@@ -103,30 +80,22 @@ impl Roster {
 
     /// Takes anything from `status.addresses`: host names are there too.
     pub(super) fn add_address(&mut self, id: MachineId, text: &str) {
-        let address = match text.split('%').next().unwrap_or(text).parse::<IpAddr>() {
-            Ok(address) if names_one_host(address) => address.to_canonical().to_string(),
-            Err(_) if is_obfuscated_address(text) => text.to_owned(),
-            // The other obfuscation turns every address into the same row of x's.
-            Err(_) if !text.bytes().all(|b| matches!(b, b'x' | b'.' | b':')) => return self.add_host_name(id, text),
-            _ => return,
-        };
-        if !self.floating.contains(&address) {
-            self.claim(&address, id, Via::Address);
-            push_new(&mut self.get_mut(id).addresses, address);
+        match Address::of(text) {
+            Address::Ip(address) if !self.floating.contains(&address) => {
+                self.claim(&address, id, Via::Address);
+                push_new(&mut self.get_mut(id).addresses, address);
+            }
+            Address::HostName => self.add_host_name(id, text),
+            Address::Ip(_) | Address::Useless => {}
         }
     }
 
     /// An address that two working Nodes both list is a floating one that nobody told us of.
     pub(super) fn drop_shared_addresses(&mut self, is_working: impl Fn(&Identity) -> bool) {
         let machines = &self.machines;
-        let shared = self.aliases.extract_if(|_, claims| {
-            claims
-                .iter()
-                .filter(|claim| claim.via == Via::Address && is_working(&machines[claim.machine.index()]))
-                .count()
-                > 1
-        });
-        for (address, claims) in shared.collect::<Vec<_>>() {
+        let is_in_use = |claim: &&Link| claim.via == Via::Address && is_working(&machines[claim.machine.index()]);
+        let shared: Vec<_> = self.aliases.extract_if(|_, claims| claims.iter().filter(is_in_use).count() > 1).collect();
+        for (address, claims) in shared {
             for claim in claims {
                 self.get_mut(claim.machine).addresses.retain(|own| own.as_bytes() != &*address);
             }
@@ -134,44 +103,25 @@ impl Roster {
         }
     }
 
-    pub(super) fn by_name(&self, name: &str) -> Option<MachineId> {
-        self.aliases.get(name.as_bytes())?.iter().find(|claim| claim.via == Via::Name).map(|claim| claim.machine)
-    }
-
-    /// Whose `alias` certainly was at `time`.
-    pub(crate) fn owner(&self, alias: &str, time: Timestamp) -> Option<MachineId> {
-        self.holder(self.aliases.get(alias.as_bytes())?, time).map(|link| link.machine)
-    }
-
-    /// Like `owner`, for a host that may go by the first label of its name.
-    pub(super) fn host_owner(&self, host: &str, time: Timestamp) -> Option<MachineId> {
-        let host = host.trim_end_matches('.').to_ascii_lowercase();
-        let by_label =
-            || self.holder(self.short_names.get(first_label(&host).as_bytes())?, time).map(|link| link.machine);
-        self.owner(&host, time).or_else(|| self.by_name(first_label(&host))).or_else(by_label)
-    }
-
-    #[inline]
-    pub(super) fn holder(&self, claims: &[Link], time: Timestamp) -> Option<Link> {
-        if let Some(lasting) = claims.iter().find(|claim| !matches!(claim.via, Via::Node | Via::Address | Via::Timing))
-        {
-            return Some(*lasting);
+    /// Numbers the machines in the order of their names, so that results do not depend on where each was found.
+    pub(super) fn sorted_by_name(mut self) -> Self {
+        let mut order: Vec<MachineId> = self.ids().collect();
+        order.sort_by(|&a, &b| self.get(a).name.cmp(&self.get(b).name));
+        let mut new_ids = vec![MachineId(0); order.len()];
+        for (new, old) in (0..).zip(order) {
+            new_ids[old.index()] = MachineId(new);
         }
-        // Best is one known to be still there, then the one born last.
-        let standing = |claim: &Link| {
-            let Identity { born, gone, .. } = *self.get(claim.machine);
-            let fits =
-                born.is_none_or(|born| born <= time + CLOCK_SLACK) && gone.is_none_or(|gone| time <= gone + AFTERLIFE);
-            (fits && claim.via != Via::Timing).then(|| (gone.map_or(1, |gone| if time <= gone { 2 } else { 0 }), born))
-        };
-        let mut best: Option<(_, Option<Link>)> = None;
-        for claim in claims {
-            match (standing(claim), best) {
-                (Some(rank), Some((leading, _))) if rank == leading => best = Some((rank, None)),
-                (Some(rank), _) if best.is_none_or(|(leading, _)| rank > leading) => best = Some((rank, Some(*claim))),
-                _ => {}
-            }
+        self.machines.sort_by(|a, b| a.name.cmp(&b.name));
+        let renumber = |id: &mut MachineId| *id = new_ids[id.index()];
+        for link in self.aliases.values_mut().chain(self.short_names.values_mut()).flatten() {
+            renumber(&mut link.machine);
         }
-        best?.1
+        for id in self.csrs.iter_mut().filter_map(|csr| csr.machine.as_mut()) {
+            renumber(id);
+        }
+        for namesake in &mut self.namesakes {
+            renumber(&mut namesake.machine);
+        }
+        self
     }
 }

@@ -1,206 +1,221 @@
 //! Finding the machines, in objects and in logs, and giving each its Node, instance and addresses.
 
-use std::collections::BTreeMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
-use rustc_hash::FxHashSet;
-
-use super::Roster;
-use super::aliases::instance_key;
-use crate::load::{Loaded, PlacedObject};
-use crate::model::{Fact, FactKind, MachineId, Platform};
-use crate::parse::objects::{Body, Node};
+use super::log_names::{NameOrder, machines_without_objects};
+use super::names::instance_key;
+use super::roster::{Namesake, Roster};
+use crate::load::{Loaded, Objects};
+use crate::model::{Fact, FactKind as F, MachineId, ObjectId, Platform, is_lifecycle_namespace};
+use crate::parse::objects::{Body, Machine, Node, Object};
 use crate::time::Timestamp;
 use crate::vocab::{Source, Via};
 
-pub(super) fn machines_and_nodes(roster: &mut Roster, loaded: &mut Loaded) {
-    for held in &loaded.objects {
-        if let Body::Infrastructure(infrastructure) = &held.object.body {
-            roster.platform = infrastructure.platform.clone();
-            roster.floating.clone_from(&infrastructure.floating);
+/// The random end that a MachineSet gives to the names of its Machines.
+const GENERATED_SUFFIX_LEN: usize = 5;
+
+pub(super) fn machines_and_nodes(loaded: &Loaded) -> Roster {
+    let (objects, facts) = (&loaded.objects, &loaded.facts);
+    let mut roster = Roster::default();
+    if let Some(infrastructure) = objects.infrastructure() {
+        roster.platform.clone_from(&infrastructure.platform);
+        roster.floating.clone_from(&infrastructure.floating);
+    }
+    if roster.platform.is_none() {
+        roster.platform = guess_platform(objects, facts);
+    }
+
+    add_machine_objects(&mut roster, objects);
+    let order = NameOrder::new(objects.machines().map(|(_, object, _)| &*object.name), facts);
+    for name in machines_without_objects(&roster, &order, facts) {
+        roster.add_machine(&name);
+    }
+    for fact in facts {
+        let names = order.names(fact);
+        if let Some(id) = names.machine.and_then(|name| roster.by_name(name)) {
+            learn(&mut roster, id, fact, names.node);
         }
     }
-    from_machine_objects(roster, &loaded.objects);
-    from_logs(roster, loaded);
-    for fact in &loaded.facts {
-        if let Some(id) = fact.says.machine.as_deref().and_then(|name| roster.by_name(name)) {
-            learn(roster, id, fact);
-        }
-    }
-    lifespans(roster, &loaded.facts);
-    for (index, held) in loaded.objects.iter().enumerate() {
-        match &held.object.body {
-            Body::Node(node) => from_node_object(roster, index, held, node),
+    // Node names and addresses are reused, so each machine's lifespan must be known before they join anything.
+    add_lifespans(&mut roster, facts);
+    for (id, object) in objects.iter() {
+        match &object.body {
+            Body::Node(node) => add_node_object(&mut roster, id, object, node),
             Body::BareMetalHost(host) => {
-                let consumer = host.consumer.as_deref().and_then(|name| roster.by_name(name));
-                consumer
-                    .into_iter()
-                    .for_each(|id| host.addresses.iter().for_each(|address| roster.add_address(id, address)));
+                let Some(consumer) = host.consumer.as_deref().and_then(|name| roster.by_name(name)) else { continue };
+                for address in &host.addresses {
+                    roster.add_address(consumer, address);
+                }
             }
             _ => {}
         }
     }
-    for fact in &loaded.facts {
-        let is_join = matches!(fact.kind(), FactKind::NodeSeen | FactKind::NodeLinked | FactKind::CloudLaunched);
-        if let Some(id) = is_join.then(|| roster.subject(fact)).flatten() {
-            learn(roster, id, fact);
-            if fact.kind() != FactKind::CloudLaunched {
-                roster.get_mut(id).registered.get_or_insert(fact.time());
-            }
-        }
-    }
-    let is_ready =
-        |index: usize| matches!(&loaded.objects[index].object.body, Body::Node(node) if node.ready == Some(true));
+    learn_from_joins(&mut roster, facts);
+    let is_ready = |id| objects.node(id).is_some_and(|node| node.ready == Some(true));
     roster.drop_shared_addresses(|machine| machine.node_object.is_some_and(is_ready));
-    guess_from_names(roster, &loaded.objects);
-    roster.platform = roster.platform.take().or_else(|| guess_platform(loaded));
+    guess_from_names(&mut roster, objects);
+    roster
 }
 
-fn from_machine_objects(roster: &mut Roster, objects: &[PlacedObject]) {
-    for (index, held) in objects.iter().enumerate() {
-        let Body::Machine(machine) = &held.object.body else { continue };
-        let id = roster.by_name(&held.object.name).unwrap_or_else(|| roster.add(&held.object.name, true));
+/// A Machine is known by its API, namespace and name. But the Machine API and
+/// Cluster API can mirror one Machine, each in its own namespace.
+fn add_machine_objects(roster: &mut Roster, objects: &Objects) {
+    let mut uses: FxHashMap<(bool, &str), usize> = FxHashMap::default();
+    for (_, object, machine) in objects.machines() {
+        *uses.entry((machine.is_cluster_api, &object.name)).or_default() += 1;
+    }
+    for (object_id, object, machine) in objects.machines() {
+        // The cluster's own controllers log about the one in their namespace, so that one keeps the bare name.
+        let is_namesake =
+            uses[&(machine.is_cluster_api, &*object.name)] > 1 && !is_lifecycle_namespace(&object.namespace);
+        let id = if is_namesake {
+            let id = roster.add_machine(&format!("{}/{}", object.namespace, object.name));
+            roster.claim(&object.name, id, Via::Timing);
+            roster.namesakes.push(Namesake { machine: id, object: object_id, place: objects.place(object_id) });
+            id
+        } else {
+            roster.by_name(&object.name).unwrap_or_else(|| roster.add_machine(&object.name))
+        };
         let identity = roster.get_mut(id);
-        // Of a Machine that both APIs hold, the side in charge speaks for it.
-        let other = identity.machine_object.map(|other| &objects[other].object.body);
-        let yields = matches!(other, Some(Body::Machine(other)) if other.is_mirror || (other.is_cluster_api && !machine.is_mirror));
-        if other.is_none() || yields {
-            identity.machine_object = Some(index);
+        let other_side = identity.machine_object.and_then(|other| objects.machine(other));
+        if other_side.is_none_or(|other| speaks_for_the_pair(machine, other)) {
+            identity.machine_object = Some(object_id);
         }
         identity.role = identity.role.take().or_else(|| machine.role.clone());
         identity.set = identity.set.take().or_else(|| machine.set.clone());
         // Other Machines can be made for instances that were running already.
-        identity.born = held.object.created.filter(|_| identity.set.is_some());
+        identity.born = if identity.set.is_some() { object.created } else { None };
         for instance in [&machine.instance_id, &machine.provider_id].into_iter().flatten() {
             roster.add_instance(id, instance);
         }
-        machine.node.iter().for_each(|node| roster.add_node(id, node));
-        machine.addresses.iter().for_each(|address| roster.add_address(id, address));
+        if let Some(node) = &machine.node {
+            roster.add_node(id, node);
+        }
+        for address in &machine.addresses {
+            roster.add_address(id, address);
+        }
     }
 }
 
-/// Adds the Machines that survive only in logs, Events or the cloud's records.
-fn from_logs(roster: &mut Roster, loaded: &mut Loaded) {
-    let named_outside_deletions: FxHashSet<Box<str>> = loaded
-        .facts
-        .iter()
-        .filter(|fact| fact.kind() != FactKind::NodeDeleted)
-        .filter_map(|fact| fact.says.machine.clone())
-        .collect();
-    let is_known = |name: &Option<Box<str>>| {
-        name.as_deref().is_some_and(|name| named_outside_deletions.contains(name) || roster.by_name(name).is_some())
-    };
-    for says in loaded.facts.iter_mut().map(|fact| &mut fact.says) {
-        // 4.4 and 4.5 print the Node and the Machine the wrong way round.
-        if says.kind == FactKind::NodeDeleted
-            && is_known(&says.node)
-            && !is_known(&says.machine)
-            && says.machine.is_some()
-        {
-            std::mem::swap(&mut says.machine, &mut says.node);
-        }
-    }
-
-    let mut mentions: BTreeMap<&str, usize> =
-        roster.machines.iter().map(|machine| (&*machine.name, usize::MAX / 2)).collect();
-    for fact in loaded.facts.iter().filter(|fact| !matches!(fact.entry.source(), Source::Cloud | Source::Object)) {
-        fact.says.machine.iter().for_each(|name| *mentions.entry(name).or_default() += 1);
-    }
-    // One trail covers a whole account, so take only names that start like this cluster's.
-    let cluster = mentions.keys().next().map(|name| {
-        ["-master", "-worker"].iter().find_map(|word| name.split_once(word)).map_or(*name, |(cluster, _)| cluster)
-    });
-    for fact in loaded.facts.iter().filter(|fact| fact.kind() == FactKind::CloudMachine) {
-        let name = fact.says.machine.as_deref().filter(|name| cluster.is_none_or(|cluster| name.starts_with(cluster)));
-        name.into_iter().for_each(|name| *mentions.entry(name).or_default() += 2);
-    }
-    let names: Vec<(&str, usize)> = mentions.into_iter().collect();
-    let is_real = |at: usize| {
-        let (name, count) = names[at];
-        let cut_off = count == 1
-            && names.get(at + 1).is_some_and(|&(next, _)| next.starts_with(name) && next.len() > name.len() + 1);
-        !cut_off && !name.bytes().any(|b| b.is_ascii_uppercase()) && roster.by_name(name).is_none()
-    };
-    let new: Vec<String> = (0..names.len()).filter(|&at| is_real(at)).map(|at| names[at].0.to_owned()).collect();
-    for name in new {
-        roster.add(&name, true);
-    }
+/// Of a Machine that both APIs hold, the side in charge speaks for it.
+fn speaks_for_the_pair(this: &Machine, other: &Machine) -> bool {
+    other.is_mirror || (other.is_cluster_api && !this.is_mirror)
 }
 
 /// Gives a machine the other names in a fact about it.
-fn learn(roster: &mut Roster, id: MachineId, fact: &Fact) {
-    let says = &fact.says;
-    says.node.iter().for_each(|node| roster.add_node(id, node));
-    says.instance.iter().for_each(|instance| roster.add_instance(id, instance));
-    says.address.iter().for_each(|address| roster.add_address(id, address));
-    if fact.entry.source() != Source::Cloud {
-        says.request.iter().for_each(|request| roster.claim(request, id, Via::Request));
+fn learn(roster: &mut Roster, id: MachineId, fact: &Fact, node: Option<&str>) {
+    if let Some(node) = node {
+        roster.add_node(id, node);
+    }
+    if let Some(instance) = &fact.says.instance {
+        roster.add_instance(id, instance);
+    }
+    if let Some(address) = &fact.says.address {
+        roster.add_address(id, address);
+    }
+    if let Some(request) = &fact.says.request
+        && fact.entry.source() != Source::Cloud
+    {
+        roster.claim(request, id, Via::Request);
     }
 }
 
-fn lifespans(roster: &mut Roster, facts: &[Fact]) {
-    let mut launched = FxHashSet::default();
-    for fact in facts {
-        let starts = fact.kind() == FactKind::CreateAttempt;
-        let ends = matches!(fact.kind(), FactKind::MachineDeleted | FactKind::CloudTerminated | FactKind::Terminated);
-        let Some(id) = (starts || ends).then(|| roster.subject(fact)).flatten() else { continue };
-        let machine = roster.get_mut(id);
-        if starts {
-            machine.born = if launched.insert(id) { Some(fact.time()) } else { machine.born };
-            machine.gone = None;
-        } else if machine.instances.len() < 2 || fact.kind() == FactKind::MachineDeleted {
-            machine.gone.get_or_insert(fact.time());
+/// These facts can tie a Node to an instance or an address without naming the Machine.
+fn learn_from_joins(roster: &mut Roster, facts: &[Fact]) {
+    for fact in facts.iter().filter(|fact| matches!(fact.kind(), F::NodeSeen | F::NodeLinked | F::CloudLaunched)) {
+        let Some(id) = roster.subject(fact) else { continue };
+        learn(roster, id, fact, fact.says.node.as_deref());
+        if fact.kind() != F::CloudLaunched {
+            roster.get_mut(id).registered.get_or_insert(fact.time());
         }
     }
 }
 
-fn from_node_object(roster: &mut Roster, index: usize, held: &PlacedObject, node: &Node) {
-    let (name, time) = (&held.object.name, held.object.created.unwrap_or(Timestamp::MAX));
-    let free = |id: &MachineId| roster.get(*id).node_object.is_none();
-    let unlinked = |id: &MachineId| free(id) && roster.get(*id).node.is_none();
-    let id = (node.machine.as_deref().and_then(|machine| roster.by_name(machine)).filter(free))
-        .or_else(|| roster.owner(&instance_key(node.provider_id.as_deref()?)?, time).filter(free))
-        .or_else(|| roster.owner(name, time).filter(free))
-        .or_else(|| {
-            roster.ids().find(|id| {
-                free(id) && roster.get(*id).machine_object.is_some() && roster.get(*id).node.as_ref() == Some(name)
-            })
-        })
-        .or_else(|| node.addresses.iter().find_map(|address| roster.owner(address, time).filter(unlinked)))
-        .unwrap_or_else(|| roster.add(name, false));
+fn add_lifespans(roster: &mut Roster, facts: &[Fact]) {
+    let mut launched = FxHashSet::default();
+    for fact in facts {
+        if !matches!(fact.kind(), F::CreateAttempt | F::MachineDeleted | F::CloudTerminated | F::Terminated) {
+            continue;
+        }
+        let Some(id) = roster.subject(fact) else { continue };
+        let machine = roster.get_mut(id);
+        match fact.kind() {
+            F::CreateAttempt => {
+                if launched.insert(id) {
+                    machine.born = Some(fact.time());
+                }
+                machine.gone = None;
+            }
+            // With two instances, the end of one is not the machine's.
+            F::CloudTerminated | F::Terminated if machine.instances.len() > 1 => {}
+            _ => machine.gone = machine.gone.or(Some(fact.time())),
+        }
+    }
+}
+
+fn add_node_object(roster: &mut Roster, object_id: ObjectId, object: &Object, node: &Node) {
+    let time = object.created.unwrap_or(Timestamp::MAX);
+    let id = machine_of_node(roster, &object.name, node, time).unwrap_or_else(|| roster.add_host(&object.name));
+    // The object's name outranks any that a log gave.
     roster.get_mut(id).node = None;
-    roster.add_node(id, name);
-    node.provider_id.iter().for_each(|instance| roster.add_instance(id, instance));
-    node.addresses.iter().for_each(|address| roster.add_address(id, address));
+    roster.add_node(id, &object.name);
+    if let Some(instance) = &node.provider_id {
+        roster.add_instance(id, instance);
+    }
+    for address in &node.addresses {
+        roster.add_address(id, address);
+    }
     let machine = roster.get_mut(id);
-    (machine.node_object, machine.registered) = (Some(index), held.object.created);
+    machine.node_object = Some(object_id);
+    machine.registered = object.created;
     machine.role = machine.role.take().or_else(|| node.role.clone());
     if machine.born.is_some_and(|born| time < born) {
         machine.born = None;
     }
 }
 
+/// By the surest sign that points at a machine with no Node yet.
+fn machine_of_node(roster: &Roster, name: &str, node: &Node, time: Timestamp) -> Option<MachineId> {
+    let is_free = |id: &MachineId| roster.get(*id).node_object.is_none();
+    let by_annotation = node.machine.as_deref().and_then(|machine| roster.by_name(machine));
+    let by_instance = node.provider_id.as_deref().and_then(instance_key).and_then(|key| roster.owner(&key, time));
+    if let Some(id) = [by_annotation, by_instance, roster.owner(name, time)].into_iter().flatten().find(is_free) {
+        return Some(id);
+    }
+    let refers_to_it = |id: &MachineId| {
+        let machine = roster.get(*id);
+        machine.machine_object.is_some() && machine.node.as_deref() == Some(name)
+    };
+    let mut by_address = node.addresses.iter().filter_map(|address| roster.owner(address, time));
+    let by_node_ref = roster.ids().filter(is_free).find(refers_to_it);
+    by_node_ref.or_else(|| by_address.find(|id| is_free(id) && roster.get(*id).node.is_none()))
+}
+
 /// A deleted Machine's set and role are only in its name.
-fn guess_from_names(roster: &mut Roster, objects: &[PlacedObject]) {
-    let is_set = |held: &&PlacedObject| matches!(held.object.body, Body::MachineSet(_));
-    let sets: FxHashSet<&str> = objects.iter().filter(is_set).map(|held| &*held.object.name).collect();
+fn guess_from_names(roster: &mut Roster, objects: &Objects) {
+    let sets: FxHashSet<&str> = objects.machine_sets().map(|(_, object, _)| &*object.name).collect();
     for machine in &mut roster.machines {
-        let role = ["master", "worker", "infra"]
-            .into_iter()
-            .find(|role| machine.name.split(['-', '.']).any(|word| word == *role));
-        machine.role = machine.role.take().or(role.map(str::to_owned));
-        if machine.is_machine && machine.machine_object.is_none() && !machine.is_control_plane() {
-            let stem = machine.name.rsplit_once('-').filter(|(stem, suffix)| suffix.len() == 5 || sets.contains(stem));
-            machine.set = stem.map(|(stem, _)| stem.to_owned());
+        if machine.role.is_none() {
+            let is_in_name = |role: &&str| machine.name.split(['-', '.']).any(|word| word == *role);
+            machine.role = ["master", "worker", "infra"].into_iter().find(is_in_name).map(str::to_owned);
+        }
+        if machine.is_machine
+            && machine.machine_object.is_none()
+            && !machine.is_control_plane()
+            && let Some((stem, suffix)) = machine.name.rsplit_once('-')
+            && (suffix.len() == GENERATED_SUFFIX_LEN || sets.contains(stem))
+        {
+            machine.set = Some(stem.to_owned());
         }
     }
 }
 
-fn guess_platform(loaded: &Loaded) -> Option<Platform> {
-    let in_objects = loaded.objects.iter().flat_map(|held| match &held.object.body {
+fn guess_platform(objects: &Objects, facts: &[Fact]) -> Option<Platform> {
+    let in_objects = objects.iter().flat_map(|(_, object)| match &object.body {
         Body::Machine(machine) => [machine.provider_id.as_deref(), machine.provider_kind.as_deref()],
         Body::Node(node) => [node.provider_id.as_deref(), None],
         _ => [None, None],
     });
-    let in_logs = loaded.facts.iter().map(|fact| fact.says.instance.as_deref());
+    let in_logs = facts.iter().map(|fact| fact.says.instance.as_deref());
     in_objects.chain(in_logs).flatten().find_map(Platform::hinted_by)
 }

@@ -1,7 +1,11 @@
 //! Turning what a user typed into machines.
 
-use super::{Identity, Roster};
+use std::net::IpAddr;
+
+use super::roster::{Identity, Roster};
 use crate::model::MachineId;
+
+const SUGGESTIONS: usize = 3;
 
 impl Identity {
     fn names(&self) -> impl Iterator<Item = &String> {
@@ -19,47 +23,55 @@ impl Identity {
 }
 
 impl Roster {
-    /// An exact identity wins; then a part of a name; then a part of any identity. Case is ignored.
+    /// An exact name wins; then any exact identity; then a part of a name. Case is ignored.
     pub(crate) fn select(&self, typed: &str) -> Vec<MachineId> {
         let typed = typed.trim().to_lowercase();
-        let typed = typed.parse::<std::net::IpAddr>().map_or(typed, |address| address.to_string());
-        let by = |test: &dyn Fn(&Identity) -> bool| {
-            Some(self.ids().filter(|&id| test(self.get(id))).collect::<Vec<_>>()).filter(|ids| !ids.is_empty())
-        };
-        let holds = |name: &String| name.contains(&typed) || name.to_lowercase().contains(&typed);
-        let tail = typed.rsplit('/').next().unwrap_or_default();
-        by(&|machine| machine.name.eq_ignore_ascii_case(&typed))
-            .or_else(|| by(&|machine| machine.identities().any(|name| name.eq_ignore_ascii_case(tail))))
-            .or_else(|| by(&|machine| machine.names().any(holds)))
-            .unwrap_or_default()
+        let typed = typed.parse::<IpAddr>().map_or(typed, |address| address.to_string());
+        let by_name = self.matching(|machine| machine.name.eq_ignore_ascii_case(&typed));
+        if !by_name.is_empty() {
+            return by_name;
+        }
+        // People paste whole provider ids, and names with their namespace.
+        let last_part = typed.rsplit('/').next().unwrap_or_default();
+        let by_identity =
+            self.matching(|machine| machine.identities().any(|name| name.eq_ignore_ascii_case(last_part)));
+        if !by_identity.is_empty() {
+            return by_identity;
+        }
+        self.matching(|machine| {
+            machine.names().any(|name| name.contains(&typed) || name.to_lowercase().contains(&typed))
+        })
     }
 
     /// `select`, but half an address or instance id also matches, as it must while typing.
     pub(crate) fn select_while_typing(&self, typed: &str) -> Vec<MachineId> {
         let found = self.select(typed);
-        let typed = typed.trim().to_lowercase();
-        if found.is_empty() {
-            self.ids().filter(|&id| self.get(id).identities().any(|name| name.contains(&typed))).collect()
-        } else {
-            found
+        if !found.is_empty() {
+            return found;
         }
+        let typed = typed.trim().to_lowercase();
+        self.matching(|machine| machine.identities().any(|name| name.contains(&typed)))
     }
 
     /// The names of the machines that a mistyped `typed` most likely meant.
     pub(crate) fn nearest(&self, typed: &str) -> Vec<&str> {
         let typed = typed.to_lowercase();
-        let distance = |name: &String| {
-            // People type the end of a name, since the beginnings are all alike.
-            let tail = name.get(name.len().saturating_sub(typed.len())..).unwrap_or(name);
-            let words = name.split(['-', '.']).map(|word| strsim::osa_distance(&typed, word));
-            words.chain([strsim::osa_distance(&typed, tail), strsim::osa_distance(&typed, name)]).min()
-        };
-        let mut ranked: Vec<_> = self
-            .machines
-            .iter()
-            .map(|machine| (machine.identities().filter_map(distance).min(), &*machine.name))
-            .collect();
+        let mut ranked = Vec::new();
+        for machine in &self.machines {
+            ranked.push((machine.identities().map(|name| distance(&typed, name)).min(), &*machine.name));
+        }
         ranked.sort_unstable();
-        ranked.into_iter().take(3).map(|(_, name)| name).collect()
+        ranked.into_iter().take(SUGGESTIONS).map(|(_, name)| name).collect()
     }
+
+    fn matching(&self, test: impl Fn(&Identity) -> bool) -> Vec<MachineId> {
+        self.ids().filter(|&id| test(self.get(id))).collect()
+    }
+}
+
+/// To the whole name, to its end or to one of its words. People type the end, since the beginnings are all alike.
+fn distance(typed: &str, name: &str) -> usize {
+    let end = name.get(name.len().saturating_sub(typed.len())..).unwrap_or(name);
+    let parts = name.split(['-', '.']).chain([end, name]);
+    parts.map(|part| strsim::osa_distance(typed, part)).min().unwrap_or(usize::MAX)
 }

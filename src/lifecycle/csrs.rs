@@ -1,10 +1,14 @@
 //! What became of each of a machine's CSRs.
 
-use super::{History, Moment};
-use crate::model::{Entry, Fact, FactKind};
-use crate::parse::objects::{Body, CsrKind};
+use crate::identity::CsrOwner;
+use crate::load::Objects;
+use crate::model::{Basis, Entry, Fact, FactKind as F, Moment};
+use crate::parse::objects::CsrKind;
 use crate::time::{Span, Timestamp};
 use crate::vocab::Source;
+
+/// A kubelet that still waits files anew every 15 minutes, and an approved successor is swept after an hour.
+const ABANDONED_AFTER: Span = Span::minutes(65);
 
 #[derive(Debug)]
 pub(crate) struct CsrStory {
@@ -26,43 +30,42 @@ pub(crate) struct CsrStory {
 }
 
 impl CsrStory {
-    /// A kubelet that still waits files anew every 15 minutes, and an approved successor is swept after an hour.
     pub(crate) fn is_abandoned(&self, now: Timestamp) -> bool {
-        now.since(self.created.time()) > Span::minutes(65)
+        now.since(self.created.time()) > ABANDONED_AFTER
+    }
+
+    /// The object is there, and nobody has approved it.
+    pub(crate) fn is_pending(&self) -> bool {
+        self.has_object && self.approved.is_none()
     }
 }
 
-pub(super) fn tell(history: &mut History) {
-    for owner in &history.roster.csrs {
-        let (Some(id), Some(kind)) = (owner.machine, owner.kind) else { continue };
-        let facts = || owner.facts.iter().map(|&index| &history.facts[index]);
-        let of = |kind| facts().filter(move |fact| fact.kind() == kind);
-        let moment = |fact: &Fact, inferred: bool| Moment { entry: fact.entry, inferred: inferred || owner.guessed };
-        let created = of(FactKind::CsrCreated)
-            .next()
-            .map(|fact| moment(fact, false))
-            .or_else(|| Some(moment(facts().next()?, true)));
-        let Some(created) = created.filter(|moment| Some(moment.time()) >= history.stories[id.index()].reborn) else {
-            continue;
-        };
-        let stated = of(FactKind::CsrApprovedCondition)
-            .chain(of(FactKind::CsrApproved).filter(|fact| fact.entry.source() != Source::Node));
-        let approved = stated.chain(of(FactKind::CsrApproved)).next().map(|fact| moment(fact, false));
-        let object = owner
-            .object
-            .and_then(|index| if let Body::Csr(csr) = &history.objects[index].object.body { Some(csr) } else { None });
-        history.stories[id.index()].csrs.push(CsrStory {
-            name: owner.name.clone(),
-            kind,
-            node: owner.node.clone(),
-            guessed: owner.guessed,
-            has_object: object.is_some(),
-            is_client_renewal: kind == CsrKind::Client && object.is_some_and(|csr| csr.from_node),
-            alt_names: object.iter().flat_map(|csr| csr.alt_names.iter().cloned()).collect(),
-            created,
-            approved: approved.or_else(|| Some(moment(of(FactKind::CsrSettled).next()?, true))),
-            denied: of(FactKind::CsrDeniedCondition).next().map(|fact| fact.entry),
-            refusal: of(FactKind::CsrRefused).max_by_key(|fact| fact.says.cause.is_some()).cloned(),
-        });
-    }
+/// `None` for a CSR that is not known to be a kubelet's.
+pub(super) fn story_of(owner: &CsrOwner, objects: &Objects, facts: &[Fact]) -> Option<CsrStory> {
+    let kind = owner.kind?;
+    let facts = owner.facts.iter().map(|id| &facts[id.index()]);
+    let of = |kind| facts.clone().filter(move |fact| fact.kind() == kind);
+    let moment = |basis| {
+        move |fact: &Fact| Moment { entry: fact.entry, basis: if owner.guessed { Basis::Guessed } else { basis } }
+    };
+    let (stated, deduced) = (moment(Basis::Stated), moment(Basis::Deduced));
+
+    let created = of(F::CsrCreated).next().map(stated).or(facts.clone().next().map(deduced))?;
+    // The kubelet hears of an approval last.
+    let by_approver = of(F::CsrApproved).find(|fact| fact.entry.source() != Source::Node);
+    let approval = of(F::CsrApprovedCondition).next().or(by_approver).or(of(F::CsrApproved).next());
+    let object = owner.object.and_then(|id| objects.csr(id));
+    Some(CsrStory {
+        name: owner.name.clone(),
+        kind,
+        node: owner.node.clone(),
+        guessed: owner.guessed,
+        has_object: object.is_some(),
+        is_client_renewal: kind == CsrKind::Client && object.is_some_and(|csr| csr.from_node),
+        alt_names: object.map(|csr| csr.alt_names.iter().cloned().collect()).unwrap_or_default(),
+        created,
+        approved: approval.map(stated).or(of(F::CsrSettled).next().map(deduced)),
+        denied: of(F::CsrDeniedCondition).next().map(|fact| fact.entry),
+        refusal: of(F::CsrRefused).max_by_key(|fact| fact.says.cause.is_some()).cloned(),
+    })
 }

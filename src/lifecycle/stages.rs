@@ -1,25 +1,9 @@
-//! Stage durations. A stage is named after the milestone that it waits for.
+//! How long each stage took.
 
-use super::Subject;
+use super::history::Subject;
+use crate::model::Stage;
 use crate::time::Span;
 use crate::vocab::{Milestone as M, Source, State};
-
-/// The milestone at which the wait for `stage` begins.
-pub(crate) fn stage_start(stage: M) -> Option<M> {
-    Some(match stage {
-        M::InstanceRequested => M::Created,
-        M::InstanceCreated => M::InstanceRequested,
-        M::IgnitionRequested => M::InstanceCreated,
-        M::FirstbootFinished | M::ClientCsrCreated => M::IgnitionRequested,
-        M::ClientCsrApproved => M::ClientCsrCreated,
-        M::NodeRegistered => M::ClientCsrApproved,
-        M::ServingCsrCreated | M::NodeReady => M::NodeRegistered,
-        M::ServingCsrApproved => M::ServingCsrCreated,
-        M::DrainFinished | M::MachineDeleted => M::DeleteRequested,
-        M::InstanceTerminated | M::NodeDeleted => M::DrainFinished,
-        M::Created | M::Failed | M::DeleteRequested => return None,
-    })
-}
 
 /// The lower of the middle two for an even count, so that one slow sibling cannot hide another.
 pub(crate) fn median(spans: &mut [Span]) -> Option<Span> {
@@ -27,48 +11,58 @@ pub(crate) fn median(spans: &mut [Span]) -> Option<Span> {
     Some(*spans.select_nth_unstable(middle).1)
 }
 
+/// Machines of one class are expected to take about as long.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(crate) struct SiblingClass {
+    is_control_plane: bool,
+    is_machine: bool,
+}
+
 impl Subject<'_> {
     /// The time between two milestones, where both are sound enough to subtract.
     pub(crate) fn between(self, from: M, to: M) -> Option<Span> {
         let (start, end) = (self.moment(from)?, self.moment(to)?);
-        let first_trace_only = from == M::Created && start.inferred && self.at(M::InstanceRequested).is_none();
-        // A kubelet mentions a CSR only once it is approved.
-        let seen_too_late =
-            matches!(from, M::ClientCsrCreated | M::ServingCsrCreated) && start.entry.source() == Source::Node;
-        let adopted = from <= M::InstanceCreated && self.was_adopted();
-        let unsound = first_trace_only || seen_too_late || adopted || (to == M::NodeReady && end.inferred);
+        let start_is_sound = match from {
+            M::Created | M::InstanceRequested | M::InstanceCreated if self.was_adopted() => false,
+            // The first line that names an old Machine is not its creation.
+            M::Created => !start.is_inferred() || self.at(M::InstanceRequested).is_some(),
+            // A kubelet mentions a CSR only once it is approved.
+            M::ClientCsrCreated | M::ServingCsrCreated => start.entry.source() != Source::Node,
+            _ => true,
+        };
+        let end_is_sound = to != M::NodeReady || !end.is_inferred();
         // Clocks differ, and the controller can learn of an instance after it has booted.
-        (!unsound).then(|| end.time().since(start.time()).max(Span::ZERO))
+        (start_is_sound && end_is_sound).then(|| end.time().since(start.time()).max(Span::ZERO))
     }
 
-    pub(crate) fn stage(self, stage: M) -> Option<Span> {
-        self.between(stage_start(stage)?, stage)
+    /// How long the stage took that ends at this milestone.
+    pub(crate) fn stage(self, end: M) -> Option<Span> {
+        self.between(Stage::ending_at(end)?.start, end)
     }
 
     /// Whether either end of the stage is an inference.
-    pub(crate) fn stage_is_inferred(self, stage: M) -> bool {
-        [stage_start(stage), Some(stage)]
-            .into_iter()
-            .flatten()
-            .filter_map(|end| self.moment(end))
-            .any(|moment| moment.inferred)
+    pub(crate) fn stage_is_inferred(self, end: M) -> bool {
+        let is_inferred = |milestone| self.moment(milestone).is_some_and(|moment| moment.is_inferred());
+        is_inferred(end) || Stage::ending_at(end).is_some_and(|stage| is_inferred(stage.start))
     }
 
     /// The first milestone that tells when it began to join, and the time from there to Ready.
     pub(crate) fn joining(self) -> Option<(M, Span)> {
-        let first = [M::Created, M::IgnitionRequested, M::ClientCsrCreated, M::NodeRegistered];
-        first
-            .into_iter()
-            .find_map(|from| Some((from, self.between(from, M::NodeReady).filter(|&span| span > Span::ZERO)?)))
+        for from in [M::Created, M::IgnitionRequested, M::ClientCsrCreated, M::NodeRegistered] {
+            match self.between(from, M::NodeReady) {
+                Some(took) if took > Span::ZERO => return Some((from, took)),
+                _ => {}
+            }
+        }
+        None
     }
 
     pub(crate) fn time_to_ready(self) -> Option<Span> {
         self.joining().map(|(_, took)| took)
     }
 
-    /// Machines with the same key are expected to take about as long.
-    pub(crate) fn sibling_key(self) -> (bool, bool) {
-        (self.identity.is_control_plane(), self.identity.is_machine)
+    pub(crate) fn sibling_key(self) -> SiblingClass {
+        SiblingClass { is_control_plane: self.identity.is_control_plane(), is_machine: self.identity.is_machine }
     }
 
     /// The one duration that says most: how long it has been going or stuck, else how long it took to join.

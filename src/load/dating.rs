@@ -7,13 +7,12 @@ use rustc_hash::FxHashMap;
 
 use super::clock::Clock;
 use super::files::Files;
+use super::objects::Objects;
 use super::plan::{Log, Plan};
-use super::recorder::PlacedObject;
 use super::survey::Survey;
 use crate::bundle::Limit;
 use crate::model::{Entry, FileId};
 use crate::parse::lines::{Dialect, LogFormat, SAMPLE_BYTES, Sample, Stamp, console_times, test_start_times};
-use crate::parse::objects::Body;
 use crate::parse::split_lines;
 use crate::time::grammar::date_time;
 use crate::time::{Period, Span, Timestamp, Years};
@@ -51,7 +50,7 @@ pub(super) struct DatedLog {
 
 impl Dating {
     /// `entries` are those of objects, Events and cloud records.
-    pub(super) fn settle(files: &Arc<Files>, clock: &Clock, entries: &[Entry], objects: &[PlacedObject]) -> Self {
+    pub(super) fn settle(files: &Arc<Files>, clock: &Clock, entries: &[Entry], objects: &Objects) -> Self {
         let gathered = gather_time(files, clock);
         let newest = newest_date(files, entries);
         Self {
@@ -152,12 +151,12 @@ fn newest_date(files: &Files, entries: &[Entry]) -> Option<Timestamp> {
     in_logs.max(in_cluster).or_else(|| entries.iter().map(Entry::time).max())
 }
 
-fn launches(objects: &[PlacedObject]) -> Vec<Launch> {
+fn launches(objects: &Objects) -> Vec<Launch> {
     let mut launches = Vec::new();
-    for placed in objects {
-        let (Body::Machine(machine), Some(time)) = (&placed.object.body, placed.object.created) else { continue };
+    for (_, object, machine) in objects.machines() {
+        let Some(time) = object.created else { continue };
         let id = machine.provider_id.as_ref().and_then(|id| id.rsplit('/').next());
-        for name in [Some(&*placed.object.name), id, machine.instance_id.as_deref()].into_iter().flatten() {
+        for name in [Some(&*object.name), id, machine.instance_id.as_deref()].into_iter().flatten() {
             launches.push(Launch { name: name.to_owned(), time });
         }
     }

@@ -4,11 +4,13 @@
 //! search finds in journals and Events: enough for every verdict. What it leaves is
 //! `Pending`, which step two reads, and only when it is asked for.
 
+mod batch;
 mod clock;
 mod dating;
 mod documents;
 mod files;
 mod lifecycle_logs;
+mod objects;
 mod overlap;
 mod pending;
 mod plan;
@@ -22,28 +24,21 @@ use std::sync::Arc;
 
 use rayon::prelude::*;
 
+pub(crate) use batch::Batch;
 pub(crate) use clock::{Clock, Shift};
 pub(crate) use dating::Dating;
+pub(crate) use documents::Place;
 pub(crate) use files::Files;
+pub(crate) use objects::Objects;
 pub(crate) use pending::Pending;
 pub(crate) use plan::{Log, Plan};
 pub(crate) use progress::Progress;
-pub(crate) use recorder::PlacedObject;
 pub(crate) use texts::{Mention, Text, TextReader, TextStore};
 
 use crate::bundle::Bundle;
 use crate::error::Error;
-use crate::model::{Entry, Fact, Problem};
+use crate::model::Fact;
 use crate::rules::Rules;
-
-/// Entries, and what was lost or dropped in reading them.
-#[derive(Default)]
-pub(crate) struct Batch {
-    pub(crate) entries: Vec<Entry>,
-    pub(crate) problems: Vec<Problem>,
-    /// Entries and objects that were dropped because another file holds them too.
-    pub(crate) copies: usize,
-}
 
 /// The outcome of step one.
 pub(crate) struct Loaded {
@@ -51,7 +46,7 @@ pub(crate) struct Loaded {
     pub(crate) dating: Arc<Dating>,
     pub(crate) texts: Arc<TextStore>,
     pub(crate) pending: Pending,
-    pub(crate) objects: Vec<PlacedObject>,
+    pub(crate) objects: Objects,
     /// Some objects were lost to damage, so a missing one proves nothing.
     pub(crate) objects_lost: bool,
     /// The lifecycle scope, in order, not yet linked to machines.

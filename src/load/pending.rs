@@ -6,7 +6,7 @@ use aho_corasick::AhoCorasick;
 use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
-use super::Batch;
+use super::batch::Batch;
 use super::dating::Dating;
 use super::documents::Content;
 use super::plan::{Log, Plan};

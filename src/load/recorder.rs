@@ -4,10 +4,11 @@ use std::mem::discriminant;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::Batch;
+use super::batch::Batch;
 use super::clock::Clock;
 use super::documents::{Document, Documents, Place};
 use super::files::Files;
+use super::objects::Objects;
 use super::texts::ComposedText;
 use crate::model::{Entry, Fact, FileId, Form, ObjectId};
 use crate::parse::Composed;
@@ -15,15 +16,9 @@ use crate::parse::objects::event::Event;
 use crate::parse::objects::{Object, ParsedObject};
 use crate::rules::{Rules, Speaker};
 
-/// An object, and where it came from.
-pub(crate) struct PlacedObject {
-    pub(crate) object: Object,
-    pub(crate) place: Place,
-}
-
 #[derive(Default)]
 pub(super) struct Recorded {
-    pub(super) objects: Vec<PlacedObject>,
+    pub(super) objects: Objects,
     pub(super) lifecycle: Batch,
     pub(super) facts: Vec<Fact>,
     pub(super) texts: Vec<ComposedText>,
@@ -89,13 +84,13 @@ impl Recorder<'_> {
         for flaw in &parsed.flaws {
             self.out.lifecycle.problems.push(self.files.problem(place.file, Some(place.line), flaw));
         }
-        let id = ObjectId(self.out.objects.len() as u32);
+        let id = self.out.objects.next_id();
         for composed in parsed.entries {
             self.in_lifecycle(place, composed, Origin::Object(id));
         }
         let shift = self.clock.shift_of(&self.files.bundle, place.file);
         let object = Object { created: parsed.object.created.map(|time| time + shift), ..parsed.object };
-        self.out.objects.push(PlacedObject { object, place });
+        self.out.objects.push(object, place);
     }
 
     fn event(&mut self, place: Place, event: Event) {

@@ -2,7 +2,7 @@
 
 use std::cmp::Ordering;
 
-use super::FileId;
+use super::ids::FileId;
 use crate::time::Timestamp;
 use crate::vocab::{Level, Source};
 

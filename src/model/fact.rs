@@ -1,6 +1,8 @@
 //! What an entry says about a machine's life, in words that do not drift between releases.
 
-use super::{Component, Entry, ObjectId};
+use super::component::Component;
+use super::entry::Entry;
+use super::ids::ObjectId;
 use crate::time::Timestamp;
 use crate::vocab::{Cause, vocabulary};
 

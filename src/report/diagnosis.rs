@@ -52,7 +52,7 @@ pub(super) fn document(report: Report<'_>) -> Document<'_> {
         schema: SCHEMA,
         cluster: ClusterJson::of(report.cluster),
         findings: report.findings(),
-        machines: report.subjects().map(Machine::of).map(digest).collect(),
+        machines: report.subjects().map(|subject| Machine::of(report.cluster, subject)).map(digest).collect(),
         problems: report.cluster.problems(),
     }
 }

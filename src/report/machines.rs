@@ -9,7 +9,7 @@ use super::selection::Report;
 use super::style::{PLAIN, severity_ink};
 use super::table::Column::{Left, Right};
 use super::table::Table;
-use crate::cluster::Machine;
+use crate::cluster::{Episode, Machine};
 use crate::lifecycle::Subject;
 use crate::model::Stage;
 use crate::vocab::{Milestone, Severity};
@@ -20,8 +20,15 @@ const UNKNOWN: &str = "-";
 #[derive(Serialize)]
 struct Document {
     schema: u32,
-    cluster: ClusterJson,
+    cluster: ClusterWithEpisodes,
     machines: Vec<Machine>,
+}
+
+#[derive(Serialize)]
+struct ClusterWithEpisodes {
+    #[serde(flatten)]
+    about: ClusterJson,
+    episodes: Vec<Episode>,
 }
 
 pub(super) struct StageColumn {
@@ -89,6 +96,7 @@ pub(crate) fn text(out: &mut dyn Write, report: Report<'_>) -> io::Result<()> {
 }
 
 pub(crate) fn json(out: &mut dyn Write, report: Report<'_>) -> io::Result<()> {
-    let machines = report.subjects().map(Machine::of).collect();
-    write_json(out, &Document { schema: SCHEMA, cluster: ClusterJson::of(report.cluster), machines })
+    let machines = report.subjects().map(|subject| Machine::of(report.cluster, subject)).collect();
+    let cluster = ClusterWithEpisodes { about: ClusterJson::of(report.cluster), episodes: report.cluster.episodes() };
+    write_json(out, &Document { schema: SCHEMA, cluster, machines })
 }

@@ -3,6 +3,7 @@
 //! Invariant: text from a bundle stays text in every format, and secrets in it
 //! are masked unless the user asks otherwise.
 
+pub(crate) mod axis;
 pub(crate) mod diagnosis;
 mod escape;
 pub(crate) mod html;

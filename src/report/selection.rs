@@ -1,5 +1,7 @@
 //! What a report is about. Every format reads the cluster through this.
 
+use rustc_hash::FxHashSet;
+
 use super::style::Style;
 use crate::cluster::Cluster;
 use crate::diagnose::Finding;
@@ -39,12 +41,18 @@ impl<'a> Report<'a> {
         let mut findings = Vec::new();
         for finding in self.cluster.findings() {
             let narrowed = match self.machines {
-                Some(_) => finding.narrowed(&self.cluster.history, |id| self.includes(id)),
+                Some(_) => {
+                    finding.narrowed(&self.cluster.history, |part| part.machines.iter().any(|&id| self.includes(id)))
+                }
                 None => Some(finding.clone()),
             };
             if let Some(finding) = narrowed {
                 findings.push(self.masked(finding));
             }
+        }
+        let ids: FxHashSet<String> = findings.iter().map(|finding| finding.id.clone()).collect();
+        for finding in &mut findings {
+            finding.because.retain(|cause| ids.contains(cause));
         }
         findings
     }

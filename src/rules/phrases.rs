@@ -50,7 +50,7 @@ struct PhraseFile {
 struct PhraseTable {
     words: Vec<String>,
     patterns: Vec<Pattern>,
-    #[cfg_attr(not(test), expect(dead_code, reason = "only the tests run the examples"))]
+    #[allow(dead_code, reason = "only the tests run the examples")]
     examples: Vec<super::file::Example>,
 }
 

@@ -117,7 +117,7 @@ impl Timestamp {
         format!("{} {}", self.date(), self.clock())
     }
 
-    /// The date in a `strftime` layout, for writing made-up logs.
+    /// In a `strftime` layout.
     pub(crate) fn layout(self, layout: &str) -> String {
         use fmt::Write;
         let mut out = String::new();

@@ -3,9 +3,9 @@
 use rayon::prelude::*;
 use regex::Regex;
 
+use super::index::Position;
 use super::links::ByLinkSet;
-use super::rows::Position;
-use super::sieve::Sieve;
+use super::sieve::{Sieve, Stale};
 use super::storage::Timeline;
 use crate::load::TextReader;
 use crate::model::{Entry, MachineId};
@@ -16,9 +16,6 @@ use crate::vocab::{Level, Source};
 const ENTRIES_A_THREAD: usize = 16 << 10;
 /// Fewer entries than this are decoded faster than every file is searched.
 const WORTH_SIEVING: usize = 100_000;
-
-/// Says whether whoever asked has lost interest in the answer.
-pub(crate) type Stale<'a> = &'a (dyn Fn() -> bool + Sync);
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Filter {

@@ -5,14 +5,16 @@ use std::hash::{Hash, Hasher};
 use rayon::prelude::*;
 use rustc_hash::FxHasher;
 
-use super::rows::Position;
-use super::storage::Timeline;
-use crate::load::TextReader;
-use crate::model::{Entry, LinkSet, MachineId};
+use super::links::ByLinkSet;
+use crate::load::{TextReader, TextStore};
+use crate::model::{Entry, LinkSet};
 use crate::vocab::Level;
 
 /// Later words seldom tell two lines apart.
 const WORDS_COMPARED: usize = 40;
+
+/// Where an entry is in its timeline.
+pub(super) type Position = u32;
 
 /// The same for entries that differ only in counters, times and ids.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -49,9 +51,9 @@ pub(super) struct Index {
 }
 
 impl Index {
-    pub(super) fn of(timeline: &Timeline) -> Self {
+    pub(super) fn of(entries: &[Entry], texts: &TextStore) -> Self {
         let (mut linked, mut notable) = (Vec::new(), Vec::new());
-        for (position, entry) in (0..).zip(&timeline.entries) {
+        for (position, entry) in (0..).zip(entries) {
             if entry.link_set() != LinkSet::default() {
                 linked.push(position);
             }
@@ -60,14 +62,13 @@ impl Index {
             }
         }
         let describe = |reader: &mut TextReader<'_>, position: Position| {
-            let entry = &timeline.entries[position as usize];
+            let entry = &entries[position as usize];
             Linked { position, links: entry.link_set(), likeness: Likeness::of(entry, reader) }
         };
-        Self { linked: linked.into_par_iter().map_init(|| timeline.texts.reader(), describe).collect(), notable }
+        Self { linked: linked.into_par_iter().map_init(|| texts.reader(), describe).collect(), notable }
     }
 
-    pub(super) fn positions_of(&self, timeline: &Timeline, machines: &[MachineId]) -> Vec<Position> {
-        let wanted = timeline.table.naming(machines);
+    pub(super) fn positions_of(&self, wanted: &ByLinkSet<bool>) -> Vec<Position> {
         self.linked.iter().filter(|linked| *wanted.get(linked.links)).map(|linked| linked.position).collect()
     }
 

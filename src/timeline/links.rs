@@ -146,6 +146,17 @@ impl<'a> Linker<'a> {
         };
         self.links.sort_unstable_by_key(|link| (link.machine, link.via != most_telling, link.via));
         self.links.dedup_by_key(|link| link.machine);
+        self.with_links(entry)
+    }
+
+    /// For an entry whose text would mislead.
+    pub(super) fn link_by_name(&mut self, entry: Entry, machine: MachineId) -> Entry {
+        self.links = vec![Link { machine, via: Via::Name }];
+        self.with_links(entry)
+    }
+
+    #[inline]
+    fn with_links(&mut self, entry: Entry) -> Entry {
         if let Some(&set) = self.known.get(&*self.links) {
             return entry.with_link_set(set);
         }

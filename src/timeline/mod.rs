@@ -11,8 +11,9 @@ mod rows;
 mod sieve;
 mod storage;
 
-pub(crate) use filter::{Filter, Stale, compile_regex};
+pub(crate) use filter::{Filter, compile_regex};
 pub(crate) use index::Likeness;
 pub(crate) use links::ByLinkSet;
 pub(crate) use rows::Rows;
+pub(crate) use sieve::Stale;
 pub(crate) use storage::Timeline;

@@ -2,15 +2,13 @@
 
 use std::sync::Arc;
 
-use super::filter::{self, Filter, Stale};
-use super::index::{Likeness, is_notable};
+use super::filter::{self, Filter};
+use super::index::{Likeness, Position, is_notable};
 use super::links::ByLinkSet;
+use super::sieve::Stale;
 use super::storage::Timeline;
 use crate::load::TextReader;
 use crate::model::{Entry, Link};
-
-/// Where an entry is in its timeline.
-pub(super) type Position = u32;
 
 /// Cheap to clone.
 #[derive(Clone)]
@@ -99,7 +97,7 @@ impl Rows {
             return self.clone();
         }
         if let (None, Some(index), Some(machines)) = (&self.chosen, self.timeline.index.get(), &filter.machines) {
-            let theirs = self.with(index.positions_of(&self.timeline, machines));
+            let theirs = self.with(index.positions_of(&self.timeline.table.naming(machines)));
             return theirs.filtered(&Filter { machines: None, ..filter.clone() }, stale);
         }
         self.with(filter::apply(filter, &self.timeline, self.chosen.as_deref().map(Vec::as_slice), stale))

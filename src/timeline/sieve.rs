@@ -9,7 +9,6 @@ use rayon::prelude::*;
 use regex::{Regex, bytes};
 use regex_syntax::hir::{Class, ClassUnicode, ClassUnicodeRange, Hir, HirKind, Repetition};
 
-use super::filter::Stale;
 use crate::load::Files;
 use crate::model::{Entry, EntryKey, FileId};
 use crate::parse::line_start;
@@ -19,6 +18,9 @@ const WINDOW: u64 = 512 << 10;
 const OVERHANG: u64 = 8 << 10;
 /// With more hits than this, the sieve saves too little for its memory.
 const MOST_HITS: usize = 1 << 20;
+
+/// Says whether whoever asked has lost interest in the answer.
+pub(crate) type Stale<'a> = &'a (dyn Fn() -> bool + Sync);
 
 pub(super) struct Sieve {
     /// The lines that could match, in order.
@@ -63,7 +65,9 @@ impl Sieve {
         let parts: Vec<Hir> =
             patterns.iter().map(|pattern| regex_syntax::parse(pattern.as_str()).ok()).collect::<Option<_>>()?;
         let any = Hir::alternation(parts.iter().map(loosened).collect());
-        any.properties().minimum_len().filter(|&len| len > 0)?;
+        if any.properties().minimum_len().is_none_or(|len| len == 0) {
+            return None;
+        }
         let pattern = bytes::Regex::new(&any.to_string()).ok()?;
 
         let windows = files.logs().flat_map(|(file, _)| {
@@ -73,8 +77,10 @@ impl Sieve {
         let count = AtomicUsize::new(0);
         let search = |(pattern, buffer): &mut (bytes::Regex, Vec<u8>), (file, start): (FileId, u64)| {
             files.bundle.content(file).ok()?.read_into(start..start + WINDOW + OVERHANG, buffer).ok()?;
-            let hits: Vec<EntryKey> =
-                lines_with(pattern, buffer, start == 0).map(|at| EntryKey::of_line(file, start + at as u64)).collect();
+            let hits: Vec<EntryKey> = lines_with(pattern, buffer, start == 0)
+                .into_iter()
+                .map(|at| EntryKey::of_line(file, start + at as u64))
+                .collect();
             (count.fetch_add(hits.len(), Relaxed) < MOST_HITS && !stale()).then_some(hits)
         };
         let hits = windows.collect::<Vec<_>>().into_par_iter().map_init(|| (pattern.clone(), Vec::new()), search);
@@ -94,14 +100,18 @@ impl Sieve {
 }
 
 /// Where each line starts that matches, or that runs on past the overhang.
-fn lines_with<'a>(pattern: &'a bytes::Regex, bytes: &'a [u8], from_top: bool) -> impl Iterator<Item = usize> + 'a {
-    let line_after = move |at: usize| memchr::memchr(b'\n', &bytes[at..]).map_or(bytes.len(), |found| at + found + 1);
+fn lines_with(pattern: &bytes::Regex, bytes: &[u8], from_top: bool) -> Vec<usize> {
+    let line_after = |at: usize| memchr::memchr(b'\n', &bytes[at..]).map_or(bytes.len(), |found| at + found + 1);
+    let mut starts = Vec::new();
+    // Any other window begins inside a line, which the window before it has searched.
     let mut at = if from_top { 0 } else { line_after(0) };
-    let matching = std::iter::from_fn(move || {
-        let hit = pattern.find_at(bytes, at)?.start();
-        at = line_after(hit);
-        Some(line_start(bytes, hit))
-    });
-    matching
-        .chain(Some(line_start(bytes, bytes.len())).filter(move |&start| start as u64 <= WINDOW && start < bytes.len()))
+    while let Some(hit) = pattern.find_at(bytes, at) {
+        starts.push(line_start(bytes, hit.start()));
+        at = line_after(hit.start());
+    }
+    let last_line = line_start(bytes, bytes.len());
+    if last_line < bytes.len() && last_line as u64 <= WINDOW {
+        starts.push(last_line);
+    }
+    starts
 }

@@ -25,17 +25,16 @@ pub(crate) struct Timeline {
 
 impl Timeline {
     /// `batch` is in order.
-    pub(crate) fn of_lifecycle(
-        mut batch: Batch,
-        texts: &Arc<TextStore>,
-        roster: &Roster,
-        guesses: &Guesses<'_>,
-    ) -> Self {
+    pub(crate) fn of_lifecycle(mut batch: Batch, texts: &Arc<TextStore>, roster: &Roster, guesses: &Guesses) -> Self {
         let finder = IdentityFinder::with_request_ids(roster);
         let table = SharedLinkTable::new(LinkTable::default());
         batch.entries.par_chunks_mut(ENTRIES_A_THREAD).for_each(|chunk| {
             let (mut reader, mut linker) = (texts.reader(), Linker::new(roster, &finder, &table));
             for entry in chunk {
+                if let Some(machine) = roster.namesake_at(texts.place(entry)) {
+                    *entry = linker.link_by_name(*entry, machine);
+                    continue;
+                }
                 let candidates = guesses.candidates(entry);
                 *entry = reader.with_mention(entry, |mention| linker.link(*entry, &mention, candidates));
             }
@@ -98,6 +97,6 @@ impl Timeline {
     /// Spends time and memory now, so that many later queries are instant. It changes no result.
     pub(crate) fn prepare_for_browsing(&self) {
         self.texts.remember_events(&self.entries);
-        let _ = self.index.set(Index::of(self));
+        let _ = self.index.set(Index::of(&self.entries, &self.texts));
     }
 }

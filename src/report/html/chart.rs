@@ -5,17 +5,20 @@
 use serde::Serialize;
 
 use crate::cluster::Cluster;
+use crate::episodes::{Drawing, Ending, Look};
 use crate::lifecycle::Subject;
-use crate::report::lanes::{Axis, Lane, Phase};
+use crate::report::axis::{Axis, Tick};
+use crate::report::lanes;
 
 const TICKS: usize = 8;
 
 #[derive(Default, Serialize)]
+#[serde(rename_all = "camelCase")]
 pub(super) struct Chart {
-    ticks: Vec<Tick>,
+    ticks: Vec<TickMark>,
     /// Where time is left out.
     cuts: Vec<f64>,
-    outages: Vec<OutageBar>,
+    cluster_lanes: Vec<ClusterLaneData>,
     /// One for each machine, to be written beside the rest of its data.
     #[serde(skip)]
     pub(super) lanes: Vec<LaneData>,
@@ -27,47 +30,65 @@ pub(super) struct LaneData {
     endings: Vec<EndingMark>,
 }
 
+#[derive(Serialize)]
+struct ClusterLaneData {
+    name: String,
+    word: &'static str,
+    troubled: bool,
+    #[serde(flatten)]
+    lane: LaneData,
+}
+
 /// Position and label.
 #[derive(Serialize)]
-struct Tick(f64, String);
+struct TickMark(f64, String);
 
-/// Component, start and end.
+/// Phase, look, start, end and duration.
 #[derive(Serialize)]
-struct OutageBar(String, f64, f64);
-
-/// Phase, start, end and duration.
-#[derive(Serialize)]
-struct SegmentBar(Phase, f64, f64, String);
+struct SegmentBar(&'static str, Look, f64, f64, String);
 
 /// Kind and position.
 #[derive(Serialize)]
-struct EndingMark(String, f64);
+struct EndingMark(Ending, f64);
 
 /// The only place where lanes become page data.
 pub(super) fn chart(cluster: &Cluster, subjects: &[Subject<'_>]) -> Chart {
-    let lanes: Vec<Lane> = subjects.iter().map(|subject| Lane::of(*subject)).collect();
-    let axis = Axis::of(lanes.iter());
-    let at = |time| percent(axis.position(time));
-
+    let drawings: Vec<Drawing> = subjects.iter().map(|subject| lanes::of_machine(cluster, subject.id)).collect();
+    let axis = Axis::of(drawings.iter());
     let mut chart = Chart { cuts: axis.cuts().map(percent).collect(), ..Chart::default() };
-    for (position, label) in axis.ticks(TICKS) {
-        chart.ticks.push(Tick(percent(position), label));
+    for Tick { position, label } in axis.ticks(TICKS) {
+        chart.ticks.push(TickMark(percent(position), label));
     }
-    for outage in &cluster.diagnosis.outages {
-        let until = outage.until.unwrap_or(cluster.history.now);
-        chart.outages.push(OutageBar(outage.component.to_string(), at(outage.from), at(until)));
+    for lane in lanes::of_cluster(cluster) {
+        let (word, troubled) = (lane.word(), lane.shows_trouble());
+        chart.cluster_lanes.push(ClusterLaneData {
+            lane: place(&lane.drawing, &axis),
+            name: lane.name,
+            word,
+            troubled,
+        });
     }
-    for lane in &lanes {
-        let mut data = LaneData::default();
-        for &(phase, from, to) in &lane.segments {
-            data.segments.push(SegmentBar(phase, at(from), at(to), to.since(from).to_string()));
-        }
-        for &(ending, time) in &lane.endings {
-            data.endings.push(EndingMark(format!("{ending:?}").to_lowercase(), at(time)));
-        }
-        chart.lanes.push(data);
-    }
+    chart.lanes = drawings.iter().map(|drawing| place(drawing, &axis)).collect();
     chart
+}
+
+fn place(drawing: &Drawing, axis: &Axis) -> LaneData {
+    let at = |time| percent(axis.position(time));
+    let mut data = LaneData::default();
+    for stretch in &drawing.stretches {
+        let (phase, period) = (stretch.phase, stretch.period);
+        data.segments.push(SegmentBar(
+            phase.name,
+            phase.look,
+            at(period.from),
+            at(period.until),
+            period.length().to_string(),
+        ));
+    }
+    for sign in &drawing.signs {
+        data.endings.push(EndingMark(sign.ending, at(sign.time)));
+    }
+    data
 }
 
 /// To three decimals, which is finer than any screen.

@@ -28,7 +28,7 @@ pub(super) fn write(sheet: &mut Sheet, context: &ViewContext<'_>, id: MachineId)
             sheet.field(label, &values.join(", "));
         }
     }
-    for csr in &subject.story.csrs {
+    for csr in subject.csrs() {
         let outcome =
             csr.approved.map_or("not approved".to_owned(), |approved| format!("approved {}", approved.time().clock()));
         let doubt = if csr.guessed { " (inferred to be this machine's)" } else { "" };
@@ -40,7 +40,7 @@ pub(super) fn write(sheet: &mut Sheet, context: &ViewContext<'_>, id: MachineId)
 
     let mut texts = history.texts.reader();
     for (kind, index) in [("Machine", identity.machine_object), ("Node", identity.node_object)] {
-        let Some(place) = index.map(|index| history.objects[index].place) else {
+        let Some(place) = index.map(|index| history.objects.place(index)) else {
             sheet.heading(format!("No {kind} object is in these files"));
             continue;
         };

@@ -3,8 +3,8 @@
 use ratatui::text::Span;
 
 use super::sheet::{LineAction, Sheet};
-use crate::lifecycle::{Subject, median, stage_start};
-use crate::model::MachineId;
+use crate::lifecycle::{Subject, median};
+use crate::model::{MachineId, Stage};
 use crate::report::machines::stage_cell;
 use crate::text::{count, fit};
 use crate::time;
@@ -68,7 +68,7 @@ fn waited_so_far(subject: Subject<'_>, stage: Milestone) -> Option<time::Span> {
     if subject.moments().any(|(reached, _)| reached >= stage) {
         return None;
     }
-    let since = subject.reached(stage_start(stage)?)?;
+    let since = subject.reached(Stage::ending_at(stage)?.start)?;
     Some(subject.history.now.since(since))
 }
 

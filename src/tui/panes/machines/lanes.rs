@@ -1,35 +1,38 @@
 //! All drawing of lanes: their glyphs, their legend and their ruler. No other file of the explorer knows a phase.
 
+use std::collections::BTreeSet;
+
 use ratatui::Frame;
 use ratatui::layout::{Rect, Size};
 use ratatui::text::{Line, Span};
 
 use crate::cluster::Cluster;
+use crate::episodes::{Drawing, Ending, Look, Phase};
 use crate::model::MachineId;
-use crate::report::lanes::{Axis, Ending, Lane, Phase};
-use crate::time::Timestamp;
+use crate::report::axis::{Axis, Tick};
+use crate::report::lanes::{self, ClusterLane};
+use crate::time::{Period, Timestamp};
 use crate::tui::theme::{self, Glyph};
 
 const TIME_CUT: Glyph = Glyph::new("┊", theme::QUIET);
-const OUTAGE: Glyph = Glyph::new("×", theme::ERROR);
-const ENDINGS: [Ending; 4] = [Ending::Ready, Ending::Stuck, Ending::Going, Ending::Gone];
 
-/// A shorter screen has a line for one component's outages only.
+/// A shorter screen has room for one of the cluster's lanes only.
 const TALL_SCREEN: u16 = 30;
-const MOST_OUTAGES: usize = 3;
+const MOST_CLUSTER_LANES: usize = 3;
 const COLUMNS_PER_TICK: usize = 11;
 const TICK_GAP: usize = 2;
 /// A legend item's glyph and two spaces, and the space that ends the legend.
 const LEGEND_MARGINS: usize = 4;
 
-fn phase_glyph(phase: Phase) -> Glyph {
-    match phase {
-        Phase::Launch => Glyph::new("░", theme::QUIET),
-        Phase::Boot => Glyph::new("▒", theme::ACCENT),
-        Phase::FirstBoot => Glyph::new("▓", theme::PURPLE),
-        Phase::Join => Glyph::new("█", theme::TEAL),
-        Phase::ServingWait => Glyph::new("╌", theme::WARNING),
-        Phase::Delete => Glyph::new("▞", theme::BROWN),
+fn look_glyph(look: Look) -> Glyph {
+    match look {
+        Look::Faint => Glyph::new("░", theme::QUIET),
+        Look::Light => Glyph::new("▒", theme::ACCENT),
+        Look::Dark => Glyph::new("▓", theme::PURPLE),
+        Look::Solid => Glyph::new("█", theme::TEAL),
+        Look::Dashed => Glyph::new("╌", theme::WARNING),
+        Look::Hatched => Glyph::new("▞", theme::BROWN),
+        Look::Crossed => Glyph::new("×", theme::ERROR),
     }
 }
 
@@ -51,24 +54,23 @@ fn ending_word(ending: Ending) -> &'static str {
     }
 }
 
-/// The controllers whose outages get lanes of their own, below the machines'.
-pub(crate) fn outage_components(cluster: &Cluster, screen: Size) -> Vec<&'static str> {
-    let mut components: Vec<&str> = cluster.diagnosis.outages.iter().map(|outage| outage.component).collect();
-    components.dedup();
-    components.truncate(if screen.height >= TALL_SCREEN { MOST_OUTAGES } else { 1 });
-    components
+/// The cluster's own lanes, which go below the machines'.
+pub(crate) fn cluster_lanes(cluster: &Cluster, screen: Size) -> Vec<ClusterLane> {
+    let mut lanes = lanes::of_cluster(cluster);
+    lanes.truncate(if screen.height >= TALL_SCREEN { MOST_CLUSTER_LANES } else { 1 });
+    lanes
 }
 
 /// The lanes in sight, on one axis.
 pub(crate) struct LaneChart {
-    lanes: Vec<Lane>,
+    lanes: Vec<Drawing>,
     axis: Axis,
     width: usize,
 }
 
 impl LaneChart {
     pub(crate) fn new(cluster: &Cluster, machines: &[MachineId], width: usize) -> Self {
-        let lanes: Vec<Lane> = machines.iter().map(|&id| Lane::of(cluster.history.subject(id))).collect();
+        let lanes: Vec<Drawing> = machines.iter().map(|&id| lanes::of_machine(cluster, id)).collect();
         Self { axis: Axis::of(lanes.iter()), lanes, width }
     }
 
@@ -77,30 +79,30 @@ impl LaneChart {
         self.lanes.iter().map(|lane| self.track(lane)).collect()
     }
 
-    fn track(&self, lane: &Lane) -> Vec<Span<'static>> {
+    fn track(&self, lane: &Drawing) -> Vec<Span<'static>> {
         let mut cells = vec![theme::BLANK; self.width];
-        for &(phase, from, to) in &lane.segments {
-            self.paint(&mut cells, from, to, phase_glyph(phase));
+        for stretch in &lane.stretches {
+            self.paint(&mut cells, stretch.period.from, stretch.period.until, look_glyph(stretch.phase.look));
         }
         for cut in self.axis.cuts() {
             if let Some(cell) = cells.get_mut(self.column(cut)) {
                 *cell = TIME_CUT;
             }
         }
-        for &(ending, time) in &lane.endings {
-            self.paint(&mut cells, time, time, ending_glyph(ending));
+        for sign in &lane.signs {
+            self.paint(&mut cells, sign.time, sign.time, ending_glyph(sign.ending));
         }
         spans(&cells)
     }
 
-    /// `None` if none of the component's outages is on the axis.
-    pub(crate) fn outage_track(&self, cluster: &Cluster, component: &str) -> Option<Vec<Span<'static>>> {
+    /// `None` if nothing of the lane is on the machines' axis.
+    pub(crate) fn cluster_track(&self, lane: &ClusterLane) -> Option<Vec<Span<'static>>> {
         let mut cells = vec![theme::BLANK; self.width];
         let mut is_in_sight = false;
-        for outage in &cluster.diagnosis.outages {
-            let until = outage.until.unwrap_or(cluster.gathered_at());
-            if outage.component == component && (self.axis.covers(outage.from) || self.axis.covers(until)) {
-                self.paint(&mut cells, outage.from, until, OUTAGE);
+        for stretch in &lane.drawing.stretches {
+            let Period { from, until } = stretch.period;
+            if self.axis.covers(from) || self.axis.covers(until) {
+                self.paint(&mut cells, from, until, look_glyph(stretch.phase.look));
                 is_in_sight = true;
             }
         }
@@ -116,15 +118,15 @@ impl LaneChart {
                 line.push_span(Span::styled(format!(" {word}"), theme::QUIET));
             }
         };
-        for &phase in Phase::ALL {
-            if self.lanes.iter().flat_map(|lane| &lane.segments).any(|&(drawn, ..)| drawn == phase) {
-                explain(phase_glyph(phase), phase.as_str());
-            }
+        let phases: BTreeSet<Phase> =
+            self.lanes.iter().flat_map(|lane| &lane.stretches).map(|stretch| stretch.phase).collect();
+        for phase in phases {
+            explain(look_glyph(phase.look), phase.name);
         }
-        for ending in ENDINGS {
-            if self.lanes.iter().flat_map(|lane| &lane.endings).any(|&(drawn, _)| drawn == ending) {
-                explain(ending_glyph(ending), ending_word(ending));
-            }
+        let endings: BTreeSet<Ending> =
+            self.lanes.iter().flat_map(|lane| &lane.signs).map(|sign| sign.ending).collect();
+        for ending in endings {
+            explain(ending_glyph(ending), ending_word(ending));
         }
         if self.axis.cuts().next().is_some() {
             explain(TIME_CUT, "time cut");
@@ -138,7 +140,7 @@ impl LaneChart {
     /// `ruler` is the line above the tracks, and as wide as they are.
     pub(crate) fn draw_ticks(&self, frame: &mut Frame<'_>, ruler: Rect) {
         let mut free_from = 0;
-        for (position, label) in self.axis.ticks(self.width / COLUMNS_PER_TICK) {
+        for Tick { position, label } in self.axis.ticks(self.width / COLUMNS_PER_TICK) {
             let column = self.column(position);
             if column >= free_from && column + label.len() <= usize::from(ruler.width) {
                 frame.buffer_mut().set_string(ruler.x + column as u16, ruler.y, &label, theme::QUIET);

@@ -8,9 +8,10 @@ use ratatui::layout::{Position, Rect, Size};
 use ratatui::text::{Line, Span};
 use unicode_width::UnicodeWidthStr;
 
-use super::lanes::{LaneChart, outage_components};
+use super::lanes::{LaneChart, cluster_lanes};
 use crate::cluster::{Cluster, Trouble};
 use crate::model::MachineId;
+use crate::report::lanes::ClusterLane;
 use crate::text::{clip, clip_start, count, fit};
 use crate::time::Timestamp;
 use crate::tui::context::{ViewContext, first_seen};
@@ -48,8 +49,8 @@ pub(crate) struct MachinesPane {
     listed: Vec<MachineId>,
     /// The first row in sight.
     top: usize,
-    /// The components that have a lane below the machines'.
-    outages: Vec<&'static str>,
+    /// The lanes below the machines'.
+    cluster_lanes: Vec<ClusterLane>,
     /// Whether the timeline has yet to follow a new choice.
     changed: bool,
 }
@@ -76,7 +77,7 @@ impl MachinesPane {
             order: MachineOrder::Trouble,
             listed: Vec::new(),
             top: 0,
-            outages: Vec::new(),
+            cluster_lanes: Vec::new(),
             changed: false,
         };
         pane.list();
@@ -120,12 +121,12 @@ impl MachinesPane {
 
     /// From the whole roster, so that the panes hold still while a filter is typed.
     pub(crate) fn wanted_lines(&self, screen: Size) -> usize {
-        1 + self.cluster.history.roster.machines.len() + outage_components(&self.cluster, screen).len()
+        1 + self.cluster.history.roster.machines.len() + cluster_lanes(&self.cluster, screen).len()
     }
 
     pub(crate) fn place(&mut self, area: Rect, screen: Size) {
         self.area = area;
-        self.outages = outage_components(&self.cluster, screen);
+        self.cluster_lanes = cluster_lanes(&self.cluster, screen);
         self.reveal_cursor();
     }
 
@@ -230,9 +231,9 @@ impl MachinesPane {
         }
     }
 
-    /// How many rows fit above the outages.
+    /// How many rows fit above the cluster's lanes.
     fn height(&self) -> usize {
-        inner_height(self.area).saturating_sub(self.outages.len()).max(1)
+        inner_height(self.area).saturating_sub(self.cluster_lanes.len()).max(1)
     }
 
     fn reveal_cursor(&mut self) {
@@ -259,9 +260,9 @@ impl MachinesPane {
             line.extend(track);
             lines.push(line);
         }
-        for component in &self.outages {
-            if let Some(track) = chart.outage_track(&self.cluster, component) {
-                let label = fit(&format!("   {component} down"), widths.total());
+        for lane in &self.cluster_lanes {
+            if let Some(track) = chart.cluster_track(lane) {
+                let label = fit(&format!("   {} {}", lane.name, lane.word()), widths.total());
                 let mut line = Line::from(Span::styled(label, theme::QUIET));
                 line.extend(track);
                 lines.push(line);

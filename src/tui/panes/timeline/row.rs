@@ -185,7 +185,7 @@ impl<'a> RowPainter<'a> {
                 && let Some(moment) = self.context.subject(link.machine).moment(milestone)
                 && moment.entry == *entry
             {
-                return Some(MarkedMilestone { milestone, inferred: moment.inferred });
+                return Some(MarkedMilestone { milestone, inferred: moment.is_inferred() });
             }
         }
         None

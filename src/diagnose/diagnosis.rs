@@ -1,0 +1,41 @@
+//! The four steps from a history to its findings.
+
+use super::chain::Chains;
+use super::finding::Finding;
+use super::verdict::Verdicts;
+use super::{checks, merge, wording};
+use crate::episodes::Episodes;
+use crate::lifecycle::History;
+use crate::model::MachineId;
+
+pub(crate) struct Diagnosis {
+    /// Worst first.
+    pub(crate) findings: Vec<Finding>,
+    /// For each machine, the positions of its findings.
+    by_machine: Vec<Vec<usize>>,
+}
+
+impl Diagnosis {
+    pub(crate) fn of(history: &History, episodes: &Episodes) -> Self {
+        let verdicts = Verdicts::new(checks::run(history, episodes));
+        let chains = Chains::link(&verdicts);
+        let merged = merge::merge(&verdicts, &chains);
+        let findings = wording::write(history, &verdicts, &chains, &merged);
+
+        let mut by_machine = vec![Vec::new(); history.roster.machines.len()];
+        for (position, finding) in findings.iter().enumerate() {
+            for id in finding.parts.iter().flat_map(|part| &part.machines) {
+                let own = &mut by_machine[id.index()];
+                if own.last() != Some(&position) {
+                    own.push(position);
+                }
+            }
+        }
+        Self { findings, by_machine }
+    }
+
+    /// Worst first.
+    pub(crate) fn findings_about(&self, id: MachineId) -> impl Iterator<Item = &Finding> {
+        self.by_machine[id.index()].iter().map(|&position| &self.findings[position])
+    }
+}

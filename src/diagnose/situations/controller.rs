@@ -1,0 +1,50 @@
+//! A controller was down.
+
+use super::account::{Account, Aside, Reason, Teller};
+use crate::model::Component;
+use crate::time::Timestamp;
+use crate::vocab::Cause;
+
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Role {
+    /// It is why the machine has got no further.
+    Blamed,
+    /// The machine waited on it for a while.
+    Waited,
+}
+
+#[derive(PartialEq)]
+pub(crate) struct Downtime {
+    pub(crate) component: Component,
+    pub(crate) cause: Cause,
+    pub(crate) from: Timestamp,
+    pub(crate) until: Option<Timestamp>,
+    pub(crate) role: Aside<Role>,
+}
+
+impl Downtime {
+    pub(super) fn tell(&self, teller: &Teller<'_>) -> Account {
+        let Reason { clause, step } = self.as_reason();
+        Account::new(self.component.owner(), format!("{clause}. Machines waited {} on it.", teller.duration)).step(step)
+    }
+
+    pub(super) fn as_reason(&self) -> Reason {
+        let Self { component, from, .. } = self;
+        let (what, step) = match self.cause {
+            Cause::Oom => (
+                "was OOM-killed",
+                "Compare the container's memory use with its limit and with its Node's free memory".to_owned(),
+            ),
+            Cause::LeaseLost => (
+                "lost its lease",
+                "Check the API server and etcd at that time: a lease is lost when they stop answering".to_owned(),
+            ),
+            _ => ("crashed", format!("{} --previous", component.log_command())),
+        };
+        let clause = match self.until {
+            Some(until) => format!("{component} {what} and was idle from {} to {}", from.clock(), until.clock()),
+            None => format!("{component} {what} at {} and has not worked since", from.clock()),
+        };
+        Reason { clause, step }
+    }
+}

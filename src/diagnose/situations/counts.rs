@@ -1,0 +1,62 @@
+//! Machines, replicas and Nodes that do not add up.
+
+use super::account::{Account, Teller};
+use crate::model::{Component, Owner};
+use crate::text::{count, list_some};
+
+const SETS_SHOWN: usize = 3;
+
+#[derive(PartialEq)]
+pub(crate) enum Counts {
+    /// `are_orphans`: the Nodes without a Machine once had one.
+    Nodes {
+        nodes: usize,
+        machines: usize,
+        without_node: usize,
+        without_machine: usize,
+        are_orphans: bool,
+    },
+    Replicas {
+        sets: Vec<Shortfall>,
+        complaint: Option<String>,
+    },
+}
+
+#[derive(PartialEq)]
+pub(crate) struct Shortfall {
+    pub(crate) machine_set: String,
+    pub(crate) wanted: usize,
+    pub(crate) has: usize,
+}
+
+impl Counts {
+    pub(super) fn tell(&self, _: &Teller<'_>) -> Account {
+        match self {
+            &Self::Nodes { nodes, machines, without_node, without_machine, are_orphans } => {
+                let summary = format!("There are {} for {}.", count(nodes, "Node"), count(machines, "Machine"));
+                let lacking = if without_node == 1 { "one has".to_owned() } else { format!("{without_node} have") };
+                let have = if without_machine == 1 { "has" } else { "have" };
+                let how = if are_orphans {
+                    "outlived its Machine"
+                } else {
+                    "no Machine, as is usual for a host added by hand"
+                };
+                Account::new(Owner::MachineApi, summary)
+                    .and_if(without_node > 0, format!("The other findings say why {lacking} no Node."))
+                    .and_if(without_machine > 0, format!("{} {have} {how}.", count(without_machine, "Node")))
+                    .step("oc get machines,nodes -A -o wide")
+            }
+            Self::Replicas { sets, complaint } => {
+                let describe =
+                    |set: &Shortfall| format!("{} asks for {} and has {}", set.machine_set, set.wanted, set.has);
+                let sets: Vec<String> = sets.iter().map(describe).collect();
+                let mut summary =
+                    format!("MachineSet replicas do not match their Machines: {}.", list_some(&sets, SETS_SHOWN));
+                if let Some(complaint) = complaint {
+                    summary += &format!(" Its controller says: \"{complaint}\".");
+                }
+                Account::new(Owner::MachineApi, summary).step(Component::MachineSetController.log_command())
+            }
+        }
+    }
+}

@@ -1,0 +1,34 @@
+//! What a verdict says, as data, and the words for it. There is one file for each family of checks.
+//!
+//! Invariant: nothing here decides anything. Two verdicts with equal situations say the same, apart
+//! from how long it took.
+
+mod account;
+mod boot;
+mod controller;
+mod counts;
+mod csr;
+mod deletion;
+mod gap;
+mod instance;
+mod launch;
+mod node;
+mod remediation;
+mod situation;
+mod slow;
+mod test_overlap;
+
+pub(super) use account::{Account, Aside, Reason, Teller};
+pub(super) use boot::{Boot, HostStep, IgnitionFault, ImageAges, Silence};
+pub(super) use controller::{Downtime, Role};
+pub(super) use counts::{Counts, Shortfall};
+pub(super) use csr::{Csr, Refusal};
+pub(super) use deletion::{Deletion, Holdup, HookKind};
+pub(super) use gap::{Gap, Missing, ServerGap};
+pub(super) use instance::{Explanation, Instance, Sighting};
+pub(super) use launch::Launch;
+pub(super) use node::{Node, ProviderIds, Unready};
+pub(super) use remediation::RemediationLoop;
+pub(super) use situation::Situation;
+pub(super) use slow::{LongestStep, SlowStage, Yardstick};
+pub(super) use test_overlap::{TestMoment, TestOverlap};

@@ -1,0 +1,81 @@
+//! The list of families.
+
+use super::account::{Account, Reason, Teller};
+use super::boot::Boot;
+use super::controller::{Downtime, Role};
+use super::counts::Counts;
+use super::csr::Csr;
+use super::deletion::Deletion;
+use super::gap::Gap;
+use super::instance::Instance;
+use super::launch::Launch;
+use super::node::Node;
+use super::remediation::RemediationLoop;
+use super::slow::SlowStage;
+use super::test_overlap::TestOverlap;
+use crate::model::Component;
+
+/// Each name is a type with a method `tell`.
+macro_rules! families {
+    ($($family:ident,)+) => {
+        #[derive(PartialEq)]
+        pub(crate) enum Situation {
+            $($family($family),)+
+        }
+
+        $(impl From<$family> for Situation {
+            fn from(situation: $family) -> Self {
+                Self::$family(situation)
+            }
+        })+
+
+        impl Situation {
+            pub(crate) fn tell(&self, teller: &Teller<'_>) -> Account {
+                match self {
+                    $(Self::$family(situation) => situation.tell(teller),)+
+                }
+            }
+        }
+    };
+}
+
+families! {
+    Boot,
+    Counts,
+    Csr,
+    Deletion,
+    Downtime,
+    Gap,
+    Instance,
+    Launch,
+    Node,
+    RemediationLoop,
+    SlowStage,
+    TestOverlap,
+}
+
+impl Situation {
+    /// How its effects name it.
+    pub(crate) fn as_reason(&self) -> Option<Reason> {
+        match self {
+            Self::Downtime(downtime) => Some(downtime.as_reason()),
+            _ => None,
+        }
+    }
+
+    pub(crate) fn downed_component(&self) -> Option<Component> {
+        match self {
+            Self::Downtime(downtime) => Some(downtime.component),
+            _ => None,
+        }
+    }
+
+    pub(crate) fn blames_controller(&self) -> bool {
+        matches!(self, Self::Downtime(downtime) if downtime.role.0 == Role::Blamed)
+    }
+
+    /// A stage that was slow and has ended, as against one that is still awaited.
+    pub(crate) fn is_finished_stage(&self) -> bool {
+        matches!(self, Self::SlowStage(_))
+    }
+}

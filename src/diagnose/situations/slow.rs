@@ -1,0 +1,87 @@
+//! A stage that ended, but late.
+
+use super::account::{Account, Teller};
+use super::boot::HostStep;
+use crate::model::{Component, Owner};
+use crate::time::Span;
+use crate::vocab::Milestone as M;
+
+#[derive(PartialEq)]
+pub(crate) struct SlowStage {
+    pub(crate) start: M,
+    pub(crate) end: M,
+    pub(crate) yardstick: Yardstick,
+    pub(crate) longest_step: Option<LongestStep>,
+}
+
+/// What it is slow beside.
+#[derive(PartialEq)]
+pub(crate) enum Yardstick {
+    Siblings(Span),
+    Budget(Span),
+}
+
+/// The part of a first boot that took longest, by the host's own log.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct LongestStep {
+    pub(crate) took: Span,
+    pub(crate) step: HostStep,
+}
+
+impl SlowStage {
+    pub(super) fn tell(&self, teller: &Teller<'_>) -> Account {
+        let clauses: Vec<&str> = teller.reasons.iter().map(|reason| &*reason.clause).collect();
+        let why = match self.yardstick {
+            _ if !clauses.is_empty() => format!(": {}", clauses.join("; ")),
+            Yardstick::Siblings(usual) => format!(", where a typical sibling needed {usual}"),
+            Yardstick::Budget(allowed) => format!("; the budget is {allowed}"),
+        };
+        let mut account = Account::new(self.owner(), format!("{}{why}.", self.opening(teller.duration)));
+        if let Some(LongestStep { took, step }) = self.longest_step {
+            account = account.and(format!("Its journal shows that {took} of that went on {}.", step.as_noun()));
+        }
+        match teller.reasons.first() {
+            Some(reason) => account.step(&reason.step),
+            None => account.step(self.step(&teller.node())),
+        }
+    }
+
+    fn opening(&self, duration: &str) -> String {
+        match self.end {
+            M::InstanceRequested => format!("The Machine waited {duration} for the controller to ask for its instance"),
+            M::InstanceCreated => format!("The cloud took {duration} to create the instance"),
+            M::IgnitionRequested => format!("The instance took {duration} to boot and ask for its config"),
+            M::ClientCsrCreated if self.start == M::InstanceCreated => {
+                format!("The host took {duration} from its launch to the kubelet's first CSR")
+            }
+            M::ClientCsrCreated => format!("The host took {duration} from ignition to the kubelet's first CSR"),
+            M::ClientCsrApproved => format!("The client CSR waited {duration} for approval"),
+            M::NodeRegistered => format!("The kubelet took {duration} to register its Node"),
+            M::ServingCsrApproved => format!("The serving CSR waited {duration} for approval"),
+            M::NodeReady => format!("The Node took {duration} to become Ready"),
+            _ => format!("Deleting the Machine took {duration}"),
+        }
+    }
+
+    fn owner(&self) -> Owner {
+        match self.end {
+            M::InstanceCreated | M::IgnitionRequested => Owner::Cloud,
+            M::ClientCsrCreated => Owner::Host,
+            M::NodeRegistered | M::NodeReady => Owner::Node,
+            _ => Owner::MachineApi,
+        }
+    }
+
+    fn step(&self, node: &str) -> String {
+        match self.end {
+            M::IgnitionRequested | M::ClientCsrCreated => {
+                format!("Collect the host's journal (oc adm node-logs {node}), and give it to machline as another PATH")
+            }
+            M::NodeRegistered | M::NodeReady => {
+                format!("Read the kubelet's journal: oc adm node-logs {node} -u kubelet")
+            }
+            M::ClientCsrApproved | M::ServingCsrApproved => Component::Approver.log_command(),
+            _ => Component::MachineController.log_command(),
+        }
+    }
+}

@@ -1,0 +1,137 @@
+//! The last step: putting each group of verdicts into words.
+
+use rustc_hash::FxHashMap;
+
+use super::chain::{Chains, Telling};
+use super::finding::{Finding, Part, names_of, quote_evidence, worst_of};
+use super::merge::{Group, Member, Merged};
+use super::situations::{Account, Reason, Teller};
+use super::verdict::{VerdictId, Verdicts};
+use crate::lifecycle::History;
+use crate::text::one_line;
+use crate::time::Span;
+
+/// Of unlike verdicts that are not each about one machine, this many are spelled out.
+const MOST_SUMMARIES: usize = 3;
+
+pub(super) fn write(history: &History, verdicts: &Verdicts, chains: &Chains, merged: &Merged) -> Vec<Finding> {
+    let writer = Writer { history, verdicts, chains, merged, ids: finding_ids(verdicts, merged) };
+    merged.groups.iter().zip(&writer.ids).filter_map(|(group, id)| writer.finding(group, id)).collect()
+}
+
+/// `slow-stage-1`, `slow-stage-2` and so on, one for each group.
+fn finding_ids(verdicts: &Verdicts, merged: &Merged) -> Vec<String> {
+    let mut seen = FxHashMap::default();
+    let mut ids = Vec::new();
+    for worst in merged.groups.iter().filter_map(|group| group.members.first()) {
+        let kind = verdicts[worst.id].kind;
+        let number = seen.entry(kind).or_insert(0);
+        *number += 1;
+        ids.push(format!("{kind}-{number}"));
+    }
+    ids
+}
+
+struct Writer<'a> {
+    history: &'a History,
+    verdicts: &'a Verdicts,
+    chains: &'a Chains,
+    merged: &'a Merged,
+    ids: Vec<String>,
+}
+
+impl Writer<'_> {
+    fn finding(&self, group: &Group, id: &str) -> Option<Finding> {
+        let worst = group.members.first()?.id;
+        let parts: Vec<Part> = group.members.iter().map(|member| self.part(member)).collect();
+        let machines = names_of(self.history, &parts);
+        let verdict = &self.verdicts[worst];
+        Some(Finding {
+            id: id.to_owned(),
+            kind: verdict.kind,
+            cause: verdict.cause,
+            stage: verdict.stage,
+            severity: group.severity,
+            certain: verdict.is_certain(),
+            summary: self.summary(group, &parts, machines.len())?,
+            owner: self.own_account(worst).owner.name().to_owned(),
+            next_steps: parts.first()?.next_steps.clone(),
+            evidence: quote_evidence(self.history, &parts),
+            because: Part::causes(&parts),
+            from: Part::earliest(&parts)?,
+            until: Part::latest(&parts),
+            machines,
+            parts,
+        })
+    }
+
+    /// Verdicts that differ only in how long they took share a sentence. Otherwise the worst speaks for all.
+    fn summary(&self, group: &Group, parts: &[Part], machines: usize) -> Option<String> {
+        let (worst, worst_part) = (group.members.first()?.id, parts.first()?);
+        if group.members.iter().all(|member| self.say_the_same(member.id, worst)) {
+            let durations = || group.members.iter().filter_map(|member| self.verdicts[member.id].duration);
+            let text = |span: Option<Span>| span.unwrap_or_default().to_string();
+            let (shortest, longest) = (text(durations().min()), text(durations().max()));
+            if shortest == longest {
+                return Some(worst_part.summary.clone());
+            }
+            return Some(one_line(&self.account(worst, &format!("{shortest} to {longest}")).summary));
+        }
+        if worst_part.machines.len() == 1 && machines > 1 {
+            return Some(worst_of(self.history, machines, worst_part));
+        }
+        let summaries: Vec<&str> = parts.iter().take(MOST_SUMMARIES).map(|part| &*part.summary).collect();
+        Some(summaries.join(" "))
+    }
+
+    fn say_the_same(&self, a: VerdictId, b: VerdictId) -> bool {
+        let situation = |id: VerdictId| &self.verdicts[id].situation;
+        let (causes_of_a, causes_of_b) = (self.quoted_causes(a), self.quoted_causes(b));
+        situation(a) == situation(b)
+            && causes_of_a.into_iter().map(situation).eq(causes_of_b.into_iter().map(situation))
+    }
+
+    fn part(&self, member: &Member) -> Part {
+        let verdict = &self.verdicts[member.id];
+        let account = self.own_account(member.id);
+        let mut evidence = verdict.evidence().to_vec();
+        for cause in self.quoted_causes(member.id) {
+            evidence.extend(self.verdicts[cause].evidence());
+        }
+        let groups = self.chains.causes_of(member.id).iter().filter_map(|link| self.merged.group_of.get(&link.cause));
+        let period = verdict.period();
+        Part {
+            machines: member.machines.clone(),
+            summary: one_line(&account.summary),
+            cost: verdict.duration.unwrap_or_default(),
+            next_steps: account.steps.iter().map(|step| one_line(step)).collect(),
+            evidence,
+            because: groups.map(|&group| self.ids[group].clone()).collect(),
+            from: period.map_or(self.history.now, |period| period.from),
+            until: if verdict.lasts() { None } else { Some(period.map_or(self.history.now, |period| period.until)) },
+        }
+    }
+
+    fn quoted_causes(&self, id: VerdictId) -> Vec<VerdictId> {
+        let mut causes: Vec<VerdictId> = Vec::new();
+        for link in self.chains.causes_of(id).iter().filter(|link| link.telling == Telling::QuotesCause) {
+            let situation = &self.verdicts[link.cause].situation;
+            if !causes.iter().any(|&other| self.verdicts[other].situation == *situation) {
+                causes.push(link.cause);
+            }
+        }
+        causes
+    }
+
+    fn own_account(&self, id: VerdictId) -> Account {
+        self.account(id, &self.verdicts[id].duration.unwrap_or_default().precise())
+    }
+
+    fn account(&self, id: VerdictId, duration: &str) -> Account {
+        let verdict = &self.verdicts[id];
+        let reasons: Vec<Reason> =
+            self.quoted_causes(id).into_iter().filter_map(|cause| self.verdicts[cause].situation.as_reason()).collect();
+        let subject = verdict.machines.first().map(|&machine| self.history.subject(machine));
+        verdict.situation.tell(&Teller { subject, cause: verdict.cause, duration, reasons: &reasons })
+    }
+}

@@ -1,0 +1,201 @@
+//! The list of machines, and whose a name was at a given time.
+
+use rustc_hash::FxHashMap;
+
+use super::names::{canonical_host, first_label, instance_key, is_localhost};
+use crate::load::Place;
+use crate::model::{Fact, FactId, FileId, Link, MachineId, ObjectId, Platform};
+use crate::parse::objects::CsrKind;
+use crate::time::{Span, Timestamp};
+use crate::vocab::Via;
+
+/// Controllers go on naming a Node for a while after its machine is gone.
+const AFTERLIFE: Span = Span::minutes(10);
+/// Objects and cloud records have whole seconds.
+const CLOCK_SLACK: Span = Span::seconds(2);
+
+/// One machine and all its names.
+#[derive(Debug, Default)]
+pub(crate) struct Identity {
+    pub(crate) name: String,
+    pub(crate) role: Option<String>,
+    pub(crate) set: Option<String>,
+    pub(crate) node: Option<String>,
+    pub(crate) host_names: Vec<String>,
+    pub(crate) instances: Vec<String>,
+    pub(crate) addresses: Vec<String>,
+    pub(crate) csrs: Vec<String>,
+    /// It is or was a Machine, not just a host.
+    pub(crate) is_machine: bool,
+    pub(crate) machine_object: Option<ObjectId>,
+    pub(crate) node_object: Option<ObjectId>,
+    /// Before this, its Node name and addresses were someone else's.
+    pub(super) born: Option<Timestamp>,
+    pub(super) gone: Option<Timestamp>,
+    pub(super) registered: Option<Timestamp>,
+}
+
+/// How good a machine's claim to a reusable name is at some time. Greater is better.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Presence {
+    JustGone,
+    /// Nothing says that it has ended.
+    Presumed,
+    /// It is known to have ended only later.
+    Proved,
+}
+
+impl Identity {
+    pub(crate) fn is_control_plane(&self) -> bool {
+        matches!(self.role.as_deref(), Some("master" | "control-plane"))
+    }
+
+    /// `None` before it was born, and long after it went.
+    fn presence(&self, time: Timestamp) -> Option<Presence> {
+        if self.born.is_some_and(|born| time + CLOCK_SLACK < born) {
+            return None;
+        }
+        match self.gone {
+            None => Some(Presence::Presumed),
+            Some(gone) if time <= gone => Some(Presence::Proved),
+            Some(gone) if time <= gone + AFTERLIFE => Some(Presence::JustGone),
+            Some(_) => None,
+        }
+    }
+}
+
+/// A CSR, and whose it is.
+#[derive(Debug, Default)]
+pub(crate) struct CsrOwner {
+    pub(crate) name: String,
+    pub(crate) kind: Option<CsrKind>,
+    pub(crate) machine: Option<MachineId>,
+    /// `machine` is an inference.
+    pub(crate) guessed: bool,
+    /// The Node name that it asks for.
+    pub(crate) node: Option<String>,
+    pub(crate) object: Option<ObjectId>,
+    /// In order.
+    pub(crate) facts: Vec<FactId>,
+    pub(super) first_seen: Option<Timestamp>,
+    pub(super) approved: Option<Timestamp>,
+}
+
+/// A Machine that shares its name with one in another namespace, so that only its object is surely its own.
+pub(super) struct Namesake {
+    pub(super) machine: MachineId,
+    pub(super) object: ObjectId,
+    pub(super) place: Place,
+}
+
+#[derive(Default)]
+pub(crate) struct Roster {
+    pub(crate) machines: Vec<Identity>,
+    pub(crate) csrs: Vec<CsrOwner>,
+    pub(crate) platform: Option<Platform>,
+    /// Addresses of the API and the ingress.
+    pub(crate) floating: Vec<String>,
+    pub(super) aliases: FxHashMap<Box<[u8]>, Vec<Link>>,
+    /// First labels of host names. Too common to look for in text.
+    pub(super) short_names: FxHashMap<Box<[u8]>, Vec<Link>>,
+    /// The one host that wrote a file.
+    pub(super) file_hosts: FxHashMap<FileId, String>,
+    /// In the order of their objects.
+    pub(super) namesakes: Vec<Namesake>,
+}
+
+impl Roster {
+    pub(crate) fn get(&self, id: MachineId) -> &Identity {
+        &self.machines[id.index()]
+    }
+
+    pub(crate) fn ids(&self) -> impl Iterator<Item = MachineId> + use<> {
+        (0..self.machines.len() as u32).map(MachineId)
+    }
+
+    /// The machine that a fact is about, by the names in it, else by who wrote it.
+    pub(crate) fn subject(&self, fact: &Fact) -> Option<MachineId> {
+        self.named_in(fact).or_else(|| self.owner(fact.says.request.as_deref()?, fact.time())).or_else(|| {
+            self.writer(fact.entry.file(), fact.host.as_deref().unwrap_or_default().as_bytes(), fact.time())
+        })
+    }
+
+    /// The machine that has one of the names in a fact. A request id is no name.
+    pub(crate) fn named_in(&self, fact: &Fact) -> Option<MachineId> {
+        if let Some(object) = fact.object
+            && let Ok(found) = self.namesakes.binary_search_by_key(&object, |namesake| namesake.object)
+        {
+            return Some(self.namesakes[found].machine);
+        }
+        let says = &fact.says;
+        let instance = says.instance.as_deref().and_then(instance_key);
+        // A cloud record's address may be from another network.
+        let address = if instance.is_none() { says.address.as_deref() } else { None };
+        let names = [says.machine.as_deref(), instance.as_deref(), says.csr.as_deref(), says.node.as_deref(), address];
+        names.into_iter().flatten().find_map(|name| self.owner(name, fact.time()))
+    }
+
+    /// The Machine whose object lies at `place`, if its name alone would not tell.
+    pub(crate) fn namesake_at(&self, place: Place) -> Option<MachineId> {
+        let key = |place: Place| (place.file, place.offset);
+        let found = self.namesakes.binary_search_by_key(&key(place), |namesake| key(namesake.place)).ok()?;
+        Some(self.namesakes[found].machine)
+    }
+
+    /// The one host of a file, if it has just one.
+    pub(crate) fn file_host(&self, file: FileId) -> Option<&str> {
+        self.file_hosts.get(&file).map(String::as_str)
+    }
+
+    /// The machine that wrote a line. Where a file interleaves hosts, `localhost` is nobody.
+    pub(crate) fn writer(&self, file: FileId, host: &[u8], time: Timestamp) -> Option<MachineId> {
+        let host = self.file_host(file).map_or(host, str::as_bytes);
+        // The usual case needs no allocation, and this runs for every journal line.
+        match self.aliases.get(host).or_else(|| self.short_names.get(host)) {
+            Some(claims) => self.holder(claims, time).map(|link| link.machine),
+            None if host.is_empty() || is_localhost(host) => None,
+            None => self.host_owner(std::str::from_utf8(host).ok()?, time),
+        }
+    }
+
+    /// Whose `alias` certainly was at `time`.
+    pub(crate) fn owner(&self, alias: &str, time: Timestamp) -> Option<MachineId> {
+        self.holder(self.aliases.get(alias.as_bytes())?, time).map(|link| link.machine)
+    }
+
+    pub(super) fn by_name(&self, name: &str) -> Option<MachineId> {
+        self.aliases.get(name.as_bytes())?.iter().find(|claim| claim.via == Via::Name).map(|claim| claim.machine)
+    }
+
+    /// Like `owner`, for a host that may go by the first label of its name.
+    pub(super) fn host_owner(&self, host: &str, time: Timestamp) -> Option<MachineId> {
+        let host = canonical_host(host);
+        let label = first_label(&host);
+        let by_label = || Some(self.holder(self.short_names.get(label.as_bytes())?, time)?.machine);
+        self.owner(&host, time).or_else(|| self.by_name(label)).or_else(by_label)
+    }
+
+    /// Which of the claims to one name holds at `time`. `None` if none does, or two are as good.
+    #[inline]
+    pub(super) fn holder(&self, claims: &[Link], time: Timestamp) -> Option<Link> {
+        let mut best = None;
+        let mut holder = None;
+        for claim in claims {
+            let machine = self.get(claim.machine);
+            let presence = match claim.via {
+                Via::Timing => None,
+                Via::Node | Via::Address => machine.presence(time),
+                // Other names are never given out twice.
+                _ => return Some(*claim),
+            };
+            let Some(presence) = presence else { continue };
+            let standing = Some((presence, machine.born));
+            if standing > best {
+                (best, holder) = (standing, Some(*claim));
+            } else if standing == best {
+                holder = None;
+            }
+        }
+        holder
+    }
+}

@@ -1,0 +1,79 @@
+//! Filing each fact under its machine.
+
+use super::csrs::{self, CsrStory};
+use crate::identity::Roster;
+use crate::load::Objects;
+use crate::model::{Fact, FactId, FactKind as F, Whose};
+use crate::time::{Span, Timestamp};
+
+/// An object has whole seconds, so its time can precede its namesake's last lines.
+const WHOLE_SECOND: Span = Span::seconds(1);
+
+/// What the files say about one machine, before anything is concluded from it.
+#[derive(Default)]
+pub(super) struct Dossier {
+    /// The facts that are surely or probably about it, in order.
+    pub(super) own: Vec<Filed>,
+    /// Those that are as likely to be another's, in order.
+    pub(super) possible: Vec<Filed>,
+    pub(super) csrs: Vec<CsrStory>,
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Filed {
+    pub(super) fact: FactId,
+    /// What the fact means for this machine, given what came after it.
+    pub(super) kind: F,
+    pub(super) is_guess: bool,
+}
+
+/// One for each machine. `whose` has an item for each fact.
+pub(super) fn compile(roster: &Roster, objects: &Objects, facts: &[Fact], whose: &[Whose]) -> Vec<Dossier> {
+    let mut dossiers: Vec<Dossier> = roster.ids().map(|_| Dossier::default()).collect();
+    for (id, (fact, whose)) in (0..).map(FactId).zip(facts.iter().zip(whose)) {
+        let filed = Filed { fact: id, kind: fact.kind(), is_guess: !matches!(whose, Whose::Sure(_)) };
+        for machine in whose.candidates() {
+            let dossier = &mut dossiers[machine.index()];
+            if matches!(whose, Whose::OneOf(_)) { &mut dossier.possible } else { &mut dossier.own }.push(filed);
+        }
+    }
+    for owner in &roster.csrs {
+        if let (Some(machine), Some(story)) = (owner.machine, csrs::story_of(owner, objects, facts)) {
+            dossiers[machine.index()].csrs.push(story);
+        }
+    }
+    dossiers.into_iter().map(|dossier| dossier.without_namesake(facts).with_creates_settled()).collect()
+}
+
+impl Dossier {
+    /// A Machine can be deleted and made again under its name. The dossier is that of the one that exists.
+    fn without_namesake(mut self, facts: &[Fact]) -> Self {
+        let time = |filed: &Filed| facts[filed.fact.index()].time();
+        let first = |kind| -> Option<Timestamp> { self.own.iter().find(|filed| filed.kind == kind).map(time) };
+        let (Some(created), Some(deleted)) = (first(F::MachineCreated), first(F::MachineDeleted)) else { return self };
+        if deleted >= created + WHOLE_SECOND {
+            return self;
+        }
+        let is_its_own = |filed: &Filed| filed.kind == F::MachineCreated || time(filed) > deleted.max(created);
+        self.own.retain(is_its_own);
+        self.possible.retain(is_its_own);
+        self.csrs.retain(|csr| csr.created.time() >= created);
+        self
+    }
+
+    /// A create that returns without an error has made the instance, unless the provider needs several passes.
+    fn with_creates_settled(mut self) -> Self {
+        let kinds = self.own.iter().map(|filed| filed.kind);
+        let is_waiting = kinds.clone().any(|kind| kind == F::CreateWaiting);
+        let mut after_accepted = kinds.skip_while(|&kind| kind != F::CreateAccepted);
+        let next =
+            after_accepted.find(|kind| matches!(kind, F::CreateAttempt | F::InstanceExists | F::InstancePending));
+        if is_waiting || next == Some(F::CreateAttempt) {
+            return self;
+        }
+        for filed in self.own.iter_mut().filter(|filed| filed.kind == F::CreateAccepted) {
+            filed.kind = F::InstanceExists;
+        }
+        self
+    }
+}

@@ -1,0 +1,153 @@
+//! All that step one knows about a cluster, and the order in which it is worked out.
+
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
+
+use super::attribution::whose;
+use super::clues::Clues;
+use super::dossier::{self, Dossier};
+use super::joining::Traces;
+use super::milestones::{self, Milestones};
+use super::state::{self, Holdings};
+use crate::identity::{self, Identity, Roster};
+use crate::load::{Dating, Files, Loaded, Objects, Pending, TextStore};
+use crate::model::{Entry, EntryKey, Fact, FactKind, MachineId, Whose};
+use crate::parse::objects::ClusterVersion;
+use crate::time::Timestamp;
+use crate::timeline::{Rows, Timeline};
+use crate::vocab::{Milestone, Source, State};
+
+pub(crate) struct History {
+    pub(crate) files: Arc<Files>,
+    pub(crate) dating: Arc<Dating>,
+    pub(crate) texts: Arc<TextStore>,
+    pub(crate) pending: Pending,
+    pub(crate) objects: Objects,
+    pub(crate) facts: Vec<Fact>,
+    pub(crate) roster: Roster,
+    /// The lifecycle scope.
+    pub(crate) timeline: Arc<Timeline>,
+    pub(crate) holdings: Holdings,
+    /// The gather, else the cluster's newest entry.
+    pub(crate) now: Timestamp,
+    /// `now` is from the `timestamp` file.
+    pub(crate) was_gathered: bool,
+    /// These three have an item for each machine.
+    dossiers: Vec<Dossier>,
+    milestones: Vec<Milestones>,
+    states: Vec<State>,
+    milestone_by_entry: FxHashMap<EntryKey, Milestone>,
+}
+
+/// One machine, with all that is known of it.
+#[derive(Clone, Copy)]
+pub(crate) struct Subject<'a> {
+    pub(crate) history: &'a History,
+    pub(crate) id: MachineId,
+    pub(crate) identity: &'a Identity,
+}
+
+impl History {
+    pub(crate) fn of(loaded: Loaded) -> Self {
+        let (roster, guesses) = identity::resolve(&loaded);
+        let Loaded { files, dating, texts, pending, objects, objects_lost, lifecycle, facts } = loaded;
+        let timeline = Arc::new(Timeline::of_lifecycle(lifecycle, &texts, &roster, &guesses));
+        let rows = Rows::all(&timeline);
+        let now = dating.gathered.unwrap_or_else(|| newest_time(&files, &dating, &rows));
+        let holdings = Holdings {
+            machines: objects.machines().next().is_some(),
+            nodes: objects.nodes().next().is_some(),
+            csrs: objects.csrs().next().is_some(),
+            damaged: objects_lost,
+        };
+
+        let owners: Vec<Whose> = facts.iter().map(|fact| whose(fact, &roster, &guesses, &timeline)).collect();
+        let dossiers = dossier::compile(&roster, &objects, &facts, &owners);
+        let clues_of = |(identity, dossier)| Clues { identity, dossier, facts: &facts, objects: &objects, now };
+        let clues: Vec<Clues<'_>> = roster.machines.iter().zip(&dossiers).map(clues_of).collect();
+        let milestones = milestones::find_all(&clues, &Traces::of(&rows, clues.len()));
+        let judge = |(&clues, milestones)| state::judge(clues, milestones, holdings);
+        let states = clues.iter().zip(&milestones).map(judge).collect();
+
+        Self {
+            was_gathered: dating.gathered.is_some(),
+            milestone_by_entry: by_entry(&milestones),
+            files,
+            dating,
+            texts,
+            pending,
+            objects,
+            facts,
+            roster,
+            timeline,
+            holdings,
+            now,
+            dossiers,
+            milestones,
+            states,
+        }
+    }
+
+    pub(crate) fn subject(&self, id: MachineId) -> Subject<'_> {
+        Subject { history: self, id, identity: self.roster.get(id) }
+    }
+
+    pub(crate) fn subjects(&self) -> impl Iterator<Item = Subject<'_>> + Clone {
+        (0..self.states.len() as u32).map(|id| self.subject(MachineId(id)))
+    }
+
+    /// The entries of the lifecycle scope.
+    pub(crate) fn rows(&self) -> Rows {
+        Rows::all(&self.timeline)
+    }
+
+    /// Whoever they are about.
+    pub(crate) fn facts_of(&self, kind: FactKind) -> impl DoubleEndedIterator<Item = &Fact> {
+        self.facts.iter().filter(move |fact| fact.kind() == kind)
+    }
+
+    #[inline]
+    pub(crate) fn milestone_at(&self, entry: &Entry) -> Option<Milestone> {
+        if entry.is_lifecycle() { self.milestone_by_entry.get(&entry.key()).copied() } else { None }
+    }
+
+    pub(crate) fn version(&self) -> Option<&ClusterVersion> {
+        self.objects.version()
+    }
+}
+
+impl<'a> Subject<'a> {
+    pub(crate) fn state(self) -> State {
+        self.history.states[self.id.index()]
+    }
+
+    pub(super) fn milestones(self) -> &'a Milestones {
+        &self.history.milestones[self.id.index()]
+    }
+
+    pub(super) fn clues(self) -> Clues<'a> {
+        let History { facts, objects, dossiers, now, .. } = self.history;
+        Clues { identity: self.identity, dossier: &dossiers[self.id.index()], facts, objects, now: *now }
+    }
+}
+
+/// Where one line marks two milestones, the one that it states wins.
+fn by_entry(milestones: &[Milestones]) -> FxHashMap<EntryKey, Milestone> {
+    let mut marks: Vec<_> = milestones.iter().flat_map(Milestones::all).collect();
+    marks.sort_by_key(|(milestone, moment)| (moment.is_inferred(), *milestone));
+    let mut by_entry = FxHashMap::default();
+    for (milestone, moment) in marks {
+        by_entry.entry(moment.entry.key()).or_insert(milestone);
+    }
+    by_entry
+}
+
+/// A trail, a teardown or a build log can run on long after the cluster was looked at, so those count only alone.
+fn newest_time(files: &Files, dating: &Dating, rows: &Rows) -> Timestamp {
+    let is_from_inside = |entry: &Entry| !matches!(entry.source(), Source::Cloud | Source::Installer | Source::Test);
+    let in_entries = rows.iter().rfind(is_from_inside).map(|entry| entry.time());
+    let journals = files.logs().filter(|(_, log)| log.source == Source::Node);
+    let in_journals = journals.filter_map(|(file, _)| Some(dating.period(file)?.until)).max();
+    in_entries.max(in_journals).or(rows.last().map(|entry| entry.time())).unwrap_or(Timestamp::EPOCH)
+}

@@ -1,0 +1,71 @@
+//! The bundle's objects, one copy of each.
+
+use super::documents::Place;
+use crate::model::ObjectId;
+use crate::parse::objects::{Body, ClusterVersion, Csr, Infrastructure, Machine, MachineSet, Node, Object, Pod};
+
+/// In the order in which they lie in their files.
+#[derive(Default)]
+pub(crate) struct Objects(Vec<(Object, Place)>);
+
+/// Declares a way to look up one object of a kind, and a way to list them all.
+macro_rules! accessors {
+    ($one:ident, $all:ident, $kind:ident) => {
+        pub(crate) fn $one(&self, id: ObjectId) -> Option<&$kind> {
+            match &self.get(id).body {
+                Body::$kind(body) => Some(body),
+                _ => None,
+            }
+        }
+
+        pub(crate) fn $all(&self) -> impl Iterator<Item = (ObjectId, &Object, &$kind)> {
+            self.iter().filter_map(|(id, object)| Some((id, object, self.$one(id)?)))
+        }
+    };
+}
+
+impl Objects {
+    pub(super) fn next_id(&self) -> ObjectId {
+        ObjectId(self.0.len() as u32)
+    }
+
+    pub(super) fn push(&mut self, object: Object, place: Place) {
+        self.0.push((object, place));
+    }
+
+    pub(crate) fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    pub(crate) fn get(&self, id: ObjectId) -> &Object {
+        &self.0[id.index()].0
+    }
+
+    pub(crate) fn place(&self, id: ObjectId) -> Place {
+        self.0[id.index()].1
+    }
+
+    pub(crate) fn iter(&self) -> impl Iterator<Item = (ObjectId, &Object)> {
+        (0..).map(ObjectId).zip(self.0.iter().map(|(object, _)| object))
+    }
+
+    accessors!(machine, machines, Machine);
+    accessors!(machine_set, machine_sets, MachineSet);
+    accessors!(node, nodes, Node);
+    accessors!(csr, csrs, Csr);
+    accessors!(pod, pods, Pod);
+
+    pub(crate) fn infrastructure(&self) -> Option<&Infrastructure> {
+        self.iter().find_map(|(_, object)| match &object.body {
+            Body::Infrastructure(infrastructure) => Some(infrastructure),
+            _ => None,
+        })
+    }
+
+    pub(crate) fn version(&self) -> Option<&ClusterVersion> {
+        self.iter().find_map(|(_, object)| match &object.body {
+            Body::ClusterVersion(version) => Some(version),
+            _ => None,
+        })
+    }
+}

@@ -1,0 +1,34 @@
+//! A point in a story, with the entry that shows it.
+
+use super::entry::Entry;
+use crate::time::Timestamp;
+
+/// How well an entry shows what it is taken to show, best first.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Basis {
+    Stated,
+    /// The entry is surely about this machine, but only suggests the time.
+    Deduced,
+    /// That the entry is about this machine is a guess.
+    Guessed,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Moment {
+    pub(crate) entry: Entry,
+    pub(crate) basis: Basis,
+}
+
+impl Moment {
+    pub(crate) fn stated(entry: Entry) -> Self {
+        Self { entry, basis: Basis::Stated }
+    }
+
+    pub(crate) fn time(&self) -> Timestamp {
+        self.entry.time()
+    }
+
+    pub(crate) fn is_inferred(&self) -> bool {
+        self.basis != Basis::Stated
+    }
+}
