@@ -23,7 +23,7 @@ pub(super) enum Telling {
     CauseAlone,
 }
 
-struct Rule {
+struct ChainRule {
     effect: K,
     cause: K,
     /// How long after the cause has ended the effect may still begin.
@@ -32,11 +32,11 @@ struct Rule {
     telling: Telling,
 }
 
-const fn rule(effect: K, cause: K, lag: Span, applies: fn(&Verdict, &Verdict) -> bool, telling: Telling) -> Rule {
-    Rule { effect, cause, lag, applies, telling }
+const fn rule(effect: K, cause: K, lag: Span, applies: fn(&Verdict, &Verdict) -> bool, telling: Telling) -> ChainRule {
+    ChainRule { effect, cause, lag, applies, telling }
 }
 
-const RULES: &[Rule] = &[
+const RULES: &[ChainRule] = &[
     rule(K::SlowStage, K::ControllerRestarted, Span::ZERO, outage_held_up_stage, Telling::QuotesCause),
     rule(K::SlowStage, K::DrainBlocked, AT_ONCE, is_slow_deletion, Telling::CauseAlone),
     rule(K::SlowStage, K::TeardownBlocked, AT_ONCE, is_slow_deletion, Telling::CauseAlone),
@@ -75,46 +75,49 @@ fn always(_: &Verdict, _: &Verdict) -> bool {
 }
 
 #[derive(Clone, Copy)]
-pub(super) struct Link {
+pub(super) struct CauseLink {
     pub(super) cause: VerdictId,
     pub(super) telling: Telling,
 }
 
 /// For each verdict, its causes, earliest first.
-pub(super) struct Chains(Vec<Vec<Link>>);
+pub(super) struct Chains(Vec<Vec<CauseLink>>);
 
 impl Chains {
     pub(super) fn link(verdicts: &Verdicts) -> Self {
-        let mut by_machine: FxHashMap<(K, MachineId), Vec<VerdictId>> = FxHashMap::default();
+        let mut by_machine = ByKindAndMachine::default();
         for id in verdicts.ids() {
             for &machine in &verdicts[id].machines {
                 by_machine.entry((verdicts[id].kind, machine)).or_default().push(id);
             }
         }
-        let links_of = |id| {
-            let effect = &verdicts[id];
-            let mut links = Vec::new();
-            for rule in RULES.iter().filter(|rule| rule.effect == effect.kind) {
-                let candidates = effect.machines.iter().filter_map(|&machine| by_machine.get(&(rule.cause, machine)));
-                for &cause in candidates.flatten() {
-                    if follows(effect, &verdicts[cause], rule.lag) && (rule.applies)(effect, &verdicts[cause]) {
-                        links.push(Link { cause, telling: rule.telling });
-                    }
-                }
-            }
-            links.sort_by_key(|link| verdicts[link.cause].period());
-            links
-        };
-        Self(verdicts.ids().map(links_of).collect())
+        Self(verdicts.ids().map(|id| causes_among(verdicts, &verdicts[id], &by_machine)).collect())
     }
 
-    pub(super) fn causes_of(&self, effect: VerdictId) -> &[Link] {
+    pub(super) fn causes_of(&self, effect: VerdictId) -> &[CauseLink] {
         &self.0[effect.index()]
     }
 
     pub(super) fn is_told_by_cause(&self, effect: VerdictId) -> bool {
         self.causes_of(effect).iter().any(|link| link.telling == Telling::CauseAlone)
     }
+}
+
+type ByKindAndMachine = FxHashMap<(K, MachineId), Vec<VerdictId>>;
+
+/// The verdicts about the same machines that some row of the table makes a cause of `effect`.
+fn causes_among(verdicts: &Verdicts, effect: &Verdict, by_machine: &ByKindAndMachine) -> Vec<CauseLink> {
+    let mut links = Vec::new();
+    for rule in RULES.iter().filter(|rule| rule.effect == effect.kind) {
+        let candidates = effect.machines.iter().filter_map(|&machine| by_machine.get(&(rule.cause, machine)));
+        for &cause in candidates.flatten() {
+            if follows(effect, &verdicts[cause], rule.lag) && (rule.applies)(effect, &verdicts[cause]) {
+                links.push(CauseLink { cause, telling: rule.telling });
+            }
+        }
+    }
+    links.sort_by_key(|link| verdicts[link.cause].period());
+    links
 }
 
 /// Whether the effect was under way while the cause was, or began within `lag` of its end.

@@ -36,34 +36,49 @@ pub(super) fn merge(verdicts: &Verdicts, chains: &Chains) -> Merged {
     let repeats = find_repeats(verdicts, &told);
     told.retain(|id| !repeats.contains_key(id));
 
-    let mut by_key: BTreeMap<Key, Vec<Member>> = BTreeMap::new();
+    let groups = group(verdicts, one_error_a_machine(verdicts, told));
+    let mut group_of = FxHashMap::default();
+    for (position, group) in groups.iter().enumerate() {
+        group_of.extend(group.members.iter().map(|member| (member.id, position)));
+    }
+    for (repeat, original) in repeats {
+        if let Some(&position) = group_of.get(&original) {
+            group_of.insert(repeat, position);
+        }
+    }
+    Merged { groups, group_of }
+}
+
+/// A machine's most telling error comes first in `ids`. Its later ones are told as warnings.
+fn one_error_a_machine(verdicts: &Verdicts, ids: Vec<VerdictId>) -> Vec<(Severity, Member)> {
     let mut has_error = FxHashSet::default();
-    for id in told {
-        let verdict = &verdicts[id];
-        let (mut severity, mut machines) = (verdict.severity, verdict.machines.clone());
-        // A machine gets one error, its most telling.
+    let mut members = Vec::new();
+    for id in ids {
+        let (mut severity, mut machines) = (verdicts[id].severity, verdicts[id].machines.clone());
         if severity == Severity::Error && !machines.is_empty() {
             if machines.iter().all(|machine| has_error.contains(machine)) {
                 severity = Severity::Warning;
             } else {
-                machines.retain(|&machine| has_error.insert(machine));
+                machines.retain(|machine| !has_error.contains(machine));
+                has_error.extend(machines.iter().copied());
             }
         }
-        by_key.entry(Key::of(verdict, severity)).or_default().push(Member { id, machines });
+        members.push((severity, Member { id, machines }));
     }
+    members
+}
 
-    let mut merged = Merged { groups: Vec::new(), group_of: FxHashMap::default() };
+fn group(verdicts: &Verdicts, members: Vec<(Severity, Member)>) -> Vec<Group> {
+    let mut by_key: BTreeMap<Key, Vec<Member>> = BTreeMap::new();
+    for (severity, member) in members {
+        by_key.entry(Key::of(&verdicts[member.id], severity)).or_default().push(member);
+    }
+    let mut groups = Vec::new();
     for (key, mut members) in by_key {
         members.sort_by_key(|member| (Reverse(verdicts[member.id].duration), member.machines.first().copied()));
-        merged.group_of.extend(members.iter().map(|member| (member.id, merged.groups.len())));
-        merged.groups.push(Group { severity: key.severity.0, members });
+        groups.push(Group { severity: key.severity.0, members });
     }
-    for (repeat, original) in repeats {
-        if let Some(&group) = merged.group_of.get(&original) {
-            merged.group_of.insert(repeat, group);
-        }
-    }
-    merged
+    groups
 }
 
 /// Verdicts with one key share a finding. Findings are listed in the order of their keys.

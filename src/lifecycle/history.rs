@@ -62,8 +62,8 @@ impl History {
             damaged: objects_lost,
         };
 
-        let owners: Vec<Whose> = facts.iter().map(|fact| whose(fact, &roster, &guesses, &timeline)).collect();
-        let dossiers = dossier::compile(&roster, &objects, &facts, &owners);
+        let attribution: Vec<Whose> = facts.iter().map(|fact| whose(fact, &roster, &guesses, &timeline)).collect();
+        let dossiers = dossier::compile(&roster, &objects, &facts, &attribution);
         let clues_of = |(identity, dossier)| Clues { identity, dossier, facts: &facts, objects: &objects, now };
         let clues: Vec<Clues<'_>> = roster.machines.iter().zip(&dossiers).map(clues_of).collect();
         let milestones = milestones::find_all(&clues, &Traces::of(&rows, clues.len()));

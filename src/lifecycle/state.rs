@@ -81,6 +81,7 @@ impl Case<'_> {
         if self.is_quiet() { State::Stalled } else { State::Provisioning }
     }
 
+    /// It has milestones, and none is from before the gather, where `latest` stops.
     fn began_after_gather(&self) -> bool {
         self.milestones.all().next().is_some() && self.milestones.latest().is_none()
     }

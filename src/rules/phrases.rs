@@ -42,7 +42,7 @@ vocabulary! {
 #[serde(deny_unknown_fields)]
 struct PhraseFile {
     phrase: BTreeMap<Phrase, PhraseTable>,
-    sign: Vec<Sign>,
+    sign: Vec<Giveaway>,
 }
 
 #[derive(Default, Deserialize)]
@@ -57,7 +57,7 @@ struct PhraseTable {
 /// Words that give away which component wrote a log.
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
-struct Sign {
+struct Giveaway {
     component: Component,
     words: Vec<String>,
 }

@@ -21,7 +21,7 @@ const NOTICEABLE: Span = Span::minutes(3);
 
 /// How much an error says. The fields are compared in order, and greater is better.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
-struct Telling {
+struct Informativeness {
     has_cause: bool,
     has_text: bool,
     failure_number: i64,
@@ -30,7 +30,7 @@ struct Telling {
 }
 
 fn most_telling<'a>(errors: impl Iterator<Item = Clue<'a>>) -> Option<Clue<'a>> {
-    errors.max_by_key(|&error| Telling {
+    errors.max_by_key(|&error| Informativeness {
         has_cause: stated_cause(error).is_some(),
         has_text: !error.detail().is_empty(),
         failure_number: error.time().unix_nanos() / ONE_FAILURE.as_nanos(),

@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 
 use super::context::Context;
 use super::stall::{lasting_severity, stall_severity};
-use crate::diagnose::situations::{Aside, Downtime, Role};
+use crate::diagnose::situations::{Aside, Downtime, Involvement};
 use crate::diagnose::verdict::Verdict;
 use crate::episodes::{CONTROLLER_DOWN, Episode};
 use crate::lifecycle::Subject;
@@ -19,7 +19,7 @@ pub(super) fn waits(context: &Context<'_>) -> Vec<Verdict> {
             let subject = context.history.subject(wait.machine);
             let still_waits = outage.until.is_none() && subject.machine().is_some();
             let severity = if still_waits { Severity::Error } else { Severity::Warning };
-            verdicts.extend(verdict(outage, subject, severity, wait.lasted, Role::Waited));
+            verdicts.extend(verdict(outage, subject, severity, wait.lasted, Involvement::Waited));
         }
     }
     verdicts.sort_by_key(|verdict| Reverse(verdict.duration));
@@ -39,10 +39,10 @@ pub(super) fn to_blame(context: &Context<'_>, subject: Subject<'_>, stage: M) ->
         return None;
     }
     let waited = outage.wait_of(subject.id)?;
-    Some(verdict(outage, subject, lasting_severity(subject), waited, Role::Blamed)?.doubt_unless(is_down))
+    Some(verdict(outage, subject, lasting_severity(subject), waited, Involvement::Blamed)?.doubt_unless(is_down))
 }
 
-fn verdict(outage: &Episode, subject: Subject<'_>, severity: Severity, waited: Span, role: Role) -> Option<Verdict> {
+fn verdict(outage: &Episode, subject: Subject<'_>, severity: Severity, waited: Span, role: Involvement) -> Option<Verdict> {
     let (cause, from) = (outage.cause?, outage.start.time());
     let downtime = Downtime { component: outage.component?, cause, from, until: outage.until, role: Aside(role) };
     let verdict = Verdict::new(K::ControllerRestarted, severity, downtime)

@@ -16,14 +16,14 @@ use crate::vocab::{Cause, FindingKind as K, Milestone as M, Severity, State};
 const APPROVAL_WINDOW: Span = Span::hours(2);
 
 /// The CSRs of one kind that came after the last approved one, and still wait.
-pub(super) struct Pending<'a> {
+pub(super) struct PendingCsrs<'a> {
     subject: Subject<'a>,
     oldest: &'a CsrStory,
     newest: &'a CsrStory,
     all: Vec<&'a CsrStory>,
 }
 
-impl<'a> Pending<'a> {
+impl<'a> PendingCsrs<'a> {
     pub(super) fn of(subject: Subject<'a>, kind: CsrKind) -> Option<Self> {
         let mut all = Vec::new();
         for csr in subject.csrs().iter().filter(|csr| csr.kind == kind && csr.created.time() <= subject.history.now) {
@@ -141,7 +141,7 @@ fn cause_of(subject: Subject<'_>, csr: &CsrStory) -> Option<Cause> {
 
 /// A CSR of a machine that has joined, once it has waited too long.
 pub(super) fn overdue(subject: Subject<'_>, kind: CsrKind) -> Option<Verdict> {
-    let (pending, now) = (Pending::of(subject, kind)?, subject.history.now);
+    let (pending, now) = (PendingCsrs::of(subject, kind)?, subject.history.now);
     if pending.oldest.denied.is_none() && now.since(pending.oldest.created.time()) <= STALLS_AFTER {
         return None;
     }
@@ -156,7 +156,7 @@ pub(super) fn overdue(subject: Subject<'_>, kind: CsrKind) -> Option<Verdict> {
 
 /// A machine with a CSR and no Node.
 pub(super) fn client_stuck(context: &Context<'_>, subject: Subject<'_>) -> Option<Verdict> {
-    let Some(pending) = Pending::of(subject, CsrKind::Client) else { return no_node_followed(subject) };
+    let Some(pending) = PendingCsrs::of(subject, CsrKind::Client) else { return no_node_followed(subject) };
     let severity = match stall_severity(subject) {
         Some(severity) => severity,
         None if pending.is_hopeless() => lasting_severity(subject),

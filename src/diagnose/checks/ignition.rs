@@ -2,7 +2,7 @@
 
 use super::stall::wait_since;
 use crate::diagnose::quote::quote;
-use crate::diagnose::situations::{Aside, Boot, HostStep, IgnitionFault};
+use crate::diagnose::situations::{Aside, HostStep, Ignition, IgnitionFault};
 use crate::diagnose::verdict::Verdict;
 use crate::lifecycle::{Clue, Subject};
 use crate::model::FactKind as F;
@@ -82,12 +82,14 @@ fn has_used_its_config(subject: Subject<'_>, host_error: Option<Clue<'_>>) -> bo
     progress.kind != F::HostIgnitionFetched || !failed_since
 }
 
+/// The verdict on a host that asked for its config, if getting or using it is what goes wrong.
 pub(super) fn failing(subject: Subject<'_>, severity: Severity) -> Option<Verdict> {
     let host_error = subject.last(&[F::HostIgnitionError]);
     if has_used_its_config(subject, host_error) {
         return None;
     }
     let attempts = Attempts::of(subject);
+    // Behind a load balancer no request is surely its own, and the last that could be stands in.
     let last_request = attempts.requests.last().copied().or(subject.possible_facts(&[F::IgnitionRequest]).next_back());
     let server_error = last_request.and_then(|request| attempts.failure_of(request));
 
@@ -104,7 +106,7 @@ pub(super) fn failing(subject: Subject<'_>, severity: Severity) -> Option<Verdic
         }
         (None, None) => return None,
     };
-    let situation = Boot::IgnitionFails { fault, has_host_log: Aside(host_error.is_some()) };
+    let situation = Ignition::Fails { fault, has_host_log: Aside(host_error.is_some()) };
     let verdict = Verdict::new(K::IgnitionFailed, severity, situation)
         .about(subject)
         .stage(M::ClientCsrCreated)
@@ -130,7 +132,7 @@ pub(super) fn recovered(subject: Subject<'_>) -> Option<Verdict> {
         return None;
     };
     let failure = failures.first().copied().or(subject.last(&[F::HostIgnitionError]));
-    let situation = Boot::IgnitionRecovered { failure: failure.map(|failure| quote(subject, failure)) };
+    let situation = Ignition::Recovered { failure: failure.map(|failure| quote(subject, failure)) };
     let verdict = Verdict::new(K::IgnitionFailed, severity, situation)
         .about(subject)
         .stage(M::ClientCsrCreated)

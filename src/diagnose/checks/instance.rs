@@ -9,7 +9,7 @@ use crate::diagnose::verdict::Verdict;
 use crate::lifecycle::{Clue, Subject};
 use crate::model::FactKind as F;
 use crate::rules::Phrase;
-use crate::time::{Period, Span};
+use crate::time::{Period, Span, Timestamp};
 use crate::vocab::{Cause, FindingKind as K, Milestone as M, Severity, Source, State};
 
 const SIGHTINGS: &[F] = &[F::InstanceExists, F::InstancePending];
@@ -44,11 +44,18 @@ fn disappearance(subject: Subject<'_>) -> Option<Clue<'_>> {
     let given_up = subject.reached(M::Failed).unwrap_or(until);
     let first_seen = sightings(subject).next();
     let last_seen = sightings(subject).rfind(|seen| seen.time() <= given_up).or(first_seen);
-    last_seen
-        .and_then(logged_after)
-        .or_else(|| misses().find(|miss| miss.source() == Source::Object))
-        .or_else(|| subject.facts(&[F::MachineFailed]).find(|failure| failure.cause() == Some(Cause::LaunchFailed)))
-        .or_else(|| logged_after(first_seen?))
+    if let Some(miss) = last_seen.and_then(logged_after) {
+        return Some(miss);
+    }
+    // The log may have rotated since, while the object still says so: in a condition, or as why it failed.
+    if let Some(condition) = misses().find(|miss| miss.source() == Source::Object) {
+        return Some(condition);
+    }
+    if let Some(failure) = subject.facts(&[F::MachineFailed]).find(|fact| fact.cause() == Some(Cause::LaunchFailed)) {
+        return Some(failure);
+    }
+    // What is left is a scare that it got over.
+    logged_after(first_seen?)
 }
 
 /// An accepted create that then fails for a stated reason is a refusal, not a mystery.
@@ -59,9 +66,14 @@ fn was_refused_after(subject: Subject<'_>, seen: Clue<'_>) -> bool {
 
 /// How often a new instance was asked for after one had been seen, if none of them ever booted.
 fn futile_relaunches(subject: Subject<'_>) -> Option<usize> {
-    let passes = subject.facts(&[F::CreateAttempt, F::InstanceExists, F::InstancePending]);
-    let attempts: Vec<bool> = passes.map(|pass| pass.kind == F::CreateAttempt).collect();
-    let relaunches = attempts.windows(2).filter(|pair| !pair[0] && pair[1]).count();
+    let (mut relaunches, mut was_seen) = (0, false);
+    for pass in subject.facts(&[F::CreateAttempt, F::InstanceExists, F::InstancePending]) {
+        let is_attempt = pass.kind == F::CreateAttempt;
+        if is_attempt && was_seen {
+            relaunches += 1;
+        }
+        was_seen = !is_attempt;
+    }
     let has_booted = subject.at(M::IgnitionRequested).is_some() || subject.has_joined();
     (relaunches >= MANY_RELAUNCHES && !has_booted).then_some(relaunches)
 }
@@ -91,6 +103,7 @@ pub(super) fn vanished(subject: Subject<'_>) -> Vec<Verdict> {
         Explanation::Terminated { .. } | Explanation::TerminatedBySomeone => (Some(Cause::Terminated), true),
         Explanation::StaleAnswer { .. } => (Some(Cause::EventualConsistency), true),
         Explanation::KeyDenied | Explanation::DiedAtLaunch => (Some(Cause::LaunchFailed), false),
+        // That it vanished is sure, and no more is claimed.
         Explanation::Unsettled => (None, true),
     };
     let situation = Instance::Vanished { last_seen, is_failed, relaunches, explanation };
@@ -120,41 +133,51 @@ struct Inquest<'a> {
 impl<'a> Inquest<'a> {
     /// Goes from the strongest evidence to the weakest.
     fn hold(subject: Subject<'a>, gone: Clue<'a>) -> Self {
-        let found = |explanation, proof| Self { explanation, proof: Some(proof) };
-        let stale = |proof: Clue<'a>, terminated_by| {
-            found(Explanation::StaleAnswer { later: proof.time().since(gone.time()), terminated_by }, proof)
-        };
         let endings = subject.facts(ENDINGS).filter(|ending| ending.source() != Source::Controller);
         let (before, after): (Vec<_>, Vec<_>) = endings.partition(|ending| ending.time() <= gone.time() + SAME_MOMENT);
-
-        for &ending in &before {
-            if let Some(by) = caller_of(ending) {
-                return found(Explanation::Terminated { at: ending.time(), by }, ending);
-            }
-        }
-        if let Some(proof) = later_life(subject, gone) {
-            return stale(proof, None);
-        }
         let launch = subject.at(M::InstanceCreated).filter(|_| !subject.has_joined());
         let recent_launch = launch.filter(|&launch| gone.time().since(launch) <= INFANCY);
-        if let Some(launch) = recent_launch
-            && let Some(denial) =
-                subject.history.facts_of(F::CloudKeyDenied).find(|denial| denial.time().since(launch).abs() <= KEY_USE)
-        {
-            return found(Explanation::KeyDenied, Clue::of(denial));
-        }
+
+        Self::terminated_before(&before)
+            .or_else(|| Some(Self::stale_answer(gone, later_life(subject, gone)?, None)))
+            .or_else(|| Self::key_denied(subject, recent_launch?))
+            .or_else(|| Self::died(gone, &before, recent_launch.is_some()))
+            .or_else(|| Self::terminated_after(gone, &after))
+            .unwrap_or(Self { explanation: Explanation::Unsettled, proof: None })
+    }
+
+    fn proved_by(proof: Clue<'a>, explanation: Explanation) -> Self {
+        Self { explanation, proof: Some(proof) }
+    }
+
+    fn terminated_before(endings: &[Clue<'a>]) -> Option<Self> {
+        let (ending, by) = endings.iter().find_map(|&ending| Some((ending, caller_of(ending)?)))?;
+        Some(Self::proved_by(ending, Explanation::Terminated { at: ending.time(), by }))
+    }
+
+    /// `proof` shows that the instance was there after it had been reported gone.
+    fn stale_answer(gone: Clue<'_>, proof: Clue<'a>, terminated_by: Option<String>) -> Self {
+        Self::proved_by(proof, Explanation::StaleAnswer { later: proof.time().since(gone.time()), terminated_by })
+    }
+
+    /// An instance whose volume's key is refused dies as it starts.
+    fn key_denied(subject: Subject<'a>, launch: Timestamp) -> Option<Self> {
+        let mut denials = subject.history.facts_of(F::CloudKeyDenied);
+        let denial = denials.find(|denial| denial.time().since(launch).abs() <= KEY_USE)?;
+        Some(Self::proved_by(Clue::of(denial), Explanation::KeyDenied))
+    }
+
+    /// It did end, and no record says who ended it.
+    fn died(gone: Clue<'a>, endings: &[Clue<'a>], was_new: bool) -> Option<Self> {
         let reported_dead = Some(gone).filter(|gone| gone.kind == F::InstanceDead);
-        if let Some(death) = before.first().copied().or(reported_dead) {
-            let how =
-                if recent_launch.is_some() { Explanation::DiedAtLaunch } else { Explanation::TerminatedBySomeone };
-            return found(how, death);
-        }
-        for ending in after {
-            if let Some(by) = caller_of(ending) {
-                return stale(ending, Some(by));
-            }
-        }
-        Self { explanation: Explanation::Unsettled, proof: None }
+        let death = endings.first().copied().or(reported_dead)?;
+        Some(Self::proved_by(death, if was_new { Explanation::DiedAtLaunch } else { Explanation::TerminatedBySomeone }))
+    }
+
+    /// Nobody can terminate what is not there.
+    fn terminated_after(gone: Clue<'_>, endings: &[Clue<'a>]) -> Option<Self> {
+        let (ending, by) = endings.iter().find_map(|&ending| Some((ending, caller_of(ending)?)))?;
+        Some(Self::stale_answer(gone, ending, Some(by)))
     }
 }
 

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use super::context::Context;
 use crate::diagnose::quote::quote;
-use crate::diagnose::situations::Launch;
+use crate::diagnose::situations::CloudUnreachable;
 use crate::diagnose::verdict::Verdict;
 use crate::lifecycle::{Clue, Subject};
 use crate::model::FactKind as F;
@@ -65,21 +65,21 @@ pub(super) fn are_failing(subject: Subject<'_>) -> bool {
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-struct Trouble {
+struct Symptom {
     is_ongoing: bool,
     cause: Option<Cause>,
 }
 
 /// One verdict for all the machines that the same trouble hit.
 pub(super) fn cloud_unreachable(context: &Context<'_>) -> Vec<Verdict> {
-    let mut troubles: BTreeMap<Trouble, Vec<Run<'_>>> = BTreeMap::new();
+    let mut troubles: BTreeMap<Symptom, Vec<Run<'_>>> = BTreeMap::new();
     for run in context.history.subjects().filter_map(Run::of) {
-        troubles.entry(Trouble { is_ongoing: run.is_ongoing, cause: run.cause() }).or_default().push(run);
+        troubles.entry(Symptom { is_ongoing: run.is_ongoing, cause: run.cause() }).or_default().push(run);
     }
     troubles.into_iter().filter_map(|(trouble, runs)| judge(trouble, &runs)).collect()
 }
 
-fn judge(Trouble { is_ongoing, cause }: Trouble, runs: &[Run<'_>]) -> Option<Verdict> {
+fn judge(Symptom { is_ongoing, cause }: Symptom, runs: &[Run<'_>]) -> Option<Verdict> {
     let subject = runs.first()?.subject;
     let errors: Vec<Clue<'_>> = runs.iter().flat_map(|run| run.errors.iter().copied()).collect();
     let first = *errors.iter().min_by_key(|error| error.entry)?;
@@ -98,7 +98,7 @@ fn judge(Trouble { is_ongoing, cause }: Trouble, runs: &[Run<'_>]) -> Option<Ver
     let concerned = runs.iter().filter(|run| is_ongoing || !held_up_machines || run.held_up_the_launch());
     let until = if is_ongoing { None } else { Some(period.until) };
     let situation =
-        Launch::CloudUnreachable { error: quote(subject, first), from: period.from, until, held_up_machines };
+        CloudUnreachable { error: quote(subject, first), from: period.from, until, held_up_machines };
     let verdict = Verdict::new(K::CloudUnreachable, severity, situation)
         .about_all(concerned.map(|run| run.subject))
         .cause(cause)

@@ -2,7 +2,7 @@
 
 use super::context::Context;
 use super::controllers;
-use super::csr::{self, Pending};
+use super::csr::{self, PendingCsrs};
 use super::stall::wait_since;
 use crate::diagnose::situations::{Node, ProviderIds, Unready};
 use crate::diagnose::verdict::Verdict;
@@ -51,7 +51,7 @@ fn not_linked(subject: Subject<'_>) -> Option<Verdict> {
         (Some(machine), Some(node)) if machine.eq_ignore_ascii_case(node) => ProviderIds::Agree,
         (Some(machine), Some(node)) => ProviderIds::Differ { machine: machine.clone(), node: node.clone() },
     };
-    let situation = Node::NotLinked { ids, blocks_serving_csr: Pending::of(subject, CsrKind::Serving).is_some() };
+    let situation = Node::NotLinked { ids, blocks_serving_csr: PendingCsrs::of(subject, CsrKind::Serving).is_some() };
     let verdict = Verdict::new(K::NodeNotLinked, Severity::Error, situation).about(subject).during(wait);
     Some(verdict.cite(subject.moment(M::NodeRegistered)))
 }

@@ -1,8 +1,8 @@
 //! Between a running instance and its first CSR.
 
 use super::account::{Account, Aside, COLLECT_JOURNAL, Teller};
-use crate::model::{Component, Owner};
-use crate::text::{count, list_some};
+use crate::model::Owner;
+use crate::text::list_some;
 use crate::vocab::Cause;
 
 const NAMES_SHOWN: usize = 3;
@@ -16,27 +16,12 @@ pub(crate) enum Boot {
     NeverAsked {
         is_proved: bool,
     },
-    IgnitionFails {
-        fault: IgnitionFault,
-        has_host_log: Aside<bool>,
-    },
     /// It asked for its config, and no CSR followed. `strangers` are hosts that it may be, under another name.
     Silent {
         silence: Silence,
         strangers: Vec<String>,
         ages: Option<ImageAges>,
     },
-    IgnitionRecovered {
-        failure: Option<String>,
-    },
-}
-
-#[derive(PartialEq)]
-pub(crate) enum IgnitionFault {
-    Unreachable { error: String, dials_floating_address: bool },
-    ServerFails { error: String },
-    HostFails { error: String },
-    KeepsAsking { requests: usize },
 }
 
 /// What the host's own log says.
@@ -94,10 +79,6 @@ impl Boot {
                     .step(COLLECT_JOURNAL)
                     .step("Check that the instance is running, and that api-int resolves and port 22623 is open from its subnet")
             }
-            Self::IgnitionFails { fault, has_host_log } => {
-                let account = fault.tell(duration).step(Component::ConfigServer.log_command());
-                if has_host_log.0 { account } else { account.step(COLLECT_JOURNAL) }
-            }
             Self::Silent { silence, strangers, ages } => {
                 let mut account = silence.tell(teller);
                 if !strangers.is_empty() {
@@ -113,46 +94,6 @@ impl Boot {
                 }
                 account
             }
-            Self::IgnitionRecovered { failure } => {
-                let mut summary =
-                    format!("The host had to keep asking for its config for {duration} before it got it.");
-                if let Some(failure) = failure {
-                    summary += &format!(" The failure was: \"{failure}\".");
-                }
-                Account::new(Owner::MachineConfig, summary)
-                    .step("Check the API server and etcd at that time: the Machine Config Server reads them for every request")
-            }
-        }
-    }
-}
-
-impl IgnitionFault {
-    fn tell(&self, duration: &str) -> Account {
-        match self {
-            Self::Unreachable { error, dials_floating_address } => Account::new(
-                Owner::Network,
-                format!("The host has tried for {duration} and cannot reach the Machine Config Server: \"{error}\"."),
-            )
-            .and_if(
-                *dials_floating_address,
-                "That is one of the cluster's own floating addresses: check what api-int resolves to.",
-            ),
-            Self::ServerFails { error } => Account::new(
-                Owner::MachineConfig,
-                format!("The Machine Config Server has not been able to answer the host for {duration}: \"{error}\"."),
-            ),
-            Self::HostFails { error } => Account::new(
-                Owner::MachineConfig,
-                format!("Ignition has been failing on the host for {duration}: \"{error}\"."),
-            ),
-            Self::KeepsAsking { requests } => Account::new(
-                Owner::Host,
-                format!(
-                    "The host asked for its config {} and has got no further in {duration}: \
-                     it cannot use the answer, or keeps rebooting.",
-                    count(*requests, "time")
-                ),
-            ),
         }
     }
 }

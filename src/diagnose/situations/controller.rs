@@ -6,7 +6,7 @@ use crate::time::Timestamp;
 use crate::vocab::Cause;
 
 #[derive(Clone, Copy, PartialEq)]
-pub(crate) enum Role {
+pub(crate) enum Involvement {
     /// It is why the machine has got no further.
     Blamed,
     /// The machine waited on it for a while.
@@ -19,7 +19,7 @@ pub(crate) struct Downtime {
     pub(crate) cause: Cause,
     pub(crate) from: Timestamp,
     pub(crate) until: Option<Timestamp>,
-    pub(crate) role: Aside<Role>,
+    pub(crate) role: Aside<Involvement>,
 }
 
 impl Downtime {

@@ -1,8 +1,7 @@
-//! The cloud refused an instance, was never asked for one, or could not be asked.
+//! The cloud refused an instance, or was never asked for one.
 
 use super::account::{Account, Teller};
 use crate::model::{Component, Owner};
-use crate::time::Timestamp;
 use crate::vocab::Cause;
 
 #[derive(PartialEq)]
@@ -31,12 +30,6 @@ pub(crate) enum Launch {
     /// No log covers the time in which it should have been attempted.
     Unwatched {
         remark: Option<String>,
-    },
-    CloudUnreachable {
-        error: String,
-        from: Timestamp,
-        until: Option<Timestamp>,
-        held_up_machines: bool,
     },
 }
 
@@ -73,16 +66,6 @@ impl Launch {
                 );
                 no_instance(teller, summary, remark.as_deref())
             }
-            Self::CloudUnreachable { error, from, until, held_up_machines } => {
-                let when = match until {
-                    None => format!("has not been able to ask the cloud about instances since {}", from.clock()),
-                    Some(until) => {
-                        format!("could not ask the cloud about instances from {} to {}", from.clock(), until.clock())
-                    }
-                };
-                unreachable(teller, format!("The machine controller {when} ({duration}): \"{error}\"."))
-                    .and_if(*held_up_machines, "New machines had to wait for it.")
-            }
         }
     }
 }
@@ -113,15 +96,4 @@ fn no_instance(teller: &Teller<'_>, summary: String, remark: Option<&str>) -> Ac
         account = account.and(format!("It says: \"{remark}\"."));
     }
     account.step(Component::MachineController.log_command()).step(teller.oc_machine("describe"))
-}
-
-fn unreachable(teller: &Teller<'_>, summary: String) -> Account {
-    match teller.cause {
-        Some(Cause::Credentials) => Account::new(Owner::Cloud, summary)
-            .step("Check the Machine API's cloud credentials: oc get clusteroperator cloud-credential"),
-        Some(_) => Account::new(Owner::Network, summary).step(
-            "Check DNS, proxy and egress from the control plane to the cloud's API: oc get clusteroperator dns network",
-        ),
-        None => Account::new(Owner::MachineApi, summary).step(Component::MachineController.log_command()),
-    }
 }

@@ -2,13 +2,15 @@
 
 use super::account::{Account, Reason, Teller};
 use super::boot::Boot;
-use super::controller::{Downtime, Role};
+use super::controller::{Downtime, Involvement};
 use super::counts::Counts;
 use super::csr::Csr;
 use super::deletion::Deletion;
 use super::gap::Gap;
+use super::ignition::Ignition;
 use super::instance::Instance;
 use super::launch::Launch;
+use super::lookups::CloudUnreachable;
 use super::node::Node;
 use super::remediation::RemediationLoop;
 use super::slow::SlowStage;
@@ -41,11 +43,13 @@ macro_rules! families {
 
 families! {
     Boot,
+    CloudUnreachable,
     Counts,
     Csr,
     Deletion,
     Downtime,
     Gap,
+    Ignition,
     Instance,
     Launch,
     Node,
@@ -71,7 +75,7 @@ impl Situation {
     }
 
     pub(crate) fn blames_controller(&self) -> bool {
-        matches!(self, Self::Downtime(downtime) if downtime.role.0 == Role::Blamed)
+        matches!(self, Self::Downtime(downtime) if downtime.role.0 == Involvement::Blamed)
     }
 
     /// A stage that was slow and has ended, as against one that is still awaited.

@@ -1,0 +1,72 @@
+//! A host that asks for its config, and does not get it or cannot use it.
+
+use super::account::{Account, Aside, COLLECT_JOURNAL, Teller};
+use crate::model::{Component, Owner};
+use crate::text::count;
+
+#[derive(PartialEq)]
+pub(crate) enum Ignition {
+    Fails { fault: IgnitionFault, has_host_log: Aside<bool> },
+    Recovered { failure: Option<String> },
+}
+
+#[derive(PartialEq)]
+pub(crate) enum IgnitionFault {
+    Unreachable { error: String, dials_floating_address: bool },
+    ServerFails { error: String },
+    HostFails { error: String },
+    KeepsAsking { requests: usize },
+}
+
+impl Ignition {
+    pub(super) fn tell(&self, teller: &Teller<'_>) -> Account {
+        let duration = teller.duration;
+        match self {
+            Self::Fails { fault, has_host_log } => {
+                let account = fault.tell(duration).step(Component::ConfigServer.log_command());
+                if has_host_log.0 { account } else { account.step(COLLECT_JOURNAL) }
+            }
+            Self::Recovered { failure } => {
+                let mut summary =
+                    format!("The host had to keep asking for its config for {duration} before it got it.");
+                if let Some(failure) = failure {
+                    summary += &format!(" The failure was: \"{failure}\".");
+                }
+                Account::new(Owner::MachineConfig, summary)
+                    .step("Check the API server and etcd at that time: the Machine Config Server reads them for every request")
+            }
+        }
+    }
+}
+
+impl IgnitionFault {
+    fn tell(&self, duration: &str) -> Account {
+        match self {
+            Self::Unreachable { error, dials_floating_address } => Account::new(
+                Owner::Network,
+                format!("The host has tried for {duration} and cannot reach the Machine Config Server: \"{error}\"."),
+            )
+            .and_if(
+                *dials_floating_address,
+                "That is one of the cluster's own floating addresses: check what api-int resolves to.",
+            ),
+            Self::ServerFails { error } => Account::new(
+                Owner::MachineConfig,
+                format!("The Machine Config Server has not been able to answer the host for {duration}: \"{error}\"."),
+            ),
+            Self::HostFails { error } => Account::new(
+                Owner::MachineConfig,
+                format!("Ignition has been failing on the host for {duration}: \"{error}\"."),
+            ),
+            Self::KeepsAsking { requests } => Account::new(
+                Owner::Host,
+                format!(
+                    "The host asked for its config {} and has got no further in {duration}: \
+                     it cannot use the answer, or keeps rebooting.",
+                    count(*requests, "time")
+                ),
+            ),
+        }
+    }
+}
+
