@@ -8,7 +8,7 @@ use std::io;
 
 use rustc_hash::FxHashMap;
 
-use super::Bundle;
+use super::opened::Bundle;
 use crate::model::FileId;
 
 const SMALLEST_BLOCK: usize = 2 << 10;

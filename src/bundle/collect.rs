@@ -7,11 +7,12 @@ use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 
 use rayon::prelude::*;
 
-use super::Origin;
-use super::archive::{Archive, Members};
+use super::archive::{Archive, MemberSink};
+use super::candidate::{Candidate, Collected};
 use super::extent::{Backing, Extent};
 use super::layout::{self, Placement, Role};
 use super::limits::Limit;
+use super::origin::Origin;
 use super::spool::{Refusal, Spool};
 use crate::error::Error;
 use crate::model::Problem;
@@ -20,48 +21,16 @@ use crate::vocab::Source;
 /// Real bundles stay far below this, and the walk takes a stack frame for each level.
 const DEEPEST_FOLDER: usize = 128;
 
-/// A file that may be worth reading.
-pub(super) struct Candidate {
-    /// Its path; an archive counts as a folder.
-    pub(super) parts: Vec<String>,
-    /// Where in `parts` the shown name starts.
-    pub(super) top: usize,
-    pub(super) role: Role,
-    pub(super) named: bool,
-    pub(super) origin: Origin,
-}
-
 /// What a path says of a file that is worth reading.
-pub(super) struct Wanted {
+struct Wanted {
     role: Role,
     top: usize,
 }
 
 impl Wanted {
     /// For a file that was found in a folder or an archive, not named by the user.
-    pub(super) fn found_at(self, parts: Vec<String>, origin: Origin) -> Candidate {
+    fn found_at(self, parts: Vec<String>, origin: Origin) -> Candidate {
         Candidate { parts, top: self.top, role: self.role, named: false, origin }
-    }
-}
-
-#[derive(Default)]
-pub(super) struct Collected {
-    pub(super) files: Vec<Candidate>,
-    pub(super) problems: Vec<Problem>,
-    /// An archive ended early, so a missing object proves nothing.
-    pub(super) truncated: bool,
-}
-
-impl Collected {
-    pub(super) fn merge(mut self, other: Self) -> Self {
-        self.files.extend(other.files);
-        self.problems.extend(other.problems);
-        self.truncated |= other.truncated;
-        self
-    }
-
-    fn problem(parts: &[String], reason: impl ToString) -> Self {
-        Self { problems: vec![Problem::new(&parts.join("/"), None, &reason.to_string())], ..Self::default() }
     }
 }
 
@@ -163,7 +132,7 @@ impl Collector<'_> {
     }
 
     /// Counts a file against the limit. `None` if it is not worth reading.
-    pub(super) fn wanted(&self, parts: &[String]) -> Result<Option<Wanted>, Error> {
+    fn wanted(&self, parts: &[String]) -> Result<Option<Wanted>, Error> {
         let limits = &self.spool.limits;
         if self.seen.fetch_add(1, Ordering::Relaxed) >= limits.get(Limit::Files) {
             return Err(refused(&parts[..1], limits.exceeded(Limit::Files)));
@@ -228,7 +197,7 @@ impl Collector<'_> {
     }
 
     /// Keeps a file, or opens it if it is an archive. `depth` counts the archives around it.
-    pub(super) fn admit(&self, file: Candidate, depth: u64) -> Result<Collected, Error> {
+    fn admit(&self, file: Candidate, depth: u64) -> Result<Collected, Error> {
         let Some(archive) = self.as_archive(&file) else {
             return Ok(Collected { files: vec![file], ..Collected::default() });
         };
@@ -237,7 +206,7 @@ impl Collector<'_> {
             return Ok(Collected::problem(name, self.spool.limits.exceeded(Limit::Nesting)));
         }
         let mut members = Members { collector: self, archive: &file.parts, depth, found: Collected::default() };
-        let Err(error) = members.read(archive) else { return Ok(members.found) };
+        let Err(error) = archive.read(self.spool.limits, &mut members) else { return Ok(members.found) };
         if Refusal::is_behind(&error) {
             return Err(refused(name, error));
         }
@@ -254,5 +223,48 @@ impl Collector<'_> {
         // A file that cannot be read is reported when its content is wanted.
         let extent = file.origin.extent().ok()?;
         Archive::recognise(&extent, self.spool.limits).ok()?
+    }
+}
+
+/// Collects the wanted members of one archive.
+struct Members<'a> {
+    collector: &'a Collector<'a>,
+    archive: &'a [String],
+    depth: u64,
+    found: Collected,
+}
+
+impl MemberSink for Members<'_> {
+    fn lose(&mut self, path: &str, reason: &str) {
+        self.found.problems.push(Problem::new(path, None, reason));
+        self.found.truncated = true;
+    }
+
+    fn link(&mut self, path: &str) {
+        let parts: Vec<&str> = path.split('/').collect();
+        if matches!(layout::place(&parts), Placement::Read { .. }) {
+            self.found.problems.push(Problem::new(path, None, "links in an archive are not followed"));
+        }
+    }
+
+    fn keep(&mut self, path: &str, content: &mut dyn Read) -> io::Result<Option<u64>> {
+        let refusal = |error: Error| Refusal::raise(error.to_string());
+        if path.ends_with(['/', '\\']) {
+            return Ok(None);
+        }
+        if path.starts_with(['/', '\\']) || path.split(['/', '\\']).any(|part| part == "..") {
+            let reason = "an archive member with an absolute path or '..' is not read";
+            self.found.problems.push(Problem::new(path, None, reason));
+            return Ok(None);
+        }
+        let own = path.split(['/', '\\']).filter(|part| !matches!(*part, "" | "."));
+        let parts: Vec<String> = self.archive.iter().cloned().chain(own.map(str::to_owned)).collect();
+        let Some(wanted) = self.collector.wanted(&parts).map_err(refusal)? else { return Ok(None) };
+        let spooled = self.collector.spool.store(content)?;
+        let len = spooled.extent.len();
+        let file = wanted.found_at(parts, Origin::Spooled(spooled.extent));
+        let inside = self.collector.admit(file, self.depth + 1).map_err(refusal)?;
+        self.found = std::mem::take(&mut self.found).merge(inside);
+        spooled.damage.map_or(Ok(Some(len)), Err)
     }
 }

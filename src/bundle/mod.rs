@@ -5,219 +5,24 @@
 
 mod archive;
 mod block_cache;
+mod candidate;
 mod collect;
 mod compression;
 mod decode;
 mod extent;
+mod input;
 mod layout;
 mod limits;
 mod naming;
+mod opened;
+mod origin;
 mod spool;
-
-use std::io;
-use std::ops::Range;
-use std::path::{Path, PathBuf};
-use std::sync::{Arc, OnceLock};
+mod text_file;
 
 pub(crate) use block_cache::BlockCache;
-use collect::{Collected, Collector};
-use compression::Compression;
-use extent::Backing;
 pub(crate) use extent::{Bytes, Extent};
+pub(crate) use input::{Input, ReadOptions};
 pub(crate) use layout::Role;
 pub(crate) use limits::{Limit, Limits};
-use spool::{Refusal, Spool};
-
-use crate::error::Error;
-use crate::model::{FileId, Problem};
-use crate::text::one_line;
-
-/// What to open.
-#[derive(Clone)]
-pub(crate) enum Input {
-    Paths(Vec<PathBuf>),
-    /// Relative paths with their content.
-    Memory(Vec<(String, Vec<u8>)>),
-}
-
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct ReadOptions {
-    pub(crate) mmap: bool,
-    /// Whether logs outside the lifecycle will ever be wanted.
-    pub(crate) other_pods: bool,
-    pub(crate) limits: Limits,
-}
-
-impl Default for ReadOptions {
-    fn default() -> Self {
-        Self { mmap: true, other_pods: true, limits: Limits::default() }
-    }
-}
-
-enum Origin {
-    Disk(Arc<Path>),
-    Spooled(Extent),
-}
-
-impl Origin {
-    fn extent(&self) -> io::Result<Extent> {
-        match self {
-            Self::Disk(path) => {
-                Ok(Extent { backing: Backing::Path(Arc::clone(path)), start: 0, len: path.metadata()?.len() })
-            }
-            Self::Spooled(extent) => Ok(extent.clone()),
-        }
-    }
-}
-
-pub(crate) struct InputFile {
-    pub(crate) name: String,
-    /// The whole path below the argument, for hints that a folder's name gives.
-    pub(crate) path: String,
-    pub(crate) role: Role,
-    /// The user named this very file, so failing to read it must be reported.
-    pub(crate) named: bool,
-    origin: Origin,
-    plain: OnceLock<io::Result<decode::Plain>>,
-}
-
-pub(crate) struct Bundle {
-    files: Vec<InputFile>,
-    spool: Spool,
-    mmap: bool,
-    pub(crate) problems: Vec<Problem>,
-    pub(crate) truncated: bool,
-    pub(crate) has_must_gather: bool,
-    pub(crate) passed_over_pods: bool,
-}
-
-impl Bundle {
-    pub(crate) fn open(input: &Input, options: ReadOptions) -> Result<Self, Error> {
-        let mut limits = options.limits;
-        limits.set(Limit::Files, limits.get(Limit::Files).min(1 << FileId::BITS));
-        let spool = Spool::new(limits);
-        let collector =
-            Collector { spool: &spool, other_pods: options.other_pods, seen: 0.into(), passed_over: false.into() };
-        let mut found = Collected::default();
-        match input {
-            Input::Paths(paths) => {
-                let mut paths: Vec<(PathBuf, &PathBuf)> =
-                    paths.iter().map(|path| (path.canonicalize().unwrap_or_else(|_| path.clone()), path)).collect();
-                paths.sort();
-                paths.dedup_by(|a, b| a.0 == b.0);
-                for (_, path) in paths {
-                    found = found.merge(collector.argument(path)?);
-                }
-            }
-            Input::Memory(files) => {
-                for (path, bytes) in files {
-                    found = found.merge(collector.in_memory(path, bytes)?);
-                }
-            }
-        }
-        let passed_over_pods = collector.passed_over.into_inner();
-        let has_must_gather = naming::settle(&mut found.files);
-        let mut files: Vec<InputFile> = found
-            .files
-            .into_iter()
-            .map(|file| InputFile {
-                name: one_line(&file.parts[file.top..].join("/")),
-                path: file.parts.join("/"),
-                role: file.role,
-                named: file.named,
-                origin: file.origin,
-                plain: OnceLock::new(),
-            })
-            .collect();
-        files.sort_by(|a, b| a.name.cmp(&b.name));
-        number_twins(&mut files);
-        Ok(Self {
-            files,
-            spool,
-            mmap: options.mmap,
-            problems: found.problems,
-            truncated: found.truncated,
-            has_must_gather,
-            passed_over_pods,
-        })
-    }
-
-    pub(crate) fn limits(&self) -> &Limits {
-        &self.spool.limits
-    }
-
-    pub(crate) fn ids(&self) -> impl Iterator<Item = FileId> + use<> {
-        (0..self.files.len() as u32).map(FileId)
-    }
-
-    pub(crate) fn file(&self, id: FileId) -> &InputFile {
-        &self.files[id.index()]
-    }
-
-    /// The file as plain text, unpacked on first use.
-    pub(crate) fn content(&self, id: FileId) -> io::Result<&Extent> {
-        let file = self.file(id);
-        let plain =
-            file.plain.get_or_init(|| decode::plain(file.origin.extent()?, file.role == Role::Unknown, &self.spool));
-        plain.as_ref().map(|plain| &plain.extent).map_err(|error| io::Error::new(error.kind(), error.to_string()))
-    }
-
-    /// Why `content` is less than the whole file, if it is.
-    pub(crate) fn damage(&self, id: FileId) -> Option<&str> {
-        self.file(id).plain.get()?.as_ref().ok()?.damage.as_deref()
-    }
-
-    /// Fails if unpacking any file so far ran into a limit or out of room.
-    pub(crate) fn check_refusals(&self) -> Result<(), Error> {
-        for file in &self.files {
-            if let Some(Err(error)) = file.plain.get()
-                && Refusal::is_behind(error)
-            {
-                return Err(Error::Refused(format!("{}: {error}", file.name)));
-            }
-        }
-        Ok(())
-    }
-
-    /// A part of a file for scanning, memory-mapped unless the user said not to.
-    pub(crate) fn window(&self, id: FileId, range: Range<u64>) -> io::Result<Bytes> {
-        let extent = self.content(id)?;
-        if self.mmap { extent.map(range) } else { extent.read(range).map(Bytes::Read) }
-    }
-}
-
-/// Tells apart files whose whole paths agree, as when two arguments have the same name.
-fn number_twins(files: &mut [InputFile]) {
-    let mut renamed = false;
-    for twins in files.chunk_by_mut(|a, b| a.name == b.name).filter(|twins| twins.len() > 1) {
-        for (number, file) in twins.iter_mut().enumerate() {
-            let folder = match &file.origin {
-                Origin::Disk(path) if file.named => path.parent().and_then(Path::file_name),
-                _ => None,
-            };
-            let folder = folder.map_or_else(|| (number + 1).to_string(), |name| one_line(&name.to_string_lossy()));
-            file.name = format!("{folder}/{}", file.name);
-            renamed = true;
-        }
-    }
-    if renamed {
-        files.sort_by(|a, b| a.name.cmp(&b.name));
-    }
-}
-
-/// The whole of a file that is no part of a bundle, if it is a regular file whose start passes `test`.
-/// Encodings are undone as for bundles, but archives are left alone.
-pub(crate) fn read_small_text(path: &Path, test: impl Fn(&[u8]) -> bool) -> Option<Vec<u8>> {
-    let extent = Origin::Disk(path.into()).extent().ok().filter(|_| path.is_file())?;
-    if Compression::of(&extent.read(0..8).ok()?).is_some() {
-        return None;
-    }
-    let extent = decode::plain(extent, false, &Spool::new(Limits::default())).ok()?.extent;
-    test(&extent.read(0..4096).ok()?).then(|| extent.read(0..u64::MAX).ok())?
-}
-
-/// A rule file or a list of paths, however an editor saved it.
-pub(crate) fn read_text(path: &Path) -> io::Result<String> {
-    let bytes = read_small_text(path, |_| true).map_or_else(|| std::fs::read(path), Ok)?;
-    Ok(String::from_utf8_lossy(&bytes).into_owned())
-}
+pub(crate) use opened::{Bundle, InputFile};
+pub(crate) use text_file::{read_small_text, read_text};

@@ -2,7 +2,7 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::collect::Candidate;
+use super::candidate::Candidate;
 use super::layout::Role;
 
 /// Settles `top` for every file, and drops `timestamp` files other than the gather's own.

@@ -2,9 +2,36 @@
 
 use serde_json::{Value, json};
 
+use super::objects;
 use super::world::{CLUSTER, Host, Log, Provider, World};
 
 impl World {
+    /// A cluster with a working control plane, gathered `gathered` seconds after the story starts.
+    pub(crate) fn new(platform: Provider, version: &str, gathered: f64) -> Self {
+        let mut world = Self::empty(platform, gathered);
+        objects::cluster(&mut world, version);
+        for log in [Log::Machine, Log::MachineSet, Log::Nodelink, Log::Approver] {
+            world.info(log, -30.0, "successfully acquired lease openshift-machine-api/leader");
+        }
+        world.info(Log::Server, -60.0, "Launching server on :22623");
+        for number in 0..3 {
+            let host = world.host(&format!("master-{number}"), None);
+            let joined = f64::from(number) * 14.0 - 200.0;
+            world.declare(&host, -240.0);
+            world.provision(&host);
+            let client = world.csr(&host, false, joined, Some(joined + 9.0));
+            world.journal(
+                &host,
+                joined + 9.2,
+                &format!("certificate signing request {client} is approved, waiting to be issued"),
+            );
+            world.register(&host, joined + 14.0, Some(joined + 52.0));
+            world.csr(&host, true, joined + 15.0, Some(joined + 29.0));
+            world.link(&host, -20.0);
+        }
+        world
+    }
+
     /// A new Machine in the MachineSet of `zone`.
     pub(crate) fn worker(&mut self, zone: char, at: f64) -> Host {
         let name = format!("worker-{zone}-{}", self.suffix());

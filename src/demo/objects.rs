@@ -171,33 +171,3 @@ impl World {
         self.objects.insert(format!("namespaces/{namespace}/pods/{pod}/{pod}.yaml"), object);
     }
 }
-
-/// Block YAML, laid out as `oc` does it.
-pub(super) fn to_yaml(value: &Value) -> String {
-    fn lines(value: &Value) -> Vec<String> {
-        let indented = |lines: Vec<String>, first: &'static str| {
-            lines.into_iter().enumerate().map(move |(at, line)| format!("{}{line}", if at == 0 { first } else { "  " }))
-        };
-        let field = |(key, value): (&String, &Value)| match value {
-            Value::Object(fields) if !fields.is_empty() => {
-                [format!("{key}:")].into_iter().chain(indented(lines(value), "  ")).collect()
-            }
-            Value::Array(items) if !items.is_empty() => [vec![format!("{key}:")], lines(value)].concat(),
-            _ => vec![format!("{key}: {}", lines(value).concat())],
-        };
-        let is_plain = |text: &str| {
-            text.starts_with(|c: char| c.is_ascii_alphabetic())
-                && !text.contains([' ', '#', '\n'])
-                && !matches!(text, "True" | "False")
-        };
-        match value {
-            Value::Object(fields) if !fields.is_empty() => fields.iter().flat_map(field).collect(),
-            Value::Array(items) if !items.is_empty() => {
-                items.iter().flat_map(|item| indented(lines(item), "- ")).collect()
-            }
-            Value::String(text) if is_plain(text) => vec![text.clone()],
-            _ => vec![value.to_string()],
-        }
-    }
-    format!("---\n{}\n", lines(value).join("\n"))
-}

@@ -2,8 +2,25 @@
 
 use serde_json::json;
 
-use super::Scenario;
 use super::world::{Host, Log, Provider, World};
+
+pub(crate) struct Scenario {
+    pub(crate) name: &'static str,
+    pub(crate) about: &'static str,
+    play: fn() -> World,
+}
+
+impl Scenario {
+    /// Relative paths with their content.
+    pub(crate) fn files(&self) -> Vec<(String, Vec<u8>)> {
+        let mut files = (self.play)().into_files();
+        files.push((
+            "README.md".to_owned(),
+            format!("A made-up cluster, written by `machline demo`.\n\n{}.\n", self.about).into_bytes(),
+        ));
+        files
+    }
+}
 
 const fn scenario(name: &'static str, about: &'static str, play: fn() -> World) -> Scenario {
     Scenario { name, about, play }
@@ -38,6 +55,14 @@ pub(crate) const SCENARIOS: &[Scenario] = &[
     scenario("test-starts-early", "AWS: a CI test starts while workers are being replaced", test_starts_early),
     scenario("test-deadline", "AWS: a scale-down misses a CI test's 60 s deadline by about a second", test_deadline),
 ];
+
+/// Without a name, the first.
+pub(crate) fn find(name: Option<&str>) -> Result<&'static Scenario, String> {
+    SCENARIOS.iter().find(|scenario| name.is_none_or(|name| name == scenario.name)).ok_or_else(|| {
+        let names: Vec<&str> = SCENARIOS.iter().map(|scenario| scenario.name).collect();
+        format!("no demo is named '{}'; there are {}", name.unwrap_or_default(), names.join(", "))
+    })
+}
 
 fn tour() -> World {
     let mut world = World::new(Provider::Aws, "4.18.3", 1080.0);

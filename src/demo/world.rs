@@ -2,9 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use serde_json::{Value, json};
+use serde_json::Value;
 
-use super::objects;
 use crate::time::{Span, Timestamp};
 
 pub(super) const CLUSTER: &str = "demo-k4x9q";
@@ -67,21 +66,21 @@ pub(crate) struct Host {
 pub(crate) struct World {
     pub(super) platform: Provider,
     pub(super) gathered: f64,
-    logs: BTreeMap<Log, Vec<(f64, char, String)>>,
+    pub(super) logs: BTreeMap<Log, Vec<(f64, char, String)>>,
     /// By the path of their file.
     pub(super) objects: BTreeMap<String, Value>,
     pub(super) events: Vec<Value>,
     pub(super) trail: Vec<Value>,
-    other_files: BTreeMap<String, String>,
+    pub(super) other_files: BTreeMap<String, String>,
     serial: u64,
     hosts: u32,
 }
 
 impl World {
-    /// A cluster with a working control plane, gathered `gathered` seconds after the story starts.
-    pub(crate) fn new(platform: Provider, version: &str, gathered: f64) -> Self {
+    /// Not even a control plane.
+    pub(super) fn empty(platform: Provider, gathered: f64) -> Self {
         let (logs, objects, other_files) = Default::default();
-        let mut world = Self {
+        Self {
             platform,
             gathered,
             logs,
@@ -91,28 +90,7 @@ impl World {
             other_files,
             serial: 0,
             hosts: 0,
-        };
-        objects::cluster(&mut world, version);
-        for log in [Log::Machine, Log::MachineSet, Log::Nodelink, Log::Approver] {
-            world.info(log, -30.0, "successfully acquired lease openshift-machine-api/leader");
         }
-        world.info(Log::Server, -60.0, "Launching server on :22623");
-        for number in 0..3 {
-            let host = world.host(&format!("master-{number}"), None);
-            let joined = f64::from(number) * 14.0 - 200.0;
-            world.declare(&host, -240.0);
-            world.provision(&host);
-            let client = world.csr(&host, false, joined, Some(joined + 9.0));
-            world.journal(
-                &host,
-                joined + 9.2,
-                &format!("certificate signing request {client} is approved, waiting to be issued"),
-            );
-            world.register(&host, joined + 14.0, Some(joined + 52.0));
-            world.csr(&host, true, joined + 15.0, Some(joined + 29.0));
-            world.link(&host, -20.0);
-        }
-        world
     }
 
     pub(crate) fn time(&self, seconds: f64) -> Timestamp {
@@ -187,42 +165,9 @@ impl World {
         self.other_files.entry(file.to_owned()).or_default().extend([line, "\n"]);
     }
 
-    fn journal(&mut self, host: &Host, at: f64, message: &str) {
+    pub(super) fn journal(&mut self, host: &Host, at: f64, message: &str) {
         let short = host.node.split('.').next().unwrap_or_default();
         let line = format!("{} {short} kubenswrapper[2114]: {message}", self.time(at).layout("%b %d %H:%M:%S%.6f"));
         self.append("host_service_logs/masters/kubelet_service.log", &line);
-    }
-
-    pub(crate) fn into_files(mut self) -> Vec<(String, Vec<u8>)> {
-        objects::machine_sets(&mut self);
-        let mut files = std::mem::take(&mut self.other_files);
-        for (log, mut lines) in std::mem::take(&mut self.logs) {
-            lines.sort_by(|a, b| a.0.total_cmp(&b.0));
-            let [namespace, pod, container, source] = log.origin();
-            let text = lines.iter().map(|(at, level, message)| {
-                let time = self.time(*at);
-                let message = message.replace('\n', &format!("\n{time} "));
-                format!(
-                    "{time} {level}{}       1 {source}:{}] {message}\n",
-                    time.layout("%m%d %H:%M:%S%.6f"),
-                    100 + message.len() % 300
-                )
-            });
-            files.insert(
-                format!("namespaces/{namespace}/pods/{pod}/{container}/{container}/logs/current.log"),
-                text.collect(),
-            );
-        }
-        let events = json!({"apiVersion": "v1", "items": self.events, "kind": "EventList"});
-        self.objects.insert("namespaces/default/core/events.yaml".to_owned(), events);
-        files.extend(self.objects.iter().map(|(path, object)| (path.clone(), objects::to_yaml(object))));
-        if !self.trail.is_empty() {
-            files.insert("cloudtrail.json".to_owned(), format!("{:#}\n", json!({"Records": self.trail})));
-        }
-        files.insert(
-            "timestamp".to_owned(),
-            self.time(self.gathered).layout("%Y-%m-%d %H:%M:%S%.9f +0000 UTC m=+61.5\n"),
-        );
-        files.into_iter().map(|(path, text)| (path, text.into_bytes())).collect()
     }
 }

@@ -8,7 +8,9 @@ use nom::error::{Error, ErrorKind};
 use nom::sequence::preceded;
 use nom::{IResult, Parser};
 
-use super::{Span, Timestamp, Yearless};
+use super::span::Span;
+use super::timestamp::Timestamp;
+use super::year::Yearless;
 
 type Parsed<'a, T> = IResult<&'a [u8], T>;
 

@@ -1,6 +1,7 @@
 //! A stretch of time between two instants.
 
-use super::{Span, Timestamp};
+use super::span::Span;
+use super::timestamp::Timestamp;
 
 /// Both ends belong to it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]

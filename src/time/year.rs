@@ -3,7 +3,8 @@
 //! The choice depends only on the line and a fixed window, never on the line
 //! before, so any part of a file can be parsed alone.
 
-use super::{Span, Timestamp};
+use super::span::Span;
+use super::timestamp::Timestamp;
 
 /// A date and time as klog and the journal write it.
 #[derive(Clone, Copy, Debug, PartialEq)]

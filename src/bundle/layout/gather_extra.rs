@@ -1,6 +1,7 @@
 //! What the gather-extra step of OpenShift's CI writes. Its lists of objects are known by content, as loose files.
 
-use super::{Layout, Placement, Role};
+use super::placement::{Layout, Placement};
+use super::role::Role;
 
 pub(super) const LAYOUT: Layout = Layout { place, irrelevant_folders: &["metrics", "oc_cmds"] };
 

@@ -1,6 +1,7 @@
 //! The log bundle of `openshift-install gather bootstrap`, and the folder that the installer ran in.
 
-use super::{Layout, Placement, Role};
+use super::placement::{Layout, Placement};
+use super::role::Role;
 
 pub(super) const LAYOUT: Layout = Layout { place, irrelevant_folders: &["rendered-assets"] };
 

@@ -1,6 +1,7 @@
 //! Files in no known layout: cloud records, saved objects, pasted logs. Their content decides.
 
-use super::{Layout, Placement, Role};
+use super::placement::{Layout, Placement};
+use super::role::Role;
 
 pub(super) const LAYOUT: Layout = Layout { place, irrelevant_folders: &[".git", "__MACOSX", "CloudTrail-Digest"] };
 

@@ -1,7 +1,8 @@
 //! What `oc adm must-gather` and `oc adm inspect` write: a tree of the cluster's
 //! objects and pod logs, and beside it what the gather's scripts add.
 
-use super::{Layout, Placement, Role, stem};
+use super::placement::{Layout, Placement, stem};
+use super::role::Role;
 use crate::model::is_lifecycle_namespace;
 
 pub(super) const LAYOUT: Layout = Layout {

@@ -42,7 +42,13 @@ pub(super) fn to_blame(context: &Context<'_>, subject: Subject<'_>, stage: M) ->
     Some(verdict(outage, subject, lasting_severity(subject), waited, Involvement::Blamed)?.doubt_unless(is_down))
 }
 
-fn verdict(outage: &Episode, subject: Subject<'_>, severity: Severity, waited: Span, role: Involvement) -> Option<Verdict> {
+fn verdict(
+    outage: &Episode,
+    subject: Subject<'_>,
+    severity: Severity,
+    waited: Span,
+    role: Involvement,
+) -> Option<Verdict> {
     let (cause, from) = (outage.cause?, outage.start.time());
     let downtime = Downtime { component: outage.component?, cause, from, until: outage.until, role: Aside(role) };
     let verdict = Verdict::new(K::ControllerRestarted, severity, downtime)

@@ -97,8 +97,7 @@ fn judge(Symptom { is_ongoing, cause }: Symptom, runs: &[Run<'_>]) -> Option<Ver
     // Once it is over, it mattered only to the machines that waited.
     let concerned = runs.iter().filter(|run| is_ongoing || !held_up_machines || run.held_up_the_launch());
     let until = if is_ongoing { None } else { Some(period.until) };
-    let situation =
-        CloudUnreachable { error: quote(subject, first), from: period.from, until, held_up_machines };
+    let situation = CloudUnreachable { error: quote(subject, first), from: period.from, until, held_up_machines };
     let verdict = Verdict::new(K::CloudUnreachable, severity, situation)
         .about_all(concerned.map(|run| run.subject))
         .cause(cause)

@@ -1,6 +1,6 @@
 //! CloudTrail records and EventBridge's instance state changes.
 
-use super::{Call, Effect, Resource, error_text};
+use super::call::{Call, Effect, Resource, error_text};
 use crate::parse::document::Value;
 use crate::rules::Phrase;
 

@@ -3,7 +3,7 @@
 use csv::{ByteRecord, ReaderBuilder};
 
 use super::aws::{caller, effect_of, is_machine_api, target_named};
-use super::{Call, Record};
+use super::call::{Call, Record};
 use crate::parse::document::{self, Damage, Item, Syntax, Value};
 use crate::parse::{count_newlines, split_lines};
 use crate::text::clip;

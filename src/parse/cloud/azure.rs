@@ -1,6 +1,6 @@
 //! The Azure Activity Log, as the REST API gives it and as it is exported to storage.
 
-use super::{Call, Effect, Resource, error_text};
+use super::call::{Call, Effect, Resource, error_text};
 use crate::parse::document::{self, Syntax, Value};
 
 pub(super) fn call(record: &Value<'_>) -> Call {

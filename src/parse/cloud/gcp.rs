@@ -1,6 +1,6 @@
 //! Google Cloud audit logs.
 
-use super::{Call, Effect, Resource};
+use super::call::{Call, Effect, Resource};
 use crate::parse::document::Value;
 
 pub(super) fn call(entry: &Value<'_>) -> Call {

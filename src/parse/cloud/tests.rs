@@ -1,6 +1,7 @@
 use serde_json::json;
 
 use super::*;
+use crate::parse::document::{self, Syntax};
 
 const TIME: &str = "2031-03-04T10:00:00Z";
 

@@ -1,6 +1,6 @@
 //! Objects about the cluster as a whole.
 
-use super::Composer;
+use super::composer::Composer;
 use crate::model::Platform;
 use crate::parse::document::Value;
 

@@ -4,7 +4,7 @@ use std::hash::BuildHasher;
 
 use rustc_hash::FxBuildHasher;
 
-use super::Kind;
+use super::kind::Kind;
 use crate::model::is_lifecycle_namespace;
 use crate::parse::Composed;
 use crate::parse::document::Value;

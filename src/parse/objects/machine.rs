@@ -1,7 +1,8 @@
 //! Machines of the Machine API and Cluster API, their MachineSets, and BareMetalHosts.
 
+use super::addresses::addresses;
+use super::composer::Composer;
 use super::kind::group_of;
-use super::{Composer, addresses};
 use crate::model::{FactKind, Statement};
 use crate::parse::document::Value;
 use crate::rules::Phrase;

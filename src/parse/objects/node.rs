@@ -1,6 +1,7 @@
 //! Nodes.
 
-use super::{Composer, addresses};
+use super::addresses::addresses;
+use super::composer::Composer;
 use crate::model::{FactKind, Statement};
 use crate::parse::document::Value;
 

@@ -1,0 +1,27 @@
+//! What to open, and how to read it.
+
+use std::path::PathBuf;
+
+use super::limits::Limits;
+
+/// What to open.
+#[derive(Clone)]
+pub(crate) enum Input {
+    Paths(Vec<PathBuf>),
+    /// Relative paths with their content.
+    Memory(Vec<(String, Vec<u8>)>),
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct ReadOptions {
+    pub(crate) mmap: bool,
+    /// Whether logs outside the lifecycle will ever be wanted.
+    pub(crate) other_pods: bool,
+    pub(crate) limits: Limits,
+}
+
+impl Default for ReadOptions {
+    fn default() -> Self {
+        Self { mmap: true, other_pods: true, limits: Limits::default() }
+    }
+}

@@ -1,0 +1,8 @@
+//! The list of addresses that Machines and Nodes both have.
+
+use crate::parse::document::Value;
+
+/// The addresses and host names of a Machine or Node.
+pub(super) fn addresses(object: &Value<'_>) -> Vec<String> {
+    object.at("status.addresses").items().iter().filter_map(|entry| entry.get("address").owned()).collect()
+}
