@@ -20,9 +20,9 @@ mod spool;
 mod text_file;
 
 pub(crate) use block_cache::BlockCache;
-pub(crate) use extent::{Bytes, Extent};
+pub(crate) use extent::Extent;
 pub(crate) use input::{Input, ReadOptions};
 pub(crate) use layout::Role;
 pub(crate) use limits::{Limit, Limits};
-pub(crate) use opened::{Bundle, InputFile};
+pub(crate) use opened::Bundle;
 pub(crate) use text_file::{read_small_text, read_text};

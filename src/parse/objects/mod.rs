@@ -14,7 +14,7 @@ mod read;
 
 pub(crate) use cluster::{ClusterVersion, Infrastructure};
 pub(crate) use csr::{Csr, CsrKind};
-pub(crate) use machine::{BareMetalHost, Machine, MachinePhase, MachineSet, Power};
+pub(crate) use machine::{Machine, MachinePhase, MachineSet, Power};
 pub(crate) use node::Node;
 pub(crate) use object::{Body, Object, ParsedObject};
 pub(crate) use pod::Pod;
