@@ -88,7 +88,7 @@ fn cluster_part(machine: &str) -> &str {
 impl Roster {
     /// Also true for the name that Machines in several namespaces share.
     fn has_machine_named(&self, name: &str) -> bool {
-        let is_its_name = |machine: &str| machine.rsplit('/').next() == Some(name);
+        let is_its_name = |machine: &str| machine == name || machine.rsplit('/').next() == Some(name);
         let claims = self.aliases.get(name.as_bytes()).map_or(&[][..], Vec::as_slice);
         claims.iter().any(|claim| self.get(claim.machine).is_machine && is_its_name(&self.get(claim.machine).name))
     }

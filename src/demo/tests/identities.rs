@@ -137,3 +137,17 @@ assert!(cluster.rows_so_far().iter().is_sorted_by(|a, b| a < b));
         assert_eq!(list(files), list(SCENARIOS[0].files()));
     }
 }
+
+#[test]
+fn one_name_in_two_namespaces_is_two_machines() {
+    let machine = |namespace: &str, phase: &str| {
+        format!(
+            "---\napiVersion: cluster.x-k8s.io/v1beta1\nkind: Machine\nmetadata:\n  name: pool-7\n  namespace: {namespace}\n  \
+             creationTimestamp: 2031-03-04T10:00:00Z\nstatus:\n  phase: {phase}\n"
+        )
+    };
+    let text = machine("east", "Failed") + &machine("west", "Running");
+    let machines = open(vec![("machines.yaml".to_owned(), text.into_bytes())]).machines();
+    let states: Vec<String> = machines.iter().map(|machine| format!("{} {}", machine.name, machine.state)).collect();
+    assert_eq!(states, ["east/pool-7 failed", "west/pool-7 unknown"]);
+}
