@@ -2,7 +2,7 @@
 
 use std::io;
 
-use memchr::memchr2;
+use memchr::{memchr_iter, memchr2};
 
 /// Some spreadsheets also split on semicolons and tabs, which would free a formula from the middle of a cell.
 /// The csv crate has no setting to quote for both, but it does quote for a carriage return, and cleaned text
@@ -39,8 +39,14 @@ impl CsvRows {
     }
 
     pub(super) fn into_bytes(self) -> io::Result<Vec<u8>> {
-        let mut bytes = self.writer.into_inner().map_err(csv::IntoInnerError::into_error)?;
-        bytes.retain(|&byte| byte != FORCES_QUOTES);
+        let marked = self.writer.into_inner().map_err(csv::IntoInnerError::into_error)?;
+        // Several times faster than `retain`.
+        let (mut bytes, mut start) = (Vec::with_capacity(marked.len()), 0);
+        for mark in memchr_iter(FORCES_QUOTES, &marked) {
+            bytes.extend_from_slice(&marked[start..mark]);
+            start = mark + 1;
+        }
+        bytes.extend_from_slice(&marked[start..]);
         Ok(bytes)
     }
 }
