@@ -257,6 +257,12 @@ vocabulary! {
         TestOverlap = "test-overlap",
         /// A source needed for a verdict is absent or starts too late.
         EvidenceGap = "evidence-gap",
+        /// A unit or a program fails on a host, and no other kind fits.
+        HostFailed = "host-failed",
+        /// A try of the installer ended in an error.
+        InstallFailed = "install-failed",
+        /// Errors that no other finding accounts for.
+        UnexplainedError = "unexplained-error",
     }
 }
 
@@ -311,5 +317,9 @@ vocabulary! {
         Firstboot = "firstboot",
         /// The kubelet does not start or cannot reach the API.
         Kubelet = "kubelet",
+        /// A certificate has expired, or is not trusted.
+        Certificates = "certificates",
+        /// The Node is short of memory, disk or process ids.
+        Pressure = "pressure",
     }
 }

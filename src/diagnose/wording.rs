@@ -132,6 +132,12 @@ impl Writer<'_> {
         let reasons: Vec<Reason> =
             self.quoted_causes(id).into_iter().filter_map(|cause| self.verdicts[cause].situation.as_reason()).collect();
         let subject = verdict.machines.first().map(|&machine| self.history.subject(machine));
-        verdict.situation.tell(&Teller { subject, cause: verdict.cause, duration, reasons: &reasons })
+        verdict.situation.tell(&Teller {
+            history: self.history,
+            subject,
+            cause: verdict.cause,
+            duration,
+            reasons: &reasons,
+        })
     }
 }

@@ -147,6 +147,11 @@ impl Roster {
         self.file_hosts.get(&file).map(String::as_str)
     }
 
+    /// A journal or a console that no machine is known to have written.
+    pub(crate) fn is_of_unknown_host(&self, file: FileId) -> bool {
+        self.file_host(file).is_none()
+    }
+
     /// The machine that wrote a line. Where a file interleaves hosts, `localhost` is nobody.
     pub(crate) fn writer(&self, file: FileId, host: &[u8], time: Timestamp) -> Option<MachineId> {
         let host = self.file_host(file).map_or(host, str::as_bytes);

@@ -2,11 +2,11 @@
 
 use super::clues::Clue;
 use super::csrs::CsrStory;
-use super::history::Subject;
-use crate::model::{Entry, FactKind, Moment};
+use super::history::{History, Subject};
+use crate::model::{Component, Entry, FactKind, Moment};
 use crate::parse::objects::{Machine, Node};
 use crate::time::Timestamp;
-use crate::vocab::{Milestone, State};
+use crate::vocab::{Milestone, Source, State};
 
 impl<'a> Subject<'a> {
     pub(crate) fn name(self) -> &'a str {
@@ -19,6 +19,24 @@ impl<'a> Subject<'a> {
 
     pub(crate) fn node(self) -> Option<&'a Node> {
         self.clues().node()
+    }
+
+    /// By its object, else by which controller logs about it.
+    pub(crate) fn is_cluster_api(self) -> bool {
+        match self.machine() {
+            Some(machine) => machine.is_cluster_api,
+            None => {
+                let component = |clue: Clue<'_>| self.history.files.log(clue.entry.file())?.component;
+                self.facts(FactKind::ALL).any(|clue| component(clue) == Some(Component::ClusterApi))
+            }
+        }
+    }
+
+    /// The files hold a journal or a console that it wrote.
+    pub(crate) fn has_own_log(self) -> bool {
+        let History { files, roster, now, .. } = self.history;
+        let mut logs = files.logs().filter(|(_, log)| log.source == Source::Node && log.pod.is_none());
+        logs.any(|(file, _)| roster.writer(file, b"", *now) == Some(self.id))
     }
 
     /// Oldest first.

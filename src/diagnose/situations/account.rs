@@ -1,12 +1,8 @@
 //! What a situation is told with, and what comes of it.
 
-use crate::lifecycle::Subject;
-use crate::model::{Component, Owner};
-use crate::text::shell_quote;
+use crate::lifecycle::{History, Subject};
+use crate::model::Owner;
 use crate::vocab::Cause;
-
-pub(super) const COLLECT_JOURNAL: &str =
-    "Collect the host's journal or serial console, and give it to machline as another PATH";
 
 /// A situation in words.
 pub(crate) struct Account {
@@ -45,37 +41,13 @@ pub(crate) struct Reason {
 
 /// What the telling of a situation may draw on, beside the situation itself.
 pub(crate) struct Teller<'a> {
+    pub(crate) history: &'a History,
     /// The verdict's first machine. It is for next steps: a summary must hold for every machine of its finding.
     pub(crate) subject: Option<Subject<'a>>,
     pub(crate) cause: Option<Cause>,
     /// One verdict's duration, or the range of several.
     pub(crate) duration: &'a str,
     pub(crate) reasons: &'a [Reason],
-}
-
-impl Teller<'_> {
-    /// `oc -n NAMESPACE VERB machine NAME`.
-    pub(super) fn oc_machine(&self, verb: &str) -> String {
-        let is_cluster_api = self.subject.and_then(Subject::machine).is_some_and(|machine| machine.is_cluster_api);
-        let (component, resource) = match is_cluster_api {
-            true => (Component::ClusterApi, "machines.cluster.x-k8s.io"),
-            false => (Component::MachineController, "machine"),
-        };
-        let object =
-            self.subject.and_then(|subject| Some(subject.history.objects.get(subject.identity.machine_object?)));
-        let namespace = object.map(|object| &*object.namespace).filter(|namespace| !namespace.is_empty());
-        let name = object.map(|object| &*object.name).or(self.subject.map(Subject::name)).unwrap_or("NAME");
-        format!(
-            "oc -n {} {verb} {resource} {}",
-            shell_quote(namespace.unwrap_or(component.namespace())),
-            shell_quote(name)
-        )
-    }
-
-    /// The Node's name, ready for a shell.
-    pub(super) fn node(&self) -> String {
-        shell_quote(self.subject.and_then(|subject| subject.identity.node.as_deref()).unwrap_or("NODE")).into_owned()
-    }
 }
 
 /// A part of a situation that its summary does not show. It never makes two situations differ.

@@ -1,6 +1,6 @@
 //! Between a running instance and its first CSR.
 
-use super::account::{Account, Aside, COLLECT_JOURNAL, Teller};
+use super::account::{Account, Aside, Teller};
 use crate::model::Owner;
 use crate::text::list_some;
 use crate::vocab::Cause;
@@ -76,7 +76,7 @@ impl Boot {
                     }
                 };
                 Account::new(Owner::Host, format!("The instance has existed for {duration} and {claim}."))
-                    .step(COLLECT_JOURNAL)
+                    .step(teller.read_host_log())
                     .step("Check that the instance is running, and that api-int resolves and port 22623 is open from its subnet")
             }
             Self::Silent { silence, strangers, ages } => {
@@ -100,7 +100,6 @@ impl Boot {
 
 impl Silence {
     fn tell(&self, teller: &Teller<'_>) -> Account {
-        const READ_JOURNAL: &str = "Read the rest of the host's journal: machline PATH... --scope all --source node";
         let account = Account::new(
             Owner::Host,
             format!("The host asked for its config, and no CSR followed in {}.", teller.duration),
@@ -108,10 +107,10 @@ impl Silence {
         match self {
             Self::NoLog => account
                 .and("The cause is on the host, which leaves nothing in a must-gather until it joins.")
-                .step(COLLECT_JOURNAL),
-            Self::StopsAt(step) => account.and(step.as_last_seen()).step(READ_JOURNAL),
-            Self::Fails { error, shows_progress } => {
-                let look_further = if shows_progress.0 { READ_JOURNAL } else { COLLECT_JOURNAL };
+                .step(teller.read_host_log()),
+            Self::StopsAt(step) => account.and(step.as_last_seen()).step(teller.read_host_log()),
+            Self::Fails { error, .. } => {
+                let look_further = &*teller.read_host_log();
                 let (what, step) = match teller.cause {
                     Some(Cause::ImagePull) => (
                         "it cannot pull an image",

@@ -1,6 +1,7 @@
 //! Machines, replicas and Nodes that do not add up.
 
 use super::account::{Account, Teller};
+use super::steps::MACHINE_API_MACHINES;
 use crate::model::{Component, Owner};
 use crate::text::{count, list_some};
 
@@ -30,7 +31,7 @@ pub(crate) struct Shortfall {
 }
 
 impl Counts {
-    pub(super) fn tell(&self, _: &Teller<'_>) -> Account {
+    pub(super) fn tell(&self, teller: &Teller<'_>) -> Account {
         match self {
             &Self::Nodes { nodes, machines, without_node, without_machine, are_orphans } => {
                 let summary = format!("There are {} for {}.", count(nodes, "Node"), count(machines, "Machine"));
@@ -44,7 +45,7 @@ impl Counts {
                 Account::new(Owner::MachineApi, summary)
                     .and_if(without_node > 0, format!("The other findings say why {lacking} no Node."))
                     .and_if(without_machine > 0, format!("{} {have} {how}.", count(without_machine, "Node")))
-                    .step("oc get machines,nodes -A -o wide")
+                    .step(format!("oc get {MACHINE_API_MACHINES},nodes -A -o wide"))
             }
             Self::Replicas { sets, complaint } => {
                 let describe =
@@ -55,7 +56,7 @@ impl Counts {
                 if let Some(complaint) = complaint {
                     summary += &format!(" Its controller says: \"{complaint}\".");
                 }
-                Account::new(Owner::MachineApi, summary).step(Component::MachineSetController.log_command())
+                Account::new(Owner::MachineApi, summary).step(teller.read_log(Component::MachineSetController))
             }
         }
     }

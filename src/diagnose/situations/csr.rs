@@ -68,15 +68,13 @@ impl Csr {
                     Refusal::TooManyPending => account.step("Delete the stale pending CSRs that `oc get csr` lists"),
                     _ => account
                         .step(format!("If the host is yours: oc adm certificate approve {}", shell_quote(&newest.0)))
-                        .step(Component::Approver.log_command()),
+                        .step(teller.read_log(Component::Approver)),
                 }
             }
             Self::ApprovedWithoutNode => {
                 let summary =
                     format!("The client CSR was approved {duration} ago, and the kubelet has not registered a Node.");
-                Account::new(Owner::Node, summary)
-                    .step("Collect the host's kubelet journal, and give it to machline as another PATH")
-                    .step(teller.oc_machine("describe"))
+                Account::new(Owner::Node, summary).step(teller.read_host_log()).step(teller.oc_machine("describe"))
             }
             Self::Surplus { nodes, approved, extras, are_all_serving } => {
                 let summary = format!(

@@ -1,7 +1,7 @@
 //! A deletion that is, or was, held up.
 
 use super::account::{Account, Teller};
-use crate::model::{Component, Owner};
+use crate::model::Owner;
 use crate::text::{count, list_some};
 use crate::time::Span;
 use crate::vocab::Cause;
@@ -58,9 +58,9 @@ impl Deletion {
                 )
                 .step(format!("Ask the hook's owner why it has not removed it: {}", teller.oc_machine("describe")))
             }
-            Self::Drain { holdup, is_over: true } => holdup.tell(&format!("The drain took {duration}")),
+            Self::Drain { holdup, is_over: true } => holdup.tell(teller, &format!("The drain took {duration}")),
             Self::Drain { holdup, is_over: false } => {
-                holdup.tell(&format!("The Node has been draining for {duration}"))
+                holdup.tell(teller, &format!("The Node has been draining for {duration}"))
             }
             Self::Teardown { error } => {
                 let why = error.as_ref().map_or(NO_REASON.to_owned(), |error| format!("\"{error}\""));
@@ -73,7 +73,7 @@ impl Deletion {
                         "Let the Machine API's cloud identity delete the instance, \
                          and check for termination protection or a lock",
                     ),
-                    None => Account::new(Owner::MachineApi, summary).step(Component::MachineController.log_command()),
+                    None => Account::new(Owner::MachineApi, summary).step(teller.read_log(teller.controller())),
                 }
             }
             Self::QueuedDrains { machines, first_attempt } => {
@@ -90,8 +90,8 @@ impl Deletion {
 }
 
 impl Holdup {
-    fn tell(&self, opening: &str) -> Account {
-        let controller_log = Component::MachineController.log_command();
+    fn tell(&self, teller: &Teller<'_>, opening: &str) -> Account {
+        let controller_log = teller.read_log(teller.controller());
         match self {
             Self::Budget { pods } => {
                 let pods = if pods.is_empty() { "a pod".to_owned() } else { list_some(pods, NAMES_SHOWN) };

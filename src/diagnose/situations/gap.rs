@@ -1,6 +1,7 @@
 //! What these files cannot show.
 
-use super::account::{Account, COLLECT_JOURNAL, Teller};
+use super::account::{Account, Teller};
+use super::steps::MACHINE_API_MACHINES;
 use crate::model::Owner;
 use crate::text::count;
 use crate::time::Timestamp;
@@ -49,17 +50,17 @@ impl Gap {
             Self::NoTraceOfBoot(server) => {
                 gap(&format!("The instance has existed for {duration} and no CSR from it is in these files."))
                     .and(server.sentence())
-                    .step(COLLECT_JOURNAL)
+                    .step(teller.read_host_log())
             }
-            Self::ServerLogsIncomplete(server) => gap(&server.sentence()).step(COLLECT_JOURNAL),
+            Self::ServerLogsIncomplete(server) => gap(&server.sentence()).step(teller.read_host_log()),
             Self::RequestsByTiming => gap(
                 "The Machine Config Server logged a load balancer's address, or one that the Machine does not list yet, \
                  so which machine made each request is inferred from timing.",
             )
-            .step(COLLECT_JOURNAL),
+            .step(teller.read_host_log()),
             Self::CsrsUnseen => {
                 gap("These files hold no list of CSRs and no approver's log, so a CSR may have been filed unseen.")
-                    .step(COLLECT_JOURNAL)
+                    .step(teller.read_host_log())
             }
             Self::CsrOutcomeUnknown => gap(&format!(
                 "The approver saw a CSR from this host {duration} ago, and these files do not show what became of it. \
@@ -77,7 +78,7 @@ impl Gap {
                     Missing::OwnObjects => "no Machine or Node object is left of them",
                 };
                 gap(&format!("The state of {} is unknown: {why}.", count(machines, "machine")))
-                    .step("Add a whole must-gather, or the output of: oc get machines,nodes,csr -A -o yaml")
+                    .step(format!("Add a whole must-gather, or the output of: oc get {MACHINE_API_MACHINES},nodes,csr -A -o yaml"))
             }
             Self::ForeignCloudRecords => gap("No cloud record in these files names a machine of this cluster.")
                 .step("Export the audit log of this cluster's account and region, for the time in question"),

@@ -1,6 +1,6 @@
 //! A host that asks for its config, and does not get it or cannot use it.
 
-use super::account::{Account, Aside, COLLECT_JOURNAL, Teller};
+use super::account::{Account, Aside, Teller};
 use crate::model::{Component, Owner};
 use crate::text::count;
 
@@ -23,8 +23,8 @@ impl Ignition {
         let duration = teller.duration;
         match self {
             Self::Fails { fault, has_host_log } => {
-                let account = fault.tell(duration).step(Component::ConfigServer.log_command());
-                if has_host_log.0 { account } else { account.step(COLLECT_JOURNAL) }
+                let account = fault.tell(duration).step(teller.read_log(Component::ConfigServer));
+                if has_host_log.0 { account } else { account.step(teller.read_host_log()) }
             }
             Self::Recovered { failure } => {
                 let mut summary =

@@ -69,11 +69,7 @@ impl Instance {
                     summary += &format!(" It has been launched again {relaunches} times.");
                 }
                 let account = explanation.tell(summary);
-                if *is_failed {
-                    account.step(format!("Replace the Machine: {}", teller.oc_machine("delete")))
-                } else {
-                    account
-                }
+                if *is_failed { account.step(teller.replace_machine()) } else { account }
             }
             Self::RequeueIgnored { asked_for } => {
                 let wanted = asked_for.map(|span| format!(" {span}")).unwrap_or_default();

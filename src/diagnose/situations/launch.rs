@@ -1,7 +1,7 @@
 //! The cloud refused an instance, or was never asked for one.
 
 use super::account::{Account, Teller};
-use crate::model::{Component, Owner};
+use crate::model::Owner;
 use crate::vocab::Cause;
 
 #[derive(PartialEq)]
@@ -44,7 +44,7 @@ impl Launch {
             Self::RefusedForGood { error } => {
                 refusal(teller, format!("The instance could not be created: \"{error}\"."))
                     .and("The Machine is Failed and will not be retried.")
-                    .step(format!("Then replace the Machine: {}", teller.oc_machine("delete")))
+                    .step(teller.replace_machine())
             }
             Self::Recovered { error } => {
                 refusal(teller, format!("Creating the instance failed for {duration} before it worked: \"{error}\"."))
@@ -95,5 +95,5 @@ fn no_instance(teller: &Teller<'_>, summary: String, remark: Option<&str>) -> Ac
     if let Some(remark) = remark {
         account = account.and(format!("It says: \"{remark}\"."));
     }
-    account.step(Component::MachineController.log_command()).step(teller.oc_machine("describe"))
+    account.step(teller.read_log(teller.controller())).step(teller.oc_machine("describe"))
 }

@@ -1,7 +1,7 @@
 //! The controller could not ask the cloud about its instances.
 
 use super::account::{Account, Teller};
-use crate::model::{Component, Owner};
+use crate::model::Owner;
 use crate::time::Timestamp;
 use crate::vocab::Cause;
 
@@ -34,6 +34,6 @@ fn unreachable(teller: &Teller<'_>, summary: String) -> Account {
         Some(_) => Account::new(Owner::Network, summary).step(
             "Check DNS, proxy and egress from the control plane to the cloud's API: oc get clusteroperator dns network",
         ),
-        None => Account::new(Owner::MachineApi, summary).step(Component::MachineController.log_command()),
+        None => Account::new(Owner::MachineApi, summary).step(teller.read_log(teller.controller())),
     }
 }

@@ -18,6 +18,7 @@ mod node;
 mod remediation;
 mod situation;
 mod slow;
+mod steps;
 mod test_overlap;
 
 pub(super) use account::{Account, Aside, Reason, Teller};

@@ -48,14 +48,14 @@ impl Node {
                 for reason in teller.reasons {
                     account = account.and(format!("{}.", reason.clause));
                 }
-                account.step(Component::NodeLink.log_command())
+                account.step(teller.read_log(Component::NodeLink))
             }
             Self::Uninitialised => {
                 let summary = format!(
                     "The Node reports Ready, but in {duration} the cloud controller manager has not initialised it, \
                      so it takes no pods."
                 );
-                Account::new(Owner::Cloud, summary).step(Component::CloudController.log_command())
+                Account::new(Owner::Cloud, summary).step(teller.read_log(Component::CloudController))
             }
             Self::Missing => {
                 let summary = "The Machine was linked to a Node, and that Node is not in the bundle: \
@@ -73,7 +73,7 @@ impl Node {
                     Some(remark) => account.and(remark),
                     None => account,
                 };
-                account.step(why.step(&teller.node()))
+                account.step(why.step(teller))
             }
         }
     }
@@ -108,12 +108,12 @@ impl Unready {
         }
     }
 
-    fn step(self, node: &str) -> String {
+    fn step(self, teller: &Teller<'_>) -> String {
         match self {
-            Self::NoNetworkPlugin => format!("oc get pods -A -o wide --field-selector spec.nodeName={node}"),
-            Self::Uninitialised => Component::CloudController.log_command(),
+            Self::NoNetworkPlugin => format!("oc get pods -A -o wide --field-selector spec.nodeName={}", teller.node()),
+            Self::Uninitialised => teller.read_log(Component::CloudController),
             Self::KubeletSilent => "Check the instance in the cloud, and collect its serial console".to_owned(),
-            Self::Other => format!("oc adm node-logs {node} -u kubelet"),
+            Self::Other => teller.read_host_log(),
         }
     }
 }

@@ -42,7 +42,7 @@ impl SlowStage {
         }
         match teller.reasons.first() {
             Some(reason) => account.step(&reason.step),
-            None => account.step(self.step(&teller.node())),
+            None => account.step(self.step(teller)),
         }
     }
 
@@ -72,16 +72,11 @@ impl SlowStage {
         }
     }
 
-    fn step(&self, node: &str) -> String {
+    fn step(&self, teller: &Teller<'_>) -> String {
         match self.end {
-            M::IgnitionRequested | M::ClientCsrCreated => {
-                format!("Collect the host's journal (oc adm node-logs {node}), and give it to machline as another PATH")
-            }
-            M::NodeRegistered | M::NodeReady => {
-                format!("Read the kubelet's journal: oc adm node-logs {node} -u kubelet")
-            }
-            M::ClientCsrApproved | M::ServingCsrApproved => Component::Approver.log_command(),
-            _ => Component::MachineController.log_command(),
+            M::IgnitionRequested | M::ClientCsrCreated | M::NodeRegistered | M::NodeReady => teller.read_host_log(),
+            M::ClientCsrApproved | M::ServingCsrApproved => teller.read_log(Component::Approver),
+            _ => teller.read_log(teller.controller()),
         }
     }
 }

@@ -14,6 +14,8 @@ pub(crate) struct Node {
     pub(crate) addresses: Vec<String>,
     /// `None` when the object has no Ready condition.
     pub(crate) ready: Option<bool>,
+    /// The kubelet has stopped reporting, so that readiness is unknown.
+    pub(crate) is_silent: bool,
     /// The machine-config daemon is updating it, so a reboot is expected.
     pub(crate) updating: bool,
     /// The cloud controller manager has not initialised it.
@@ -28,7 +30,7 @@ pub(super) fn parse(name: &str, object: &Value<'_>, composer: &mut Composer<'_>)
         entry.says(says(FactKind::NodeCreated));
     }
     composer.at(metadata.get("deletionTimestamp"), &format!("{subject} marked for deletion"));
-    let mut ready = None;
+    let (mut ready, mut is_silent) = (None, false);
     for condition in object.at("status.conditions").items() {
         let holds = condition.get("status").is_true();
         if condition.get("type").str() != "Ready" {
@@ -39,6 +41,7 @@ pub(super) fn parse(name: &str, object: &Value<'_>, composer: &mut Composer<'_>)
             continue;
         }
         ready = Some(holds);
+        is_silent = condition.get("status").str() == "Unknown";
         if let Some(entry) = composer.condition(&subject, condition) {
             let kind = if holds { FactKind::ReadyCondition } else { FactKind::NotReadyCondition };
             entry.warn_if(!holds).says(says(kind).detail(condition.any(&["message", "reason"]).text()));
@@ -60,6 +63,7 @@ pub(super) fn parse(name: &str, object: &Value<'_>, composer: &mut Composer<'_>)
         provider_id: object.at("spec.providerID").owned(),
         addresses: addresses(object),
         ready,
+        is_silent,
         updating: annotation("machineconfiguration.openshift.io/state").str() == "Working",
         uninitialized: object
             .at("spec.taints")
