@@ -1,9 +1,10 @@
-//! The four steps from a history to its findings.
+//! The steps from a history to its findings.
 
 use super::chain::Chains;
 use super::finding::Finding;
+use super::remarks::Remarks;
 use super::verdict::Verdicts;
-use super::{checks, merge, wording};
+use super::{checks, leftovers, merge, wording};
 use crate::episodes::Episodes;
 use crate::lifecycle::History;
 use crate::model::MachineId;
@@ -17,10 +18,13 @@ pub(crate) struct Diagnosis {
 
 impl Diagnosis {
     pub(crate) fn of(history: &History, episodes: &Episodes) -> Self {
-        let verdicts = Verdicts::new(checks::run(history, episodes));
+        let checked = Verdicts::new(checks::run(history, episodes));
+        let leftover = leftovers::find(history, &checked);
+        let verdicts = checked.with(leftover);
+        let remarks = Remarks::on(history, &verdicts);
         let chains = Chains::link(&verdicts);
         let merged = merge::merge(&verdicts, &chains);
-        let findings = wording::write(history, &verdicts, &chains, &merged);
+        let findings = wording::write(history, &verdicts, &remarks, &chains, &merged);
 
         let mut by_machine = vec![Vec::new(); history.roster.machines.len()];
         for (position, finding) in findings.iter().enumerate() {

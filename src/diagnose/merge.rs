@@ -3,24 +3,17 @@
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 
 use super::chain::Chains;
 use super::verdict::{Verdict, VerdictId, Verdicts};
-use crate::model::{Component, MachineId};
+use crate::model::Component;
 use crate::vocab::{Cause, FindingKind as K, Milestone as M, Severity};
 
 /// The verdicts that become one finding.
 pub(super) struct Group {
-    pub(super) severity: Severity,
     /// Costliest first. Never empty.
-    pub(super) members: Vec<Member>,
-}
-
-pub(super) struct Member {
-    pub(super) id: VerdictId,
-    /// Those of the verdict's machines for which it is told.
-    pub(super) machines: Vec<MachineId>,
+    pub(super) members: Vec<VerdictId>,
 }
 
 pub(super) struct Merged {
@@ -36,10 +29,10 @@ pub(super) fn merge(verdicts: &Verdicts, chains: &Chains) -> Merged {
     let repeats = find_repeats(verdicts, &told);
     told.retain(|id| !repeats.contains_key(id));
 
-    let groups = group(verdicts, one_error_a_machine(verdicts, told));
+    let groups = group(verdicts, told);
     let mut group_of = FxHashMap::default();
     for (position, group) in groups.iter().enumerate() {
-        group_of.extend(group.members.iter().map(|member| (member.id, position)));
+        group_of.extend(group.members.iter().map(|&member| (member, position)));
     }
     for (repeat, original) in repeats {
         if let Some(&position) = group_of.get(&original) {
@@ -49,34 +42,15 @@ pub(super) fn merge(verdicts: &Verdicts, chains: &Chains) -> Merged {
     Merged { groups, group_of }
 }
 
-/// A machine's most telling error comes first in `ids`. Its later ones are told as warnings.
-fn one_error_a_machine(verdicts: &Verdicts, ids: Vec<VerdictId>) -> Vec<(Severity, Member)> {
-    let mut has_error = FxHashSet::default();
-    let mut members = Vec::new();
-    for id in ids {
-        let (mut severity, mut machines) = (verdicts[id].severity, verdicts[id].machines.clone());
-        if severity == Severity::Error && !machines.is_empty() {
-            if machines.iter().all(|machine| has_error.contains(machine)) {
-                severity = Severity::Warning;
-            } else {
-                machines.retain(|machine| !has_error.contains(machine));
-                has_error.extend(machines.iter().copied());
-            }
-        }
-        members.push((severity, Member { id, machines }));
-    }
-    members
-}
-
-fn group(verdicts: &Verdicts, members: Vec<(Severity, Member)>) -> Vec<Group> {
-    let mut by_key: BTreeMap<Key, Vec<Member>> = BTreeMap::new();
-    for (severity, member) in members {
-        by_key.entry(Key::of(&verdicts[member.id], severity)).or_default().push(member);
+fn group(verdicts: &Verdicts, told: Vec<VerdictId>) -> Vec<Group> {
+    let mut by_key: BTreeMap<Key, Vec<VerdictId>> = BTreeMap::new();
+    for id in told {
+        by_key.entry(Key::of(&verdicts[id])).or_default().push(id);
     }
     let mut groups = Vec::new();
-    for (key, mut members) in by_key {
-        members.sort_by_key(|member| (Reverse(verdicts[member.id].duration), member.machines.first().copied()));
-        groups.push(Group { severity: key.severity.0, members });
+    for mut members in by_key.into_values() {
+        members.sort_by_key(|&id| (Reverse(verdicts[id].duration), verdicts[id].machines.first().copied()));
+        groups.push(Group { members });
     }
     groups
 }
@@ -87,6 +61,8 @@ struct Key {
     severity: Reverse<Severity>,
     /// Slowness is what the user noticed, so it leads the outage that explains it.
     is_slowness: Reverse<bool>,
+    /// Of a machine's errors, the one that says most comes first.
+    precedence: Option<Precedence>,
     kind: K,
     stage: Option<M>,
     cause: Option<Cause>,
@@ -94,10 +70,12 @@ struct Key {
 }
 
 impl Key {
-    fn of(verdict: &Verdict, severity: Severity) -> Self {
+    fn of(verdict: &Verdict) -> Self {
+        let severity = verdict.severity;
         Self {
             severity: Reverse(severity),
             is_slowness: Reverse(verdict.kind == K::SlowStage && severity < Severity::Error),
+            precedence: (severity == Severity::Error).then(|| Precedence::of(verdict)),
             kind: verdict.kind,
             stage: verdict.stage,
             cause: verdict.cause,
@@ -141,7 +119,7 @@ impl Precedence {
             }
             K::ControllerRestarted => Self::OtherWait,
             K::RemediationLoop => Self::Remediation,
-            K::CountMismatch => Self::Counts,
+            K::CountMismatch | K::UnexplainedError => Self::Counts,
             _ => Self::BeforeNode,
         }
     }

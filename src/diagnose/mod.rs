@@ -1,16 +1,20 @@
 //! Findings: what went wrong, for whom, and what to do next.
 //!
-//! Checks give verdicts, which are chained to their causes, merged, and only then put into words.
+//! Checks give verdicts, and the errors that none accounts for give one more. Verdicts get their
+//! remarks, are chained to their causes and merged, and are only then put into words.
 //!
 //! Invariants: the final state decides and log text only explains; a verdict that cites a guess is
 //! not certain; and what the files cannot show is never called absent.
 
 mod chain;
 mod checks;
+mod complaints;
 mod diagnosis;
 mod finding;
+mod leftovers;
 mod merge;
 mod quote;
+mod remarks;
 mod situations;
 mod verdict;
 mod wording;

@@ -165,6 +165,11 @@ impl Verdicts {
         Self(verdicts)
     }
 
+    pub(super) fn with(mut self, more: impl IntoIterator<Item = Verdict>) -> Self {
+        self.0.extend(more);
+        self
+    }
+
     pub(super) fn ids(&self) -> impl Iterator<Item = VerdictId> + use<> {
         (0..self.0.len()).map(VerdictId)
     }

@@ -4,8 +4,9 @@ use rustc_hash::FxHashMap;
 
 use super::chain::{Chains, Telling};
 use super::finding::{Finding, Part, names_of, quote_evidence, worst_of};
-use super::merge::{Group, Member, Merged};
-use super::situations::{Account, Reason, Teller};
+use super::merge::{Group, Merged};
+use super::remarks::Remarks;
+use super::situations::{Account, Reason, Remark, Teller};
 use super::verdict::{VerdictId, Verdicts};
 use crate::lifecycle::History;
 use crate::text::one_line;
@@ -14,8 +15,14 @@ use crate::time::Span;
 /// Of unlike verdicts that are not each about one machine, this many are spelled out.
 const MOST_SUMMARIES: usize = 3;
 
-pub(super) fn write(history: &History, verdicts: &Verdicts, chains: &Chains, merged: &Merged) -> Vec<Finding> {
-    let writer = Writer { history, verdicts, chains, merged, ids: finding_ids(verdicts, merged) };
+pub(super) fn write(
+    history: &History,
+    verdicts: &Verdicts,
+    remarks: &Remarks,
+    chains: &Chains,
+    merged: &Merged,
+) -> Vec<Finding> {
+    let writer = Writer { history, verdicts, remarks, chains, merged, ids: finding_ids(verdicts, merged) };
     merged.groups.iter().zip(&writer.ids).filter_map(|(group, id)| writer.finding(group, id)).collect()
 }
 
@@ -24,7 +31,7 @@ fn finding_ids(verdicts: &Verdicts, merged: &Merged) -> Vec<String> {
     let mut seen = FxHashMap::default();
     let mut ids = Vec::new();
     for worst in merged.groups.iter().filter_map(|group| group.members.first()) {
-        let kind = verdicts[worst.id].kind;
+        let kind = verdicts[*worst].kind;
         let number = seen.entry(kind).or_insert(0);
         *number += 1;
         ids.push(format!("{kind}-{number}"));
@@ -35,6 +42,7 @@ fn finding_ids(verdicts: &Verdicts, merged: &Merged) -> Vec<String> {
 struct Writer<'a> {
     history: &'a History,
     verdicts: &'a Verdicts,
+    remarks: &'a Remarks,
     chains: &'a Chains,
     merged: &'a Merged,
     ids: Vec<String>,
@@ -42,8 +50,8 @@ struct Writer<'a> {
 
 impl Writer<'_> {
     fn finding(&self, group: &Group, id: &str) -> Option<Finding> {
-        let worst = group.members.first()?.id;
-        let parts: Vec<Part> = group.members.iter().map(|member| self.part(member)).collect();
+        let worst = *group.members.first()?;
+        let parts: Vec<Part> = group.members.iter().map(|&member| self.part(member)).collect();
         let machines = names_of(self.history, &parts);
         let verdict = &self.verdicts[worst];
         Some(Finding {
@@ -51,7 +59,7 @@ impl Writer<'_> {
             kind: verdict.kind,
             cause: verdict.cause,
             stage: verdict.stage,
-            severity: group.severity,
+            severity: verdict.severity,
             certain: verdict.is_certain(),
             summary: self.summary(group, &parts, machines.len())?,
             owner: self.own_account(worst).owner.name().to_owned(),
@@ -67,9 +75,9 @@ impl Writer<'_> {
 
     /// Verdicts that differ only in how long they took share a sentence. Otherwise the worst speaks for all.
     fn summary(&self, group: &Group, parts: &[Part], machines: usize) -> Option<String> {
-        let (worst, worst_part) = (group.members.first()?.id, parts.first()?);
-        if group.members.iter().all(|member| self.say_the_same(member.id, worst)) {
-            let durations = || group.members.iter().filter_map(|member| self.verdicts[member.id].duration);
+        let (worst, worst_part) = (*group.members.first()?, parts.first()?);
+        if group.members.iter().all(|&member| self.say_the_same(member, worst)) {
+            let durations = || group.members.iter().filter_map(|&member| self.verdicts[member].duration);
             let text = |span: Option<Span>| span.unwrap_or_default().to_string();
             let (shortest, longest) = (text(durations().min()), text(durations().max()));
             if shortest == longest {
@@ -88,20 +96,22 @@ impl Writer<'_> {
         let situation = |id: VerdictId| &self.verdicts[id].situation;
         let (causes_of_a, causes_of_b) = (self.quoted_causes(a), self.quoted_causes(b));
         situation(a) == situation(b)
+            && self.remarks.of(a) == self.remarks.of(b)
             && causes_of_a.into_iter().map(situation).eq(causes_of_b.into_iter().map(situation))
     }
 
-    fn part(&self, member: &Member) -> Part {
-        let verdict = &self.verdicts[member.id];
-        let account = self.own_account(member.id);
+    fn part(&self, id: VerdictId) -> Part {
+        let verdict = &self.verdicts[id];
+        let account = self.own_account(id);
         let mut evidence = verdict.evidence().to_vec();
-        for cause in self.quoted_causes(member.id) {
+        evidence.extend(self.remarks.of(id).iter().filter_map(Remark::entry));
+        for cause in self.quoted_causes(id) {
             evidence.extend(self.verdicts[cause].evidence());
         }
-        let groups = self.chains.causes_of(member.id).iter().filter_map(|link| self.merged.group_of.get(&link.cause));
+        let groups = self.chains.causes_of(id).iter().filter_map(|link| self.merged.group_of.get(&link.cause));
         let period = verdict.period();
         Part {
-            machines: member.machines.clone(),
+            machines: verdict.machines.clone(),
             summary: one_line(&account.summary),
             cost: verdict.duration.unwrap_or_default(),
             next_steps: account.steps.iter().map(|step| one_line(step)).collect(),
@@ -132,12 +142,11 @@ impl Writer<'_> {
         let reasons: Vec<Reason> =
             self.quoted_causes(id).into_iter().filter_map(|cause| self.verdicts[cause].situation.as_reason()).collect();
         let subject = verdict.machines.first().map(|&machine| self.history.subject(machine));
-        verdict.situation.tell(&Teller {
-            history: self.history,
-            subject,
-            cause: verdict.cause,
-            duration,
-            reasons: &reasons,
-        })
+        let teller = Teller { history: self.history, subject, cause: verdict.cause, duration, reasons: &reasons };
+        let mut account = verdict.situation.tell(&teller);
+        for remark in self.remarks.of(id) {
+            account = remark.add_to(account);
+        }
+        account
     }
 }

@@ -1,7 +1,7 @@
 //! Adding machines and their names to the roster while it is being made.
 
 use super::names::{Address, canonical_host, first_label, instance_key, is_localhost};
-use super::roster::{Identity, Roster};
+use super::roster::{Identity, Roster, Writer};
 use crate::model::{Link, MachineId};
 use crate::vocab::Via;
 
@@ -118,6 +118,11 @@ impl Roster {
         }
         for id in self.csrs.iter_mut().filter_map(|csr| csr.machine.as_mut()) {
             renumber(id);
+        }
+        for writer in self.writers.values_mut() {
+            if let Writer::Probably(id) = writer {
+                renumber(id);
+            }
         }
         for namesake in &mut self.namesakes {
             renumber(&mut namesake.machine);

@@ -5,14 +5,16 @@ use std::collections::BTreeSet;
 use rustc_hash::FxHashMap;
 
 use super::names::{first_label, is_localhost};
-use super::roster::Roster;
+use super::roster::{Roster, Writer};
 use crate::load::{Loaded, Log};
-use crate::model::{Fact, FactKind as F, FileId};
-use crate::time::Timestamp;
+use crate::model::{Fact, FactKind as F, FileId, MachineId};
+use crate::time::{Span, Timestamp};
 use crate::vocab::Source;
 
 /// What the installer's log bundle calls the host that starts a cluster and is no part of it.
 const BOOTSTRAP_HOST: &str = "bootstrap";
+/// A journal may be in local time, and a console may state no time at all.
+const CLOCKS_DIFFER: Span = Span::hours(14);
 
 pub(super) fn add_writers_of_files(roster: &mut Roster, loaded: &Loaded) {
     let pods = loaded.objects.pods();
@@ -23,19 +25,19 @@ pub(super) fn add_writers_of_files(roster: &mut Roster, loaded: &Loaded) {
         facts_by_file.entry(fact.entry.file()).or_default().push(fact);
     }
     for (file, log) in loaded.files.logs().filter(|(_, log)| log.source == Source::Node) {
-        let host = if log.loose || log.host.is_some() {
-            host_of_journal(roster, loaded, file, log, facts_by_file.get(&file).map_or(&[], Vec::as_slice))
+        let writer = if log.loose || log.host.is_some() {
+            writer_of_journal(roster, loaded, file, log, facts_by_file.get(&file).map_or(&[], Vec::as_slice))
         } else {
-            log.pod.as_deref().and_then(|pod| node_of_pod.get(pod)).map(|&node| node.to_owned())
+            let node = log.pod.as_deref().and_then(|pod| node_of_pod.get(pod));
+            let otherwise = if log.pod.is_some() { Writer::Unknown } else { Writer::Several };
+            node.map_or(otherwise, |&node| Writer::Host(node.to_owned()))
         };
-        if let Some(host) = host {
-            roster.file_hosts.insert(file, host);
-        }
+        roster.writers.insert(file, writer);
     }
 }
 
 /// The one host that wrote a journal or a console. Adds it to the roster if it is new.
-fn host_of_journal(roster: &mut Roster, loaded: &Loaded, file: FileId, log: &Log, facts: &[&Fact]) -> Option<String> {
+fn writer_of_journal(roster: &mut Roster, loaded: &Loaded, file: FileId, log: &Log, facts: &[&Fact]) -> Writer {
     let mut stated: BTreeSet<&str> = facts.iter().filter_map(|fact| fact.host.as_deref()).collect();
     if let Ok(Some(survey)) = loaded.files.survey(file, log) {
         stated.extend(survey.sample.hosts.iter().map(String::as_str));
@@ -43,25 +45,71 @@ fn host_of_journal(roster: &mut Roster, loaded: &Loaded, file: FileId, log: &Log
     stated.retain(|host| !is_localhost(host.as_bytes()));
     let labels: BTreeSet<&str> = stated.iter().map(|host| first_label(host)).collect();
     if labels.len() > 1 && log.host.is_none() {
-        return None;
+        return Writer::Several;
     }
 
-    let last_line = || Some(loaded.dating.period(file)?.until);
-    let time = facts.last().map(|fact| fact.time()).or_else(last_line).unwrap_or(Timestamp::MAX);
+    let last_line = loaded.dating.period(file).map(|period| period.until);
+    let time = facts.last().map(|fact| fact.time()).or(last_line).unwrap_or(Timestamp::MAX);
     let in_path = name_in_path(roster, &loaded.files.bundle.file(file).path, time);
-    let candidates = [log.host.as_deref(), stated.last().copied(), in_path];
+    let name = stated.last().copied();
+    let candidates = [log.host.as_deref(), name, in_path];
     if let Some(known) = candidates.into_iter().flatten().find(|host| roster.host_owner(host, time).is_some()) {
-        return Some(known.to_owned());
+        return Writer::Host(known.to_owned());
+    }
+    if is_bootstrap_host(log, name, facts) {
+        return Writer::BootstrapHost;
+    }
+    if let Some(id) = only_possible_writer(roster, loaded, name, facts, last_line) {
+        return Writer::Probably(id);
     }
     // A host that never joined is in no object, but its journal is why the user is here.
-    let host = stated.last()?;
-    let booted =
-        facts.iter().any(|fact| matches!(fact.kind(), F::HostIgnitionAttempt | F::HostFirstboot | F::HostKubelet));
-    if !booted || log.host.as_deref() == Some(BOOTSTRAP_HOST) {
-        return None;
+    let has_booted = |fact: &&Fact| {
+        matches!(fact.kind(), F::HostIgnitionAttempt | F::HostPull | F::HostFirstboot | F::HostKubelet | F::HostError)
+    };
+    match name {
+        Some(host) if facts.iter().any(has_booted) => {
+            roster.add_host(host);
+            Writer::Host(host.to_owned())
+        }
+        _ => Writer::Unknown,
     }
-    roster.add_host(host);
-    Some((*host).to_owned())
+}
+
+fn is_bootstrap_host(log: &Log, name: Option<&str>, facts: &[&Fact]) -> bool {
+    let is_called_so = |name: &str| first_label(name).split('-').any(|word| word == BOOTSTRAP_HOST);
+    log.host.as_deref().into_iter().chain(name).any(is_called_so)
+        || facts.iter().any(|fact| fact.kind() == F::HostBootstraps)
+}
+
+/// Someone who adds a journal adds that of a host in trouble. `name` is what the log calls it, if anything.
+fn only_possible_writer(
+    roster: &Roster,
+    loaded: &Loaded,
+    name: Option<&str>,
+    facts: &[&Fact],
+    last_line: Option<Timestamp>,
+) -> Option<MachineId> {
+    let is_first_boot = facts.iter().any(|fact| matches!(fact.kind(), F::HostIgnitionAttempt | F::HostFirstboot));
+    let (mut unjoined, mut not_ready) = (Vec::new(), Vec::new());
+    for id in roster.ids() {
+        let machine = roster.get(id);
+        let has_other_name = name.is_some() && !machine.host_names.is_empty();
+        if has_other_name || machine.gone.is_some() || machine.born > last_line.map(|time| time + CLOCKS_DIFFER) {
+            continue;
+        }
+        match machine.node_object.and_then(|node| loaded.objects.node(node)) {
+            Some(node) if node.ready != Some(true) => not_ready.push(id),
+            None if machine.node.is_none() && (!machine.instances.is_empty() || !machine.addresses.is_empty()) => {
+                unjoined.push(id);
+            }
+            _ => {}
+        }
+    }
+    match (&unjoined[..], &not_ready[..]) {
+        (&[only], []) | ([], &[only]) => Some(only),
+        (&[only], _) if is_first_boot => Some(only),
+        _ => None,
+    }
 }
 
 /// The longest identity in the file's name, else in the folder above it.

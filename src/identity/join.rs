@@ -19,7 +19,7 @@ pub(super) fn machines_and_nodes(loaded: &Loaded) -> Roster {
     let mut roster = Roster::default();
     if let Some(infrastructure) = objects.infrastructure() {
         roster.platform.clone_from(&infrastructure.platform);
-        roster.floating.clone_from(&infrastructure.floating);
+        roster.floating = infrastructure.vips.iter().map(|vip| vip.address.clone()).collect();
     }
     if roster.platform.is_none() {
         roster.platform = guess_platform(objects, facts);

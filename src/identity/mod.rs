@@ -20,5 +20,6 @@ mod select;
 
 pub(crate) use finder::IdentityFinder;
 pub(crate) use guesses::Guesses;
+pub(crate) use names::is_localhost;
 pub(crate) use resolve::resolve;
 pub(crate) use roster::{CsrOwner, Identity, Roster};

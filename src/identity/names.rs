@@ -10,7 +10,7 @@ pub(super) fn instance_key(id: &str) -> Option<String> {
     (last.len() >= SHORTEST_INSTANCE_ID).then(|| last.to_ascii_lowercase())
 }
 
-pub(super) fn is_localhost(name: &[u8]) -> bool {
+pub(crate) fn is_localhost(name: &[u8]) -> bool {
     name == b"localhost" || name.starts_with(b"localhost.")
 }
 

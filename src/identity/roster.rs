@@ -88,18 +88,31 @@ pub(super) struct Namesake {
     pub(super) place: Place,
 }
 
+/// Who wrote a file.
+#[derive(PartialEq)]
+pub(super) enum Writer {
+    Host(String),
+    /// The file names no known host, and only this one could have written it.
+    Probably(MachineId),
+    /// It starts a cluster, and is no part of it.
+    BootstrapHost,
+    /// Each line says which.
+    Several,
+    Unknown,
+}
+
 #[derive(Default)]
 pub(crate) struct Roster {
     pub(crate) machines: Vec<Identity>,
     pub(crate) csrs: Vec<CsrOwner>,
     pub(crate) platform: Option<Platform>,
     /// Addresses of the API and the ingress.
-    pub(crate) floating: Vec<String>,
+    pub(super) floating: Vec<String>,
     pub(super) aliases: FxHashMap<Box<[u8]>, Vec<Link>>,
     /// First labels of host names. Too common to look for in text.
     pub(super) short_names: FxHashMap<Box<[u8]>, Vec<Link>>,
-    /// The one host that wrote a file.
-    pub(super) file_hosts: FxHashMap<FileId, String>,
+    /// For each journal, console and daemon's log.
+    pub(super) writers: FxHashMap<FileId, Writer>,
     /// In the order of their objects.
     pub(super) namesakes: Vec<Namesake>,
 }
@@ -143,13 +156,35 @@ impl Roster {
     }
 
     /// The one host of a file, if it has just one.
-    pub(crate) fn file_host(&self, file: FileId) -> Option<&str> {
-        self.file_hosts.get(&file).map(String::as_str)
+    fn file_host(&self, file: FileId) -> Option<&str> {
+        match self.writers.get(&file)? {
+            Writer::Host(host) => Some(host),
+            _ => None,
+        }
     }
 
-    /// A journal or a console that no machine is known to have written.
+    pub(crate) fn guessed_writer(&self, file: FileId) -> Option<MachineId> {
+        match self.writers.get(&file)? {
+            Writer::Probably(id) => Some(*id),
+            _ => None,
+        }
+    }
+
+    /// All of its lines are one machine's, whether they name it or not.
+    pub(crate) fn is_of_one_machine(&self, file: FileId) -> bool {
+        matches!(self.writers.get(&file), Some(Writer::Host(_) | Writer::Probably(_)))
+    }
+
     pub(crate) fn is_of_unknown_host(&self, file: FileId) -> bool {
-        self.file_host(file).is_none()
+        self.writers.get(&file) == Some(&Writer::Unknown)
+    }
+
+    pub(crate) fn is_of_bootstrap_host(&self, file: FileId) -> bool {
+        self.writers.get(&file) == Some(&Writer::BootstrapHost)
+    }
+
+    pub(crate) fn has_several_hosts(&self, file: FileId) -> bool {
+        self.writers.get(&file) == Some(&Writer::Several)
     }
 
     /// The machine that wrote a line. Where a file interleaves hosts, `localhost` is nobody.

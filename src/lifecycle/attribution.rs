@@ -13,6 +13,9 @@ pub(super) fn whose(fact: &Fact, roster: &Roster, guesses: &Guesses, timeline: &
                 && roster.named_in(fact).is_none();
         return if by_guessed_request { Whose::Probably(id) } else { Whose::Sure(id) };
     }
+    if let Some(id) = roster.guessed_writer(fact.entry.file()) {
+        return Whose::Probably(id);
+    }
     let guess = guesses.about(&fact.entry);
     // A host's line is about that host, whomever it mentions.
     if fact.says.machine.is_none()

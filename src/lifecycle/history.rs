@@ -7,6 +7,7 @@ use rustc_hash::FxHashMap;
 use super::attribution::whose;
 use super::clues::Clues;
 use super::dossier::{self, Dossier};
+use super::hosts::HostLogs;
 use super::joining::Traces;
 use super::milestones::{self, Milestones};
 use super::state::{self, Holdings};
@@ -14,6 +15,7 @@ use crate::identity::{self, Identity, Roster};
 use crate::load::{Dating, Files, Loaded, Objects, Pending, TextStore};
 use crate::model::{Entry, EntryKey, Fact, FactKind, MachineId, Whose};
 use crate::parse::objects::ClusterVersion;
+use crate::rules::Causes;
 use crate::time::Timestamp;
 use crate::timeline::{Rows, Timeline};
 use crate::vocab::{Milestone, Source, State};
@@ -29,6 +31,9 @@ pub(crate) struct History {
     /// The lifecycle scope.
     pub(crate) timeline: Arc<Timeline>,
     pub(crate) holdings: Holdings,
+    pub(crate) host_logs: HostLogs,
+    /// For errors that no rule made a fact of.
+    pub(crate) causes: Causes,
     /// The gather, else the cluster's newest entry.
     pub(crate) now: Timestamp,
     /// `now` is from the `timestamp` file.
@@ -51,7 +56,7 @@ pub(crate) struct Subject<'a> {
 impl History {
     pub(crate) fn of(loaded: Loaded) -> Self {
         let (roster, guesses) = identity::resolve(&loaded);
-        let Loaded { files, dating, texts, pending, objects, objects_lost, lifecycle, facts } = loaded;
+        let Loaded { files, dating, texts, pending, objects, objects_lost, lifecycle, facts, causes } = loaded;
         let timeline = Arc::new(Timeline::of_lifecycle(lifecycle, &texts, &roster, &guesses));
         let rows = Rows::all(&timeline);
         let now = dating.gathered.unwrap_or_else(|| newest_time(&files, &dating, &rows));
@@ -67,8 +72,11 @@ impl History {
         let clues_of = |(identity, dossier)| Clues { identity, dossier, facts: &facts, objects: &objects, now };
         let clues: Vec<Clues<'_>> = roster.machines.iter().zip(&dossiers).map(clues_of).collect();
         let milestones = milestones::find_all(&clues, &Traces::of(&rows, clues.len()));
-        let judge = |(&clues, milestones)| state::judge(clues, milestones, holdings);
-        let states = clues.iter().zip(&milestones).map(judge).collect();
+        let host_logs = HostLogs::read(&rows, &texts, &roster, &facts, &causes);
+        let judge = |id: MachineId| {
+            state::judge(clues[id.index()], &milestones[id.index()], host_logs.of_machine(id), holdings)
+        };
+        let states = roster.ids().map(judge).collect();
 
         Self {
             was_gathered: dating.gathered.is_some(),
@@ -82,6 +90,8 @@ impl History {
             roster,
             timeline,
             holdings,
+            host_logs,
+            causes,
             now,
             dossiers,
             milestones,

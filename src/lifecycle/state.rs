@@ -2,6 +2,7 @@
 
 use super::clues::Clues;
 use super::csrs::CsrStory;
+use super::hosts::{Ailment, HostLog};
 use super::milestones::Milestones;
 use crate::model::FactKind as F;
 use crate::parse::objects::{CsrKind, MachinePhase, Node};
@@ -36,8 +37,8 @@ impl Holdings {
     }
 }
 
-pub(super) fn judge(clues: Clues<'_>, milestones: &Milestones, holdings: Holdings) -> State {
-    let case = Case { clues, milestones, holdings };
+pub(super) fn judge(clues: Clues<'_>, milestones: &Milestones, log: Option<&HostLog>, holdings: Holdings) -> State {
+    let case = Case { clues, milestones, ailment: log.and_then(HostLog::vital_ailment), holdings };
     if case.began_after_gather() {
         State::Unknown
     } else if case.is_gone() {
@@ -60,6 +61,8 @@ pub(super) fn judge(clues: Clues<'_>, milestones: &Milestones, holdings: Holding
 struct Case<'a> {
     clues: Clues<'a>,
     milestones: &'a Milestones,
+    /// What keeps it from working, by its own log.
+    ailment: Option<&'a Ailment>,
     holdings: Holdings,
 }
 
@@ -78,7 +81,9 @@ impl Case<'_> {
     }
 
     fn on_its_way(&self) -> State {
-        if self.is_quiet() { State::Stalled } else { State::Provisioning }
+        // A Machine's host may be only minutes into its retries. A lone log is all that there will be.
+        let is_stuck = self.ailment.is_some_and(|ailment| ailment.is_final() || !self.clues.identity.is_machine);
+        if is_stuck || self.is_quiet() { State::Stalled } else { State::Provisioning }
     }
 
     /// It has milestones, and none is from before the gather, where `latest` stops.
@@ -135,6 +140,8 @@ impl Case<'_> {
     fn with_node_missing(&self) -> State {
         if self.holdings.has_all_nodes() && self.clues.machine().is_some() {
             State::NotReady
+        } else if !self.holdings.nodes && self.ailment.is_some() {
+            State::Unknown
         } else if !self.holdings.nodes && self.has_reached(M::NodeReady) {
             State::Ready
         } else {
@@ -177,8 +184,8 @@ impl Case<'_> {
 
     /// Without Nodes to miss it among, only its own errors show that it has not joined.
     fn is_booting(&self) -> bool {
-        let began = self.clues.first(&[F::IgnitionRequest, F::HostIgnitionAttempt, F::HostFirstboot]).is_some();
-        let has_errors = self.clues.first(&[F::HostError, F::HostIgnitionError]).is_some();
-        began && self.clues.csrs().is_empty() && (self.holdings.nodes || has_errors)
+        let began =
+            self.clues.first(&[F::IgnitionRequest, F::HostIgnitionAttempt, F::HostPull, F::HostFirstboot]).is_some();
+        began && self.clues.csrs().is_empty() && (self.holdings.nodes || self.ailment.is_some())
     }
 }

@@ -3,6 +3,7 @@
 use super::clues::Clue;
 use super::csrs::CsrStory;
 use super::history::{History, Subject};
+use super::hosts::HostLog;
 use crate::model::{Component, Entry, FactKind, Moment};
 use crate::parse::objects::{Machine, Node};
 use crate::time::Timestamp;
@@ -36,7 +37,11 @@ impl<'a> Subject<'a> {
     pub(crate) fn has_own_log(self) -> bool {
         let History { files, roster, now, .. } = self.history;
         let mut logs = files.logs().filter(|(_, log)| log.source == Source::Node && log.pod.is_none());
-        logs.any(|(file, _)| roster.writer(file, b"", *now) == Some(self.id))
+        logs.any(|(file, _)| roster.writer(file, b"", *now).or(roster.guessed_writer(file)) == Some(self.id))
+    }
+
+    pub(crate) fn host_log(self) -> Option<&'a HostLog> {
+        self.history.host_logs.of_machine(self.id)
     }
 
     /// Oldest first.

@@ -3,18 +3,25 @@
 use aho_corasick::AhoCorasick;
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::close_reading::{CloseReading, Sieve};
 use super::dating::Dating;
+use super::objects::Objects;
 use super::plan::Log;
-use super::scan::{self, Pass, Scanned, Visitor};
+use super::scan::{self, Chunk, Pass, Scanned, Visitor};
 use crate::model::{Entry, Fact, FactKind, FileId, Statement};
 use crate::parse::lines::{self, Dialect, RawEntry, audit};
 use crate::rules::{Phrase, RuleMatch, Rules, Speaker};
 use crate::text::{clean_bytes, searcher};
 use crate::vocab::Source;
 
-pub(super) fn read(dating: &Dating, rules: &Rules) -> Scanned {
+pub(super) fn read(dating: &Dating, rules: &Rules, objects: &Objects) -> Scanned {
     let logs: Vec<_> = dating.files.logs().filter(|(_, log)| log.source != Source::Pod).collect();
-    let pass = RulePass { rules, host_needles: rules.host_needles(), audit_needles: searcher(audit::NEEDLES) };
+    let pass = RulePass {
+        rules,
+        host_needles: rules.host_needles(),
+        audit_needles: searcher(audit::NEEDLES),
+        close_reading: CloseReading::new(objects),
+    };
     scan::scan(dating, &logs, &pass)
 }
 
@@ -22,24 +29,28 @@ struct RulePass<'r> {
     rules: &'r Rules,
     host_needles: Option<AhoCorasick>,
     audit_needles: Option<AhoCorasick>,
+    close_reading: CloseReading,
 }
 
 impl Pass for RulePass<'_> {
     fn needles(&self, _file: FileId, log: &Log) -> Option<&AhoCorasick> {
         match log.source {
+            Source::Node if self.close_reading.applies_to(log) => None,
             Source::Node => self.host_needles.as_ref(),
             Source::Audit => self.audit_needles.as_ref(),
             _ => None,
         }
     }
 
-    fn visitor<'a>(&'a self, log: &'a Log) -> impl Visitor + 'a {
+    fn visitor<'a>(&'a self, log: &'a Log, chunk: Chunk<'a>) -> impl Visitor + 'a {
         // A loose file's component is only a guess, and a paste can mix several.
         let component = if log.loose { None } else { log.component };
         RuleVisitor {
             rules: self.rules,
             log,
             speaker: Speaker { source: log.source, component },
+            sieve: self.close_reading.applies_to(log).then(|| self.close_reading.sieve(log, chunk)),
+            host_needles: self.host_needles.as_ref(),
             facts: Vec::new(),
             matches: FxHashMap::default(),
             stated: FxHashSet::default(),
@@ -51,6 +62,9 @@ struct RuleVisitor<'a> {
     rules: &'a Rules,
     log: &'a Log,
     speaker: Speaker,
+    /// `None` unless it is a host's log that is read closely.
+    sieve: Option<Sieve<'a>>,
+    host_needles: Option<&'a AhoCorasick>,
     facts: Vec<Fact>,
     /// Controllers say the same things on every pass.
     matches: FxHashMap<Box<str>, Option<RuleMatch>>,
@@ -85,10 +99,14 @@ impl Visitor for RuleVisitor<'_> {
             let first_line = raw.raw.split(|&b| b == b'\n').next()?;
             return audit::Call::parse(first_line)?.concerns_lifecycle().then_some(entry);
         }
+        let is_telling = self.sieve.as_ref().is_some_and(|sieve| sieve.keeps(raw));
+        if self.sieve.is_some() && !self.host_needles.is_some_and(|needles| needles.is_match(raw.raw)) {
+            return is_telling.then_some(entry);
+        }
         let message = lines::decode(raw.raw, self.log.dialect).message;
         let matched = self.read(&message);
         match &matched {
-            None if self.log.is_searched() => return None,
+            None if self.log.is_searched() && !is_telling => return None,
             Some(matched) if matched.harmless => entry.mark_harmless(),
             _ => {}
         }

@@ -6,6 +6,7 @@
 
 mod batch;
 mod clock;
+mod close_reading;
 mod dating;
 mod documents;
 mod files;
@@ -26,6 +27,7 @@ use rayon::prelude::*;
 
 pub(crate) use batch::Batch;
 pub(crate) use clock::{Clock, Shift};
+pub(crate) use close_reading::EXCERPT_BYTES;
 pub(crate) use dating::Dating;
 pub(crate) use documents::Place;
 pub(crate) use files::Files;
@@ -38,7 +40,7 @@ pub(crate) use texts::{Mention, Text, TextReader, TextStore};
 use crate::bundle::Bundle;
 use crate::error::Error;
 use crate::model::Fact;
-use crate::rules::Rules;
+use crate::rules::{Causes, Rules};
 
 /// The outcome of step one.
 pub(crate) struct Loaded {
@@ -53,6 +55,8 @@ pub(crate) struct Loaded {
     pub(crate) lifecycle: Batch,
     /// In the order of their entries.
     pub(crate) facts: Vec<Fact>,
+    /// For errors that no rule made a fact of.
+    pub(crate) causes: Causes,
 }
 
 impl Loaded {
@@ -69,7 +73,7 @@ impl Loaded {
         let recorded = recorder::record(&files, rules, clock, documents);
         // Objects come first, because it is often they that say which year the logs are from.
         let dating = Arc::new(Dating::settle(&files, clock, &recorded.lifecycle.entries, &recorded.objects));
-        let logs = lifecycle_logs::read(&dating, rules);
+        let logs = lifecycle_logs::read(&dating, rules, &recorded.objects);
         files.bundle.check_refusals()?;
 
         let mut lifecycle = recorded.lifecycle;
@@ -84,7 +88,17 @@ impl Loaded {
 
         let texts = Arc::new(TextStore::new(Arc::clone(&files), recorded.texts));
         let pending = Pending::new(&dating, &texts, &lifecycle.entries, recorded.set_aside, recorded.event_prints);
-        Ok(Self { files, dating, texts, pending, objects: recorded.objects, objects_lost, lifecycle, facts })
+        Ok(Self {
+            files,
+            dating,
+            texts,
+            pending,
+            objects: recorded.objects,
+            objects_lost,
+            lifecycle,
+            facts,
+            causes: rules.causes().clone(),
+        })
     }
 
     /// Whether there is nothing to show, now or after step two.

@@ -37,7 +37,7 @@ pub(super) fn suspects(dating: &Dating, logs: &[(FileId, &Log)]) -> FxHashSet<Fi
     let is_controller = |log: &Log| matches!(log.source, Source::Controller | Source::Mcs);
     let is_journal = |log: &Log| log.dialect == Dialect::Journal;
     let has_loose_controller = logs.iter().any(|(_, log)| is_controller(log) && log.loose);
-    let has_host_journal = logs.iter().any(|(_, log)| is_journal(log) && (log.loose || log.host.is_some()));
+    let has_host_journal = logs.iter().any(|(_, log)| is_journal(log) && log.may_copy_any());
     let mut streams: FxHashMap<Stream<'_>, Vec<FileId>> = FxHashMap::default();
     for &(file, log) in logs {
         let stream = if has_loose_controller && is_controller(log) {
@@ -126,8 +126,7 @@ pub(super) struct Owners(FxHashMap<u64, FileId>);
 impl Owners {
     /// Says of each of a file's fingerprints whether this is the copy that counts.
     pub(super) fn claims_of(&mut self, files: &Files, file: FileId) -> impl FnMut(u64) -> bool {
-        // Two containers or units can log the same line, but a loose file or a host's journal may be a copy of either.
-        let log = files.log(file).filter(|log| !log.loose && log.host.is_none());
+        let log = files.log(file).filter(|log| !log.may_copy_any());
         let writer = log.map(|log| FxBuildHasher.hash_one((&log.pod, writer_of(files, file, log))));
         let mut repeats: FxHashMap<u64, u64> = FxHashMap::default();
         move |print| {

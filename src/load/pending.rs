@@ -10,7 +10,7 @@ use super::batch::Batch;
 use super::dating::Dating;
 use super::documents::Content;
 use super::plan::{Log, Plan};
-use super::scan::{self, Pass, Visitor};
+use super::scan::{self, Chunk, Pass, Visitor};
 use super::texts::{Mention, TextStore};
 use crate::model::{Entry, EntryKey, Fact, FileId, Form, Problem};
 use crate::parse::document::{self, Item, Syntax};
@@ -150,7 +150,7 @@ impl<L: FnMut(Entry, Mention<'_>) -> Option<Entry>> Pass for LinkPass<'_, '_, L>
         (self.needles)(file)
     }
 
-    fn visitor<'a>(&'a self, log: &'a Log) -> impl Visitor + 'a {
+    fn visitor<'a>(&'a self, log: &'a Log, _chunk: Chunk<'a>) -> impl Visitor + 'a {
         LinkVisitor { link: (self.linker)(), taken: log.is_searched().then_some(self.taken) }
     }
 }

@@ -58,7 +58,12 @@ impl Log {
         }
     }
 
-    /// Whether step one takes only the lines that a byte search finds.
+    /// Two containers or units can log the same line, but this file may be a copy of either.
+    pub(super) fn may_copy_any(&self) -> bool {
+        self.loose || self.host.is_some()
+    }
+
+    /// Whether step one takes only some of its lines.
     pub(super) fn is_searched(&self) -> bool {
         matches!(self.source, Source::Node | Source::Audit)
     }

@@ -5,7 +5,7 @@ use std::sync::{Mutex, PoisonError};
 
 use aho_corasick::AhoCorasick;
 use rayon::prelude::*;
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::dating::Dating;
 use super::files::Files;
@@ -26,7 +26,15 @@ pub(super) trait Pass: Sync {
     fn needles(&self, file: FileId, log: &Log) -> Option<&AhoCorasick>;
 
     /// Made anew for each chunk.
-    fn visitor<'a>(&'a self, log: &'a Log) -> impl Visitor + 'a;
+    fn visitor<'a>(&'a self, log: &'a Log, chunk: Chunk<'a>) -> impl Visitor + 'a;
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Chunk<'a> {
+    pub(super) bytes: &'a [u8],
+    /// Where it lies in its file.
+    pub(super) offset: u64,
+    pub(super) file_len: u64,
 }
 
 /// Decides what becomes of the entries of one chunk.
@@ -82,10 +90,10 @@ impl Scanned {
     }
 
     /// Drops a file's entries that are copies, with their facts.
-    fn without_copies(mut self, mut counts: impl FnMut(u64) -> bool) -> Self {
+    fn without_copies(mut self, mut counts: impl FnMut(&Entry, u64) -> bool) -> Self {
         let mut fingerprints = std::mem::take(&mut self.fingerprints).into_iter();
         let before = self.entries.len();
-        self.entries.retain(|_| fingerprints.next().is_none_or(&mut counts));
+        self.entries.retain(|entry| fingerprints.next().is_none_or(|print| counts(entry, print)));
         let kept = &self.entries;
         self.facts.retain(|fact| kept.binary_search_by_key(&fact.entry.offset(), Entry::offset).is_ok());
         self.copies += before - kept.len();
@@ -113,9 +121,20 @@ pub(super) fn scan(dating: &Dating, logs: &[(FileId, &Log)], pass: &impl Pass) -
     let mut all = all.into_inner().unwrap_or_else(PoisonError::into_inner);
 
     held_back.sort_by_key(|(file, _)| (overlap::Standing::of(files, *file), *file));
+    // A line that step one took from one file only must not come back from another in step two.
+    let mut taken: FxHashMap<u64, FileId> = FxHashMap::default();
+    for (file, scanned) in held_back.iter().filter(|(file, _)| files.log(*file).is_some_and(Log::may_copy_any)) {
+        let of_step_one = scanned.entries.iter().zip(&scanned.fingerprints).filter(|(entry, _)| entry.is_lifecycle());
+        taken.extend(of_step_one.map(|(_, &print)| (print, *file)));
+    }
     let mut owners = overlap::Owners::default();
     for (file, scanned) in held_back {
-        all.add_file(scanned.without_copies(owners.claims_of(files, file)));
+        let mut claims = owners.claims_of(files, file);
+        let counts = |entry: &Entry, print| {
+            let is_taken = !entry.is_lifecycle() && taken.get(&print).is_some_and(|&holder| holder != file);
+            claims(print) && !is_taken
+        };
+        all.add_file(scanned.without_copies(counts));
     }
     all
 }
@@ -172,7 +191,8 @@ impl<P: Pass> Job<'_, P> {
             Ok(bytes) => bytes,
             Err(error) => return self.failed(file, &error.to_string()),
         };
-        let mut visitor = self.pass.visitor(log);
+        let file_len = files.bundle.content(file).map_or(0, |content| content.len());
+        let mut visitor = self.pass.visitor(log, Chunk { bytes: &bytes, offset: range.start, file_len });
         let is_suspect = self.suspects.contains(&file);
         let needles = self.pass.needles(file, log);
         // A search touches few lines, so it is cheaper to look at each of those.

@@ -62,6 +62,7 @@ vocabulary! {
         HostReboot = "host-reboot",
         HostKubelet = "host-kubelet",
         HostError = "host-error",
+        HostBootstraps = "host-bootstraps",
         TestStarted = "test-started",
         TestFailed = "test-failed",
         // The rest are read off objects and cloud records.
@@ -73,6 +74,7 @@ vocabulary! {
         NodeCreated = "node-created",
         ReadyCondition = "ready-condition",
         NotReadyCondition = "not-ready-condition",
+        PressureCondition = "pressure-condition",
         CsrCreated = "csr-created",
         CsrApprovedCondition = "csr-approved-condition",
         CsrDeniedCondition = "csr-denied-condition",

@@ -6,7 +6,7 @@ use crate::model::{FactKind as F, Statement};
 use crate::vocab::Cause;
 
 /// A `[[cause]]` table of a rule file.
-#[derive(Deserialize)]
+#[derive(Clone, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub(super) struct CauseWords {
     cause: Cause,
@@ -14,8 +14,8 @@ pub(super) struct CauseWords {
 }
 
 /// In order of precedence.
-#[derive(Default)]
-pub(super) struct Causes(Vec<CauseWords>);
+#[derive(Clone, Default)]
+pub(crate) struct Causes(Vec<CauseWords>);
 
 impl Causes {
     pub(super) fn extend(&mut self, tables: Vec<CauseWords>) {
@@ -23,7 +23,12 @@ impl Causes {
     }
 
     pub(super) fn of(&self, statement: &Statement) -> Option<Cause> {
-        let (possible, text) = (possible_causes(statement.kind), statement.detail.as_deref()?);
+        self.in_text(statement.kind, statement.detail.as_deref()?)
+    }
+
+    /// The cause that `text` would have as an error of this kind.
+    pub(crate) fn in_text(&self, kind: F, text: &str) -> Option<Cause> {
+        let possible = possible_causes(kind);
         let fits =
             |table: &&CauseWords| possible.contains(&table.cause) && table.words.iter().any(|word| text.contains(word));
         self.0.iter().find(fits).map(|table| table.cause)
@@ -40,6 +45,7 @@ fn possible_causes(kind: F) -> &'static [Cause] {
         F::LookupError => &[Credentials, Permissions, Network],
         F::DeleteError | F::CloudDeleteError => &[Volumes, Permissions, Credentials],
         F::DrainError => &[DisruptionBudget],
+        F::HostError => &[Cause::ImagePull, Cause::Certificates, Cause::NameMismatch, Cause::Pressure, Network],
         _ => &[],
     }
 }

@@ -4,10 +4,12 @@
 //! its own. Later layers decide by facts, and ask a `Phrase` for any detail.
 
 mod causes;
+mod complaint;
 mod file;
 mod pattern;
 mod phrases;
 mod rule;
+mod systemd;
 #[cfg(test)]
 mod tests;
 
@@ -16,12 +18,14 @@ use std::sync::OnceLock;
 
 use aho_corasick::{AhoCorasick, AhoCorasickKind};
 
-use causes::Causes;
+pub(crate) use causes::Causes;
+pub(crate) use complaint::is_complaint;
 use file::Checks;
 use pattern::Pattern;
 pub(crate) use phrases::{Phrase, component_by_signs};
 use rule::{Rule, RuleSource};
 pub(crate) use rule::{RuleMatch, Speaker};
+pub(crate) use systemd::{UnitChange, UnitLine, is_systemd};
 
 use crate::error::Error;
 use crate::model::{FactKind, Statement};
@@ -117,6 +121,10 @@ impl Rules {
     /// Gives an error that has no cause yet the one that the words in its text settle.
     pub(crate) fn with_cause(&self, statement: Statement) -> Statement {
         Statement { cause: statement.cause.or_else(|| self.causes.of(&statement)), ..statement }
+    }
+
+    pub(crate) fn causes(&self) -> &Causes {
+        &self.causes
     }
 
     /// Finds the places in a journal where some rule could match.

@@ -27,10 +27,42 @@ vocabulary! {
         KubeletSilent = "kubelet-silent",
         Wrapper = "wrapper",
         TellingWrapper = "telling-wrapper",
-        NetworkError = "network-error",
         BeforeHttpStatus = "before-http-status",
         ErrorCodeKey = "error-code-key",
         ErrorMessageKey = "error-message-key",
+        ErrorKey = "error-key",
+        MessageKey = "message-key",
+        ErrorTrailer = "error-trailer",
+        Complaint = "complaint",
+        NoError = "no-error",
+        BareOutcome = "bare-outcome",
+        DialledAddress = "dialled-address",
+        NoNameServer = "no-name-server",
+        RuntimeTrouble = "runtime-trouble",
+        SystemdProgram = "systemd-program",
+        UnitStarting = "unit-starting",
+        UnitUp = "unit-up",
+        UnitStopped = "unit-stopped",
+        UnitFailedToStart = "unit-failed-to-start",
+        UnitBlocked = "unit-blocked",
+        UnitStillStarting = "unit-still-starting",
+        UnitFailed = "unit-failed",
+        UnitJobFailed = "unit-job-failed",
+        UnitRestarts = "unit-restarts",
+        UnitSucceeded = "unit-succeeded",
+        UnitExited = "unit-exited",
+        UnitChatter = "unit-chatter",
+        TransientUnit = "transient-unit",
+        VitalUnit = "vital-unit",
+        PullUnit = "pull-unit",
+        FirstbootUnit = "firstboot-unit",
+        KubeletUnit = "kubelet-unit",
+        BusyProgram = "busy-program",
+        ShellTrace = "shell-trace",
+        NewBoot = "new-boot",
+        HostHalts = "host-halts",
+        KubeletCutOff = "kubelet-cut-off",
+        KubeletAnonymous = "kubelet-anonymous",
         InstallerLog = "installer-log",
         ConfigServerLog = "config-server-log",
         MachineApiAgent = "machine-api-agent",
@@ -84,6 +116,16 @@ impl Phrase {
 
     pub(crate) fn begins(self, text: &str) -> bool {
         self.words().any(|word| text.starts_with(word))
+    }
+
+    /// What follows the word that `text` begins with.
+    pub(crate) fn after_start(self, text: &str) -> Option<&str> {
+        self.words().find_map(|word| text.strip_prefix(word))
+    }
+
+    /// The position among the words of the most telling one in `text`.
+    pub(crate) fn rank_in(self, text: &str) -> Option<usize> {
+        self.words().position(|word| text.contains(word))
     }
 
     /// `text` from the most telling word on.

@@ -4,10 +4,12 @@ mod clean;
 mod columns;
 mod search;
 mod secrets;
+mod template;
 mod wording;
 
 pub(crate) use clean::{clean, clean_bytes, colour_code_len, lossy, one_line};
 pub(crate) use columns::{clip, clip_start, fit, skip_columns, wrap};
 pub(crate) use search::searcher;
 pub(crate) use secrets::mask_secrets;
+pub(crate) use template::template;
 pub(crate) use wording::{count, list_some, shell_quote};

@@ -114,8 +114,10 @@ pub(crate) fn klog_time(input: &[u8]) -> Parsed<'_, Yearless> {
 }
 
 fn month_name(input: &[u8]) -> Parsed<'_, u32> {
-    map_opt(take(3usize), |name: &[u8]| MONTHS.iter().position(|&month| month == name).map(|i| i as u32 + 1))
-        .parse(input)
+    map_opt(take(3usize), |name: &[u8]| {
+        MONTHS.iter().position(|&month| month.eq_ignore_ascii_case(name)).map(|i| i as u32 + 1)
+    })
+    .parse(input)
 }
 
 /// The journal's `Mon DD HH:MM:SS[.ffffff]`; syslog pads the day with a space.

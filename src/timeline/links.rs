@@ -129,10 +129,12 @@ impl<'a> Linker<'a> {
         self.links.clear();
         self.finder.find(mention.text, entry.time(), &mut self.links);
         self.links.extend(guesses.iter().map(|&machine| Link { machine, via: Via::Timing }));
-        if entry.source() == Source::Node
-            && let Some(machine) = self.roster.writer(entry.file(), mention.host, entry.time())
-        {
-            self.links.push(Link { machine, via: Via::Host });
+        if entry.source() == Source::Node {
+            if let Some(machine) = self.roster.writer(entry.file(), mention.host, entry.time()) {
+                self.links.push(Link { machine, via: Via::Host });
+            } else if let Some(machine) = self.roster.guessed_writer(entry.file()) {
+                self.links.push(Link { machine, via: Via::Timing });
+            }
         }
         if self.links.is_empty() {
             return entry;

@@ -49,7 +49,7 @@ impl Timeline {
         let few = only.filter(|machines| machines.len() <= MOST_SEARCHED_MACHINES);
         let needles = few.and_then(|machines| roster.needles_for(machines));
         // Every line of a host's own log is its entry, whether it names the host or not.
-        let needles_for = |file| if roster.file_host(file).is_none() { needles.as_ref() } else { None };
+        let needles_for = |file| if roster.is_of_one_machine(file) { None } else { needles.as_ref() };
         let linker = || {
             let mut linker = Linker::new(roster, &finder, &table);
             move |entry: Entry, mention: Mention<'_>| {

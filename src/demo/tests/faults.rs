@@ -32,7 +32,7 @@ fn a_refusal_gets_its_cause_from_the_clouds_words() {
         let mut world = working(Provider::Aws).0;
         let host = world.worker('c', 0.0);
         world.refuse(&host, 20.0, &format!("failed to launch instance: {error}"));
-        check(world.into_files(), &format!("error create-failed{cause} ×1"), &format!("\"{error}\""));
+        check(world.into_files(), &format!("error create-failed{cause} ×1"), &format!("{error}\""));
     }
 }
 
@@ -146,7 +146,7 @@ fn an_unlinked_node_explains_its_pending_serving_csr() {
     world.csr(&host, false, 260.0, Some(260.0));
     world.register(&host, 266.0, Some(300.0));
     world.csr(&host, true, 267.0, None);
-    let expected = "error node-not-linked ×1, warning csr-not-approved not-linked ×1";
+    let expected = "error node-not-linked ×1, error csr-not-approved not-linked ×1";
     check(world.into_files(), expected, "That is why its serving CSR is pending");
 }
 
@@ -156,7 +156,7 @@ fn a_node_without_a_network_is_not_ready() {
     world.csr(&host, false, 260.0, Some(260.0));
     world.register(&host, 266.0, None);
     world.link(&host, 267.0);
-    check(world.into_files(), "error node-not-ready ×1", "network plugin");
+    check(world.into_files(), "error node-not-ready network ×1", "network plugin");
 }
 
 #[test]

@@ -124,7 +124,11 @@ fn a_client_csr_of_an_existing_node_is_not_a_late_boot() {
     let (mut world, host) = next_day(Provider::Azure);
     world.register(&host, 246.0, None);
     world.csr(&host, false, 85_000.0, None);
-    check(world.into_files(), "error csr-not-approved ×1, warning node-not-ready ×1", "certificate probably expired");
+    check(
+        world.into_files(),
+        "error csr-not-approved ×1, error node-not-ready network ×1",
+        "certificate probably expired",
+    );
 }
 
 #[test]
@@ -145,7 +149,7 @@ fn a_scale_up_that_makes_no_machine_is_an_error() {
         &format!("Too few replicas for a/v1, Kind=MachineSet ns/{set}, need 3, creating 2"),
     );
     world.log(Log::MachineSet, 600.1, 'E', "Unable to create Machine: the webhook says no");
-    check(world.into_files(), "error count-mismatch ×0", "\"the webhook says no\"");
+    check(world.into_files(), "error count-mismatch ×0", "Unable to create Machine: the webhook says no");
 }
 
 #[test]

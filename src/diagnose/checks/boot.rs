@@ -2,12 +2,12 @@
 
 use super::context::Context;
 use super::coverage::Reach;
+use super::host::Testimony;
 use super::ignition::{self, PROGRESS, host_step};
 use super::stall::{stall_severity, wait_from, wait_since};
-use crate::diagnose::quote::quote;
-use crate::diagnose::situations::{Aside, Boot, Gap, ImageAges, Silence};
+use crate::diagnose::situations::{Boot, Gap, ImageAges, Silence};
 use crate::diagnose::verdict::Verdict;
-use crate::lifecycle::{Clue, Subject};
+use crate::lifecycle::{Ailment, Subject};
 use crate::model::{FactKind as F, Moment};
 use crate::parse::objects::Power;
 use crate::rules::Phrase;
@@ -58,8 +58,13 @@ fn powered_off(subject: Subject<'_>, severity: Severity) -> Option<Verdict> {
 }
 
 fn never_asked(context: &Context<'_>, subject: Subject<'_>, severity: Severity) -> Vec<Verdict> {
-    if subject.first(PROGRESS).is_some() {
+    let is_past_ignition = Testimony::of(subject).is_some_and(|testimony| testimony.ailment.step.is_some());
+    if subject.first(PROGRESS).is_some() || is_past_ignition {
         return vec![silent(subject, severity, Vec::new(), None)];
+    }
+    // Its own log says more than the server's silence does.
+    if Testimony::of(subject).is_some_and(|testimony| testimony.ailment.is_vital) {
+        return Vec::new();
     }
     let with_grounds = |verdict: Verdict| {
         verdict
@@ -122,33 +127,26 @@ fn image_ages(subject: Subject<'_>, request: Moment) -> Option<ImageAges> {
 }
 
 fn silent(subject: Subject<'_>, severity: Severity, strangers: Vec<String>, ages: Option<ImageAges>) -> Verdict {
-    let (progress, error) = (subject.last(PROGRESS), standing_error(subject));
-    let silence = match (error, progress.and_then(|clue| host_step(clue.kind))) {
-        (Some(error), _) => Silence::Fails { error: quote(subject, error), shows_progress: Aside(progress.is_some()) },
+    let (progress, testimony) = (subject.last(PROGRESS), Testimony::of(subject));
+    let last_step = progress.and_then(|clue| host_step(clue.kind));
+    let silence = match (testimony.map(Testimony::fault), last_step) {
+        (Some(fault), _) => Silence::Fails(fault),
         (None, Some(step)) => Silence::StopsAt(step),
+        (None, None) if subject.has_own_log() => Silence::NoErrorInLog,
         (None, None) => Silence::NoLog,
     };
+    let has_asked = subject.at(M::IgnitionRequested).is_some();
+    let ailment = testimony.map(|testimony| testimony.ailment);
     let wait = wait_since(subject, M::IgnitionRequested)
         .or(wait_for_boot(subject))
         .or(progress.map(|progress| wait_from(subject, progress.time())));
-    Verdict::new(K::SilentAfterIgnition, severity, Boot::Silent { silence, strangers, ages })
+    Verdict::new(K::SilentAfterIgnition, severity, Boot::Silent { silence, has_asked, strangers, ages })
         .about(subject)
         .stage(M::ClientCsrCreated)
-        .cause(error.and_then(Clue::cause))
+        .cause(ailment.filter(|ailment| ailment.is_vital).and_then(Ailment::boot_cause))
         .during(wait)
         .cite(subject.moment(M::IgnitionRequested))
         .cite(progress)
-        .cite(error)
+        .cite(testimony.into_iter().flat_map(Testimony::grounds))
         .cite(subject.last(&[F::AwaitingNode]))
-}
-
-/// The host's most telling error among those that it did not get past.
-fn standing_error(subject: Subject<'_>) -> Option<Clue<'_>> {
-    let last_restart = subject.facts(&[F::HostReboot, F::HostKubelet]).next_back();
-    let got_past = |error: &Clue<'_>| {
-        let is_of_first_boot = matches!(error.cause(), Some(Cause::ImagePull | Cause::Firstboot));
-        is_of_first_boot && last_restart.is_some_and(|restart| restart.entry > error.entry)
-    };
-    let errors = subject.facts(&[F::HostError]).filter(|error| !got_past(error));
-    errors.max_by_key(|error| (error.cause() == Some(Cause::ImagePull), !error.detail().is_empty()))
 }

@@ -1,5 +1,7 @@
 //! A machine without an instance: `create-failed`, and a launch that was never tried or never answered.
 
+use std::collections::BTreeSet;
+
 use super::context::Context;
 use super::stall::{lasting_severity, stall_severity, wait_from, wait_since};
 use super::{controllers, lookups};
@@ -7,10 +9,10 @@ use crate::diagnose::quote::quote;
 use crate::diagnose::situations::{Gap, Launch};
 use crate::diagnose::verdict::Verdict;
 use crate::lifecycle::{Clue, Subject};
-use crate::model::FactKind as F;
+use crate::model::{FactKind as F, Moment};
 use crate::rules::Phrase;
 use crate::time::{Period, Span};
-use crate::vocab::{Cause, FindingKind as K, Milestone as M, Severity, Source, State};
+use crate::vocab::{Cause, FindingKind as K, Level, Milestone as M, Severity, Source, State};
 
 const CREATE_ERRORS: &[F] = &[F::CreateError, F::CloudLaunchError, F::MachineFailed];
 /// Errors this close together are reports of one failure.
@@ -125,6 +127,9 @@ pub(super) fn never_launched(context: &Context<'_>, subject: Subject<'_>) -> Opt
     if lookups::are_failing(subject) {
         return None;
     }
+    if let Some(verdict) = fails_in_other_words(context, subject, severity) {
+        return Some(verdict);
+    }
     let waiting = subject.last(&[F::CreateWaiting]);
     let remark = waiting.map(|clue| quote(subject, clue));
     let verdict = if subject.at(M::InstanceRequested).is_some() {
@@ -142,5 +147,25 @@ pub(super) fn never_launched(context: &Context<'_>, subject: Subject<'_>) -> Opt
         .cite(subject.moment(M::Created))
         .cite(subject.moment(M::InstanceRequested))
         .cite(waiting);
+    Some(verdict)
+}
+
+/// No rule knows the error, but it came while the instance was awaited, and nothing has come of it.
+fn fails_in_other_words(context: &Context<'_>, subject: Subject<'_>, severity: Severity) -> Option<Verdict> {
+    let wait = wait_since(subject, M::InstanceRequested).or(wait_since(subject, M::Created))?;
+    let complaint = context.complaints.last(subject.id, wait.from, wait.until, &BTreeSet::new())?;
+    // A warning in a log is no more than a lead.
+    if complaint.entry.source() == Source::Controller && complaint.entry.level() < Level::Error {
+        return None;
+    }
+    let cause =
+        context.history.causes.in_text(F::CreateError, &complaint.quote).filter(|&cause| cause != Cause::LaunchFailed);
+    let verdict = Verdict::new(K::CreateFailed, severity, Launch::Complains { error: complaint.quote })
+        .about(subject)
+        .cause(cause)
+        .stage(M::InstanceCreated)
+        .during(wait)
+        .cite(subject.moment(M::InstanceRequested).or(subject.moment(M::Created)))
+        .cite([Moment::stated(complaint.entry)]);
     Some(verdict)
 }

@@ -4,10 +4,11 @@ use std::cmp::Reverse;
 
 use super::context::Context;
 use super::stall::{lasting_severity, stall_severity};
+use crate::diagnose::quote::innermost;
 use crate::diagnose::situations::{Aside, Downtime, Involvement};
 use crate::diagnose::verdict::Verdict;
 use crate::episodes::{CONTROLLER_DOWN, Episode};
-use crate::lifecycle::Subject;
+use crate::lifecycle::{History, Subject};
 use crate::time::{Period, Span};
 use crate::vocab::{Cause, FindingKind as K, Milestone as M, Severity};
 
@@ -15,6 +16,9 @@ use crate::vocab::{Cause, FindingKind as K, Milestone as M, Severity};
 pub(super) fn waits(context: &Context<'_>) -> Vec<Verdict> {
     let mut verdicts = Vec::new();
     for outage in context.episodes.of_cluster_kind(CONTROLLER_DOWN) {
+        if outage.waits.is_empty() && outage.until.is_none() {
+            verdicts.extend(of_outage(outage, context.history, Severity::Warning, Involvement::Nobody));
+        }
         for wait in &outage.waits {
             let subject = context.history.subject(wait.machine);
             let still_waits = outage.until.is_none() && subject.machine().is_some();
@@ -49,14 +53,19 @@ fn verdict(
     waited: Span,
     role: Involvement,
 ) -> Option<Verdict> {
+    Some(of_outage(outage, subject.history, severity, role)?.about(subject).costing(waited))
+}
+
+fn of_outage(outage: &Episode, history: &History, severity: Severity, role: Involvement) -> Option<Verdict> {
     let (cause, from) = (outage.cause?, outage.start.time());
-    let downtime = Downtime { component: outage.component?, cause, from, until: outage.until, role: Aside(role) };
+    let stop = outage.steps.first().map(|step| history.texts.message(&step.moment.entry));
+    let last_words = stop.filter(|_| cause == Cause::Crash).map(|message| innermost(&message, ""));
+    let downtime =
+        Downtime { component: outage.component?, cause, last_words, from, until: outage.until, role: Aside(role) };
     let verdict = Verdict::new(K::ControllerRestarted, severity, downtime)
-        .about(subject)
         .cause(cause)
-        .during(Period { from, until: outage.until.unwrap_or(subject.history.now) })
+        .during(Period { from, until: outage.until.unwrap_or(history.now) })
         .ongoing_if(outage.until.is_none())
-        .costing(waited)
         .cite(outage.steps.iter().map(|step| step.moment));
     Some(verdict)
 }

@@ -3,16 +3,18 @@
 use rustc_hash::FxHashMap;
 
 use super::context::Context;
-use crate::diagnose::quote::innermost;
+use crate::diagnose::complaints::{last_naming, last_of_component};
 use crate::diagnose::situations::{Counts, Shortfall};
 use crate::diagnose::verdict::Verdict;
 use crate::lifecycle::{History, STALLS_AFTER, Subject};
 use crate::model::{Component, Entry, Fact, FactKind as F, Moment, ObjectId};
-use crate::time::{Span, Timestamp};
-use crate::vocab::{FindingKind as K, Level, Milestone as M, Severity, State};
+use crate::time::Span;
+use crate::vocab::{FindingKind as K, Milestone as M, Severity, State};
 
 /// A Machine is made this soon after the MachineSet decides to.
 const SCALING: Span = Span::minutes(1);
+/// An Event is dated by its first time, and kept for this long after its last.
+const EVENTS_LAST: Span = Span::hours(3);
 
 pub(super) fn mismatches(context: &Context<'_>) -> Vec<Verdict> {
     if !context.history.holdings.has_all_machines() {
@@ -60,30 +62,34 @@ fn replicas(history: &History) -> Option<Verdict> {
             members.entry(set).or_default().push(subject);
         }
     }
-    let (mut sets, mut grounds, mut stuck_since) = (Vec::new(), Vec::new(), None);
-    for (id, object, set) in history.objects.machine_sets().filter(|(.., set)| !set.is_cluster_api) {
+    let (mut sets, mut grounds, mut complaint, mut is_stuck) = (Vec::new(), Vec::new(), None, false);
+    for (id, object, set) in history.objects.machine_sets() {
         let members = members.get(&*object.name).map_or(&[][..], Vec::as_slice);
         let has = members.iter().filter(|member| !member.is_leaving()).count();
         let Some(wanted) = set.replicas.filter(|&wanted| wanted != has) else { continue };
-        if has < wanted
-            && let Some(scale_up) = unanswered_scale_up(history, &object.name, members)
-        {
-            stuck_since = Some(scale_up.time());
-            grounds.push(scale_up.entry);
+        let scale_up = unanswered_scale_up(history, &object.name, members).filter(|_| has < wanted);
+        let since = scale_up.map_or(history.now - EVENTS_LAST, Fact::time);
+        let by_controller = || last_of_component(history, Component::MachineSetController, scale_up?.time());
+        let own_complaint = last_naming(history, &object.name, since).or_else(by_controller);
+        // Cluster API's sets differ from their Machines in every rollout, and may mirror the Machine API's.
+        if set.is_cluster_api && own_complaint.is_none() {
+            continue;
         }
+        is_stuck |= scale_up.is_some() || (has < wanted && own_complaint.is_some());
+        complaint = complaint.or(own_complaint);
+        grounds.extend(scale_up.map(|fact| fact.entry));
         grounds.extend(creation_of(history, id));
-        sets.push(Shortfall { machine_set: object.name.clone(), wanted, has });
+        sets.push(Shortfall { machine_set: object.name.clone(), wanted, has, is_cluster_api: set.is_cluster_api });
     }
     if sets.is_empty() {
         return None;
     }
-    let error = stuck_since.and_then(|since| last_error_since(history, since));
-    let complaint = error.map(|entry| innermost(&history.texts.message(&entry), ""));
-    let severity = if stuck_since.is_some() { Severity::Error } else { Severity::Warning };
-    let verdict = Verdict::new(K::CountMismatch, severity, Counts::Replicas { sets, complaint })
+    grounds.extend(complaint.as_ref().map(|complaint| complaint.entry));
+    let situation = Counts::Replicas { sets, complaint: complaint.map(|complaint| complaint.quote) };
+    let verdict = Verdict::new(K::CountMismatch, if is_stuck { Severity::Error } else { Severity::Warning }, situation)
         .stage(M::Created)
         .ongoing_if(true)
-        .cite(grounds.into_iter().chain(error).map(Moment::stated));
+        .cite(grounds.into_iter().map(Moment::stated));
     Some(verdict)
 }
 
@@ -101,12 +107,4 @@ fn creation_of(history: &History, id: ObjectId) -> Option<Entry> {
         .rows()
         .iter()
         .find(|entry| entry.file() == place.file && lines.contains(&entry.line()) && entry.time() == created)
-}
-
-fn last_error_since(history: &History, since: Timestamp) -> Option<Entry> {
-    let is_its_error = |entry: &Entry| {
-        let component = history.files.log(entry.file()).and_then(|log| log.component);
-        entry.level() == Level::Error && component == Some(Component::MachineSetController)
-    };
-    history.rows().iter().rev().take_while(|entry| entry.time() >= since).find(is_its_error)
 }

@@ -3,8 +3,8 @@
 use rustc_hash::FxHashMap;
 
 use crate::diagnose::situations::ServerGap;
-use crate::lifecycle::{History, STALLS_AFTER, Subject};
-use crate::model::{Component, FactKind as F};
+use crate::lifecycle::{History, HostLog, STALLS_AFTER, Subject};
+use crate::model::Component;
 use crate::time::{Span, Timestamp};
 use crate::vocab::{Milestone as M, State};
 
@@ -75,7 +75,7 @@ impl Coverage {
         // A must-gather has no file for a kind of which there is no object.
         let has_empty_list = holdings.nodes && subject.history.files.bundle.has_must_gather;
         let has_records = !holdings.damaged && (holdings.csrs || self.has_approver_log || has_empty_list);
-        has_records || subject.first(&[F::HostError]).is_some()
+        has_records || subject.host_log().and_then(HostLog::vital_ailment).is_some()
     }
 
     pub(super) fn controller_saw(&self, subject: Subject<'_>) -> bool {

@@ -36,6 +36,10 @@ impl<'a> PendingCsrs<'a> {
         Some(Self { subject, oldest: all.first()?, newest: all.last()?, all })
     }
 
+    pub(super) fn newest_moment(&self) -> Moment {
+        self.newest.created
+    }
+
     /// The newest CSR with a cause gives it.
     fn cause(&self) -> Option<Cause> {
         self.all.iter().rev().find_map(|csr| cause_of(self.subject, csr))

@@ -2,7 +2,7 @@
 
 use super::stall::wait_since;
 use crate::diagnose::quote::quote;
-use crate::diagnose::situations::{Aside, HostStep, Ignition, IgnitionFault};
+use crate::diagnose::situations::{HostStep, Ignition, IgnitionFault};
 use crate::diagnose::verdict::Verdict;
 use crate::lifecycle::{Clue, Subject};
 use crate::model::FactKind as F;
@@ -96,9 +96,7 @@ pub(super) fn failing(subject: Subject<'_>, severity: Severity) -> Option<Verdic
     let fault = match (server_error, host_error) {
         (Some(error), _) => IgnitionFault::ServerFails { error: quote(subject, error) },
         (None, Some(error)) if Phrase::CannotConnect.is_in(error.detail()) => {
-            let is_dialled = |address| error.detail().contains(&format!("{address}:"));
-            let dials_floating_address = subject.history.roster.floating.iter().any(is_dialled);
-            IgnitionFault::Unreachable { error: quote(subject, error), dials_floating_address }
+            IgnitionFault::Unreachable { error: quote(subject, error) }
         }
         (None, Some(error)) => IgnitionFault::HostFails { error: quote(subject, error) },
         (None, None) if attempts.is_still_asking(subject.waited_until()) => {
@@ -106,7 +104,7 @@ pub(super) fn failing(subject: Subject<'_>, severity: Severity) -> Option<Verdic
         }
         (None, None) => return None,
     };
-    let situation = Ignition::Fails { fault, has_host_log: Aside(host_error.is_some()) };
+    let situation = Ignition::Fails { fault };
     let verdict = Verdict::new(K::IgnitionFailed, severity, situation)
         .about(subject)
         .stage(M::ClientCsrCreated)

@@ -1,7 +1,7 @@
 //! Finding the step of joining at which a machine stands, and asking that step's checks why.
 
 use super::context::Context;
-use super::{boot, cloud, csr, instance, node};
+use super::{boot, cloud, csr, host, instance, node};
 use crate::diagnose::verdict::Verdict;
 use crate::lifecycle::Subject;
 use crate::vocab::{Severity, State};
@@ -22,6 +22,7 @@ pub(super) fn why_not_ready(context: &Context<'_>, subject: Subject<'_>) -> Vec<
     } else {
         verdicts.extend(cloud::never_launched(context, subject));
     }
+    verdicts.extend(host::failed(subject, &verdicts));
     let has_error = verdicts.iter().any(|verdict| verdict.severity == Severity::Error);
     if subject.state() == State::Failed && !has_error {
         verdicts.push(cloud::failed(subject));

@@ -11,6 +11,7 @@ mod coverage;
 mod csr;
 mod deletion;
 mod gaps;
+mod host;
 mod ignition;
 mod instance;
 mod joining;
@@ -22,5 +23,6 @@ mod stall;
 mod surplus;
 mod table;
 mod test_overlap;
+mod unready;
 
 pub(super) use table::run;

@@ -1,20 +1,18 @@
 //! A machine that has joined: `node-not-linked`, `node-not-ready`, and CSRs that still wait.
 
+use std::net::IpAddr;
+
 use super::context::Context;
-use super::controllers;
 use super::csr::{self, PendingCsrs};
 use super::stall::wait_since;
-use crate::diagnose::situations::{Node, ProviderIds, Unready};
+use super::{controllers, unready};
+use crate::diagnose::situations::{Addresses, Node, ProviderIds};
 use crate::diagnose::verdict::Verdict;
-use crate::lifecycle::{Clue, STALLS_AFTER, Subject};
+use crate::lifecycle::{STALLS_AFTER, Subject};
 use crate::model::FactKind as F;
 use crate::parse::objects::CsrKind;
-use crate::rules::Phrase;
-use crate::text::clip;
 use crate::time::Period;
-use crate::vocab::{FindingKind as K, Milestone as M, Severity, State};
-
-const LONGEST_CONDITION: usize = 200;
+use crate::vocab::{Cause, FindingKind as K, Milestone as M, Severity, State};
 
 pub(super) fn troubles(context: &Context<'_>, subject: Subject<'_>) -> Vec<Verdict> {
     let mut verdicts = Vec::new();
@@ -24,9 +22,9 @@ pub(super) fn troubles(context: &Context<'_>, subject: Subject<'_>) -> Vec<Verdi
     verdicts.extend(csr::overdue(subject, CsrKind::Client));
     verdicts.extend(not_linked(subject));
     match subject.state() {
-        State::Ready => verdicts.extend(uninitialised(subject)),
+        State::Ready => verdicts.extend(uninitialised(subject).or_else(|| under_pressure(subject))),
         State::NotReady if subject.node().is_none() => verdicts.push(missing(subject)),
-        State::NotReady => verdicts.extend(not_ready(subject)),
+        State::NotReady => verdicts.extend(unready::not_ready(subject)),
         _ => {}
     }
     if let Some(serving) = csr::overdue(subject, CsrKind::Serving) {
@@ -51,7 +49,18 @@ fn not_linked(subject: Subject<'_>) -> Option<Verdict> {
         (Some(machine), Some(node)) if machine.eq_ignore_ascii_case(node) => ProviderIds::Agree,
         (Some(machine), Some(node)) => ProviderIds::Differ { machine: machine.clone(), node: node.clone() },
     };
-    let situation = Node::NotLinked { ids, blocks_serving_csr: PendingCsrs::of(subject, CsrKind::Serving).is_some() };
+    // Without a provider id on both sides, the link is made by the internal IP address.
+    let is_ip = |address: &&String| address.parse::<IpAddr>().is_ok();
+    let addresses = match machine.addresses.iter().find(is_ip) {
+        _ if ids == ProviderIds::Agree => Addresses::Irrelevant,
+        None => Addresses::MachineHasNone,
+        Some(_) if machine.addresses.iter().filter(is_ip).any(|own| node.addresses.contains(own)) => {
+            Addresses::Irrelevant
+        }
+        Some(_) => Addresses::Differ,
+    };
+    let blocks_serving_csr = PendingCsrs::of(subject, CsrKind::Serving).is_some();
+    let situation = Node::NotLinked { ids, addresses, blocks_serving_csr };
     let verdict = Verdict::new(K::NodeNotLinked, Severity::Error, situation).about(subject).during(wait);
     Some(verdict.cite(subject.moment(M::NodeRegistered)))
 }
@@ -66,37 +75,20 @@ fn uninitialised(subject: Subject<'_>) -> Option<Verdict> {
     Some(verdict.during(wait).cite(subject.moment(M::NodeRegistered)))
 }
 
+fn under_pressure(subject: Subject<'_>) -> Option<Verdict> {
+    let condition = subject.last(&[F::PressureCondition])?;
+    let verdict = Verdict::new(K::NodeNotReady, Severity::Warning, Node::UnderPressure(condition.detail().to_owned()))
+        .about(subject)
+        .cause(Cause::Pressure)
+        .during(Period { from: condition.time(), until: subject.history.now })
+        .ongoing_if(true)
+        .cite([condition]);
+    Some(verdict)
+}
+
 fn missing(subject: Subject<'_>) -> Verdict {
     Verdict::new(K::NodeNotReady, Severity::Error, Node::Missing)
         .about(subject)
         .doubt_unless(false)
         .cite(subject.latest().map(|(_, moment)| moment))
-}
-
-fn not_ready(subject: Subject<'_>) -> Option<Verdict> {
-    let node = subject.node()?;
-    let condition = subject.last(&[F::NotReadyCondition]);
-    let since = condition.map(Clue::time).or(subject.at(M::NodeRegistered))?;
-    let spell = Period { from: since, until: subject.history.now };
-    let reason = condition.map_or("", Clue::detail);
-    let why = if Phrase::NoNetworkPlugin.is_in(reason) {
-        Unready::NoNetworkPlugin
-    } else if node.uninitialized {
-        Unready::Uninitialised
-    } else if Phrase::KubeletSilent.is_in(reason) {
-        Unready::KubeletSilent
-    } else {
-        Unready::Other
-    };
-    let is_updating = node.updating && spell.length() <= STALLS_AFTER;
-    let quoted = (!reason.is_empty()).then(|| clip(reason.trim_end_matches('.'), LONGEST_CONDITION).into_owned());
-    let severity = if is_updating { Severity::Info } else { Severity::Error };
-    let verdict = Verdict::new(K::NodeNotReady, severity, Node::NotReady { condition: quoted, why, is_updating })
-        .about(subject)
-        .stage(M::NodeReady)
-        .during(spell)
-        .ongoing_if(true)
-        .cite(subject.moment(M::NodeRegistered))
-        .cite(condition);
-    Some(verdict)
 }

@@ -2,7 +2,7 @@
 
 use super::context::Context;
 use super::{
-    cloud, controllers, counts, deletion, gaps, ignition, instance, joining, lookups, remediation, slow, surplus,
+    cloud, controllers, counts, deletion, gaps, host, ignition, instance, joining, lookups, remediation, slow, surplus,
     test_overlap,
 };
 use crate::diagnose::verdict::Verdict;
@@ -23,6 +23,7 @@ const OF_EACH_MACHINE: &[MachineCheck] = &[
 const OF_THE_CLUSTER: &[ClusterCheck] = &[
     lookups::cloud_unreachable,
     controllers::waits,
+    host::of_strangers,
     remediation::loops,
     slow::stages,
     deletion::queued_drains,

@@ -1,9 +1,9 @@
 //! Between a running instance and its first CSR.
 
-use super::account::{Account, Aside, Teller};
+use super::account::{Account, Teller};
+use super::host::Fault;
 use crate::model::Owner;
 use crate::text::list_some;
-use crate::vocab::Cause;
 
 const NAMES_SHOWN: usize = 3;
 
@@ -19,6 +19,7 @@ pub(crate) enum Boot {
     /// It asked for its config, and no CSR followed. `strangers` are hosts that it may be, under another name.
     Silent {
         silence: Silence,
+        has_asked: bool,
         strangers: Vec<String>,
         ages: Option<ImageAges>,
     },
@@ -29,7 +30,8 @@ pub(crate) enum Boot {
 pub(crate) enum Silence {
     NoLog,
     StopsAt(HostStep),
-    Fails { error: String, shows_progress: Aside<bool> },
+    NoErrorInLog,
+    Fails(Fault),
 }
 
 /// The steps of a first boot, in order.
@@ -79,8 +81,12 @@ impl Boot {
                     .step(teller.read_host_log())
                     .step("Check that the instance is running, and that api-int resolves and port 22623 is open from its subnet")
             }
-            Self::Silent { silence, strangers, ages } => {
-                let mut account = silence.tell(teller);
+            Self::Silent { silence, has_asked, strangers, ages } => {
+                let summary = match has_asked {
+                    true => format!("The host asked for its config, and no CSR followed in {duration}."),
+                    false => format!("The host has booted, and has filed no CSR in {duration}."),
+                };
+                let mut account = silence.tell(Account::new(Owner::Host, summary), teller);
                 if !strangers.is_empty() {
                     account = account.and(format!(
                         "But it may be one of the hosts that filed CSRs under names that no Machine has: {}.",
@@ -99,29 +105,14 @@ impl Boot {
 }
 
 impl Silence {
-    fn tell(&self, teller: &Teller<'_>) -> Account {
-        let account = Account::new(
-            Owner::Host,
-            format!("The host asked for its config, and no CSR followed in {}.", teller.duration),
-        );
-        match self {
-            Self::NoLog => account
-                .and("The cause is on the host, which leaves nothing in a must-gather until it joins.")
-                .step(teller.read_host_log()),
-            Self::StopsAt(step) => account.and(step.as_last_seen()).step(teller.read_host_log()),
-            Self::Fails { error, .. } => {
-                let look_further = &*teller.read_host_log();
-                let (what, step) = match teller.cause {
-                    Some(Cause::ImagePull) => (
-                        "it cannot pull an image",
-                        "Check the host's route, DNS, proxy and pull secret for that registry",
-                    ),
-                    Some(Cause::Kubelet) => ("the kubelet fails", look_further),
-                    _ => ("first boot fails", look_further),
-                };
-                account.and(format!("Its own log shows that {what}: \"{error}\".")).step(step)
-            }
-        }
+    fn tell(&self, account: Account, teller: &Teller<'_>) -> Account {
+        let sentence = match self {
+            Self::NoLog => "The cause is on the host, which leaves nothing in a must-gather until it joins.",
+            Self::StopsAt(step) => step.as_last_seen(),
+            Self::NoErrorInLog => "Its own log shows no error that lasts.",
+            Self::Fails(fault) => return fault.add_steps(account.and(fault.sentence()), teller),
+        };
+        account.and(sentence).step(teller.read_host_log())
     }
 }
 

@@ -11,12 +11,16 @@ pub(crate) enum Involvement {
     Blamed,
     /// The machine waited on it for a while.
     Waited,
+    /// No machine is known to need it yet.
+    Nobody,
 }
 
 #[derive(PartialEq)]
 pub(crate) struct Downtime {
     pub(crate) component: Component,
     pub(crate) cause: Cause,
+    /// For a crash.
+    pub(crate) last_words: Option<String>,
     pub(crate) from: Timestamp,
     pub(crate) until: Option<Timestamp>,
     pub(crate) role: Aside<Involvement>,
@@ -25,7 +29,14 @@ pub(crate) struct Downtime {
 impl Downtime {
     pub(super) fn tell(&self, teller: &Teller<'_>) -> Account {
         let Reason { clause, step } = self.as_reason();
-        Account::new(self.component.owner(), format!("{clause}. Machines waited {} on it.", teller.duration)).step(step)
+        let mut account = Account::new(self.component.owner(), format!("{clause}.")).step(step);
+        if let Some(words) = &self.last_words {
+            account = account.and(format!("It ended with \"{words}\"."));
+        }
+        match self.role.0 {
+            Involvement::Nobody => account,
+            _ => account.and(format!("Machines waited {} on it.", teller.duration)),
+        }
     }
 
     pub(super) fn as_reason(&self) -> Reason {

@@ -28,6 +28,7 @@ pub(crate) struct Shortfall {
     pub(crate) machine_set: String,
     pub(crate) wanted: usize,
     pub(crate) has: usize,
+    pub(crate) is_cluster_api: bool,
 }
 
 impl Counts {
@@ -50,13 +51,15 @@ impl Counts {
             Self::Replicas { sets, complaint } => {
                 let describe =
                     |set: &Shortfall| format!("{} asks for {} and has {}", set.machine_set, set.wanted, set.has);
+                let is_cluster_api = sets.iter().all(|set| set.is_cluster_api);
+                let controller = if is_cluster_api { Component::ClusterApi } else { Component::MachineSetController };
                 let sets: Vec<String> = sets.iter().map(describe).collect();
                 let mut summary =
                     format!("MachineSet replicas do not match their Machines: {}.", list_some(&sets, SETS_SHOWN));
                 if let Some(complaint) = complaint {
-                    summary += &format!(" Its controller says: \"{complaint}\".");
+                    summary += &format!(" A lead: the last complaint is \"{complaint}\".");
                 }
-                Account::new(Owner::MachineApi, summary).step(teller.read_log(Component::MachineSetController))
+                Account::new(Owner::MachineApi, summary).step(teller.read_log(controller))
             }
         }
     }

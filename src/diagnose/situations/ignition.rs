@@ -1,18 +1,18 @@
 //! A host that asks for its config, and does not get it or cannot use it.
 
-use super::account::{Account, Aside, Teller};
+use super::account::{Account, Teller};
 use crate::model::{Component, Owner};
 use crate::text::count;
 
 #[derive(PartialEq)]
 pub(crate) enum Ignition {
-    Fails { fault: IgnitionFault, has_host_log: Aside<bool> },
+    Fails { fault: IgnitionFault },
     Recovered { failure: Option<String> },
 }
 
 #[derive(PartialEq)]
 pub(crate) enum IgnitionFault {
-    Unreachable { error: String, dials_floating_address: bool },
+    Unreachable { error: String },
     ServerFails { error: String },
     HostFails { error: String },
     KeepsAsking { requests: usize },
@@ -22,9 +22,8 @@ impl Ignition {
     pub(super) fn tell(&self, teller: &Teller<'_>) -> Account {
         let duration = teller.duration;
         match self {
-            Self::Fails { fault, has_host_log } => {
-                let account = fault.tell(duration).step(teller.read_log(Component::ConfigServer));
-                if has_host_log.0 { account } else { account.step(teller.read_host_log()) }
+            Self::Fails { fault } => {
+                fault.tell(duration).step(teller.read_log(Component::ConfigServer)).step(teller.read_host_log())
             }
             Self::Recovered { failure } => {
                 let mut summary =
@@ -42,14 +41,11 @@ impl Ignition {
 impl IgnitionFault {
     fn tell(&self, duration: &str) -> Account {
         match self {
-            Self::Unreachable { error, dials_floating_address } => Account::new(
+            Self::Unreachable { error } => Account::new(
                 Owner::Network,
                 format!("The host has tried for {duration} and cannot reach the Machine Config Server: \"{error}\"."),
             )
-            .and_if(
-                *dials_floating_address,
-                "That is one of the cluster's own floating addresses: check what api-int resolves to.",
-            ),
+            .step("Check that api-int resolves, and that port 22623 is open from the host's subnet"),
             Self::ServerFails { error } => Account::new(
                 Owner::MachineConfig,
                 format!("The Machine Config Server has not been able to answer the host for {duration}: \"{error}\"."),

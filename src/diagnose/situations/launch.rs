@@ -21,6 +21,10 @@ pub(crate) enum Launch {
     Failed {
         error: String,
     },
+    /// There is no instance, and an error in words that no rule knows.
+    Complains {
+        error: String,
+    },
     NotAttempted {
         remark: Option<String>,
     },
@@ -50,6 +54,12 @@ impl Launch {
                 refusal(teller, format!("Creating the instance failed for {duration} before it worked: \"{error}\"."))
             }
             Self::Failed { error } => refusal(teller, format!("The Machine is Failed: \"{error}\".")),
+            Self::Complains { error } => {
+                let summary = format!(
+                    "After {duration} the Machine has no instance. A lead: the last complaint about it is \"{error}\"."
+                );
+                if teller.cause.is_some() { refusal(teller, summary) } else { no_instance(teller, summary, None) }
+            }
             Self::NotAttempted { remark } => {
                 let summary = format!("In {duration} the machine controller has not tried to create the instance.");
                 no_instance(teller, summary, remark.as_deref())

@@ -1,4 +1,4 @@
-//! A Node that is not linked to its Machine, or not Ready.
+//! A Node that is not linked to its Machine, is gone, or is Ready and takes no pods.
 
 use super::account::{Account, Teller};
 use crate::model::{Component, Owner};
@@ -7,16 +7,14 @@ use crate::model::{Component, Owner};
 pub(crate) enum Node {
     NotLinked {
         ids: ProviderIds,
+        addresses: Addresses,
         blocks_serving_csr: bool,
     },
     /// It is Ready, and still has the cloud provider's taint.
     Uninitialised,
     Missing,
-    NotReady {
-        condition: Option<String>,
-        why: Unready,
-        is_updating: bool,
-    },
+    /// It is Ready, and has this condition.
+    UnderPressure(String),
 }
 
 /// What the Machine and the Node are matched by.
@@ -28,25 +26,36 @@ pub(crate) enum ProviderIds {
     Agree,
 }
 
+/// What they are matched by when provider ids do not serve.
 #[derive(Clone, Copy, PartialEq)]
-pub(crate) enum Unready {
-    NoNetworkPlugin,
-    Uninitialised,
-    KubeletSilent,
-    Other,
+pub(crate) enum Addresses {
+    MachineHasNone,
+    Differ,
+    Irrelevant,
 }
 
 impl Node {
     pub(super) fn tell(&self, teller: &Teller<'_>) -> Account {
         let duration = teller.duration;
         match self {
-            Self::NotLinked { ids, blocks_serving_csr } => {
+            Self::NotLinked { ids, addresses, blocks_serving_csr } => {
                 let summary = format!("The Node has existed for {duration}, and the Machine still has no nodeRef.");
                 let mut account = Account::new(Owner::MachineApi, summary)
                     .and(ids.sentence())
+                    .and_if(
+                        *addresses == Addresses::MachineHasNone,
+                        "The Machine lists no internal IP address to link it by.",
+                    )
+                    .and_if(*addresses == Addresses::Differ, "They share no internal IP address to link them by.")
                     .and_if(*blocks_serving_csr, "That is why its serving CSR is pending.");
                 for reason in teller.reasons {
                     account = account.and(format!("{}.", reason.clause));
+                }
+                if *addresses != Addresses::Irrelevant {
+                    account = account.step(format!(
+                        "See which addresses the provider reports: {} -o yaml",
+                        teller.oc_machine("get")
+                    ));
                 }
                 account.step(teller.read_log(Component::NodeLink))
             }
@@ -64,16 +73,11 @@ impl Node {
                     .step(format!("oc get node {}", teller.node()))
                     .step(teller.oc_machine("describe"))
             }
-            Self::NotReady { condition, why, is_updating } => {
-                let quoted = condition.as_ref().map(|condition| format!(": \"{condition}\"")).unwrap_or_default();
-                let account = Account::new(why.owner(), format!("The Node has not been Ready for {duration}{quoted}."));
-                let remark =
-                    if *is_updating { Some("It is being updated, which includes a reboot.") } else { why.sentence() };
-                let account = match remark {
-                    Some(remark) => account.and(remark),
-                    None => account,
-                };
-                account.step(why.step(teller))
+            Self::UnderPressure(condition) => {
+                let summary = format!(
+                    "The Node is Ready, but has had {condition} for {duration}, so it evicts pods and takes no new ones."
+                );
+                Account::new(Owner::Node, summary).step(format!("oc describe node {}", teller.node()))
             }
         }
     }
@@ -86,34 +90,6 @@ impl ProviderIds {
             Self::MachineHasNone => "The Machine has no provider id.".to_owned(),
             Self::NodeHasNone => "The Node has no provider id.".to_owned(),
             Self::Agree => "Their provider ids agree, so the nodelink controller is not doing its work.".to_owned(),
-        }
-    }
-}
-
-impl Unready {
-    fn owner(self) -> Owner {
-        match self {
-            Self::NoNetworkPlugin => Owner::Network,
-            Self::Uninitialised => Owner::Cloud,
-            Self::KubeletSilent | Self::Other => Owner::Node,
-        }
-    }
-
-    fn sentence(self) -> Option<&'static str> {
-        match self {
-            Self::NoNetworkPlugin => Some("Its network plugin has not started."),
-            Self::Uninitialised => Some("The cloud controller manager has not initialised it."),
-            Self::KubeletSilent => Some("The host is down or cut off."),
-            Self::Other => None,
-        }
-    }
-
-    fn step(self, teller: &Teller<'_>) -> String {
-        match self {
-            Self::NoNetworkPlugin => format!("oc get pods -A -o wide --field-selector spec.nodeName={}", teller.node()),
-            Self::Uninitialised => teller.read_log(Component::CloudController),
-            Self::KubeletSilent => "Check the instance in the cloud, and collect its serial console".to_owned(),
-            Self::Other => teller.read_host_log(),
         }
     }
 }

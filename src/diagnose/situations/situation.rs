@@ -1,12 +1,13 @@
 //! The list of families.
 
 use super::account::{Account, Reason, Teller};
-use super::boot::Boot;
+use super::boot::{Boot, Silence};
 use super::controller::{Downtime, Involvement};
 use super::counts::Counts;
 use super::csr::Csr;
 use super::deletion::Deletion;
 use super::gap::Gap;
+use super::host::HostFailed;
 use super::ignition::Ignition;
 use super::instance::Instance;
 use super::launch::Launch;
@@ -15,6 +16,8 @@ use super::node::Node;
 use super::remediation::RemediationLoop;
 use super::slow::SlowStage;
 use super::test_overlap::TestOverlap;
+use super::unexplained::Unexplained;
+use super::unready::NotReady;
 use crate::model::Component;
 
 /// Each name is a type with a method `tell`.
@@ -49,13 +52,16 @@ families! {
     Deletion,
     Downtime,
     Gap,
+    HostFailed,
     Ignition,
     Instance,
     Launch,
     Node,
+    NotReady,
     RemediationLoop,
     SlowStage,
     TestOverlap,
+    Unexplained,
 }
 
 impl Situation {
@@ -76,6 +82,16 @@ impl Situation {
 
     pub(crate) fn blames_controller(&self) -> bool {
         matches!(self, Self::Downtime(downtime) if downtime.role.0 == Involvement::Blamed)
+    }
+
+    /// It quotes the host's own log, which knows better than any controller.
+    pub(crate) fn quotes_host(&self) -> bool {
+        match self {
+            Self::Boot(Boot::Silent { silence, .. }) => matches!(silence, Silence::Fails(_)),
+            Self::NotReady(not_ready) => not_ready.fault.is_some(),
+            Self::Ignition(_) | Self::HostFailed(_) => true,
+            _ => false,
+        }
     }
 
     /// A stage that was slow and has ended, as against one that is still awaited.

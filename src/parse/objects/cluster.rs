@@ -13,8 +13,40 @@ pub(crate) struct ClusterVersion {
 #[derive(Debug)]
 pub(crate) struct Infrastructure {
     pub(crate) platform: Option<Platform>,
-    /// API and ingress addresses, which move between hosts.
-    pub(crate) floating: Vec<String>,
+    pub(crate) vips: Vec<Vip>,
+}
+
+/// An address that moves between hosts.
+#[derive(Debug)]
+pub(crate) struct Vip {
+    pub(crate) address: String,
+    pub(crate) role: VipRole,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum VipRole {
+    Api,
+    Ingress,
+    Dns,
+}
+
+impl VipRole {
+    /// From a key such as `ingressIP` or `apiServerInternalIPs`.
+    fn of_key(key: &str) -> Option<Self> {
+        match key.strip_suffix("IP").or(key.strip_suffix("IPs"))? {
+            "ingress" => Some(Self::Ingress),
+            "nodeDNS" => Some(Self::Dns),
+            _ => Some(Self::Api),
+        }
+    }
+
+    pub(crate) fn word(self) -> &'static str {
+        match self {
+            Self::Api => "API",
+            Self::Ingress => "ingress",
+            Self::Dns => "DNS",
+        }
+    }
 }
 
 pub(super) fn conditions(subject: &str, object: &Value<'_>, composer: &mut Composer<'_>) {
@@ -46,15 +78,17 @@ pub(super) fn version(object: &Value<'_>, composer: &mut Composer<'_>) -> Cluste
 
 pub(super) fn infrastructure(object: &Value<'_>) -> Infrastructure {
     let per_platform = object.at("status.platformStatus").fields().iter().flat_map(|(_, status)| status.fields());
-    let floating = per_platform
-        .filter(|(key, _)| key.ends_with("IP") || key.ends_with("IPs"))
-        .flat_map(|(_, value)| value.items().iter().chain([value]))
-        .filter_map(Value::owned);
+    let mut vips = Vec::new();
+    for (key, value) in per_platform {
+        let Some(role) = VipRole::of_key(key) else { continue };
+        let addresses = value.items().iter().chain([value]).filter_map(Value::owned);
+        vips.extend(addresses.map(|address| Vip { address, role }));
+    }
     Infrastructure {
         platform: object
             .any(&["status.platformStatus.type", "status.platform", "spec.platformSpec.type"])
             .owned()
             .map(|name| Platform::named(&name)),
-        floating: floating.collect(),
+        vips,
     }
 }

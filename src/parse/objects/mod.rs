@@ -12,7 +12,7 @@ mod object;
 mod pod;
 mod read;
 
-pub(crate) use cluster::{ClusterVersion, Infrastructure};
+pub(crate) use cluster::{ClusterVersion, Infrastructure, VipRole};
 pub(crate) use csr::{Csr, CsrKind};
 pub(crate) use machine::{Machine, MachinePhase, MachineSet, Power};
 pub(crate) use node::Node;

@@ -37,6 +37,9 @@ pub(super) fn parse(name: &str, object: &Value<'_>, composer: &mut Composer<'_>)
             // The others name a trouble, and are false on every healthy Node.
             if holds && let Some(entry) = composer.condition(&subject, condition) {
                 entry.warn_if(true);
+                if let Some(kind) = condition.get("type").text().filter(|kind| kind.ends_with("Pressure")) {
+                    entry.says(says(FactKind::PressureCondition).detail(kind));
+                }
             }
             continue;
         }
