@@ -26,6 +26,9 @@ const PERSISTENT: usize = 3;
 const LONGEST_BACKOFF: Span = Span::minutes(17);
 /// An error this close to the end of a log may be what ended it.
 const LAST_MOMENT: Span = Span::seconds(5);
+/// A log that has this many lines from this long after an error has got over it.
+const CALM_LINES: usize = 8;
+const CALM: Span = Span::seconds(30);
 
 /// The repeats of one complaint.
 struct Run {
@@ -143,7 +146,8 @@ fn is_worth_reading(history: &History, entry: &Entry) -> bool {
 }
 
 fn was_added(history: &History, entry: &Entry, log: &Log) -> bool {
-    log.loose || history.files.bundle.file(entry.file()).named
+    // A must-gather has loose logs of its own, such as the collector's.
+    history.files.bundle.file(entry.file()).named || (log.loose && !history.files.bundle.has_must_gather)
 }
 
 fn is_in_excerpt(history: &History, entry: &Entry) -> bool {
@@ -170,11 +174,21 @@ fn stands(history: &History, run: &Run, told: &Told) -> bool {
     if !was_added {
         return goes_on && (has_lasted || (!run.machines.is_empty() && !are_all_ready));
     }
-    let is_shown = is_in_excerpt(history, &run.last) && !told.anything && !are_all_ready && !got_further(history, run);
-    let is_last_word = run.last.level() == Level::Error && since_last <= LAST_MOMENT && !are_all_ready;
-    is_shown
-        || (goes_on && run.last.level() == Level::Error && (has_lasted || !are_all_ready))
-        || (is_last_word && !told.anything)
+    let is_error = run.last.level() == Level::Error;
+    if told.anything || are_all_ready {
+        return goes_on && is_error && has_lasted;
+    }
+    let is_shown = is_in_excerpt(history, &run.last) && !got_further(history, run) && !went_on_calmly(history, run);
+    is_shown || (is_error && (goes_on || since_last <= LAST_MOMENT))
+}
+
+/// Its log has many lines from long after it.
+fn went_on_calmly(history: &History, run: &Run) -> bool {
+    let rows = history.rows();
+    let later = rows.seek(|entry| entry.time() < run.last.time() + CALM);
+    let of_its_log =
+        (later..rows.len()).filter_map(|row| rows.get(row)).filter(|entry| entry.file() == run.last.file());
+    of_its_log.take(CALM_LINES).count() == CALM_LINES
 }
 
 /// A container that once ended badly keeps that in its status for good.

@@ -1,5 +1,7 @@
 //! Cutting an error down to the part that tells its cause.
 
+use std::borrow::Cow;
+
 use crate::lifecycle::{Clue, Subject};
 use crate::rules::Phrase;
 use crate::text::{clip, clip_start, one_line};
@@ -13,7 +15,8 @@ const LONGEST_QUOTE: usize = 320;
 const KEPT_TAIL: usize = 150;
 /// A longer word is a digest, a token or an address with its query.
 const LONGEST_WORD: usize = 72;
-const KEPT_OF_WORD: usize = 44;
+const KEPT_OF_WORD: usize = 56;
+const KEPT_OF_DIGEST: usize = 9;
 
 /// A fact's error, or its whole message where the error alone says too little.
 pub(super) fn quote(subject: Subject<'_>, clue: Clue<'_>) -> String {
@@ -33,7 +36,7 @@ pub(super) fn innermost(error: &str, machine: &str) -> String {
     let error = Phrase::PanicBelow.tail_of(error).unwrap_or(error);
     let error = error_of_logger(error).unwrap_or_else(|| error.to_owned());
     let text = match structured(&error) {
-        Some(answer) => one_line(&answer),
+        Some(answer) => one_line(&answer.replace("\\\"", "\"")),
         None => unwrapped(&shorten_words(without_trailer(&error)), machine).to_owned(),
     };
     fit(text.trim_start_matches(": ").trim_end_matches('.'))
@@ -42,9 +45,12 @@ pub(super) fn innermost(error: &str, machine: &str) -> String {
 /// `"message" err="error" key=…` as `message: error`.
 fn error_of_logger(line: &str) -> Option<String> {
     let value_of = |key: &str| quoted(line.split_once(key)?.1.trim_start());
-    let error = Phrase::ErrorKey.words().find_map(value_of)?;
+    let Some(error) = Phrase::ErrorKey.words().find_map(value_of) else {
+        let (message, keys) = line.strip_prefix('"')?.split_once("\" ")?;
+        return keys.split(' ').next()?.contains('=').then(|| format!("{message}: {keys}"));
+    };
     // A cloud's answer has such keys too, but not in a logger's line.
-    let message = quoted(line.trim_start()).or_else(|| Phrase::MessageKey.words().find_map(value_of))?;
+    let message = Phrase::MessageKey.words().find_map(value_of).or_else(|| quoted(line.trim_start()))?;
     Some(format!("{}: {error}", message.trim_end_matches(['.', ':'])))
 }
 
@@ -113,14 +119,20 @@ fn shorten_words(text: &str) -> String {
     for word in one_line(text).split(' ') {
         // What closes the word also separates it from the next error.
         let body = word.trim_end_matches([':', '"', ',', ')', ']', '\'']);
-        let is_blob = body.len() > LONGEST_WORD && body.contains(['?', '@', '=', '{']) || body.len() > 2 * LONGEST_WORD;
-        words.push(if is_blob {
-            format!("{}{}", clip(body, KEPT_OF_WORD), &word[body.len()..])
-        } else {
-            word.to_owned()
-        });
+        words.push(format!("{}{}", shorten(body), &word[body.len()..]));
     }
     words.join(" ")
+}
+
+fn shorten(word: &str) -> Cow<'_, str> {
+    let longest = if word.contains(['?', '=', '{']) { LONGEST_WORD } else { 2 * LONGEST_WORD };
+    match word.split_once("@sha256:") {
+        Some((image, digest)) if image.len() <= longest => {
+            format!("{image}@sha256:{}", clip(digest, KEPT_OF_DIGEST)).into()
+        }
+        _ if word.len() > longest => clip(word, KEPT_OF_WORD),
+        _ => word.into(),
+    }
 }
 
 /// Go errors nest as `outer: inner`. Drops the outer ones that name nothing, and more if the rest is too long.
@@ -181,7 +193,7 @@ mod tests {
             ),
             (
                 r#"failed to create vm: StatusCode=0 -- Original Error: Code="SkuNotAvailable" Message="No size \"D9\" here""#,
-                r#"SkuNotAvailable: No size \"D9\" here"#,
+                r#"SkuNotAvailable: No size "D9" here"#,
             ),
             (
                 "failed to create vm: PUT https://c.example/vm\n-----\nRESPONSE 409: 409 Conflict\nERROR CODE: Full\n-----\n{\n \"error\": {\n  \"code\": \"Full\",\n  \"message\": \"No room.\"\n }\n}",
@@ -200,6 +212,10 @@ mod tests {
             (
                 r#""Unable to register node" err="Post \"https://api.example\": EOF" node="n-1""#,
                 r#"Post "https://api.example": EOF"#,
+            ),
+            (
+                r#" "msg"="Reconciler error" "error"="panic: the pump is dry [recovered]" "name"="m-1""#,
+                "panic: the pump is dry [recovered]",
             ),
             ("reconciling\npanic: index out of range\n\ngoroutine 1 [running]:", "panic: index out of range"),
         ] {

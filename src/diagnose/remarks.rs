@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use super::complaints::{Complaints, complains, last_of_component};
+use super::complaints::{Complaint, Complaints, complains, last_of_component};
 use super::situations::{Aside, Remark};
 use super::verdict::{Verdict, VerdictId, Verdicts};
 use crate::lifecycle::{History, Subject};
@@ -26,6 +26,8 @@ const STALLS: [K; 9] = [
 ];
 /// What a machine was told just before a wait began may be why it began.
 const JUST_BEFORE: Span = Span::seconds(5);
+/// A lead is compared with this many of the entries that are cited before it.
+const MOST_COMPARED: usize = 50;
 /// The API's address serves the API and the Machine Config Server, and nothing else.
 const API_PORTS: [&str; 3] = ["6443", "22623", "22624"];
 
@@ -72,6 +74,7 @@ fn lead(history: &History, complaints: &Complaints<'_>, verdict: &Verdict, cited
     let (subject, period) = (history.subject(*verdict.machines.first()?), verdict.period()?);
     let until = if verdict.lasts() { history.now } else { period.until };
     let own = complaints.last(subject.id, period.from - JUST_BEFORE, until, cited);
+    let own = own.filter(|complaint| !is_quoted_in(history, cited, subject, complaint));
     let is_about_machine = own.is_some();
     let by_controller = || last_of_component(history, controller_awaited(subject, verdict)?, period.from);
     let complaint = own.or_else(|| by_controller().filter(|_| verdict.lasts()))?;
@@ -82,6 +85,13 @@ fn lead(history: &History, complaints: &Complaints<'_>, verdict: &Verdict, cited
         _ => history.texts.component(&complaint.entry).to_owned(),
     };
     Some(Remark::Lead { quote: complaint.quote, speaker, is_about_machine, entry: Aside(complaint.entry) })
+}
+
+/// Another finding cites an earlier repeat of it.
+fn is_quoted_in(history: &History, cited: &BTreeSet<Entry>, subject: Subject<'_>, complaint: &Complaint) -> bool {
+    let is_about_it = |entry: &&Entry| history.timeline.links(entry).iter().any(|link| link.machine == subject.id);
+    let mut nearest = cited.range(..complaint.entry).rev().take(MOST_COMPARED).filter(is_about_it);
+    nearest.any(|entry| history.texts.message(entry).contains(&complaint.quote))
 }
 
 fn controller_awaited(subject: Subject<'_>, verdict: &Verdict) -> Option<Component> {

@@ -18,7 +18,7 @@ pub(crate) fn is_complaint(text: &[u8]) -> bool {
     words.find_iter(text).any(|word| {
         let (before, after) = (&text[..word.start()], &text[word.end()..]);
         let says_no_error = || Phrase::NoError.words().any(|word| after.starts_with(word.as_bytes()));
-        !before.last().is_some_and(|&byte| joins_words(byte)) && !goes_on(after) && !says_no_error()
+        !before.last().is_some_and(|&byte| joins_words(byte) || byte == b'=') && !goes_on(after) && !says_no_error()
     })
 }
 

@@ -12,7 +12,7 @@ const CLUSTERS: [&str; 4] = ["aws", "azure", "gcp", "metal"];
 /// With the uncut copy of one of them, which is too large for the tests that run the program many times.
 const BUNDLES: [&str; 5] = ["aws", "azure", "gcp", "gcp-whole", "metal"];
 
-fn corpus(name: &str) -> PathBuf {
+pub fn corpus(name: &str) -> PathBuf {
     let folder =
         std::env::var_os("MACHLINE_CORPUS").unwrap_or_else(|| panic!("set MACHLINE_CORPUS to the corpus folder"));
     PathBuf::from(folder).join(name)

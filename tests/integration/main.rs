@@ -6,6 +6,7 @@
 mod commands;
 mod contract;
 mod corpus;
+mod field_cases;
 mod forms;
 mod hostile;
 mod imports;

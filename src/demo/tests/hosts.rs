@@ -6,7 +6,7 @@ use crate::{Milestone, Query, Scope, Via};
 const ASKS: &str = "ignition[700]: GET https://api-int.demo.example:22623/config/worker: attempt #1";
 const PULLS: &str = "systemd[1]: Starting Machine Config Daemon Pull...";
 
-fn journal(world: &mut World, file: &str, lines: &[(f64, &str, &str)]) {
+pub(super) fn journal(world: &mut World, file: &str, lines: &[(f64, &str, &str)]) {
     for (at, host, text) in lines {
         world.append(file, &format!("{} {host} {text}", world.time(*at).layout("%b %d %H:%M:%S%.6f")));
     }

@@ -1,8 +1,10 @@
 //! Verdicts on made-up clusters. They live here because only this folder can make one.
 
+mod ailments;
 mod faults;
 mod hosts;
 mod identities;
+mod leads;
 mod lookalikes;
 
 use super::*;

@@ -40,6 +40,11 @@ impl<'a> Testimony<'a> {
         self.log.grounds(self.ailment)
     }
 
+    /// For an ailment that is not known to keep the host from working.
+    fn mild_severity(self) -> Severity {
+        if self.ailment.is_routine && !self.log.is_excerpt { Severity::Info } else { Severity::Warning }
+    }
+
     fn is_unit_failure(self) -> bool {
         matches!(self.ailment.symptom, Symptom::UnitFailed { .. } | Symptom::UnitKeepsFailing { .. })
     }
@@ -77,9 +82,9 @@ pub(super) fn failed(subject: Subject<'_>, others: &[Verdict]) -> Option<Verdict
         _ if is_known_to_work && is_vital => Severity::Warning,
         _ if is_known_to_work && testimony.is_unit_failure() => Severity::Info,
         _ if is_known_to_work => return None,
-        State::Provisioning if subject.identity.is_machine => Severity::Warning,
+        State::Provisioning if subject.identity.is_machine && is_vital => Severity::Warning,
         _ if is_vital => lasting_severity(subject),
-        _ if was_added && others.is_empty() => Severity::Warning,
+        _ if was_added && others.is_empty() => testimony.mild_severity(),
         _ => return None,
     };
     Some(testimony.verdict(Who::Machine, severity).about(subject))
@@ -96,7 +101,7 @@ pub(super) fn of_strangers(context: &Context<'_>) -> Vec<Verdict> {
         let is_all_there_is = !history.holdings.nodes;
         let severity = match is_vital {
             true if is_all_there_is || (was_added && !testimony.log.is_bootstrap_host) => Severity::Error,
-            _ if was_added || is_all_there_is => Severity::Warning,
+            _ if was_added || is_all_there_is => testimony.mild_severity(),
             _ => continue,
         };
         verdicts.push(testimony.verdict(who_wrote(history, testimony.log), severity));

@@ -54,7 +54,7 @@ impl Downtime {
         };
         let clause = match self.until {
             Some(until) => format!("{component} {what} and was idle from {} to {}", from.clock(), until.clock()),
-            None => format!("{component} {what} at {} and has not worked since", from.clock()),
+            None => format!("{component} {what} at {} and is not seen working again", from.clock()),
         };
         Reason { clause, step }
     }

@@ -22,6 +22,8 @@ pub(crate) struct Ailment {
     pub(crate) step: Option<Cause>,
     /// The host cannot be a working Node while it lasts.
     pub(crate) is_vital: bool,
+    /// Any long log of a healthy host ends with something of the kind.
+    pub(crate) is_routine: bool,
     /// Ignition cannot fetch its config.
     pub(crate) is_of_ignition: bool,
 }
@@ -76,6 +78,7 @@ impl Ailment {
             stated_cause: by_rule.filter(|cause| !is_a_step(cause)).or(causes.in_text(FactKind::HostError, &why.text)),
             step,
             is_vital: false,
+            is_routine: false,
             is_of_ignition: known.is_some_and(|fact| fact.kind() == FactKind::HostIgnitionError),
         }
     }

@@ -19,6 +19,8 @@ const LOOP: usize = 3;
 /// A complaint stands if the log ends this soon after it, or before two more of its repeats were due.
 const RECENT: Span = Span::minutes(5);
 const LONGEST_BACKOFF: Span = Span::minutes(30);
+/// An error that comes once has stopped its program only if it is among this many last lines.
+const LAST_LINES: usize = 12;
 
 /// The repeats of one message. Numbers are positions among the host's lines.
 #[derive(Clone, Copy)]
@@ -54,7 +56,11 @@ pub(super) fn standing(
         let line = &lines[run.last];
         let next_was_due = (line.time().since(lines[run.previous].time()) * 2).min(LONGEST_BACKOFF);
         let is_recent = end.since(line.time()) <= RECENT.max(next_was_due);
-        if progress.advanced_after(run.last) || !(is_recent || line.is_known_error()) {
+        let is_single = run.count < LOOP && !line.is_known_error();
+        if progress.advanced_after(run.last)
+            || !(is_recent || line.is_known_error())
+            || units.came_up_after(run.last, is_single)
+        {
             continue;
         }
         let (weight, ailment) = weigh(run, lines, units, causes);
@@ -91,11 +97,12 @@ fn weigh(run: Run, lines: &[HostLine<'_>], units: &Units<'_>, causes: &Causes) -
     let unit = if is_busy { None } else { units.starting_before(run.last) };
     let ailment = Ailment::new(symptom, line, unit.as_deref().unwrap_or(&line.program), causes);
     let cut_off = if line.is_from_kubelet() { Phrase::KubeletCutOff.rank_in(&line.text) } else { None };
+    let is_mild = !repeats && (line.entry.level() == Level::Warning || lines.len() - run.last > LAST_LINES);
     let is_vital = match is_busy {
         true => {
             (cut_off.is_some() && repeats) || line.is_known_error() || ailment.stated_cause == Some(Cause::NameMismatch)
         }
-        false => line.is_known_error() || unit.is_some() || Phrase::VitalUnit.is_in(&line.program),
+        false => line.is_known_error() || unit.is_some() || (Phrase::VitalUnit.is_in(&line.program) && !is_mild),
     };
     let weight = Weight {
         is_vital,
@@ -107,7 +114,16 @@ fn weigh(run: Run, lines: &[HostLine<'_>], units: &Units<'_>, causes: &Causes) -
         last: run.last,
     };
     let first = &lines[run.first];
-    (weight, Ailment { signs: vec![first.entry], since: first.time(), is_vital, ..ailment })
+    (
+        weight,
+        Ailment {
+            signs: vec![first.entry],
+            since: first.time(),
+            is_vital,
+            is_routine: !is_vital && (is_busy || !repeats),
+            ..ailment
+        },
+    )
 }
 
 /// A kernel panic, or the emergency shell.

@@ -65,7 +65,7 @@ pub(super) fn last_words(lines: &[HostLine<'_>], attempt: Try, names: &str) -> O
 }
 
 /// A program is seldom called as its unit is, but the two share a word.
-fn belongs_to(line: &HostLine<'_>, names: &str) -> bool {
+pub(super) fn belongs_to(line: &HostLine<'_>, names: &str) -> bool {
     if line.is_from_kubelet() {
         return Phrase::KubeletUnit.is_in(names);
     }

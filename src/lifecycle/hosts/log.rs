@@ -18,6 +18,7 @@ use crate::text::{lossy, one_line};
 use crate::timeline::Rows;
 use crate::vocab::{Level, Source, Via};
 
+const EXCERPT_LINES: u32 = 100;
 /// A kubelet can log errors by the million. Only the last ones can still stand.
 const MOST_LEVELLED_LINES: usize = 20_000;
 
@@ -27,6 +28,8 @@ pub(crate) struct HostLog {
     /// That `machine` wrote it is an inference.
     pub(crate) is_guess: bool,
     pub(crate) is_bootstrap_host: bool,
+    /// It is so short that someone must have chosen its lines.
+    pub(crate) is_excerpt: bool,
     pub(crate) last_line: Entry,
     /// What its last line calls the host.
     pub(crate) name: Option<String>,
@@ -85,6 +88,7 @@ impl HostLogs {
                 machine: if let Writer::Machine(id) = writer { Some(id) } else { None },
                 is_guess: lines.iter().any(|line| roster.guessed_writer(line.entry.file()).is_some()),
                 is_bootstrap_host: roster.is_of_bootstrap_host(last_line.file()),
+                is_excerpt: last_line.line() <= EXCERPT_LINES,
                 last_line,
                 name: Some(name).filter(|name| !name.is_empty()),
                 ailments: ailments(&lines, causes),

@@ -3,7 +3,7 @@
 use rustc_hash::FxHashMap;
 
 use super::ailment::{Ailment, Symptom};
-use super::last_words::{Try, last_words};
+use super::last_words::{Try, belongs_to, last_words};
 use super::line::HostLine;
 use super::progress::Progress;
 use crate::rules::{Causes, Phrase, UnitChange as Change};
@@ -33,7 +33,7 @@ struct Unit<'a> {
     last_start: Option<usize>,
     /// The present run of failures.
     failures: Vec<Failure>,
-    is_up: bool,
+    up_since: Option<usize>,
     is_restarting: bool,
     blocked: Option<Blockage>,
     /// What systemd said of it last, other than that it failed.
@@ -87,7 +87,7 @@ impl Unit<'_> {
         }
         let began = self.last_start.take().or(self.failures.last().map(|last| last.at));
         self.failures.push(Failure { at, began, remark: self.remark.take(), exit: self.exit.take() });
-        (self.is_up, self.is_restarting, self.starting) = (false, false, None);
+        (self.up_since, self.is_restarting, self.starting) = (None, false, None);
     }
 
     fn keeps_failing(&self, lines: &[HostLine<'_>], end: Timestamp) -> bool {
@@ -99,7 +99,7 @@ impl Unit<'_> {
     fn stays_failed(&self, lines: &[HostLine<'_>], end: Timestamp) -> bool {
         let Some(last) = self.failures.last() else { return false };
         let has_recovered = self.is_restarting && end.since(lines[last.at].time()) > STAYS_UP;
-        !self.is_up && !has_recovered
+        self.up_since.is_none() && !has_recovered
     }
 }
 
@@ -128,7 +128,7 @@ impl<'a> Units<'a> {
                 Change::Starting => (unit.starting, unit.last_start, unit.blocked) = (Some(at), Some(at), None),
                 Change::StillStarting => (unit.starting, unit.reminded) = (unit.starting.or(Some(at)), Some(at)),
                 Change::Up | Change::Succeeded => {
-                    (unit.is_up, unit.starting, unit.blocked) = (true, None, None);
+                    (unit.up_since, unit.starting, unit.blocked) = (Some(at), None, None);
                     unit.last_start.get_or_insert(at);
                 }
                 // A process that is told to stop often ends badly, as first boot's does at its reboot.
@@ -157,6 +157,12 @@ impl<'a> Units<'a> {
         let starting =
             self.units.iter().filter(|unit| unit.is_vital() && unit.starting.is_some_and(|start| start < at));
         Some(starting.max_by_key(|unit| unit.starting)?.all_names())
+    }
+
+    /// The unit of the program that wrote a line has come up since. After a single error, any vital unit will do.
+    pub(super) fn came_up_after(&self, at: usize, is_single: bool) -> bool {
+        let counts = |unit: &Unit<'_>| belongs_to(&self.lines[at], &unit.all_names()) || (is_single && unit.is_vital());
+        self.units.iter().any(|unit| unit.up_since > Some(at) && counts(unit))
     }
 
     /// Failures first, each kind in order of time.
