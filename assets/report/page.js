@@ -8,12 +8,13 @@
 /** @typedef {[string, string, number, number, string]} Segment */
 /** @typedef {{name: string, word: string, troubled: boolean, segments: Segment[]}} ClusterLane */
 /** @typedef {{title: string, severity: string, certain: boolean, summary: string, owner: string, steps: string[],
- *   machines: number[], evidence: number[]}} Finding */
+ *   machines: number[], evidence: {row: number, quote: string}[]}} Finding */
 
 /** @param {string} id @returns {HTMLInputElement} */
 const byId = (id) => /** @type {HTMLInputElement} */ (document.getElementById(id));
 
-/** @type {{title: string, headline: string, origin: number, columns: string[], ticks: [number, string][], cuts: number[],
+/** @type {{title: string, headline: string, noFindings: string, checked: string[],
+ *  origin: number, columns: string[], ticks: [number, string][], cuts: number[],
  *   clusterLanes: ClusterLane[], machines: Machine[], findings: Finding[], problems: string[], leftOut: ?string,
  *   entries: Row[], strings: string[]}} */
 const data = JSON.parse(byId("data").textContent ?? "");
@@ -78,7 +79,7 @@ function showFindings() {
   for (const finding of data.findings) {
     const machines = [...new Set(finding.machines)].map((number) => machineLink(data.machines[number]));
     const more = machines.length > 12 ? [`and ${machines.length - 12} more`] : [];
-    const evidence = finding.evidence.map((row) => link({ entry: entries[row].id, key: "1" }, "evidence", `${entries[row].time.padEnd(24)} ${entries[row].message.split("\n")[0]}`));
+    const evidence = finding.evidence.map(({ row, quote }) => link({ entry: entries[row].id, key: "1" }, "evidence", `${entries[row].time.padEnd(24)} ${quote}`));
     const details = make("details", "", make("summary", "", `Evidence (${evidence.length})`), ...evidence);
     details.toggleAttribute("open", finding === data.findings[0]);
     byId("findings").append(make("article", `finding ${finding.severity}`,
@@ -89,7 +90,8 @@ function showFindings() {
       ...finding.steps.map((step) => make("p", "quiet", `Next: ${step}`)),
       evidence.length ? details : ""));
   }
-  if (!data.findings.length) byId("findings").append("No findings.");
+  if (!data.findings.length) byId("findings").append(data.noFindings);
+  byId("checked").textContent = data.checked.join(" ");
 }
 
 /** @returns {void} */

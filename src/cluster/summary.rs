@@ -1,8 +1,9 @@
 //! What a heading says about the cluster as a whole.
 
 use super::opened::Cluster;
+use crate::diagnose::Checked;
 use crate::model::Platform;
-use crate::time::Period;
+use crate::time::{Period, Timestamp};
 use crate::timeline::Rows;
 use crate::vocab::State;
 
@@ -26,10 +27,23 @@ impl Cluster {
         }
     }
 
+    /// Files that state no date are placed at the epoch.
+    pub(crate) fn is_dated(&self) -> bool {
+        self.history.now.year() > Timestamp::EPOCH.year()
+    }
+
     /// `gathered 2031-03-04 10:00:00 UTC`, or where the files end.
     pub(crate) fn describe_time(&self) -> String {
+        if !self.is_dated() {
+            return "undated".to_owned();
+        }
         let how = if self.history.was_gathered { "gathered" } else { "as of" };
         format!("{how} {} UTC", self.history.now.date_and_clock())
+    }
+
+    /// What the findings rest on, and what these files could not show.
+    pub(crate) fn checked(&self) -> &Checked {
+        &self.diagnosis.checked
     }
 
     /// How many machines are in each state that any is in, Ready first.

@@ -1,24 +1,28 @@
 //! The steps from a history to its findings.
 
 use super::chain::Chains;
+use super::checked::Checked;
 use super::finding::Finding;
 use super::remarks::Remarks;
 use super::verdict::Verdicts;
 use super::{checks, leftovers, merge, wording};
 use crate::episodes::Episodes;
 use crate::lifecycle::History;
+use crate::load::install_tries;
 use crate::model::MachineId;
 
 pub(crate) struct Diagnosis {
     /// Worst first.
     pub(crate) findings: Vec<Finding>,
+    pub(crate) checked: Checked,
     /// For each machine, the positions of its findings.
     by_machine: Vec<Vec<usize>>,
 }
 
 impl Diagnosis {
     pub(crate) fn of(history: &History, episodes: &Episodes) -> Self {
-        let checked = Verdicts::new(checks::run(history, episodes));
+        let tries = install_tries(history.rows().iter(), &history.texts);
+        let checked = Verdicts::new(checks::run(history, episodes)).with(checks::failed_tries(history, &tries));
         let leftover = leftovers::find(history, &checked);
         let verdicts = checked.with(leftover);
         let remarks = Remarks::on(history, &verdicts);
@@ -35,7 +39,7 @@ impl Diagnosis {
                 }
             }
         }
-        Self { findings, by_machine }
+        Self { findings, checked: Checked::of(history, &tries), by_machine }
     }
 
     /// Worst first.

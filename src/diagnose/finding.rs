@@ -72,7 +72,10 @@ pub(crate) struct Part {
     pub(crate) summary: String,
     pub(crate) cost: Span,
     pub(crate) next_steps: Vec<String>,
+    /// Rows of the timeline.
     pub(crate) evidence: Vec<Entry>,
+    /// The same, but one line where only that is meant of a row that has many.
+    pub(crate) quoted: Vec<Entry>,
     pub(crate) because: Vec<String>,
     pub(crate) from: Timestamp,
     pub(crate) until: Option<Timestamp>,
@@ -147,7 +150,7 @@ pub(super) fn worst_of(history: &History, machines: usize, worst: &Part) -> Stri
 /// The first few entries that `parts` cite, in order of time.
 pub(super) fn quote_evidence(history: &History, parts: &[Part]) -> Vec<Evidence> {
     let mut cited = BTreeSet::new();
-    for entry in parts.iter().flat_map(|part| &part.evidence) {
+    for entry in parts.iter().flat_map(|part| &part.quoted) {
         if cited.len() == MOST_EVIDENCE {
             break;
         }
@@ -159,7 +162,14 @@ pub(super) fn quote_evidence(history: &History, parts: &[Part]) -> Vec<Evidence>
         file: history.files.name(entry.file()).to_owned(),
         line: entry.line(),
         message: clip(&texts.message(&entry), LONGEST_QUOTE).into_owned(),
-        entry,
+        entry: row_holding(history, entry),
     };
     cited.into_iter().map(evidence).collect()
+}
+
+/// Lines that state no time are part of the entry above them, and a verdict may cite just one.
+pub(super) fn row_holding(history: &History, cited: Entry) -> Entry {
+    let rows = history.rows();
+    let above = rows.seek(|row| *row <= cited).checked_sub(1).and_then(|row| rows.get(row));
+    above.filter(|row| row.file() == cited.file() && row.time() == cited.time()).unwrap_or(cited)
 }

@@ -7,6 +7,7 @@
 //! not certain; and what the files cannot show is never called absent.
 
 mod chain;
+mod checked;
 mod checks;
 mod complaints;
 mod diagnosis;
@@ -19,5 +20,6 @@ mod situations;
 mod verdict;
 mod wording;
 
+pub(crate) use checked::Checked;
 pub(crate) use diagnosis::Diagnosis;
 pub use finding::{Evidence, Finding};

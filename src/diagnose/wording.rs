@@ -3,7 +3,7 @@
 use rustc_hash::FxHashMap;
 
 use super::chain::{Chains, Telling};
-use super::finding::{Finding, Part, names_of, quote_evidence, worst_of};
+use super::finding::{Finding, Part, names_of, quote_evidence, row_holding, worst_of};
 use super::merge::{Group, Merged};
 use super::remarks::Remarks;
 use super::situations::{Account, Reason, Remark, Teller};
@@ -115,7 +115,8 @@ impl Writer<'_> {
             summary: one_line(&account.summary),
             cost: verdict.duration.unwrap_or_default(),
             next_steps: account.steps.iter().map(|step| one_line(step)).collect(),
-            evidence,
+            evidence: evidence.iter().map(|&entry| row_holding(self.history, entry)).collect(),
+            quoted: evidence,
             because: groups.map(|&group| self.ids[group].clone()).collect(),
             from: period.map_or(self.history.now, |period| period.from),
             until: if verdict.lasts() { None } else { Some(period.map_or(self.history.now, |period| period.until)) },
@@ -134,7 +135,7 @@ impl Writer<'_> {
     }
 
     fn own_account(&self, id: VerdictId) -> Account {
-        self.account(id, &self.verdicts[id].duration.unwrap_or_default().precise())
+        self.account(id, &self.verdicts[id].duration.unwrap_or_default().to_string())
     }
 
     fn account(&self, id: VerdictId, duration: &str) -> Account {

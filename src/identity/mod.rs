@@ -10,6 +10,7 @@ mod finder;
 mod guesses;
 mod hosts;
 mod ignition;
+mod installer;
 mod join;
 mod log_names;
 mod nameless;

@@ -2,7 +2,7 @@
 
 use super::guesses::Guesses;
 use super::roster::Roster;
-use super::{csrs, hosts, ignition, join, nameless};
+use super::{csrs, hosts, ignition, installer, join, nameless};
 use crate::load::Loaded;
 
 /// What is known of who is who, and what can only be guessed.
@@ -12,6 +12,7 @@ pub(crate) fn resolve(loaded: &Loaded) -> (Roster, Guesses) {
     hosts::add_writers_of_files(&mut roster, loaded);
     csrs::add_csrs(&mut roster, loaded);
     ignition::add_hosts_by_address(&mut roster, loaded);
+    installer::add_blamed_hosts(&mut roster, loaded);
     let mut roster = roster.sorted_by_name();
 
     let mut guesses = Guesses::default();

@@ -47,6 +47,7 @@ pub(crate) enum Owner {
     Workload,
     Test,
     Administrator,
+    Installer,
 }
 
 impl Owner {
@@ -61,6 +62,7 @@ impl Owner {
             Self::Workload => "Workload owner",
             Self::Test => "Test owner",
             Self::Administrator => "Cluster administrator",
+            Self::Installer => "Installer",
         }
     }
 }

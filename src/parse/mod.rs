@@ -6,6 +6,7 @@
 pub(crate) mod cloud;
 mod composed;
 pub(crate) mod document;
+pub(crate) mod installer;
 pub(crate) mod lines;
 pub(crate) mod objects;
 pub(crate) mod sniff;

@@ -1,11 +1,12 @@
 //! Recognising a file by its content, for when its path says nothing.
 
 use super::document::Syntax;
+use super::installer::InstallerLine;
 use super::lines::{Dialect, Envelope};
 use super::{after, split_lines};
 use crate::model::Component;
 use crate::rules::{Phrase, component_by_signs};
-use crate::text::lossy;
+use crate::text::{clean_bytes, lossy};
 use crate::vocab::Source;
 
 const PROMPT_SIGNS: &[&str] = &["$ ", "# ", "% ", "> ", "❯ "];
@@ -51,7 +52,7 @@ pub(crate) fn content_start(head: &[u8]) -> usize {
     head.len()
 }
 
-fn is_prompt(line: &[u8]) -> bool {
+pub(crate) fn is_prompt(line: &[u8]) -> bool {
     let Ok(line) = std::str::from_utf8(line) else { return false };
     let line = line.trim();
     let Some(sign) = PROMPT_SIGNS.iter().filter_map(|sign| line.find(sign)).min() else { return false };
@@ -82,8 +83,10 @@ pub(crate) fn sniff(path: &str, bytes: &[u8]) -> Sniffed {
         Sniffed::TrailCsv
     } else if head.is_yaml() {
         Sniffed::Document(Syntax::Yaml)
-    } else if name.starts_with("build-log") || head.count(is_test_line) > 0 {
+    } else if name.starts_with("build-log") || head.count(is_test_line) > 0 || head.count(is_ci_line) > 0 {
         Sniffed::log(Dialect::BuildLog, Source::Test, "build-log")
+    } else if head.is_installer_log(name) {
+        Sniffed::log(Dialect::Pasted, Source::Installer, "openshift-install")
     } else if head.is_journal() {
         Sniffed::log(Dialect::Journal, Source::Node, "journal")
     } else if head.timed_lines == 0 {
@@ -155,6 +158,13 @@ impl<'a> Head<'a> {
             && !self.lines.iter().take(YAML_UNTIMED_LINES).any(|line| has_time(line, Dialect::Container))
     }
 
+    /// Its terminal output has no times.
+    fn is_installer_log(&self, name: &str) -> bool {
+        let is_named_so = name.contains("openshift_install") || Phrase::InstallerCommand.is_in(name);
+        let mut own = self.lines.iter().filter_map(|line| InstallerLine::parse(&clean_bytes(line)));
+        own.any(|line| is_named_so || line.gives_itself_away()) && !self.is_journal()
+    }
+
     fn is_journal(&self) -> bool {
         self.count(is_journal_line) * 2 > self.timed_lines
             || self.first_line.starts_with(b"-- Logs begin")
@@ -204,6 +214,11 @@ fn is_journal_line(line: &[u8]) -> bool {
 fn starts_yaml(line: &[u8]) -> bool {
     let line = line.strip_prefix(b"- ").unwrap_or(line).trim_ascii_start();
     YAML_KEYS.iter().any(|key| line.starts_with(key.as_bytes()))
+}
+
+/// ci-operator's `INFO[2031-03-04T10:00:00Z] `, on a line that only it writes.
+fn is_ci_line(line: &[u8]) -> bool {
+    contains(line, "Z] ") && Phrase::CiOperatorLog.is_in(&lossy(line))
 }
 
 fn is_test_line(line: &[u8]) -> bool {

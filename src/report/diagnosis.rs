@@ -10,9 +10,10 @@ use super::selection::Report;
 use super::style::{BOLD, DIM, GREEN, Style, TEXT_WIDTH};
 use super::{junit, markdown};
 use crate::cluster::Machine;
-use crate::diagnose::Finding;
+use crate::diagnose::{Checked, Finding};
 use crate::model::Problem;
 use crate::text::{clip, count, list_some, one_line, wrap};
+use crate::time::Timestamp;
 use crate::vocab::{Milestone, Severity, State};
 
 const MACHINES_SHOWN: usize = 6;
@@ -44,6 +45,7 @@ pub(super) struct Document<'a> {
     findings: Vec<Finding>,
     machines: Vec<MachineDigest>,
     problems: &'a [Problem],
+    checked: &'a Checked,
 }
 
 pub(super) fn document(report: Report<'_>) -> Document<'_> {
@@ -54,6 +56,7 @@ pub(super) fn document(report: Report<'_>) -> Document<'_> {
         findings: report.findings(),
         machines: report.subjects().map(|subject| Machine::of(report.cluster, subject)).map(digest).collect(),
         problems: report.cluster.problems(),
+        checked: report.cluster.checked(),
     }
 }
 
@@ -69,16 +72,23 @@ pub(crate) fn write(out: &mut dyn Write, report: Report<'_>, format: Format) -> 
 fn text(out: &mut dyn Write, report: Report<'_>) -> io::Result<()> {
     writeln!(out, "{}", report.headline())?;
     let findings = report.findings();
-    if findings.is_empty() {
-        return writeln!(out, "\n{}", report.style.paint(GREEN, "No findings."));
-    }
+    let checked = report.cluster.checked();
     for finding in &findings {
         write_finding(out, report, finding)?;
     }
-    let number_of = |severity| findings.iter().filter(|finding| finding.severity == severity).count();
-    let errors = count(number_of(Severity::Error), "error");
-    let warnings = count(number_of(Severity::Warning), "warning");
-    writeln!(out, "\n{errors}, {warnings}, {} for context.", number_of(Severity::Info))
+    if findings.is_empty() {
+        let look = if checked.can_clear() { GREEN } else { BOLD };
+        writeln!(out, "\n{}", report.style.paint(look, checked.in_place_of_findings()))?;
+    } else {
+        let number_of = |severity| findings.iter().filter(|finding| finding.severity == severity).count();
+        let errors = count(number_of(Severity::Error), "error");
+        let warnings = count(number_of(Severity::Warning), "warning");
+        writeln!(out, "\n{errors}, {warnings}, {} for context.", number_of(Severity::Info))?;
+    }
+    for line in checked.sentences().iter().flat_map(|sentence| wrap(sentence, TEXT_WIDTH)) {
+        writeln!(out, "{line}")?;
+    }
+    Ok(())
 }
 
 fn write_finding(out: &mut dyn Write, report: Report<'_>, finding: &Finding) -> io::Result<()> {
@@ -118,7 +128,9 @@ fn evidence_lines(report: Report<'_>, finding: &Finding) -> Vec<String> {
     let mut lines = Vec::new();
     for evidence in finding.evidence.iter().take(EVIDENCE_SHOWN) {
         let quote = one_line(&report.cluster.names.elide(&evidence.message));
-        lines.push(format!("{:CLOCK_WIDTH$} {}", evidence.time.precise_clock(), clip(&quote, TEXT_WIDTH)));
+        let clock =
+            if evidence.time == Timestamp::EPOCH { "(no time)".to_owned() } else { evidence.time.precise_clock() };
+        lines.push(format!("{clock:CLOCK_WIDTH$} {}", clip(&quote, TEXT_WIDTH)));
         let place = format!("{:CLOCK_WIDTH$} {}:{}", "", evidence.file, evidence.line);
         lines.push(report.style.paint(DIM, &place).into_owned());
     }

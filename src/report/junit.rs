@@ -5,12 +5,16 @@ use std::io::{self, Write};
 use super::escape::xml;
 use super::selection::Report;
 use crate::diagnose::Finding;
-use crate::vocab::Severity;
+use crate::vocab::{Severity, State};
 
 /// A machine, or the cluster as a whole.
 struct TestCase<'a> {
     name: String,
     remarks: Vec<Remark<'a>>,
+    /// Why it could not be judged. Such a test must not pass.
+    unjudged: Option<&'static str>,
+    /// Lines of output that come before its findings.
+    preface: Vec<String>,
 }
 
 /// A finding, and what it says of one test case.
@@ -27,7 +31,11 @@ pub(super) fn write(out: &mut dyn Write, report: Report<'_>) -> io::Result<()> {
 
     writeln!(out, r#"<?xml version="1.0" encoding="UTF-8"?>"#)?;
     writeln!(out, "<testsuites {counts}>")?;
-    writeln!(out, r#"  <testsuite name="machline" {counts}>"#)?;
+    let skipped = match cases.iter().filter(|case| case.failure().is_none() && case.unjudged.is_some()).count() {
+        0 => String::new(),
+        skipped => format!(r#" skipped="{skipped}""#),
+    };
+    writeln!(out, r#"  <testsuite name="machline" {counts}{skipped}>"#)?;
     for case in &cases {
         case.write(out)?;
     }
@@ -44,7 +52,8 @@ fn test_cases<'a>(report: Report<'_>, findings: &'a [Finding]) -> Vec<TestCase<'
                 remarks.push(Remark { finding, summary: &part.summary });
             }
         }
-        cases.push(TestCase { name: format!("machine {}", subject.name()), remarks });
+        let unjudged = (subject.state() == State::Unknown).then_some("These files do not show its state.");
+        cases.push(TestCase { name: format!("machine {}", subject.name()), remarks, unjudged, preface: Vec::new() });
     }
 
     let mut remarks = Vec::new();
@@ -53,7 +62,9 @@ fn test_cases<'a>(report: Report<'_>, findings: &'a [Finding]) -> Vec<TestCase<'
             remarks.push(Remark { finding, summary: &finding.summary });
         }
     }
-    cases.push(TestCase { name: "cluster".to_owned(), remarks });
+    let checked = report.cluster.checked();
+    let unjudged = (checked.machines_judged == 0).then(|| checked.in_place_of_findings());
+    cases.push(TestCase { name: "cluster".to_owned(), remarks, unjudged, preface: checked.sentences() });
     cases
 }
 
@@ -70,8 +81,11 @@ impl TestCase<'_> {
             let message = xml(failure.summary);
             let details = xml(&failure.describe());
             writeln!(out, r#"      <failure type="{kind}" message="{message}">{details}</failure>"#)?;
+        } else if let Some(reason) = self.unjudged {
+            writeln!(out, r#"      <skipped message="{}"/>"#, xml(reason))?;
         }
-        let others: String = self.remarks.iter().filter(|remark| !remark.is_error()).map(Remark::describe).collect();
+        let mut others: String = self.preface.iter().map(|line| format!("{line}\n")).collect();
+        others.extend(self.remarks.iter().filter(|remark| !remark.is_error()).map(Remark::describe));
         if !others.is_empty() {
             writeln!(out, "      <system-out>{}</system-out>", xml(&others))?;
         }

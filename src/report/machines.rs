@@ -52,8 +52,8 @@ pub(super) fn stage_columns(report: Report<'_>) -> Vec<StageColumn> {
 /// `~` marks a duration with an inferred end.
 pub(crate) fn stage_cell(subject: Subject<'_>, stage: Milestone) -> String {
     match subject.stage(stage) {
-        Some(took) if subject.stage_is_inferred(stage) => format!("~{took}"),
-        Some(took) => took.to_string(),
+        Some(took) if subject.stage_is_inferred(stage) => format!("~{}", took.rounded()),
+        Some(took) => took.rounded(),
         None => UNKNOWN.to_owned(),
     }
 }
@@ -82,7 +82,7 @@ pub(super) fn table(report: Report<'_>) -> Table {
         for stage in &stages {
             cells.push(stage_cell(subject, stage.end));
         }
-        cells.push(subject.time_to_ready().map_or(UNKNOWN.to_owned(), |took| took.to_string()));
+        cells.push(subject.time_to_ready().map_or(UNKNOWN.to_owned(), |took| took.rounded()));
         let worst = report.cluster.findings_about(subject.id).find(|finding| finding.severity > Severity::Info);
         cells.push(worst.map(|finding| finding.kind.to_string()).unwrap_or_default());
         table.row(worst.map_or(PLAIN, |finding| severity_ink(finding.severity)), cells);

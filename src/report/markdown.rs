@@ -79,11 +79,16 @@ fn place(file: &str, line: u32) -> String {
 pub(super) fn diagnosis(out: &mut dyn Write, report: Report<'_>) -> io::Result<()> {
     writeln!(out, "## Machines: {}\n", prose(&report.headline()))?;
     let findings = report.findings();
+    let checked = report.cluster.checked();
     if findings.is_empty() {
-        writeln!(out, "No findings.\n")?;
+        writeln!(out, "{}\n", checked.in_place_of_findings())?;
     }
+    writeln!(out, "{}\n", prose(&checked.sentences().join(" ")))?;
     for finding in &findings {
         write_finding(out, finding)?;
+    }
+    if report.subjects().next().is_none() {
+        return Ok(());
     }
     writeln!(out, "### Stage durations\n")?;
     machines::table(report).markdown(out)

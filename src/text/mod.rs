@@ -12,4 +12,4 @@ pub(crate) use columns::{clip, clip_start, fit, skip_columns, wrap};
 pub(crate) use search::searcher;
 pub(crate) use secrets::mask_secrets;
 pub(crate) use template::template;
-pub(crate) use wording::{count, list_some, shell_quote};
+pub(crate) use wording::{count, for_count, list_all, list_some, shell_quote};

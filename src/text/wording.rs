@@ -11,6 +11,19 @@ pub(crate) fn count(n: usize, noun: &str) -> String {
     }
 }
 
+/// The words that agree with a subject of `n` things.
+pub(crate) fn for_count<T>(n: usize, one: T, many: T) -> T {
+    if n == 1 { one } else { many }
+}
+
+/// `a, b and c`.
+pub(crate) fn list_all(items: &[String]) -> String {
+    match items {
+        [others @ .., last] if !others.is_empty() => format!("{} and {last}", others.join(", ")),
+        _ => items.concat(),
+    }
+}
+
 /// `a, b, c and 4 more`.
 pub(crate) fn list_some<S: AsRef<str>>(items: &[S], most: usize) -> String {
     let shown: Vec<&str> = items.iter().take(most).map(AsRef::as_ref).collect();

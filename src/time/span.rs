@@ -69,35 +69,43 @@ impl Span {
         seconds.filter(|&s| s < 1e9).map(|s| Self::from_secs_f64(sign * s))
     }
 
-    /// With its sign, and with tenths up to 100 s, where a deadline can hinge on them.
+    /// With its sign.
     pub(crate) fn offset(self) -> String {
-        format!("{}{}", if self.0 < 0 { "-" } else { "+" }, self.abs().precise())
+        format!("{}{}", if self.0 < 0 { "-" } else { "+" }, self.abs())
     }
 
-    /// Like `Display`, but keeps tenths up to 100 s.
-    pub(crate) fn precise(self) -> String {
-        if (SECOND..100 * SECOND).contains(&self.0) {
-            format!("{:.1}s", self.0 as f64 / 1e9).replace(".0s", "s")
-        } else {
-            self.to_string()
-        }
-    }
-}
-
-impl fmt::Display for Span {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+    /// For a column of durations, where tenths would only be noise.
+    pub(crate) fn rounded(self) -> String {
         let nanos = self.0.saturating_abs();
+        let millis = nanos.saturating_add(500_000) / 1_000_000;
         let s = nanos.saturating_add(SECOND / 2) / SECOND;
         let text = match s {
             _ if nanos == 0 => "0s".to_owned(),
-            _ if nanos < 500_000 => "<1ms".to_owned(),
-            _ if nanos < SECOND => format!("{}ms", (nanos + 500_000) / 1_000_000),
+            _ if millis == 0 => "<1ms".to_owned(),
+            _ if millis < 1000 => format!("{millis}ms"),
             ..60 => format!("{s}s"),
             60..3600 => format!("{}m{:02}s", s / 60, s % 60),
             3600..172_800 => format!("{}h{:02}m", s / 3600, s / 60 % 60),
             _ => format!("{}d{:02}h", s / 86_400, s / 3600 % 24),
         };
-        f.pad(&if self.0 < 0 { format!("-{text}") } else { text })
+        if self.0 < 0 { format!("-{text}") } else { text }
+    }
+}
+
+/// The one style of every sentence. It keeps tenths up to 100 s, where a deadline can hinge on them.
+impl fmt::Display for Span {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        const TENTH: i64 = SECOND / 10;
+        let nanos = self.0.saturating_abs();
+        let tenths = nanos.saturating_add(TENTH / 2) / TENTH;
+        if nanos < SECOND || tenths >= 1000 {
+            return f.pad(&self.rounded());
+        }
+        let sign = if self.0 < 0 { "-" } else { "" };
+        match tenths % 10 {
+            0 => f.pad(&format!("{sign}{}s", tenths / 10)),
+            tenth => f.pad(&format!("{sign}{}.{tenth}s", tenths / 10)),
+        }
     }
 }
 
@@ -114,5 +122,24 @@ impl Mul<i64> for Span {
 
     fn mul(self, factor: i64) -> Self {
         Self(self.0.saturating_mul(factor))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::Span;
+
+    #[test]
+    fn sentences_keep_tenths_and_columns_do_not() {
+        for (text, in_sentence, in_column) in [
+            ("60.63s", "60.6s", "1m01s"),
+            ("1m", "60s", "1m00s"),
+            ("99.96s", "1m40s", "1m40s"),
+            ("0.9996s", "1s", "1s"),
+            ("-2.5s", "-2.5s", "-3s"),
+        ] {
+            let span = Span::parse(text).unwrap();
+            assert_eq!([span.to_string(), span.rounded()], [in_sentence, in_column]);
+        }
     }
 }

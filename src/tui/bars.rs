@@ -52,7 +52,11 @@ fn counts(cluster: &Cluster) -> Line<'static> {
         Some(worst) if worst.severity > Severity::Info => theme::severity(worst.severity).style,
         _ => theme::QUIET,
     };
-    line.push_span(Span::styled(count(cluster.findings().len(), "finding"), style));
+    let findings = match cluster.findings().len() {
+        0 if cluster.checked().machines_judged == 0 => "nothing to judge".to_owned(),
+        findings => count(findings, "finding"),
+    };
+    line.push_span(Span::styled(findings, style));
     if !cluster.problems().is_empty() {
         let problems = count(cluster.problems().len(), "problem");
         line.push_span(separator);
@@ -67,7 +71,7 @@ fn description(cluster: &Cluster, room: usize) -> String {
     let name = cluster.describe();
     let with_time = format!("{name} · {}", cluster.describe_time());
     let with_date = format!("{name} · {} UTC", cluster.gathered_at().date());
-    for form in [with_time, with_date] {
+    for form in [Some(with_time), cluster.is_dated().then_some(with_date)].into_iter().flatten() {
         if form.chars().count() <= room {
             return form;
         }

@@ -24,6 +24,8 @@ const MEDIUM_SCREEN: u16 = 22;
 const TALL_SCREEN: u16 = 36;
 /// From this height on, there is one more lane.
 const STANDARD_SCREEN: u16 = 24;
+const FEW_LANES: usize = 2;
+const SPARE_LINES: u16 = 4;
 const BORDER_LINES: u16 = 2;
 const BAR_LINES: u16 = 2;
 
@@ -53,7 +55,7 @@ impl PaneAreas {
     pub(crate) fn of(size: Size, wanted_lanes: usize) -> Self {
         let [machines, verdict, rest] = Layout::vertical([
             Constraint::Length(lane_lines(size.height, wanted_lanes) + BORDER_LINES),
-            Constraint::Length(verdict_lines(size.height)),
+            Constraint::Length(verdict_lines(size.height) + spare_lines(size.height, wanted_lanes)),
             Constraint::Fill(1),
         ])
         .areas(ScreenAreas::of(size).body);
@@ -77,6 +79,11 @@ fn lane_lines(screen_height: u16, wanted: usize) -> u16 {
         most += 1;
     }
     wanted.min(usize::from(most)) as u16
+}
+
+/// With one machine or none, the verdict is most of what there is to say, and gets the lanes' room.
+fn spare_lines(screen_height: u16, wanted_lanes: usize) -> u16 {
+    if screen_height >= MEDIUM_SCREEN && wanted_lanes <= FEW_LANES { SPARE_LINES } else { 0 }
 }
 
 fn verdict_lines(screen_height: u16) -> u16 {

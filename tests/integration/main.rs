@@ -11,7 +11,9 @@ mod forms;
 mod hostile;
 mod imports;
 mod inputs;
+mod installer;
 mod reports;
+mod silence;
 mod structure;
 mod support;
 #[cfg(unix)]

@@ -13,6 +13,7 @@ mod deletion;
 mod gaps;
 mod host;
 mod ignition;
+mod install;
 mod instance;
 mod joining;
 mod lookups;
@@ -25,4 +26,5 @@ mod table;
 mod test_overlap;
 mod unready;
 
+pub(super) use install::failed_tries;
 pub(super) use table::run;

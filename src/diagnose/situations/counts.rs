@@ -3,7 +3,7 @@
 use super::account::{Account, Teller};
 use super::steps::MACHINE_API_MACHINES;
 use crate::model::{Component, Owner};
-use crate::text::{count, list_some};
+use crate::text::{count, for_count, list_some};
 
 const SETS_SHOWN: usize = 3;
 
@@ -35,17 +35,21 @@ impl Counts {
     pub(super) fn tell(&self, teller: &Teller<'_>) -> Account {
         match self {
             &Self::Nodes { nodes, machines, without_node, without_machine, are_orphans } => {
-                let summary = format!("There are {} for {}.", count(nodes, "Node"), count(machines, "Machine"));
-                let lacking = if without_node == 1 { "one has".to_owned() } else { format!("{without_node} have") };
-                let have = if without_machine == 1 { "has" } else { "have" };
+                let are = for_count(nodes, "is", "are");
+                let summary = format!("There {are} {} for {}.", count(nodes, "Node"), count(machines, "Machine"));
+                let lacking = format!("{} {}", count(without_node, "Machine"), for_count(without_node, "has", "have"));
                 let how = if are_orphans {
-                    "outlived its Machine"
+                    for_count(without_machine, "has outlived its Machine", "have outlived their Machines")
                 } else {
-                    "no Machine, as is usual for a host added by hand"
+                    for_count(
+                        without_machine,
+                        "has no Machine, as is usual for a host added by hand",
+                        "have no Machine, as is usual for hosts added by hand",
+                    )
                 };
                 Account::new(Owner::MachineApi, summary)
                     .and_if(without_node > 0, format!("The other findings say why {lacking} no Node."))
-                    .and_if(without_machine > 0, format!("{} {have} {how}.", count(without_machine, "Node")))
+                    .and_if(without_machine > 0, format!("{} {how}.", count(without_machine, "Node")))
                     .step(format!("oc get {MACHINE_API_MACHINES},nodes -A -o wide"))
             }
             Self::Replicas { sets, complaint } => {
@@ -54,8 +58,12 @@ impl Counts {
                 let is_cluster_api = sets.iter().all(|set| set.is_cluster_api);
                 let controller = if is_cluster_api { Component::ClusterApi } else { Component::MachineSetController };
                 let sets: Vec<String> = sets.iter().map(describe).collect();
-                let mut summary =
-                    format!("MachineSet replicas do not match their Machines: {}.", list_some(&sets, SETS_SHOWN));
+                let mismatch = for_count(
+                    sets.len(),
+                    "A MachineSet's replicas do not match its Machines",
+                    "MachineSets' replicas do not match their Machines",
+                );
+                let mut summary = format!("{mismatch}: {}.", list_some(&sets, SETS_SHOWN));
                 if let Some(complaint) = complaint {
                     summary += &format!(" A lead: the last complaint is \"{complaint}\".");
                 }

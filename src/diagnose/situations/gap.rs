@@ -3,7 +3,7 @@
 use super::account::{Account, Teller};
 use super::steps::MACHINE_API_MACHINES;
 use crate::model::Owner;
-use crate::text::count;
+use crate::text::{count, for_count};
 use crate::time::Timestamp;
 
 #[derive(PartialEq)]
@@ -75,17 +75,19 @@ impl Gap {
                 let why = match missing {
                     Missing::DamagedObjects => "some objects are damaged or cut off (see `machline sources`)",
                     Missing::AllNodes => "these files hold no Node objects",
-                    Missing::OwnObjects => "no Machine or Node object is left of them",
+                    Missing::OwnObjects => for_count(machines, "it has no Machine or Node object", "they have no Machine or Node objects"),
                 };
-                gap(&format!("The state of {} is unknown: {why}.", count(machines, "machine")))
+                let (states, are) = for_count(machines, ("state", "is"), ("states", "are"));
+                gap(&format!("The {states} of {} {are} unknown: {why}.", count(machines, "machine")))
                     .step(format!("Add a whole must-gather, or the output of: oc get {MACHINE_API_MACHINES},nodes,csr -A -o yaml"))
             }
             Self::ForeignCloudRecords => gap("No cloud record in these files names a machine of this cluster.")
                 .step("Export the audit log of this cluster's account and region, for the time in question"),
             Self::JoinedBeforeLog { machines, log_starts } => gap(&format!(
-                "{} joined before the controller's log starts ({}), so their early stages cannot be timed.",
+                "{} joined before the controller's log starts ({}), so {} early stages cannot be timed.",
                 count(machines, "machine"),
-                log_starts.date_and_clock()
+                log_starts.date_and_clock(),
+                for_count(machines, "its", "their")
             ))
             .step("To study a join, gather within an hour of it: CSRs are collected after one hour, and Events after three"),
         }

@@ -9,6 +9,7 @@ use super::deletion::Deletion;
 use super::gap::Gap;
 use super::host::HostFailed;
 use super::ignition::Ignition;
+use super::install::Install;
 use super::instance::Instance;
 use super::launch::Launch;
 use super::lookups::CloudUnreachable;
@@ -54,6 +55,7 @@ families! {
     Gap,
     HostFailed,
     Ignition,
+    Install,
     Instance,
     Launch,
     Node,

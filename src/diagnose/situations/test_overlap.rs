@@ -2,7 +2,7 @@
 
 use super::account::{Account, Teller};
 use crate::model::Owner;
-use crate::text::{clip, count};
+use crate::text::{clip, count, for_count};
 use crate::time::Timestamp;
 
 const LONGEST_TEST_NAME: usize = 120;
@@ -39,12 +39,13 @@ impl TestOverlap {
             TestMoment::GaveUp => ("gave up", "Give the test a longer deadline"),
         };
         let test = clip(&self.test, LONGEST_TEST_NAME);
-        let outcome = if self.last_was_joining { "The last became Ready" } else { "The last was gone" };
+        let which = for_count(self.joining + self.leaving, "That machine", "The last");
+        let outcome = if self.last_was_joining { "became Ready" } else { "was gone" };
         Account::new(
             Owner::Test,
             format!("The test \"{test}\" {verb} at {} with {}.", self.at.clock(), states.join(" and ")),
         )
-        .and(format!("{outcome} {} later.", teller.duration))
+        .and(format!("{which} {outcome} {} later.", teller.duration))
         .step(step)
     }
 }

@@ -82,7 +82,7 @@ fn place(drawing: &Drawing, axis: &Axis) -> LaneData {
             phase.look,
             at(period.from),
             at(period.until),
-            period.length().to_string(),
+            period.length().rounded(),
         ));
     }
     for sign in &drawing.signs {

@@ -37,6 +37,9 @@ pub(super) struct PageData {
     /// Worst first.
     machines: Vec<MachineData>,
     findings: Vec<FindingData>,
+    /// What to say if there are none.
+    no_findings: &'static str,
+    checked: Vec<String>,
     problems: Vec<String>,
     left_out: Option<String>,
     entries: Vec<EntryData>,
@@ -69,7 +72,14 @@ struct FindingData {
     owner: String,
     steps: Vec<String>,
     machines: Vec<usize>,
-    evidence: Vec<usize>,
+    evidence: Vec<EvidenceData>,
+}
+
+#[derive(Serialize)]
+struct EvidenceData {
+    row: usize,
+    /// The line that is meant, which need not be the row's first.
+    quote: String,
 }
 
 /// `source`, `message`, `label` and `file` are numbers of strings.
@@ -121,6 +131,8 @@ impl PageData {
             chart,
             machines,
             findings: report.findings().into_iter().map(|finding| builder.finding(finding)).collect(),
+            no_findings: cluster.checked().in_place_of_findings(),
+            checked: cluster.checked().sentences(),
             problems: rows.timeline().problems().iter().take(PROBLEMS_SHOWN).map(ToString::to_string).collect(),
             left_out: builder.left_out_notice(),
             entries,
@@ -203,7 +215,7 @@ impl<'a> PageBuilder<'a> {
             identities: [identity.node.as_slice(), &identity.instances, &identity.addresses, &identity.csrs].concat(),
             lane,
             stages: columns.iter().map(|column| stage_cell(subject, column.end)).collect(),
-            total: subject.time_to_ready().map(|took| took.to_string()),
+            total: subject.time_to_ready().map(|took| took.rounded()),
             key,
         }
     }
@@ -213,6 +225,11 @@ impl<'a> PageBuilder<'a> {
         for part in &finding.parts {
             machines.extend(part.machines.iter().filter_map(|&id| self.index_of_machine(id)));
         }
+        let mut evidence = Vec::new();
+        for each in &finding.evidence {
+            let quote = each.message.lines().next().unwrap_or_default().to_owned();
+            evidence.extend(self.index_of_entry(&each.entry).map(|row| EvidenceData { row, quote }));
+        }
         FindingData {
             title: finding.title(),
             severity: finding.severity,
@@ -221,7 +238,7 @@ impl<'a> PageBuilder<'a> {
             owner: finding.owner,
             steps: finding.next_steps,
             machines,
-            evidence: finding.evidence.iter().filter_map(|evidence| self.index_of_entry(&evidence.entry)).collect(),
+            evidence,
         }
     }
 

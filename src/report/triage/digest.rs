@@ -9,7 +9,7 @@ use crate::report::diagnosis::{self, MachineDigest};
 use crate::report::json::{ClusterJson, SCHEMA};
 use crate::report::selection::Report;
 use crate::text::one_line;
-use crate::vocab::{Cause, FindingKind, Milestone, Severity};
+use crate::vocab::{Cause, FindingKind, Milestone, Severity, State};
 
 /// A finding without its evidence.
 #[derive(Serialize, Deserialize)]
@@ -57,6 +57,10 @@ impl Digest {
         }
         this.clean_texts();
         Ok(this)
+    }
+
+    pub(super) fn machines_judged(&self) -> usize {
+        self.machines.iter().filter(|machine| machine.state != State::Unknown).count()
     }
 
     /// The file may have been edited since we wrote it.

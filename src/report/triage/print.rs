@@ -21,6 +21,7 @@ use crate::vocab::Severity;
 const VALUES_SHOWN: usize = 4;
 const PATHS_SHOWN: usize = 3;
 const OUTLIERS_SHOWN: usize = 2;
+const UNJUDGED: &str = "it shows the state of no machine";
 
 #[derive(Clone, Copy, Debug, PartialEq, clap::ValueEnum)]
 pub(crate) enum Format {
@@ -37,6 +38,15 @@ struct BundleJson<'a> {
     version: Option<&'a str>,
     findings: &'a [FindingDigest],
     problem: Option<&'a str>,
+    machines_judged: usize,
+}
+
+impl BundleJson<'_> {
+    /// It was read, and shows neither trouble nor a machine that could have been in any.
+    fn is_unjudged(&self) -> bool {
+        let is_quiet = self.findings.iter().all(|finding| finding.severity == Severity::Info);
+        self.problem.is_none() && self.machines_judged == 0 && is_quiet
+    }
 }
 
 #[derive(Serialize)]
@@ -62,6 +72,7 @@ pub(crate) fn write(out: &mut dyn Write, paths: &[TriagedPath], format: Format, 
             version: digest.cluster.version.as_deref(),
             findings: &digest.findings,
             problem: problem.as_deref(),
+            machines_judged: digest.machines_judged(),
         });
     }
     let summary = Summary { schema: SCHEMA, bundles, symptoms: stats::symptoms(paths), stages: stats::stages(paths) };
@@ -105,11 +116,22 @@ impl Summary<'_> {
             match bundle.findings.iter().map(|finding| finding.severity).max() {
                 Some(Severity::Error) => errors += 1,
                 Some(Severity::Warning) => warnings += 1,
+                _ if bundle.is_unjudged() => {}
                 Some(Severity::Info) | None => clean += 1,
             }
         }
         let clusters = count(self.bundles.len(), "cluster");
-        format!("{clusters}: {errors} with errors, {warnings} with warnings, {clean} clean, {unreadable} unreadable")
+        let unjudged = match self.unjudged().count() {
+            0 => String::new(),
+            unjudged => format!(" {unjudged} not judged,"),
+        };
+        format!(
+            "{clusters}: {errors} with errors, {warnings} with warnings, {clean} clean,{unjudged} {unreadable} unreadable"
+        )
+    }
+
+    fn unjudged(&self) -> impl Iterator<Item = &str> {
+        self.bundles.iter().filter(|bundle| bundle.is_unjudged()).map(|bundle| bundle.path)
     }
 
     fn unreadable(&self) -> Vec<Unreadable<'_>> {
@@ -131,7 +153,7 @@ impl Summary<'_> {
             Right("p95"),
             Left("outliers"),
         ]);
-        let duration = |seconds| Span::from_secs_f64(seconds).to_string();
+        let duration = |seconds| Span::from_secs_f64(seconds).rounded();
         for stats in &self.stages {
             let mut outliers = Vec::new();
             for sample in &stats.outliers {
@@ -192,6 +214,9 @@ impl Summary<'_> {
             writeln!(out)?;
             self.stage_table().text(out, style)?;
         }
+        for path in self.unjudged() {
+            writeln!(out, "\n{} {path}: {UNJUDGED}", style.paint(YELLOW, "not judged"))?;
+        }
         for Unreadable { path, problem } in self.unreadable() {
             writeln!(out, "\n{} {path}: {problem}", style.paint(YELLOW, "unreadable"))?;
         }
@@ -203,6 +228,12 @@ impl Summary<'_> {
         self.symptom_table().markdown(out)?;
         writeln!(out, "\n### Stage durations\n")?;
         self.stage_table().markdown(out)?;
+        if self.unjudged().next().is_some() {
+            writeln!(out, "\n### Not judged\n")?;
+        }
+        for path in self.unjudged() {
+            writeln!(out, "- {}: {UNJUDGED}", code(path))?;
+        }
         let unreadable = self.unreadable();
         if !unreadable.is_empty() {
             writeln!(out, "\n### Unreadable\n")?;
@@ -222,6 +253,9 @@ impl Summary<'_> {
         }
         for stats in &self.stages {
             push_stage(&mut rows, stats)?;
+        }
+        for path in self.unjudged() {
+            CsvRow { row: "not-judged", paths: path, detail: UNJUDGED, ..CsvRow::default() }.push_to(&mut rows)?;
         }
         for Unreadable { path, problem } in self.unreadable() {
             CsvRow { row: "unreadable", paths: path, detail: problem, ..CsvRow::default() }.push_to(&mut rows)?;

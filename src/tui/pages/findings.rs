@@ -15,15 +15,17 @@ pub(super) fn write(sheet: &mut Sheet, context: &ViewContext<'_>) -> String {
     let findings = context.cluster.findings();
     let start =
         context.choice.pointed.and_then(|id| findings.iter().position(|finding| finding.part_about(id).is_some()));
+    let checked = context.cluster.checked();
+    if findings.is_empty() {
+        sheet.text(checked.in_place_of_findings(), if checked.can_clear() { theme::GOOD } else { theme::PLAIN });
+    }
+    sheet.text(&checked.sentences().join(" "), theme::QUIET);
     for (index, finding) in findings.iter().enumerate() {
         sheet.blank();
-        if start == Some(index) {
+        if index > 0 && start == Some(index) {
             sheet.start_here();
         }
         write_finding(sheet, context, finding);
-    }
-    if findings.is_empty() {
-        sheet.text("No findings: no machine is broken or was unusually slow.", theme::GOOD);
     }
     format!("Findings · {}", findings.len())
 }

@@ -88,10 +88,10 @@ fn write_stage(
     if subject.stage(stage).is_none()
         && let Some(waited) = times.own
     {
-        own = format!(">{waited}");
+        own = format!(">{}", waited.rounded());
         style = theme::ERROR;
     }
-    let usual = times.usual.map_or("-".to_owned(), |usual| usual.to_string());
+    let usual = times.usual.map_or("-".to_owned(), |usual| usual.rounded());
     let room = sheet.width.saturating_sub(LABEL_WIDTH + FIGURES_WIDTH).max(NARROWEST_BAR);
     let mine = bar_width(times.own, longest, room);
     let theirs = bar_width(times.usual, longest, room);

@@ -19,7 +19,7 @@ use crate::tui::layout::PaneAreas;
 use crate::tui::listing::ListingRequest;
 use crate::tui::notice::Notice;
 use crate::tui::view::{MachineChoice, SavedView, TimelineQuery, next_of};
-use crate::vocab::Scope;
+use crate::vocab::{Scope, Severity};
 
 /// How far to either side "that moment" reaches.
 const MOMENT: Span = Span::seconds(10);
@@ -52,11 +52,15 @@ impl MainScreen {
         let cluster = &workspace.cluster;
         let named = filter.machines.take().unwrap_or_default();
         let mut machines = MachinesPane::new(Arc::clone(cluster));
+        // With a machine under the cursor, such a finding would be out of sight.
+        let of_no_machine =
+            cluster.findings().first().filter(|worst| worst.machines.is_empty() && worst.severity > Severity::Info);
         if !named.is_empty() {
             machines.start_on(&named);
-        } else if filter.is_open() {
+        } else if filter.is_open() && of_no_machine.is_none() {
             machines.start_on_trouble();
         }
+        let place = of_no_machine.and_then(|finding| finding.evidence.first()).filter(|_| named.is_empty());
         let mut scope = workspace.options.scope;
         // Files that name no machine have no key events either.
         if machines.listed().is_empty() && scope == Scope::Key {
@@ -71,6 +75,12 @@ impl MainScreen {
             details: DetailsPane::default(),
         };
         screen.resize(size);
+        if let Some(evidence) = place {
+            screen.timeline.centre_on(evidence.entry);
+        }
+        if cluster.history.roster.machines.is_empty() {
+            screen.focus = Focus::Timeline;
+        }
         screen
     }
 

@@ -6,7 +6,7 @@ use ratatui::style::Style;
 use ratatui::text::{Line, Span};
 
 use crate::cluster::Cluster;
-use crate::diagnose::Finding;
+use crate::diagnose::{Checked, Finding};
 use crate::lifecycle::Subject;
 use crate::text::{clip, list_some, wrap};
 use crate::tui::context::ViewContext;
@@ -90,14 +90,20 @@ fn paragraphs(context: &ViewContext<'_>) -> Vec<VerdictParagraph> {
         paragraphs.insert(0, opening);
         return paragraphs;
     };
-    if let Some(id) = machine
-        && let Some(part) = worst.part_about(id)
-        && let Some(step) = part.next_steps.first()
-    {
+    let steps = match machine {
+        Some(id) => worst.part_about(id).map(|part| &part.next_steps),
+        // No machine can be pointed at to see these.
+        None => Some(&worst.next_steps).filter(|_| worst.machines.is_empty()),
+    };
+    if let Some(step) = steps.and_then(|steps| steps.first()) {
         // What to do about an error matters more than the next finding.
         let at = if worst.severity == Severity::Error { 1 } else { paragraphs.len() };
         let text = format!("Next: {step}");
         paragraphs.insert(at, VerdictParagraph { glyph: theme::BLANK, text, style: theme::QUIET });
+    }
+    if machine.is_none() || !cluster.checked().can_clear() {
+        let text = cluster.checked().sentences().join(" ");
+        paragraphs.push(VerdictParagraph { glyph: theme::BLANK, text, style: theme::QUIET });
     }
     paragraphs
 }
@@ -117,16 +123,14 @@ fn summary_with_names(cluster: &Cluster, finding: &Finding) -> String {
 }
 
 fn untroubled_cluster(cluster: &Cluster) -> VerdictParagraph {
-    let knows_a_state = cluster.history.subjects().any(|subject| subject.state() != State::Unknown);
-    let text = if !knows_a_state {
-        "These files show no machine in trouble."
-    } else if cluster.findings().is_empty() {
-        "No machine is broken, and none was unusually slow."
-    } else {
-        "No machine is broken."
+    let checked = cluster.checked();
+    let text = match checked.machines_judged {
+        0 => checked.in_place_of_findings(),
+        _ if checked.can_clear() => "No machine is broken.",
+        _ => "No machine is seen to be broken, but these files do not show how every Node stands.",
     };
-    let glyph = if knows_a_state { theme::HEALTHY } else { theme::NEUTRAL };
-    VerdictParagraph { glyph, text: text.to_owned(), style: theme::PLAIN }
+    let glyph = if checked.can_clear() { theme::HEALTHY } else { theme::NEUTRAL };
+    VerdictParagraph { glyph, text: format!("{text} {}", checked.sentences().join(" ")), style: theme::PLAIN }
 }
 
 fn untroubled_machine(subject: Subject<'_>) -> VerdictParagraph {
@@ -137,13 +141,18 @@ fn untroubled_machine(subject: Subject<'_>) -> VerdictParagraph {
 fn state_in_words(subject: Subject<'_>) -> String {
     let state = subject.state();
     if state == State::Ready {
+        let stages = if Checked::is_timed(subject) {
+            "No stage that could be timed went past its budget."
+        } else {
+            "These files cannot time its stages."
+        };
         return match subject.joining() {
-            Some((from, took)) => format!("Ready {took} after \"{}\", and nothing held it up.", from.label()),
-            None => "Ready.".to_owned(),
+            Some((from, took)) => format!("Ready {took} after \"{}\". {stages}", from.label()),
+            None => format!("Ready. {stages}"),
         };
     }
     if state == State::Deleted && subject.stage(Milestone::MachineDeleted).is_some() {
-        return format!("Deleted, in {}.", subject.duration().unwrap_or_default().precise());
+        return format!("Deleted, in {}.", subject.duration().unwrap_or_default());
     }
     let mut words = format!("Its state is {state}.");
     if let Some((milestone, moment)) = subject.latest() {

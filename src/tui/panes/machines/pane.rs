@@ -333,7 +333,7 @@ impl MachinesPane {
         };
         let is_pointed = self.choice.pointed == Some(id);
         let name = fit(&clip_start(context.short_name(id), widths.name), widths.name);
-        let took = subject.duration().map(|span| span.to_string()).unwrap_or_default();
+        let took = subject.duration().map(|span| span.rounded()).unwrap_or_default();
         let mut spans = vec![
             Span::styled(if self.choice.selected.contains(&id) { "■" } else { " " }, theme::MARK),
             Span::styled(format!("{} ", health.symbol), health.style),

@@ -1,0 +1,184 @@
+//! What was checked, and what these files could not show. Without that, no finding would read as nothing wrong.
+
+use std::collections::BTreeSet;
+
+use serde::Serialize;
+
+use crate::lifecycle::{History, Subject};
+use crate::load::{InstallOutcome, InstallTry};
+use crate::model::{Component, MachineId};
+use crate::text::{count, list_all};
+use crate::time::Span;
+use crate::vocab::{Milestone as M, Source, State};
+
+/// A controller takes up a Machine that is this much older than its log as if it were new.
+const CONTROLLER_START: Span = Span::minutes(1);
+
+#[derive(Clone, Serialize)]
+pub(crate) struct Checked {
+    /// Those whose state is known.
+    pub(crate) machines_judged: usize,
+    /// Those of which a stage could be timed.
+    machines_timed: usize,
+    /// Each item of these two is a noun phrase.
+    sources: Vec<String>,
+    missing: Vec<String>,
+    #[serde(skip)]
+    machines: usize,
+    /// Objects, and not only logs, say how the machines stood.
+    #[serde(skip)]
+    knows_states: bool,
+}
+
+impl Checked {
+    pub(super) fn of(history: &History, tries: &[InstallTry]) -> Self {
+        let judged = || history.subjects().filter(|subject| subject.state() != State::Unknown);
+        let mut this = Self {
+            machines_judged: judged().count(),
+            machines_timed: judged().filter(|&subject| Self::is_timed(subject)).count(),
+            sources: Vec::new(),
+            missing: Vec::new(),
+            machines: history.subjects().count(),
+            knows_states: history.holdings.has_all_nodes(),
+        };
+        this.add_objects(history);
+        this.add_controllers(history);
+        this.add_hosts(history);
+        this.add_others(history, tries);
+        this
+    }
+
+    /// Whether a stage of it could be held against a budget.
+    pub(crate) fn is_timed(subject: Subject<'_>) -> bool {
+        const BUDGETED: [M; 6] = [
+            M::InstanceCreated,
+            M::ClientCsrCreated,
+            M::ClientCsrApproved,
+            M::ServingCsrApproved,
+            M::NodeReady,
+            M::MachineDeleted,
+        ];
+        let is_judged = |stage: M| stage == M::MachineDeleted || !subject.was_adopted();
+        BUDGETED.into_iter().any(|stage| is_judged(stage) && subject.stage(stage).is_some())
+    }
+
+    /// Whether no finding is good news, and not just no news.
+    pub(crate) fn can_clear(&self) -> bool {
+        self.machines_judged > 0 && self.knows_states
+    }
+
+    /// What stands in for an empty list of findings.
+    pub(crate) fn in_place_of_findings(&self) -> &'static str {
+        match self.machines_judged {
+            0 => "Nothing to judge: these files show the state of no machine.",
+            _ if self.can_clear() => "No findings.",
+            _ => "No findings, but these files do not show how every Node stands.",
+        }
+    }
+
+    /// One sentence for what was checked, and one for what is missing, if anything is.
+    pub(crate) fn sentences(&self) -> Vec<String> {
+        let sources = if self.sources.is_empty() { "these files".to_owned() } else { list_all(&self.sources) };
+        let machines = match self.machines_judged {
+            judged if judged == self.machines => count(judged, "machine"),
+            judged => format!("{judged} of {}", count(self.machines, "machine")),
+        };
+        let checked = match (self.machines_judged, self.machines_timed) {
+            (0, _) => format!("No machine could be judged from {sources}."),
+            (_, 0) => format!("Judged {machines} from {sources}; no stage could be timed."),
+            (judged, timed) if timed == judged => format!("Judged {machines} from {sources}."),
+            (_, timed) => format!("Judged {machines}, and timed {timed}, from {sources}."),
+        };
+        let mut sentences = vec![checked];
+        if !self.missing.is_empty() {
+            sentences.push(format!("Not in these files: {}.", self.missing.join(", ")));
+        }
+        sentences
+    }
+
+    fn note(&mut self, is_held: bool, what: &str) {
+        let list = if is_held { &mut self.sources } else { &mut self.missing };
+        list.push(what.to_owned());
+    }
+
+    fn add_objects(&mut self, history: &History) {
+        let holdings = history.holdings;
+        if !holdings.machines && !holdings.nodes {
+            self.note(false, "Machine or Node objects");
+        } else {
+            self.note(holdings.machines, "Machines");
+            self.note(holdings.nodes, "Nodes");
+        }
+        self.note(holdings.csrs, "CSRs");
+        if holdings.damaged {
+            self.note(false, "some objects that were damaged");
+        }
+    }
+
+    fn add_controllers(&mut self, history: &History) {
+        let logs = || history.files.logs().filter(|(_, log)| matches!(log.source, Source::Controller | Source::Mcs));
+        if logs().next().is_none() {
+            return self.note(false, "controller logs");
+        }
+        let is_known = logs().any(|(_, log)| log.component.is_some());
+        self.note(true, if is_known { "controller logs" } else { "logs of unknown programs" });
+        let launcher = logs()
+            .filter(|(_, log)| matches!(log.component, Some(Component::MachineController | Component::ClusterApi)));
+        let start = launcher.filter_map(|(file, _)| Some(history.dating.period(file)?.from)).min();
+        let launched = history.subjects().filter(|subject| subject.machine().is_some() && !subject.was_adopted());
+        match (start, launched.filter_map(|subject| subject.at(M::Created)).min()) {
+            (None, Some(_)) => self.note(false, "the machine controller's log"),
+            (Some(start), Some(oldest)) if start > oldest + CONTROLLER_START => {
+                self.note(false, &format!("the machine controller's log before {}", start.date_and_clock()));
+            }
+            _ => {}
+        }
+    }
+
+    fn add_hosts(&mut self, history: &History) {
+        let (files, roster) = (&history.files, &history.roster);
+        let mut writers: BTreeSet<MachineId> = BTreeSet::new();
+        let mut has_any = false;
+        for (file, log) in files.logs().filter(|(_, log)| log.source == Source::Node && log.pod.is_none()) {
+            let Ok(Some(survey)) = files.survey(file, log) else { continue };
+            has_any |= log.loose || survey.sample.first.is_some();
+            let hosts = survey.sample.hosts.iter().map(String::as_str).chain([""]);
+            writers.extend(hosts.filter_map(|host| roster.writer(file, host.as_bytes(), history.now)));
+            writers.extend(roster.guessed_writer(file));
+        }
+        if !has_any {
+            return self.note(false, "hosts' journals");
+        }
+        self.note(true, "host logs");
+        let lacks_one = |subject: &Subject<'_>| subject.state() != State::Deleted && !writers.contains(&subject.id);
+        let without: Vec<Subject<'_>> = history.subjects().filter(lacks_one).collect();
+        let are_workers = without.iter().all(|subject| subject.identity.role.as_deref() == Some("worker"));
+        let kind = if are_workers { "worker" } else { "machine" };
+        match without.len() {
+            0 => {}
+            1 => self.note(false, &format!("the journal of 1 {kind}")),
+            several => self.note(false, &format!("the journals of {}", count(several, kind))),
+        }
+    }
+
+    fn add_others(&mut self, history: &History, tries: &[InstallTry]) {
+        let rows = history.rows();
+        let holds = |source| rows.iter().any(|entry| entry.source() == source);
+        if holds(Source::Event) {
+            self.note(true, "Events");
+        }
+        self.note(holds(Source::Cloud), "cloud records");
+        match tries.last().map(|last| &last.outcome) {
+            Some(InstallOutcome::Completed) => self.note(true, "the installer's log, where the install completes"),
+            Some(InstallOutcome::Failed(_)) => self.note(true, "the installer's log"),
+            Some(InstallOutcome::Open | InstallOutcome::Passed) => {
+                self.note(true, "the installer's log");
+                self.note(false, "the install's outcome");
+            }
+            None if self.machines_judged > 0 => {}
+            None if holds(Source::Installer) => self.note(true, "an installer's log that holds no try to install"),
+            None if holds(Source::Test) => self.note(true, "a CI job's log"),
+            None => {}
+        }
+    }
+}
