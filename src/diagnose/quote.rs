@@ -47,11 +47,17 @@ fn error_of_logger(line: &str) -> Option<String> {
     let value_of = |key: &str| quoted(line.split_once(key)?.1.trim_start());
     let Some(error) = Phrase::ErrorKey.words().find_map(value_of) else {
         let (message, keys) = line.strip_prefix('"')?.split_once("\" ")?;
-        return keys.split(' ').next()?.contains('=').then(|| format!("{message}: {keys}"));
+        return keys.split(' ').next()?.contains('=').then(|| with_own_keys(message, keys));
     };
     // A cloud's answer has such keys too, but not in a logger's line.
     let message = Phrase::MessageKey.words().find_map(value_of).or_else(|| quoted(line.trim_start()))?;
     Some(format!("{}: {error}", message.trim_end_matches(['.', ':'])))
+}
+
+/// Most of a logger's keys only say which object it is working on.
+fn with_own_keys(message: &str, keys: &str) -> String {
+    let own: Vec<&str> = keys.split(' ').filter(|key| !Phrase::RoutineKey.begins(key)).collect();
+    if own.is_empty() { message.to_owned() } else { format!("{message} ({})", own.join(" ")) }
 }
 
 /// The string that `text` starts with, without its quotes and escapes. It may have been cut off.

@@ -62,7 +62,7 @@ fn wants_lead(history: &History, verdict: &Verdict) -> bool {
     if verdict.severity == Severity::Info || verdict.cause.is_some() || verdict.machines.len() != 1 {
         return false;
     }
-    if !STALLS.contains(&verdict.kind) || verdict.situation.is_finished_stage() || verdict.situation.quotes_host() {
+    if !STALLS.contains(&verdict.kind) || verdict.situation.is_finished_stage() || verdict.situation.quotes_witness() {
         return false;
     }
     let mut texts = history.texts.reader();

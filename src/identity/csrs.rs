@@ -15,6 +15,8 @@ const REGISTERS_WITHIN: Span = Span::minutes(2);
 const WHOLE_SECOND: Span = Span::seconds(1);
 /// The approver's lines about one CSR are never further apart than this.
 const ONE_PASS: Span = Span::seconds(35);
+/// A kubelet that still waits files a new CSR this often.
+const REFILES_AFTER: Span = Span::minutes(15);
 
 type CsrsByName = BTreeMap<String, CsrOwner>;
 
@@ -115,6 +117,10 @@ fn name_serving_nodes(csrs: &mut CsrsByName, facts: &[Fact]) {
 fn assign_by_name(roster: &Roster, csr: &mut CsrOwner) {
     let time = csr.first_seen.unwrap_or(Timestamp::MAX);
     csr.machine = csr.node.as_deref().and_then(|node| roster.host_owner(node, time)).or(csr.machine);
+    // A host can be up before the Machine that is made for it.
+    if csr.machine.is_none() && csr.object.is_some() && csr.approved.is_none() {
+        csr.machine = csr.node.as_deref().and_then(|node| roster.host_owner(node, time + REFILES_AFTER));
+    }
     // A kubelet's log does not say which kind it got, but the Node's registration lies between the two.
     if csr.kind.is_none()
         && csr.object.is_none()

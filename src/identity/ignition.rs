@@ -80,6 +80,10 @@ pub(super) fn guess_requests(roster: &Roster, facts: &[Fact], guesses: &mut Gues
         let candidates = boots.iter().filter(fits).map(|boot| boot.machine).collect();
         guesses.by_entry.insert(fact.entry.key(), Whose::OneOf(candidates));
     }
+    for rejection in facts.iter().filter(|fact| fact.kind() == F::IgnitionRejected && roster.subject(fact).is_none()) {
+        let booting = boots.iter().filter(|boot| boot.period.contains(rejection.time()));
+        guesses.by_entry.insert(rejection.entry.key(), Whose::OneOf(booting.map(|boot| boot.machine).collect()));
+    }
     for failure in facts.iter().filter(|fact| fact.kind() == F::IgnitionServeError && fact.says.address.is_none()) {
         let whose = whose_failure(failure, &requests, guesses);
         guesses.by_entry.insert(failure.entry.key(), whose);

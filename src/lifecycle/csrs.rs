@@ -1,14 +1,15 @@
 //! What became of each of a machine's CSRs.
 
 use crate::identity::CsrOwner;
-use crate::load::Objects;
-use crate::model::{Basis, Entry, Fact, FactKind as F, Moment};
-use crate::parse::objects::CsrKind;
+use crate::load::{Files, Objects};
+use crate::model::{Basis, Component, Entry, Fact, FactKind as F, FileId, Moment};
+use crate::parse::objects::{CsrKind, Machine};
 use crate::time::{Span, Timestamp};
 use crate::vocab::Source;
 
 /// A kubelet that still waits files anew every 15 minutes, and an approved successor is swept after an hour.
 const ABANDONED_AFTER: Span = Span::minutes(65);
+const CLUSTER_API_APPROVER: &str = "machine-approver-capi";
 
 #[derive(Debug)]
 pub(crate) struct CsrStory {
@@ -40,8 +41,31 @@ impl CsrStory {
     }
 }
 
-/// `None` for a CSR that is not known to be a kubelet's.
-pub(super) fn story_of(owner: &CsrOwner, objects: &Objects, facts: &[Fact]) -> Option<CsrStory> {
+/// Some clusters run a second approver for Cluster API. Each refuses the CSRs of the other's Machines.
+pub(super) struct Approvers {
+    of_machine_api: Vec<FileId>,
+    of_cluster_api: Vec<FileId>,
+}
+
+impl Approvers {
+    pub(super) fn of(files: &Files) -> Self {
+        let mut this = Self { of_machine_api: Vec::new(), of_cluster_api: Vec::new() };
+        for (file, log) in files.logs().filter(|(_, log)| log.component == Some(Component::Approver)) {
+            let is_second = log.pod.as_ref().is_some_and(|pod| pod.starts_with(CLUSTER_API_APPROVER));
+            if is_second { &mut this.of_cluster_api } else { &mut this.of_machine_api }.push(file);
+        }
+        this
+    }
+
+    /// The logs of the approver that cannot see this Machine.
+    pub(super) fn blind_to(&self, machine: Option<&Machine>) -> &[FileId] {
+        let is_cluster_api = machine.is_some_and(|machine| machine.is_cluster_api);
+        if is_cluster_api && !self.of_cluster_api.is_empty() { &self.of_machine_api } else { &self.of_cluster_api }
+    }
+}
+
+/// `None` for a CSR that is not known to be a kubelet's. Refusals in the `blind` logs do not count.
+pub(super) fn story_of(owner: &CsrOwner, objects: &Objects, facts: &[Fact], blind: &[FileId]) -> Option<CsrStory> {
     let kind = owner.kind?;
     let facts = owner.facts.iter().map(|id| &facts[id.index()]);
     let of = |kind| facts.clone().filter(move |fact| fact.kind() == kind);
@@ -66,6 +90,9 @@ pub(super) fn story_of(owner: &CsrOwner, objects: &Objects, facts: &[Fact]) -> O
         created,
         approved: approval.map(stated).or(of(F::CsrSettled).next().map(deduced)),
         denied: of(F::CsrDeniedCondition).next().map(|fact| fact.entry),
-        refusal: of(F::CsrRefused).max_by_key(|fact| fact.says.cause.is_some()).cloned(),
+        refusal: of(F::CsrRefused)
+            .filter(|fact| !blind.contains(&fact.entry.file()))
+            .max_by_key(|fact| fact.says.cause.is_some())
+            .cloned(),
     })
 }

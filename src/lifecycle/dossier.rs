@@ -1,8 +1,8 @@
 //! Filing each fact under its machine.
 
-use super::csrs::{self, CsrStory};
+use super::csrs::{self, Approvers, CsrStory};
 use crate::identity::Roster;
-use crate::load::Objects;
+use crate::load::{Files, Objects};
 use crate::model::{Fact, FactId, FactKind as F, Whose};
 use crate::time::{Span, Timestamp};
 
@@ -28,7 +28,13 @@ pub(super) struct Filed {
 }
 
 /// One for each machine. `whose` has an item for each fact.
-pub(super) fn compile(roster: &Roster, objects: &Objects, facts: &[Fact], whose: &[Whose]) -> Vec<Dossier> {
+pub(super) fn compile(
+    roster: &Roster,
+    files: &Files,
+    objects: &Objects,
+    facts: &[Fact],
+    whose: &[Whose],
+) -> Vec<Dossier> {
     let mut dossiers: Vec<Dossier> = roster.ids().map(|_| Dossier::default()).collect();
     for (id, (fact, whose)) in (0..).map(FactId).zip(facts.iter().zip(whose)) {
         let filed = Filed { fact: id, kind: fact.kind(), is_guess: !matches!(whose, Whose::Sure(_)) };
@@ -37,10 +43,11 @@ pub(super) fn compile(roster: &Roster, objects: &Objects, facts: &[Fact], whose:
             if matches!(whose, Whose::OneOf(_)) { &mut dossier.possible } else { &mut dossier.own }.push(filed);
         }
     }
+    let approvers = Approvers::of(files);
     for owner in &roster.csrs {
-        if let (Some(machine), Some(story)) = (owner.machine, csrs::story_of(owner, objects, facts)) {
-            dossiers[machine.index()].csrs.push(story);
-        }
+        let Some(id) = owner.machine else { continue };
+        let machine = roster.get(id).machine_object.and_then(|object| objects.machine(object));
+        dossiers[id.index()].csrs.extend(csrs::story_of(owner, objects, facts, approvers.blind_to(machine)));
     }
     dossiers.into_iter().map(|dossier| dossier.without_namesake(facts).with_creates_settled()).collect()
 }

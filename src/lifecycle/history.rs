@@ -13,7 +13,7 @@ use super::milestones::{self, Milestones};
 use super::state::{self, Holdings};
 use crate::identity::{self, Identity, Roster};
 use crate::load::{Dating, Files, Loaded, Objects, Pending, TextStore};
-use crate::model::{Entry, EntryKey, Fact, FactKind, MachineId, Whose};
+use crate::model::{Component, Entry, EntryKey, Fact, FactKind, MachineId, Whose};
 use crate::parse::objects::ClusterVersion;
 use crate::rules::Causes;
 use crate::time::Timestamp;
@@ -68,7 +68,7 @@ impl History {
         };
 
         let attribution: Vec<Whose> = facts.iter().map(|fact| whose(fact, &roster, &guesses, &timeline)).collect();
-        let dossiers = dossier::compile(&roster, &objects, &facts, &attribution);
+        let dossiers = dossier::compile(&roster, &files, &objects, &facts, &attribution);
         let clues_of = |(identity, dossier)| Clues { identity, dossier, facts: &facts, objects: &objects, now };
         let clues: Vec<Clues<'_>> = roster.machines.iter().zip(&dossiers).map(clues_of).collect();
         let milestones = milestones::find_all(&clues, &Traces::of(&rows, clues.len()));
@@ -120,6 +120,11 @@ impl History {
     #[inline]
     pub(crate) fn milestone_at(&self, entry: &Entry) -> Option<Milestone> {
         if entry.is_lifecycle() { self.milestone_by_entry.get(&entry.key()).copied() } else { None }
+    }
+
+    /// Whether the files hold a line that the component wrote.
+    pub(crate) fn has_log_of(&self, component: Component) -> bool {
+        self.files.logs().any(|(file, log)| log.component == Some(component) && self.dating.period(file).is_some())
     }
 
     pub(crate) fn version(&self) -> Option<&ClusterVersion> {

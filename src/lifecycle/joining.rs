@@ -89,8 +89,7 @@ impl Anchors {
     fn of(clues: Clues<'_>, first_named: Option<Entry>) -> Self {
         let first_trace = first_named.map(|entry| Moment { entry, basis: Basis::Deduced });
         let instance_requested = clues.first(&[F::CreateAttempt]).map(Clue::stated);
-        let node_in_logs = clues.first(&[F::NodeSeen, F::NodeLinked]).map(Clue::deduced);
-        let node_registered = clues.first(&[F::NodeCreated]).map(Clue::stated).or(node_in_logs);
+        let node_registered = first_registration(clues);
         Self {
             created: clues.first(&[F::MachineCreated]).map(Clue::stated).or(first_trace),
             instance_requested,
@@ -110,6 +109,16 @@ impl Anchors {
     fn is_early(self, clue: &Clue<'_>) -> bool {
         self.created.is_some_and(|created| !created.is_inferred() && clue.time().since(created.time()) <= JOINING)
     }
+}
+
+/// A Node that is deleted registers again, so its object can be younger than its first traces.
+fn first_registration(clues: Clues<'_>) -> Option<Moment> {
+    let Some(object) = clues.first(&[F::NodeCreated]) else {
+        return clues.first(&[F::NodeSeen, F::NodeLinked]).map(Clue::deduced);
+    };
+    // A host's clock may be in another zone.
+    let trace = clues.all(&[F::NodeSeen, F::NodeLinked, F::NodeReady]).find(|trace| trace.source() != Source::Node);
+    Some(trace.filter(|trace| trace.time() + SAME_EVENT < object.time()).map_or(object.stated(), Clue::deduced))
 }
 
 fn instance_created(clues: Clues<'_>, anchors: Anchors) -> Option<Moment> {

@@ -15,6 +15,7 @@ use crate::parse::Composed;
 use crate::parse::objects::event::Event;
 use crate::parse::objects::{Object, ParsedObject};
 use crate::rules::{Rules, Speaker};
+use crate::vocab::Level;
 
 #[derive(Default)]
 pub(super) struct Recorded {
@@ -43,7 +44,7 @@ pub(super) fn record(files: &Files, rules: &Rules, clock: &Clock, documents: Doc
             _ if is_copy => recorder.out.lifecycle.copies += 1,
             Document::Object(parsed) => recorder.object(place, *parsed),
             Document::Event(event) => recorder.event(place, event),
-            Document::Cloud(record) => recorder.in_lifecycle(place, record.entry, Origin::Record),
+            Document::Cloud(record) => recorder.in_lifecycle(place, record.entry, Origin::default()),
         }
     }
     recorder.out
@@ -62,12 +63,11 @@ fn newest_copies(documents: &Documents) -> FxHashSet<(FileId, u64)> {
     newest.values().map(|(place, _)| (place.file, place.offset)).collect()
 }
 
-#[derive(Clone, Copy)]
-enum Origin {
-    Object(ObjectId),
-    /// An Event or a cloud record.
-    Record,
-    HarmlessEvent,
+#[derive(Clone, Copy, Default)]
+struct Origin {
+    /// `None` for an Event or a cloud record.
+    object: Option<ObjectId>,
+    is_harmless: bool,
 }
 
 struct Recorder<'a> {
@@ -85,8 +85,12 @@ impl Recorder<'_> {
             self.out.lifecycle.problems.push(self.files.problem(place.file, Some(place.line), flaw));
         }
         let id = self.out.objects.next_id();
-        for composed in parsed.entries {
-            self.in_lifecycle(place, composed, Origin::Object(id));
+        for mut composed in parsed.entries {
+            let is_harmless = composed.level >= Level::Warning && self.rules.calls_harmless(&composed.message);
+            if is_harmless {
+                composed.statements.retain(|statement| !statement.kind.is_error());
+            }
+            self.in_lifecycle(place, composed, Origin { object: Some(id), is_harmless });
         }
         let shift = self.clock.shift_of(&self.files.bundle, place.file);
         let object = Object { created: parsed.object.created.map(|time| time + shift), ..parsed.object };
@@ -100,12 +104,10 @@ impl Recorder<'_> {
             self.out.set_aside.push(entry);
             return;
         }
-        let mut origin = Origin::Record;
+        let mut origin = Origin::default();
         if let Some(matched) = self.rules.read(Speaker::any_of(composed.source), &composed.message) {
             composed.statements.extend(matched.statement);
-            if matched.harmless {
-                origin = Origin::HarmlessEvent;
-            }
+            origin.is_harmless = matched.harmless;
         }
         self.in_lifecycle(place, composed, origin);
     }
@@ -114,11 +116,9 @@ impl Recorder<'_> {
         let (statements, component) = (std::mem::take(&mut composed.statements), composed.about);
         let mut entry = self.store(place, composed);
         entry.mark_lifecycle();
-        let mut object = None;
-        match origin {
-            Origin::Object(id) => object = Some(id),
-            Origin::HarmlessEvent => entry.mark_harmless(),
-            Origin::Record => {}
+        let Origin { object, is_harmless } = origin;
+        if is_harmless {
+            entry.mark_harmless();
         }
         self.out.lifecycle.entries.push(entry);
         for statement in statements {

@@ -44,6 +44,7 @@ vocabulary! {
         MachineDeleted = "machine-deleted",
         IgnitionRequest = "ignition-request",
         IgnitionServeError = "ignition-serve-error",
+        IgnitionRejected = "ignition-rejected",
         CsrSeen = "csr-seen",
         CsrIsServing = "csr-is-serving",
         CsrServingNode = "csr-serving-node",
@@ -69,6 +70,7 @@ vocabulary! {
         MachineCreated = "machine-created",
         MachineFailed = "machine-failed",
         DeletionStamped = "deletion-stamped",
+        PastDrain = "past-drain",
         ProviderCreated = "provider-created",
         ProviderFailed = "provider-failed",
         NodeCreated = "node-created",
@@ -96,6 +98,11 @@ impl FactKind {
     /// Whether a rule may state it. The others are read off objects and cloud records.
     pub(crate) fn is_for_rules(self) -> bool {
         self < Self::MachineCreated
+    }
+
+    /// Whether it tells of a failure that a controller may get over.
+    pub(crate) fn is_error(self) -> bool {
+        matches!(self, Self::CreateError | Self::LookupError | Self::DeleteError | Self::ProviderFailed)
     }
 }
 

@@ -30,6 +30,7 @@ pub(crate) use systemd::{UnitChange, UnitLine, is_systemd};
 use crate::error::Error;
 use crate::model::{FactKind, Statement};
 use crate::text::searcher;
+use crate::vocab::Source;
 
 macro_rules! built_in {
     ($($name:literal),+ $(,)?) => {
@@ -116,6 +117,11 @@ impl Rules {
     pub(crate) fn read(&self, speaker: Speaker, message: &str) -> Option<RuleMatch> {
         let (_, matched) = self.first_match(speaker, message)?;
         Some(RuleMatch { statement: matched.statement.map(|statement| self.with_cause(statement)), ..matched })
+    }
+
+    /// The same words mean the same in an object's status as in a controller's log.
+    pub(crate) fn calls_harmless(&self, message: &str) -> bool {
+        self.read(Speaker::any_of(Source::Controller), message).is_some_and(|matched| matched.harmless)
     }
 
     /// Gives an error that has no cause yet the one that the words in its text settle.

@@ -199,7 +199,10 @@ fn matches<'a>(pieces: &[Piece], text: &'a str, captures: &mut Captures<'a>) -> 
 /// Whether `text` starts with a name, in quotes or not, and `rest` matches what follows it.
 fn matches_name<'a>(hole: Hole, rest: &[Piece], text: &'a str, captures: &mut Captures<'a>) -> bool {
     let quote = QUOTES.into_iter().find(|quote| text.starts_with(quote)).unwrap_or("");
-    let text = without_namespace(&text[quote.len()..]);
+    let text = match &text[quote.len()..] {
+        quoted if hole == Hole::Machine && !quote.is_empty() => without_any_namespace(quoted),
+        other => without_namespace(other),
+    };
     let longest = text.bytes().take(LONGEST_NAME).take_while(|&byte| hole.allows(byte)).count();
     // Longest first; a shorter name must end where a word does.
     let ends = (1..=longest).rev().filter(|&end| end == longest || !text.as_bytes()[end].is_ascii_alphanumeric());
@@ -217,6 +220,11 @@ fn matches_name<'a>(hole: Hole, rest: &[Piece], text: &'a str, captures: &mut Ca
 fn without_namespace(text: &str) -> &str {
     let strip = |component: Component| text.strip_prefix(component.namespace())?.strip_prefix('/');
     strip(Component::MachineController).or_else(|| strip(Component::ClusterApi)).unwrap_or(text)
+}
+
+/// Inside quotes, whatever stands before a slash is a namespace.
+fn without_any_namespace(text: &str) -> &str {
+    text.trim_start_matches(|c: char| c.is_ascii_alphanumeric() || c == '-').strip_prefix('/').unwrap_or(text)
 }
 
 fn without_quotes(text: &str) -> &str {

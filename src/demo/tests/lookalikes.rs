@@ -156,10 +156,16 @@ fn a_scale_up_that_makes_no_machine_is_an_error() {
 fn of_two_drains_only_one_is_held_by_the_budget() {
     let (mut world, first) = working(Provider::Azure);
     let second = world.healthy('c', 0.0, 65.0, 235.0);
-    world.log(Log::Machine, 1700.0, 'E', "error when evicting pods/\"db-0\" -n \"shop\" (will retry after 5s)");
-    for (host, at, error) in
-        [(&first, 1701.0, "pod \"web-0\" is terminating"), (&second, 1702.0, "error when evicting pods/\"db-0\"")]
-    {
+    world.log(
+        Log::Machine,
+        1700.0,
+        'E',
+        "error when evicting pods/\"db-0\" -n \"shop\" (will retry after 5s): over its disruption budget",
+    );
+    for (host, at, error) in [
+        (&first, 1701.0, "error when waiting for pod \"web-0\" terminating"),
+        (&second, 1702.0, "error when evicting pods/\"db-0\""),
+    ] {
         world.scale(host.set.as_deref().unwrap(), 0, true);
         world.delete_pass(host, 600.0);
         world.log(Log::Machine, at, 'W', &format!("drain failed for machine \"{}\": {error}", host.name));

@@ -6,6 +6,7 @@ mod hosts;
 mod identities;
 mod leads;
 mod lookalikes;
+mod statuses;
 
 use super::*;
 use crate::bundle::Input;

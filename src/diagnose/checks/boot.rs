@@ -24,6 +24,9 @@ pub(super) fn stuck(context: &Context<'_>, subject: Subject<'_>) -> Vec<Verdict>
     if !surely_asked && let Some(verdict) = powered_off(subject, severity) {
         return vec![verdict];
     }
+    if !surely_asked && let Some(verdict) = ignition::distrusts_server(subject, severity) {
+        return vec![verdict];
+    }
     let Some(request) = request else { return never_asked(context, subject, severity) };
     match ignition::failing(subject, severity) {
         Some(verdict) => vec![verdict],

@@ -42,7 +42,7 @@ impl Coverage {
             servers: log_starts(history, Component::ConfigServer),
             server_pods: pod_names.filter(|name| name.starts_with(Component::ConfigServer.as_str())).count(),
             controller: log_starts(history, Component::MachineController).into_iter().min(),
-            has_approver_log: !log_starts(history, Component::Approver).is_empty(),
+            has_approver_log: history.has_log_of(Component::Approver),
             strangers: history.subjects().filter(is_stranger).map(|host| host.name().to_owned()).collect(),
         }
     }

@@ -7,13 +7,16 @@ use crate::diagnose::quote::quote;
 use crate::diagnose::situations::{Aside, Csr, Gap, Refusal};
 use crate::diagnose::verdict::Verdict;
 use crate::lifecycle::{Clue, CsrStory, STALLS_AFTER, Subject};
-use crate::model::{FactKind as F, Moment};
+use crate::model::{Component, Fact, FactKind as F, Moment};
 use crate::parse::objects::CsrKind;
+use crate::rules::Phrase;
 use crate::time::Span;
 use crate::vocab::{Cause, FindingKind as K, Milestone as M, Severity, State};
 
 /// The approver refuses a client CSR for good when it comes this long after its Machine.
 const APPROVAL_WINDOW: Span = Span::hours(2);
+/// And also when it comes this long before.
+const EARLIEST: Span = Span::seconds(10);
 
 /// The CSRs of one kind that came after the last approved one, and still wait.
 pub(super) struct PendingCsrs<'a> {
@@ -59,6 +62,7 @@ impl<'a> PendingCsrs<'a> {
             Some(Cause::Denied) => Refusal::Denied,
             Some(Cause::PendingLimit) => Refusal::TooManyPending,
             Some(Cause::TooLate) => Refusal::TooLate,
+            None if came_too_early(subject, newest) => Refusal::TooEarly,
             Some(Cause::NotLinked) => Refusal::NotLinked,
             Some(_) if oldest.guessed => Refusal::ProbablyRenamed { node },
             Some(_) if oldest.kind == CsrKind::Client => Refusal::UnknownName { node },
@@ -67,9 +71,21 @@ impl<'a> PendingCsrs<'a> {
             None if name_is_taken(subject, oldest) => Refusal::OwnNodeExists,
             None if !subject.identity.is_machine => Refusal::NoMachine,
             None => match &newest.refusal {
-                Some(refusal) => Refusal::Quoted(quote(subject, Clue::of(refusal))),
-                None => Refusal::Unexplained,
+                Some(refusal) => self.in_approvers_words(refusal),
+                None => Refusal::Unexplained { has_log: subject.history.has_log_of(Component::Approver) },
             },
+        }
+    }
+
+    fn in_approvers_words(&self, refusal: &Fact) -> Refusal {
+        let words = quote(self.subject, Clue::of(refusal));
+        let is_linked = self.subject.machine().is_some_and(|machine| machine.node.is_some());
+        if refusal.says.cause != Some(Cause::NotLinked) || !is_linked {
+            return Refusal::Quoted(words);
+        }
+        match self.subject.first(&[F::NodeLinked]).map(|link| link.time().since(refusal.time())) {
+            Some(early_by) if early_by < Span::ZERO => Refusal::Quoted(words),
+            early_by => Refusal::BeforeLink { words, early_by },
         }
     }
 
@@ -94,6 +110,7 @@ impl<'a> PendingCsrs<'a> {
             .cite(self.all.iter().rev().find_map(|csr| csr.refusal.as_ref()))
             .cite(self.all.iter().find_map(|csr| csr.denied).map(Moment::stated))
             .cite(limit)
+            .show(subject.first(&[F::NodeLinked]).filter(|_| oldest.kind == CsrKind::Serving))
     }
 }
 
@@ -112,6 +129,19 @@ fn name_is_taken(subject: Subject<'_>, csr: &CsrStory) -> bool {
     csr.kind == CsrKind::Client && subject.node().is_some() && subject.at(M::NodeRegistered) < Some(csr.created.time())
 }
 
+/// By the times in the approver's refusal, else by the objects'.
+fn came_too_early(subject: Subject<'_>, csr: &CsrStory) -> bool {
+    let message = csr.refusal.as_ref().map(|refusal| subject.history.texts.message(&refusal.entry)).unwrap_or_default();
+    if let (Some(filed), Some(opens)) =
+        (Phrase::CsrFiledAt.capture(&message), Phrase::ApprovalOpensAt.capture(&message))
+    {
+        // Both are written alike, with the year first.
+        return filed < opens;
+    }
+    let is_before_machine = subject.at(M::Created).is_some_and(|created| csr.created.time() + EARLIEST < created);
+    csr.kind == CsrKind::Client && csr.has_object && subject.machine().is_some() && is_before_machine
+}
+
 fn cause_of(subject: Subject<'_>, csr: &CsrStory) -> Option<Cause> {
     if csr.denied.is_some() {
         return Some(Cause::Denied);
@@ -121,7 +151,7 @@ fn cause_of(subject: Subject<'_>, csr: &CsrStory) -> Option<Cause> {
     }
     // Without Machines the approver refuses everything, and a person must approve.
     let has_no_machines = !subject.identity.is_machine && !subject.history.holdings.machines;
-    if has_no_machines || name_is_taken(subject, csr) {
+    if has_no_machines || name_is_taken(subject, csr) || came_too_early(subject, csr) {
         return None;
     }
     if csr.guessed {
@@ -133,7 +163,8 @@ fn cause_of(subject: Subject<'_>, csr: &CsrStory) -> Option<Cause> {
     if logged.is_some_and(|cause| cause != Cause::NotLinked) {
         return logged;
     }
-    let is_own = |name: &String| machine.addresses.iter().any(|own| own.eq_ignore_ascii_case(name));
+    let is_own =
+        |name: &String| machine.addresses.iter().any(|own| own.trim_end_matches('.').eq_ignore_ascii_case(name));
     let is_late = subject.at(M::Created).is_some_and(|created| csr.created.time().since(created) > APPROVAL_WINDOW);
     match csr.kind {
         CsrKind::Client if is_late => Some(Cause::TooLate),

@@ -1,8 +1,7 @@
 //! `drain-blocked`, `teardown-blocked`, and drains that queue behind each other.
 
-use std::collections::BTreeSet;
-
 use super::context::Context;
+use super::pods::pods_named_in;
 use crate::diagnose::quote::quote_message;
 use crate::diagnose::situations::{Deletion, Holdup, HookKind};
 use crate::diagnose::verdict::Verdict;
@@ -48,7 +47,7 @@ fn past_drain(subject: Subject<'_>, requested: Timestamp) -> Option<Timestamp> {
     if machine.is_some_and(|machine| !machine.pre_drain_hooks.is_empty()) {
         return None;
     }
-    let is_tearing_down = subject.last(&[F::DeleteError, F::Terminating]).is_some();
+    let is_tearing_down = subject.last(&[F::DeleteError, F::Terminating, F::PastDrain]).is_some();
     let never_had_pods = machine.is_some() && !subject.has_joined();
     (is_tearing_down || never_had_pods).then_some(requested)
 }
@@ -91,12 +90,18 @@ fn log_ends_at_hook(subject: Subject<'_>, kind: HookKind) -> bool {
 }
 
 fn drain(subject: Subject<'_>, severity: Severity, is_over: bool) -> Verdict {
-    let refusal = subject.facts(DRAIN_FAILURES).rfind(|failure| failure.cause() == Some(Cause::DisruptionBudget));
     let last_failure = subject.facts(DRAIN_FAILURES).next_back();
+    // A budget that has since given way is not what holds the drain up now.
+    let is_current = |refusal: &Clue<'_>| {
+        is_over || last_failure.is_some_and(|last| last.time().since(refusal.time()) <= LONG_DRAIN)
+    };
+    let refusal = subject.facts(DRAIN_FAILURES).rfind(|failure| failure.cause() == Some(Cause::DisruptionBudget));
+    let refusal = refusal.filter(is_current);
     let pods = blocking_pods(subject);
+    let awaits_pods = |failure: Clue<'_>| Phrase::PodLingers.is_in(&subject.history.texts.message(&failure.entry));
     let holdup = match last_failure {
         _ if refusal.is_some() => Holdup::Budget { pods },
-        Some(_) if !pods.is_empty() => Holdup::Terminating { pods },
+        Some(failure) if !pods.is_empty() && awaits_pods(failure) => Holdup::Terminating { pods },
         Some(failure) => Holdup::Quoted(quote_message(subject, failure)),
         None => Holdup::Unexplained,
     };
@@ -110,31 +115,9 @@ fn drain(subject: Subject<'_>, severity: Severity, is_over: bool) -> Verdict {
         .cite(last_failure)
 }
 
-/// As `namespace/name`, or by name alone where no line gives the namespace.
 fn blocking_pods(subject: Subject<'_>) -> Vec<String> {
-    let mut pods = BTreeSet::new();
-    for failure in subject.facts(DRAIN_FAILURES).rev().take(RECENT_FAILURES) {
-        pods.extend(pods_in(&subject.history.texts.message(&failure.entry)));
-    }
-    let has_namespace_elsewhere =
-        |name: &String| pods.iter().any(|pod| pod.split_once('/').is_some_and(|(_, own)| own == name));
-    pods.iter().filter(|pod| !has_namespace_elsewhere(pod)).cloned().collect()
-}
-
-/// `pods/"db-0" -n "shop"` as `shop/db-0`.
-fn pods_in(message: &str) -> Vec<String> {
-    fn quoted(text: &str) -> Option<(&str, &str)> {
-        text.strip_prefix('"')?.split_once('"')
-    }
-    let message = message.replace('\\', "");
-    let mut pods = Vec::new();
-    for word in Phrase::BeforePodName.words() {
-        for (name, rest) in message.split(word).skip(1).filter_map(quoted) {
-            let namespace = Phrase::BeforePodNamespace.words().find_map(|word| quoted(rest.strip_prefix(word)?));
-            pods.push(namespace.map_or(name.to_owned(), |(namespace, _)| format!("{namespace}/{name}")));
-        }
-    }
-    pods
+    let recent = subject.facts(DRAIN_FAILURES).rev().take(RECENT_FAILURES);
+    pods_named_in(recent.map(|failure| subject.history.texts.message(&failure.entry)))
 }
 
 fn teardown(subject: Subject<'_>, severity: Severity) -> Option<Verdict> {

@@ -1,6 +1,6 @@
 //! `ignition-failed`: the host asks for its config, and does not get it or cannot use it.
 
-use super::stall::wait_since;
+use super::stall::{wait_from, wait_since};
 use crate::diagnose::quote::quote;
 use crate::diagnose::situations::{HostStep, Ignition, IgnitionFault};
 use crate::diagnose::verdict::Verdict;
@@ -8,7 +8,7 @@ use crate::lifecycle::{Clue, Subject};
 use crate::model::FactKind as F;
 use crate::rules::Phrase;
 use crate::time::{Period, Span, Timestamp};
-use crate::vocab::{FindingKind as K, Milestone as M, Severity};
+use crate::vocab::{Cause, FindingKind as K, Milestone as M, Severity};
 
 /// What a host logs once it has its config.
 pub(super) const PROGRESS: &[F] =
@@ -112,6 +112,30 @@ pub(super) fn failing(subject: Subject<'_>, severity: Severity) -> Option<Verdic
         .doubt_unless(!attempts.requests.is_empty())
         .cite_ends(&attempts.requests)
         .cite(server_error)
+        .cite(host_error);
+    Some(verdict)
+}
+
+/// The host reaches the server and hangs up, so no request is ever logged.
+pub(super) fn distrusts_server(subject: Subject<'_>, severity: Severity) -> Option<Verdict> {
+    let mut rejections: Vec<Clue<'_>> = subject.facts(&[F::IgnitionRejected]).collect();
+    if rejections.is_empty() {
+        rejections.extend(subject.possible_facts(&[F::IgnitionRejected]));
+    }
+    let (first, last) = (*rejections.first()?, *rejections.last()?);
+    // A scanner does the same now and then. Ignition never stops trying.
+    let keeps_trying = rejections.len() >= MANY_REQUESTS && subject.waited_until().since(last.time()) < STOPPED_ASKING;
+    if subject.last(PROGRESS).is_some() || (last.is_guess && !keeps_trying) {
+        return None;
+    }
+    let host_error = subject.last(&[F::HostIgnitionError]);
+    let fault = IgnitionFault::Distrusts { error: quote(subject, host_error.unwrap_or(last)) };
+    let verdict = Verdict::new(K::IgnitionFailed, severity, Ignition::Fails { fault })
+        .about(subject)
+        .cause(Cause::Certificates)
+        .stage(M::IgnitionRequested)
+        .during(wait_from(subject, first.time()))
+        .cite_ends(&rejections)
         .cite(host_error);
     Some(verdict)
 }

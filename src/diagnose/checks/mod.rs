@@ -18,6 +18,7 @@ mod instance;
 mod joining;
 mod lookups;
 mod node;
+mod pods;
 mod remediation;
 mod slow;
 mod stall;

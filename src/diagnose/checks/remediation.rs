@@ -55,7 +55,7 @@ fn of_set(context: &Context<'_>, set: Option<&str>, machines: &[Subject<'_>]) ->
     let has_cooled_off = successors.is_empty() && context.history.now.since(period.until) > COOLED_OFF;
     let has_stopped = has_cooled_off || successors.iter().any(|successor| successor.has_joined());
 
-    let reason = last.subject.last(&[F::Unhealthy]);
+    let reason = last.subject.facts(&[F::Unhealthy]).rfind(|reason| !reason.detail().is_empty());
     let situation = RemediationLoop {
         victims: victims.len(),
         machine_set: set.map(str::to_owned),

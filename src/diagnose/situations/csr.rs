@@ -3,7 +3,8 @@
 use super::account::{Account, Aside, Teller};
 use crate::model::{Component, Owner};
 use crate::parse::objects::CsrKind;
-use crate::text::{count, list_some, shell_quote};
+use crate::text::{count, for_count, list_some, shell_quote};
+use crate::time::Span;
 
 const NAMES_SHOWN: usize = 3;
 
@@ -31,6 +32,12 @@ pub(crate) enum Refusal {
     Denied,
     TooManyPending,
     TooLate,
+    TooEarly,
+    /// The approver gave up just before the link that it waited for was made.
+    BeforeLink {
+        words: String,
+        early_by: Option<Span>,
+    },
     NotLinked,
     /// No Machine has the name, and only this one is waiting.
     ProbablyRenamed {
@@ -46,7 +53,9 @@ pub(crate) enum Refusal {
     OwnNodeExists,
     NoMachine,
     Quoted(String),
-    Unexplained,
+    Unexplained {
+        has_log: bool,
+    },
 }
 
 impl Csr {
@@ -65,7 +74,9 @@ impl Csr {
                     Refusal::Denied => account.step(
                         "Find out who denied it from the API audit log, then restart the kubelet so that it asks again",
                     ),
-                    Refusal::TooManyPending => account.step("Delete the stale pending CSRs that `oc get csr` lists"),
+                    Refusal::TooManyPending => account
+                        .step("Approve or delete the pending CSRs of the last hour, which are all that it counts: oc get csr")
+                        .step("Find the host that keeps filing them, or they will pile up again"),
                     _ => account
                         .step(format!("If the host is yours: oc adm certificate approve {}", shell_quote(&newest.0)))
                         .step(teller.read_log(Component::Approver)),
@@ -78,8 +89,9 @@ impl Csr {
             }
             Self::Surplus { nodes, approved, extras, are_all_serving } => {
                 let summary = format!(
-                    "{} have {approved} approved CSRs, {} more than joining and renewals explain ({}).",
+                    "{} {} {approved} approved CSRs, {} more than joining and renewals explain ({}).",
                     count(*nodes, "Node"),
+                    for_count(*nodes, "has", "have"),
                     extras.len(),
                     list_some(extras, NAMES_SHOWN)
                 );
@@ -101,7 +113,8 @@ impl Refusal {
     fn owner(&self) -> Owner {
         match self {
             Self::TooLate => Owner::Host,
-            Self::NotLinked | Self::ForeignAltName | Self::Quoted(_) | Self::Unexplained => Owner::MachineApi,
+            Self::NotLinked | Self::ForeignAltName | Self::Quoted(_) => Owner::MachineApi,
+            Self::BeforeLink { .. } | Self::Unexplained { .. } => Owner::MachineApi,
             _ => Owner::Administrator,
         }
     }
@@ -128,7 +141,19 @@ impl Refusal {
                 .to_owned(),
             Self::NoMachine => "The host has no Machine, so a person must approve it.".to_owned(),
             Self::Quoted(words) => format!("The approver says: \"{words}\"."),
-            Self::Unexplained => "The approver's log gives no reason.".to_owned(),
+            Self::TooEarly => "It was filed before its Machine was made, so the approver refuses it. \
+                               A kubelet that is still running files another within 15 minutes."
+                .to_owned(),
+            Self::BeforeLink { words, early_by } => {
+                let gap = early_by.map(|gap| format!("{gap} ")).unwrap_or_default();
+                format!(
+                    "The approver said \"{words}\" {gap}before the Machine was linked to its Node, and has not tried since."
+                )
+            }
+            Self::Unexplained { has_log: true } => "The approver's log gives no reason.".to_owned(),
+            Self::Unexplained { has_log: false } => {
+                "The approver's log, which would say why, is not in these files.".to_owned()
+            }
         }
     }
 }

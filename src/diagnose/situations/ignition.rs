@@ -13,6 +13,7 @@ pub(crate) enum Ignition {
 #[derive(PartialEq)]
 pub(crate) enum IgnitionFault {
     Unreachable { error: String },
+    Distrusts { error: String },
     ServerFails { error: String },
     HostFails { error: String },
     KeepsAsking { requests: usize },
@@ -46,6 +47,13 @@ impl IgnitionFault {
                 format!("The host has tried for {duration} and cannot reach the Machine Config Server: \"{error}\"."),
             )
             .step("Check that api-int resolves, and that port 22623 is open from the host's subnet"),
+            Self::Distrusts { error } => Account::new(
+                Owner::MachineConfig,
+                format!(
+                    "For {duration} the host has reached the Machine Config Server and rejected its certificate: \"{error}\"."
+                ),
+            )
+            .step("Compare the CA in the host's user data with the one that signed the server's certificate, and check the host's clock"),
             Self::ServerFails { error } => Account::new(
                 Owner::MachineConfig,
                 format!("The Machine Config Server has not been able to answer the host for {duration}: \"{error}\"."),

@@ -4,7 +4,7 @@ use super::account::{Account, Reason, Teller};
 use super::boot::{Boot, Silence};
 use super::controller::{Downtime, Involvement};
 use super::counts::Counts;
-use super::csr::Csr;
+use super::csr::{Csr, Refusal};
 use super::deletion::Deletion;
 use super::gap::Gap;
 use super::host::HostFailed;
@@ -86,11 +86,14 @@ impl Situation {
         matches!(self, Self::Downtime(downtime) if downtime.role.0 == Involvement::Blamed)
     }
 
-    /// It quotes the host's own log, which knows better than any controller.
-    pub(crate) fn quotes_host(&self) -> bool {
+    /// It quotes whoever knows best, and so needs no lead.
+    pub(crate) fn quotes_witness(&self) -> bool {
         match self {
             Self::Boot(Boot::Silent { silence, .. }) => matches!(silence, Silence::Fails(_)),
             Self::NotReady(not_ready) => not_ready.fault.is_some(),
+            Self::Csr(Csr::Pending { refusal, .. }) => {
+                matches!(refusal, Refusal::Quoted(_) | Refusal::BeforeLink { .. })
+            }
             Self::Ignition(_) | Self::HostFailed(_) => true,
             _ => false,
         }

@@ -46,8 +46,7 @@ impl Teller<'_> {
 
     /// Points into these files if they hold the component's log, and else says how to get it.
     pub(super) fn read_log(&self, component: Component) -> String {
-        let mut logs = self.history.files.logs().filter(|(_, log)| log.component == Some(component));
-        if logs.any(|(file, _)| self.history.dating.period(file).is_some()) {
+        if self.history.has_log_of(component) {
             let command = self.timeline(&format!("--source {}", component.source()));
             format!("Read the log of {component} in these files: {command}")
         } else {

@@ -3,9 +3,9 @@
 use super::addresses::addresses;
 use super::composer::Composer;
 use super::kind::group_of;
+use super::machine_status::{self, last_updated};
 use crate::model::{FactKind, Statement};
 use crate::parse::document::Value;
-use crate::rules::Phrase;
 use crate::text::{count, one_line};
 use crate::vocab::vocabulary;
 
@@ -88,11 +88,6 @@ fn is_cluster_api(object: &Value<'_>) -> bool {
     group_of(object) == Some("cluster.x-k8s.io")
 }
 
-/// The time for a status that states none of its own.
-fn last_updated<'v, 'a>(object: &'v Value<'a>) -> &'v Value<'a> {
-    object.any(&["status.lastUpdated", "metadata.creationTimestamp"])
-}
-
 fn label<'v, 'a>(object: &'v Value<'a>, key: &str) -> &'v Value<'a> {
     object.at("metadata.labels").get(key)
 }
@@ -103,11 +98,7 @@ pub(super) fn machine(name: &str, object: &Value<'_>, composer: &mut Composer<'_
     let state = instance_state(object);
 
     compose_creation_and_deletion(name, object, composer);
-    if phase == Some(MachinePhase::Failed) {
-        compose_failure(name, object, composer);
-    }
-    compose_conditions(name, status.get("conditions"), composer);
-    compose_conditions(name, status.at("providerStatus.conditions"), composer);
+    machine_status::compose(name, object, composer);
     compose_instance_trouble(name, object, state, composer);
 
     Machine {
@@ -135,47 +126,6 @@ fn compose_creation_and_deletion(name: &str, object: &Value<'_>, composer: &mut 
     let deleted = object.at("metadata.deletionTimestamp");
     if let Some(entry) = composer.at(deleted, &format!("Machine {name} marked for deletion")) {
         entry.says(Statement::new(FactKind::DeletionStamped).machine(name));
-    }
-}
-
-fn compose_failure(name: &str, object: &Value<'_>, composer: &mut Composer<'_>) {
-    let status = object.get("status");
-    let error = status.any(&["errorMessage", "failureMessage", "deprecated.v1beta1.failureMessage"]).text();
-    let message = format!("Machine {name} is in phase Failed: {}", error.unwrap_or("no message"));
-    if let Some(entry) = composer.at(last_updated(object), &message) {
-        entry.warn_if(true);
-        entry.says(Statement::new(FactKind::MachineFailed).machine(name).detail(error));
-    }
-}
-
-fn compose_conditions(name: &str, conditions: &Value<'_>, composer: &mut Composer<'_>) {
-    let subject = format!("Machine {name}");
-    for condition in conditions.items() {
-        let Some(entry) = composer.condition(&subject, condition) else { continue };
-        if let Some(kind) = condition_meaning(condition) {
-            entry.says(Statement::new(kind).machine(name).detail(condition.get("message").text()));
-        }
-    }
-}
-
-fn condition_meaning(condition: &Value<'_>) -> Option<FactKind> {
-    // The reason comes first: old providers report a failure as a true condition.
-    match condition.get("reason").str() {
-        "ErrorCheckingProvider" => return Some(FactKind::LookupError),
-        "InstanceMissing" => return Some(FactKind::InstanceAbsent),
-        "MachineCreationFailed" => return Some(FactKind::CreateError),
-        _ => {}
-    }
-    let holds = condition.get("status").is_true();
-    let message = condition.get("message").str();
-    match condition.get("type").str() {
-        "MachineCreation" | "MachineCreated" if !holds => Some(FactKind::CreateError),
-        "MachineCreation" | "MachineCreated" | "InfrastructureReady" | "InstanceExists" if holds => {
-            Some(FactKind::ProviderCreated)
-        }
-        "Drained" | "DrainingSucceeded" if holds => Some(FactKind::Drained),
-        "DrainingSucceeded" | "Deleting" if Phrase::DrainUnfinished.begins(message) => Some(FactKind::DrainError),
-        _ => None,
     }
 }
 
@@ -251,6 +201,7 @@ pub(super) fn set(name: &str, object: &Value<'_>, composer: &mut Composer<'_>) -
         None => format!("MachineSet {name} created"),
     };
     composer.at(object.at("metadata.creationTimestamp"), &message);
+    machine_status::compose_of_set(name, object, composer);
     MachineSet { is_cluster_api: is_cluster_api(object), replicas }
 }
 

@@ -7,6 +7,7 @@ mod csr;
 pub(crate) mod event;
 mod kind;
 mod machine;
+mod machine_status;
 mod node;
 mod object;
 mod pod;
