@@ -103,7 +103,7 @@ fn every_way_out_restores_the_terminal() {
 fn notes_survive_a_crash_and_a_repacking_and_can_be_written_out() {
     let scratch = Scratch::with_demo("aws");
     let mut terminal = Terminal::start(&scratch, WITH_PID);
-    terminal.shows("", "Machine created").shows("\rAlook here\rM", "✎ look here");
+    terminal.shows("", "Instance requested").shows("\rAlook here\rM", "✎ look here");
     signal(&scratch, "KILL");
     scratch.write("moved.zip", crate::forms::zip(&scratch.files("aws")));
     let mut terminal = Terminal::start(&scratch, r#"cat moved.zip | "$0" -"#);
