@@ -263,6 +263,18 @@ vocabulary! {
         InstallFailed = "install-failed",
         /// Errors that no other finding accounts for.
         UnexplainedError = "unexplained-error",
+        /// Clients on several hosts could not reach the API server or etcd.
+        ControlPlaneUnavailable = "control-plane-unavailable",
+        /// A MachineConfig rollout cannot go on, on a Node or in a pool.
+        UpdateStuck = "update-stuck",
+        /// An upgrade or a rollout has not ended.
+        UpdateUnderWay = "update-under-way",
+        /// A reboot that no update asked for.
+        UnexpectedReboot = "unexpected-reboot",
+        /// The cloud took a spot instance back.
+        InstanceInterrupted = "instance-interrupted",
+        /// ClusterOperators are degraded or unavailable.
+        OperatorDegraded = "operator-degraded",
     }
 }
 
@@ -321,5 +333,27 @@ vocabulary! {
         Certificates = "certificates",
         /// The Node is short of memory, disk or process ids.
         Pressure = "pressure",
+        /// etcd did not answer, or was being changed.
+        Etcd = "etcd",
+        /// The API server on the bootstrap host was leaving.
+        BootstrapHandover = "bootstrap-handover",
+        /// An API server was restarting for a new revision.
+        Rollout = "rollout",
+        /// A file on the host differs from its MachineConfig.
+        Drift = "drift",
+        /// A rendered MachineConfig does not exist.
+        MissingConfig = "missing-config",
+        /// The new operating system could not be applied.
+        OsUpdate = "os-update",
+        /// The change cannot be made to a running host.
+        Unreconcilable = "unreconcilable",
+        /// The Node has not come back from its reboot.
+        NotBack = "not-back",
+        /// Other Nodes use up the number that may be unavailable.
+        MaxUnavailable = "max-unavailable",
+        /// The MachineConfigs of a pool cannot be merged.
+        Render = "render",
+        /// The pool is paused.
+        Paused = "paused",
     }
 }

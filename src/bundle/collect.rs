@@ -16,7 +16,6 @@ use super::origin::Origin;
 use super::spool::{Refusal, Spool};
 use crate::error::Error;
 use crate::model::Problem;
-use crate::vocab::Source;
 
 /// Real bundles stay far below this, and the walk takes a stack frame for each level.
 const DEEPEST_FOLDER: usize = 128;
@@ -94,7 +93,7 @@ impl Collector<'_> {
         let parts = own_parts(path);
         if metadata.is_dir() {
             fs::read_dir(path).map_err(cannot_open)?;
-            if layout::worth_entering(&borrowed(&parts), true) {
+            if layout::worth_entering(&borrowed(&parts)) {
                 return self.folder(path, &parts);
             }
             // The user chose this folder, so its own name must not rule it out.
@@ -138,8 +137,7 @@ impl Collector<'_> {
             return Err(refused(&parts[..1], limits.exceeded(Limit::Files)));
         }
         let Placement::Read { role, top } = layout::place(&borrowed(parts)) else { return Ok(None) };
-        let is_other_pod = matches!(&role, Role::Container(log) if log.source == Source::Pod);
-        if is_other_pod && !self.other_pods {
+        if role.is_only_for_browsing() && !self.other_pods {
             self.passed_over.store(true, Ordering::Relaxed);
             return Ok(None);
         }
@@ -175,9 +173,6 @@ impl Collector<'_> {
             if self.enters(&parts) {
                 return self.folder(&path, &parts);
             }
-            if !self.other_pods && path.ends_with("pods") {
-                self.passed_over.store(true, Ordering::Relaxed);
-            }
             return Ok(Collected::default());
         }
         if kind.is_symlink() && path.is_dir() && self.enters(&parts) {
@@ -193,7 +188,7 @@ impl Collector<'_> {
     }
 
     fn enters(&self, folder: &[String]) -> bool {
-        layout::worth_entering(&borrowed(folder), self.other_pods)
+        layout::worth_entering(&borrowed(folder))
     }
 
     /// Keeps a file, or opens it if it is an archive. `depth` counts the archives around it.

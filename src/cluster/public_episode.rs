@@ -12,7 +12,8 @@ use crate::time::Timestamp;
 pub struct Episode {
     /// What it is about.
     pub kind: EpisodeKind,
-    /// Which part of the cluster it happened to, such as a controller. A machine's episodes have none.
+    /// Which part of the cluster it happened to, such as a controller or a pool. For a machine: an update's
+    /// config, or a boot's id.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub name: Option<String>,
     /// When it began.
@@ -27,6 +28,9 @@ pub struct Episode {
     pub line: u32,
     /// The steps that the files show, in order of time.
     pub steps: Vec<EpisodeStep>,
+    /// Why a machine was made or removed, where the files say so.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub reason: Option<String>,
 }
 
 /// One step of an episode.
@@ -51,7 +55,7 @@ pub(super) fn publish(episodes: &[episodes::Episode], files: &Files) -> Vec<Epis
         for step in &episode.steps {
             let entry = step.moment.entry;
             let file = files.name(entry.file()).to_owned();
-            steps.push(EpisodeStep { step: step.name.to_owned(), time: entry.time(), file, line: entry.line() });
+            steps.push(EpisodeStep { step: step.name.to_owned(), time: step.moment.time(), file, line: entry.line() });
         }
         public.push(Episode {
             kind: episode.kind,
@@ -62,6 +66,7 @@ pub(super) fn publish(episodes: &[episodes::Episode], files: &Files) -> Vec<Epis
             file: files.name(episode.start.entry.file()).to_owned(),
             line: episode.start.entry.line(),
             steps,
+            reason: episode.motive.as_ref().map(ToString::to_string),
         });
     }
     public.sort_by_key(|episode| episode.from);

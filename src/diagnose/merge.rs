@@ -1,13 +1,14 @@
 //! Deciding which verdicts are told, and which of them share a finding.
 
 use std::cmp::Reverse;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use rustc_hash::FxHashMap;
 
 use super::chain::Chains;
 use super::verdict::{Verdict, VerdictId, Verdicts};
 use crate::model::Component;
+use crate::time::Period;
 use crate::vocab::{Cause, FindingKind as K, Milestone as M, Severity};
 
 /// The verdicts that become one finding.
@@ -29,7 +30,7 @@ pub(super) fn merge(verdicts: &Verdicts, chains: &Chains) -> Merged {
     let repeats = find_repeats(verdicts, &told);
     told.retain(|id| !repeats.contains_key(id));
 
-    let groups = group(verdicts, told);
+    let groups = in_order_of_incidents(verdicts, chains, group(verdicts, told));
     let mut group_of = FxHashMap::default();
     for (position, group) in groups.iter().enumerate() {
         group_of.extend(group.members.iter().map(|&member| (member, position)));
@@ -55,18 +56,72 @@ fn group(verdicts: &Verdicts, told: Vec<VerdictId>) -> Vec<Group> {
     groups
 }
 
+/// Within one severity, a cause comes before its effects, and they follow it at once.
+fn in_order_of_incidents(verdicts: &Verdicts, chains: &Chains, groups: Vec<Group>) -> Vec<Group> {
+    let mut position_of: FxHashMap<VerdictId, usize> = FxHashMap::default();
+    for (position, group) in groups.iter().enumerate() {
+        position_of.extend(group.members.iter().map(|&member| (member, position)));
+    }
+    let mut links = Links { causes: vec![BTreeSet::new(); groups.len()], effects: vec![BTreeSet::new(); groups.len()] };
+    for (&member, &effect) in &position_of {
+        for link in
+            chains.causes_of(member).iter().filter(|link| verdicts[link.cause].severity == verdicts[member].severity)
+        {
+            if let Some(&cause) = position_of.get(&link.cause) {
+                links.causes[effect].insert(cause);
+                links.effects[cause].insert(effect);
+            }
+        }
+    }
+    let (mut order, mut seen) = (Vec::new(), vec![false; groups.len()]);
+    for position in 0..groups.len() {
+        links.place_incident(position, &mut seen, &mut order);
+    }
+    let mut groups: Vec<Option<Group>> = groups.into_iter().map(Some).collect();
+    order.into_iter().filter_map(|position| groups[position].take()).collect()
+}
+
+/// Between groups, by their positions.
+struct Links {
+    causes: Vec<BTreeSet<usize>>,
+    effects: Vec<BTreeSet<usize>>,
+}
+
+impl Links {
+    fn place_incident(&self, group: usize, seen: &mut [bool], order: &mut Vec<usize>) {
+        let mut next = order.len();
+        self.place_after_causes(group, seen, order);
+        while let Some(&placed) = order.get(next) {
+            for &effect in &self.effects[placed] {
+                self.place_after_causes(effect, seen, order);
+            }
+            next += 1;
+        }
+    }
+
+    fn place_after_causes(&self, group: usize, seen: &mut [bool], order: &mut Vec<usize>) {
+        if std::mem::replace(&mut seen[group], true) {
+            return;
+        }
+        for &cause in &self.causes[group] {
+            self.place_after_causes(cause, seen, order);
+        }
+        order.push(group);
+    }
+}
+
 /// Verdicts with one key share a finding. Findings are listed in the order of their keys.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
 struct Key {
     severity: Reverse<Severity>,
-    /// Slowness is what the user noticed, so it leads the outage that explains it.
-    is_slowness: Reverse<bool>,
     /// Of a machine's errors, the one that says most comes first.
     precedence: Option<Precedence>,
     kind: K,
     stage: Option<M>,
     cause: Option<Cause>,
     is_certain: Reverse<bool>,
+    /// For a verdict that shares its finding with no other.
+    incident: Option<Period>,
 }
 
 impl Key {
@@ -74,12 +129,12 @@ impl Key {
         let severity = verdict.severity;
         Self {
             severity: Reverse(severity),
-            is_slowness: Reverse(verdict.kind == K::SlowStage && severity < Severity::Error),
             precedence: (severity == Severity::Error).then(|| Precedence::of(verdict)),
             kind: verdict.kind,
             stage: verdict.stage,
             cause: verdict.cause,
             is_certain: Reverse(verdict.is_certain()),
+            incident: verdict.situation.stands_alone().then(|| verdict.period()).flatten(),
         }
     }
 }
@@ -91,6 +146,7 @@ enum Precedence {
     BeforeNode,
     NotLinked,
     NotReady,
+    UpdateStuck,
     BlamedController,
     ServingCsr,
     Deletion,
@@ -109,6 +165,7 @@ impl Precedence {
             K::InstanceVanished => Self::Vanished,
             K::NodeNotLinked => Self::NotLinked,
             K::NodeNotReady => Self::NotReady,
+            K::UpdateStuck => Self::UpdateStuck,
             K::CsrNotApproved if verdict.stage == Some(M::ServingCsrApproved) => Self::ServingCsr,
             K::DrainBlocked | K::TeardownBlocked => Self::Deletion,
             K::InstanceDuplicated => Self::Duplicated,

@@ -7,6 +7,7 @@
 //! not certain; and what the files cannot show is never called absent.
 
 mod chain;
+mod chain_table;
 mod checked;
 mod checks;
 mod complaints;

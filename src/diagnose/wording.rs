@@ -2,14 +2,15 @@
 
 use rustc_hash::FxHashMap;
 
-use super::chain::{Chains, Telling};
+use super::chain::{CauseLink, Chains};
+use super::chain_table::Telling;
 use super::finding::{Finding, Part, names_of, quote_evidence, row_holding, worst_of};
 use super::merge::{Group, Merged};
 use super::remarks::Remarks;
 use super::situations::{Account, Reason, Remark, Teller};
 use super::verdict::{VerdictId, Verdicts};
 use crate::lifecycle::History;
-use crate::text::one_line;
+use crate::text::{count, one_line};
 use crate::time::Span;
 
 /// Of unlike verdicts that are not each about one machine, this many are spelled out.
@@ -89,7 +90,10 @@ impl Writer<'_> {
             return Some(worst_of(self.history, machines, worst_part));
         }
         let summaries: Vec<&str> = parts.iter().take(MOST_SUMMARIES).map(|part| &*part.summary).collect();
-        Some(summaries.join(" "))
+        match parts.len() - summaries.len() {
+            0 => Some(summaries.join(" ")),
+            more => Some(format!("{} The like happened {} more.", summaries.join(" "), count(more, "time"))),
+        }
     }
 
     fn say_the_same(&self, a: VerdictId, b: VerdictId) -> bool {
@@ -97,7 +101,10 @@ impl Writer<'_> {
         let (causes_of_a, causes_of_b) = (self.quoted_causes(a), self.quoted_causes(b));
         situation(a) == situation(b)
             && self.remarks.of(a) == self.remarks.of(b)
-            && causes_of_a.into_iter().map(situation).eq(causes_of_b.into_iter().map(situation))
+            && causes_of_a
+                .iter()
+                .map(|link| situation(link.cause))
+                .eq(causes_of_b.iter().map(|link| situation(link.cause)))
     }
 
     fn part(&self, id: VerdictId) -> Part {
@@ -105,8 +112,8 @@ impl Writer<'_> {
         let account = self.own_account(id);
         let mut evidence = verdict.evidence().to_vec();
         evidence.extend(self.remarks.of(id).iter().filter_map(Remark::entry));
-        for cause in self.quoted_causes(id) {
-            evidence.extend(self.verdicts[cause].evidence());
+        for link in self.quoted_causes(id) {
+            evidence.extend(self.verdicts[link.cause].evidence());
         }
         let groups = self.chains.causes_of(id).iter().filter_map(|link| self.merged.group_of.get(&link.cause));
         let period = verdict.period();
@@ -123,15 +130,27 @@ impl Writer<'_> {
         }
     }
 
-    fn quoted_causes(&self, id: VerdictId) -> Vec<VerdictId> {
-        let mut causes: Vec<VerdictId> = Vec::new();
-        for link in self.chains.causes_of(id).iter().filter(|link| link.telling == Telling::QuotesCause) {
+    fn quoted_causes(&self, id: VerdictId) -> Vec<CauseLink> {
+        let mut causes: Vec<CauseLink> = Vec::new();
+        let is_quoted = |link: &&CauseLink| matches!(link.telling, Telling::QuotesCause | Telling::QuotesCoincidence);
+        for &link in self.chains.causes_of(id).iter().filter(is_quoted) {
             let situation = &self.verdicts[link.cause].situation;
-            if !causes.iter().any(|&other| self.verdicts[other].situation == *situation) {
-                causes.push(link.cause);
+            if !causes.iter().any(|other| self.verdicts[other.cause].situation == *situation) {
+                causes.push(link);
             }
         }
         causes
+    }
+
+    /// The root of a chain gives its owner and its next step to every link.
+    fn reason(&self, link: CauseLink) -> Option<Reason> {
+        let mut reason = self.verdicts[link.cause].situation.as_reason()?;
+        reason.is_by_timing = link.telling == Telling::QuotesCoincidence;
+        let mut deeper = self.quoted_causes(link.cause).into_iter().filter(|link| link.telling == Telling::QuotesCause);
+        if let Some(root) = deeper.find_map(|link| self.reason(link)) {
+            (reason.owner, reason.step) = (root.owner, root.step);
+        }
+        Some(reason)
     }
 
     fn own_account(&self, id: VerdictId) -> Account {
@@ -140,11 +159,13 @@ impl Writer<'_> {
 
     fn account(&self, id: VerdictId, duration: &str) -> Account {
         let verdict = &self.verdicts[id];
-        let reasons: Vec<Reason> =
-            self.quoted_causes(id).into_iter().filter_map(|cause| self.verdicts[cause].situation.as_reason()).collect();
+        let reasons: Vec<Reason> = self.quoted_causes(id).into_iter().filter_map(|link| self.reason(link)).collect();
         let subject = verdict.machines.first().map(|&machine| self.history.subject(machine));
         let teller = Teller { history: self.history, subject, cause: verdict.cause, duration, reasons: &reasons };
         let mut account = verdict.situation.tell(&teller);
+        if let Some(root) = teller.root() {
+            account.owner = root.owner;
+        }
         for remark in self.remarks.of(id) {
             account = remark.add_to(account);
         }

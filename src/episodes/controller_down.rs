@@ -1,14 +1,14 @@
 //! `controller-down`: from a controller's death until it works again, and who waited on it.
 
 use super::drawing::{Drawing, Look, Phase};
-use super::episode::{Episode, EpisodeKind, Step, Wait};
+use super::episode::{Episode, EpisodeKind, Step, Wait, WaitGround};
 use crate::lifecycle::{Clue, CsrStory, History, Subject};
 use crate::model::{Component, Duty, Fact, FactKind as F, Moment};
 use crate::time::{Period, Span, Timestamp};
 use crate::vocab::{Cause, Milestone as M, Source};
 
 pub(crate) const CONTROLLER_DOWN: EpisodeKind = EpisodeKind("controller-down");
-const DOWN: Phase = Phase { name: "down", look: Look::Crossed };
+pub(super) const DOWN: Phase = Phase { name: "down", look: Look::Crossed };
 
 /// A shorter wait for a lease goes unnoticed.
 const NOTICEABLE: Span = Span::seconds(20);
@@ -17,7 +17,7 @@ const DYING: Span = Span::seconds(1);
 /// One death leaves several traces. Most telling first.
 const CAUSES: [Cause; 3] = [Cause::Oom, Cause::LeaseLost, Cause::Crash];
 
-pub(super) fn recognise(history: &History) -> Vec<Episode> {
+pub(super) fn recognise(history: &History, _: &[Episode]) -> Vec<Episode> {
     let mut episodes = Vec::new();
     for &component in Component::ALL.iter().filter(|component| !component.duties().is_empty()) {
         let facts: Vec<&Fact> = history.facts.iter().filter(|fact| fact.component == Some(component)).collect();
@@ -45,7 +45,7 @@ fn find_return(facts: &[&Fact]) -> Option<usize> {
             && (fact.time() > dead_by || fact.kind() == F::LeaseAcquired)
     };
     // A restarted controller fills its caches long before it holds the lease.
-    let is_at_work = |fact: &&Fact| is_alive(fact) && !matches!(fact.kind(), F::Identity | F::NodeSeen);
+    let is_at_work = |fact: &&Fact| is_alive(fact) && !matches!(fact.kind(), F::Identity | F::NodeSeen | F::ApiError);
     facts.iter().position(is_at_work).or_else(|| find_lasting_start(facts)).or_else(|| facts.iter().position(is_alive))
 }
 
@@ -68,9 +68,11 @@ fn outage(history: &History, component: Component, death: &Fact, down: &[&Fact],
     steps.extend(back.map(|back| Step { name: "resumed", moment: Moment::stated(back.entry) }));
     let mut waits = Vec::new();
     for subject in history.subjects().filter(|subject| subject.identity.is_machine) {
-        if let Some(lasted) = component.duties().iter().filter_map(|&duty| outage.wait_for(duty, subject)).max() {
-            waits.push(Wait { machine: subject.id, lasted });
-        }
+        let wait = |&duty: &Duty| {
+            let ground = WaitGround::Stopped(component);
+            Some(Wait { machine: subject.id, lasted: outage.wait_for(duty, subject)?, stage: duty.ends_at(), ground })
+        };
+        waits.extend(component.duties().iter().filter_map(wait).max_by_key(|wait| wait.lasted));
     }
     let mut drawing = Drawing::default();
     if !waits.is_empty() {

@@ -11,6 +11,9 @@ vocabulary! {
         Dark = "dark",
         Solid = "solid",
         Dashed = "dashed",
+        Ruled = "ruled",
+        Waved = "waved",
+        Dotted = "dotted",
         Hatched = "hatched",
         Crossed = "crossed",
     }
@@ -33,6 +36,9 @@ pub(crate) struct Phase {
     pub(crate) look: Look,
     pub(crate) name: &'static str,
 }
+
+/// Time in which a host is off, in an update or not.
+pub(super) const REBOOT: Phase = Phase { name: "reboot", look: Look::Dotted };
 
 #[derive(Clone, Copy)]
 pub(crate) struct Stretch {

@@ -3,9 +3,10 @@
 use std::fmt;
 
 use super::drawing::Drawing;
+use super::motive::Motive;
 use crate::lifecycle::Subject;
 use crate::model::{Component, MachineId, Moment};
-use crate::time::{Span, Timestamp};
+use crate::time::{Period, Span, Timestamp};
 use crate::vocab::{Cause, Milestone};
 
 /// What an episode is about, such as `join`, `removal` or `controller-down`. Later releases add kinds.
@@ -28,7 +29,7 @@ impl fmt::Display for EpisodeKind {
 /// A stretch of time in which one thing was happening to a machine, or to the cluster.
 pub(crate) struct Episode {
     pub(crate) kind: EpisodeKind,
-    /// Which part of the cluster it happened to. A machine's episodes need none.
+    /// Which part of the cluster it happened to. For a machine: an update's config, or a boot's id.
     pub(crate) name: Option<String>,
     pub(crate) start: Moment,
     /// `None` if it lasted at the gather.
@@ -39,6 +40,16 @@ pub(crate) struct Episode {
     /// The machines that had to wait for it to end, in the order of their ids.
     pub(crate) waits: Vec<Wait>,
     pub(crate) drawing: Drawing,
+    /// Why a machine was made or removed.
+    pub(crate) motive: Option<Motive>,
+    pub(crate) outage: Option<OutageSize>,
+}
+
+/// How many clients showed an outage.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub(crate) struct OutageSize {
+    pub(crate) hosts: usize,
+    pub(crate) leases_lost: usize,
 }
 
 pub(crate) struct Step {
@@ -46,9 +57,23 @@ pub(crate) struct Step {
     pub(crate) moment: Moment,
 }
 
+#[derive(Clone, Copy, PartialEq)]
 pub(crate) struct Wait {
     pub(crate) machine: MachineId,
     pub(crate) lasted: Span,
+    /// What it waited for.
+    pub(crate) stage: Milestone,
+    pub(crate) ground: WaitGround,
+}
+
+/// What shows that it was this episode that the machine waited on. Surest first.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum WaitGround {
+    /// The episode stopped this component, on which the machine waited.
+    Stopped(Component),
+    /// The component that it waited on logged the episode's errors.
+    Errors,
+    Timing,
 }
 
 impl Episode {
@@ -63,7 +88,19 @@ impl Episode {
             component: None,
             waits: Vec::new(),
             drawing: Drawing::default(),
+            motive: None,
+            outage: None,
         }
+    }
+
+    /// `now` ends one that lasts.
+    pub(crate) fn period(&self, now: Timestamp) -> Period {
+        let from = self.start.time();
+        Period { from, until: self.until.unwrap_or(now).max(from) }
+    }
+
+    pub(crate) fn step(&self, name: &str) -> Option<Moment> {
+        self.steps.iter().find(|step| step.name == name).map(|step| step.moment)
     }
 
     /// For how long a machine waited on it.

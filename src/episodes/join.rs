@@ -1,7 +1,9 @@
 //! `join`: from a new Machine, or a host's first sign of life, to a Ready Node.
 
+use super::decision::Decision;
 use super::drawing::{Drawing, Ending, Look, Phase, Sign};
 use super::episode::{Episode, EpisodeKind, steps_at};
+use super::not_ready;
 use crate::lifecycle::{CsrStory, Subject};
 use crate::model::JOINING_MILESTONES;
 use crate::time::Timestamp;
@@ -30,7 +32,8 @@ pub(super) fn recognise(subject: Subject<'_>) -> Vec<Episode> {
         subject.at(M::NodeReady).is_none() && matches!(subject.state(), State::Provisioning | State::Stalled);
     let until = if is_under_way { None } else { Some(last.moment.time()) };
     let start = first.moment;
-    vec![Episode { steps, drawing: draw(subject), ..Episode::new(JOIN, start, until) }]
+    let episode = Episode { steps, drawing: draw(subject), ..Episode::new(JOIN, start, until) };
+    vec![Decision::explain(Decision::to_make(subject), episode)]
 }
 
 struct PhaseStart {
@@ -58,7 +61,7 @@ fn draw(subject: Subject<'_>) -> Drawing {
     {
         drawing.stretch(SERVING_WAIT, ready, until);
     }
-    if matches!(subject.state(), State::NotReady | State::Failed) {
+    if subject.state() == State::Failed || (subject.state() == State::NotReady && subject.node().is_none()) {
         drawing.sign(Ending::Stuck, subject.reached(M::Failed).unwrap_or(subject.history.now));
     }
     drawing
@@ -89,6 +92,7 @@ fn outcome(subject: Subject<'_>, ready: Option<Timestamp>, last_start: Option<Ti
         (Some(ready), ..) => (Ending::Ready, ready),
         // When it first became Ready is not known.
         (None, State::Ready, _) => (Ending::Ready, last_start?),
+        (None, State::NotReady, _) if !not_ready::recognise(subject).is_empty() => (Ending::Ready, last_start?),
         (None, _, Some(failed)) => (Ending::Stuck, failed),
         (None, State::Provisioning, None) => (Ending::Going, now),
         (None, State::Stalled | State::NotReady, None) => (Ending::Stuck, now),

@@ -1,5 +1,6 @@
 //! `removal`: from the request to delete a Machine until it is gone.
 
+use super::decision::Decision;
 use super::drawing::{Drawing, Ending, Look, Phase};
 use super::episode::{Episode, EpisodeKind, steps_at};
 use crate::lifecycle::{STALLS_AFTER, Subject};
@@ -22,5 +23,6 @@ pub(super) fn recognise(subject: Subject<'_>) -> Vec<Episode> {
     let mut drawing = Drawing::default();
     drawing.stretch(DELETE, from, until.unwrap_or(now));
     drawing.sign(ending, until.unwrap_or(now));
-    vec![Episode { steps: steps_at(subject, &STEPS), drawing, ..Episode::new(REMOVAL, start, until) }]
+    let episode = Episode { steps: steps_at(subject, &STEPS), drawing, ..Episode::new(REMOVAL, start, until) };
+    vec![Decision::explain(Decision::to_remove(subject), episode)]
 }

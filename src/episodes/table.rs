@@ -1,21 +1,34 @@
 //! The table of recognisers, and running them.
 
 use super::episode::{Episode, EpisodeKind};
-use super::{controller_down, join, removal};
+use super::{
+    boot, controller_down, interruption, join, not_ready, operator, outage, pool_update, release, removal, update,
+};
 use crate::lifecycle::{History, Subject};
 use crate::model::MachineId;
 
 /// Finds every episode of one kind.
 enum Recogniser {
     OfMachine(fn(Subject<'_>) -> Vec<Episode>),
-    OfCluster(fn(&History) -> Vec<Episode>),
+    /// It is also given the cluster's episodes from the rows above it.
+    OfCluster(fn(&History, &[Episode]) -> Vec<Episode>),
+    /// It is also given those of all machines.
+    FromMachines(fn(&History, &[&Episode]) -> Vec<Episode>),
 }
 
 /// Where episodes overlap on a lane, a later row is drawn over an earlier one.
 const RECOGNISERS: &[Recogniser] = &[
     Recogniser::OfMachine(join::recognise),
+    Recogniser::OfMachine(not_ready::recognise),
+    Recogniser::OfMachine(update::recognise),
+    Recogniser::OfMachine(boot::recognise),
+    Recogniser::OfMachine(interruption::recognise),
     Recogniser::OfMachine(removal::recognise),
     Recogniser::OfCluster(controller_down::recognise),
+    Recogniser::OfCluster(outage::recognise),
+    Recogniser::FromMachines(pool_update::recognise),
+    Recogniser::OfCluster(release::recognise),
+    Recogniser::OfCluster(operator::recognise),
 ];
 
 pub(crate) struct Episodes {
@@ -33,7 +46,11 @@ impl Episodes {
                         this.by_machine[subject.id.index()].extend(recognise(subject));
                     }
                 }
-                Recogniser::OfCluster(recognise) => this.of_cluster.extend(recognise(history)),
+                Recogniser::OfCluster(recognise) => this.of_cluster.extend(recognise(history, &this.of_cluster)),
+                Recogniser::FromMachines(recognise) => {
+                    let of_machines: Vec<&Episode> = this.by_machine.iter().flatten().collect();
+                    this.of_cluster.extend(recognise(history, &of_machines));
+                }
             }
         }
         this
@@ -42,6 +59,15 @@ impl Episodes {
     /// In the order of the table.
     pub(crate) fn of_machine(&self, id: MachineId) -> &[Episode] {
         &self.by_machine[id.index()]
+    }
+
+    /// In order of time.
+    pub(crate) fn of_machine_kind(
+        &self,
+        id: MachineId,
+        kind: EpisodeKind,
+    ) -> impl DoubleEndedIterator<Item = &Episode> {
+        self.of_machine(id).iter().filter(move |episode| episode.kind == kind)
     }
 
     /// In the order of the table.

@@ -4,6 +4,7 @@ use rustc_hash::FxHashMap;
 
 use super::roster::{Identity, Roster};
 use crate::model::{Fact, FactKind as F, MachineId};
+use crate::parse::boots::boot_rows;
 use crate::time::{Period, Span, Timestamp};
 
 /// How far before joining a host of unknown age could have asked.
@@ -31,10 +32,18 @@ pub(super) fn boot_windows(roster: &Roster, facts: &[Fact]) -> Vec<BootWindow> {
             first_csr.entry(id).or_insert(time);
         }
     }
+    let mut oldest_boot: FxHashMap<MachineId, Period> = FxHashMap::default();
+    for fact in facts.iter().filter(|fact| fact.kind() == F::BootTable) {
+        if let (Some(id), Some(row)) = (roster.subject(fact), boot_rows(fact.detail()).first()) {
+            oldest_boot.entry(id).or_insert(row.period);
+        }
+    }
     let window = |machine| {
         let period =
             window_of(roster.get(machine), first_seen.get(&machine).copied(), first_csr.get(&machine).copied())?;
-        Some(BootWindow { machine, period })
+        // Ignition runs in the first boot, unless the journal has been rotated since.
+        let first_boot = oldest_boot.get(&machine).filter(|boot| boot.until <= period.until);
+        Some(BootWindow { machine, period: first_boot.and_then(|boot| boot.overlap(period)).unwrap_or(period) })
     };
     roster.ids().filter_map(window).collect()
 }

@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 use super::names::{first_label, is_localhost};
 use super::roster::{Roster, Writer};
 use crate::load::{Loaded, Log};
-use crate::model::{Fact, FactKind as F, FileId, MachineId};
+use crate::model::{Component, Fact, FactKind as F, FileId, MachineId};
 use crate::time::{Span, Timestamp};
 use crate::vocab::Source;
 
@@ -25,14 +25,46 @@ pub(super) fn add_writers_of_files(roster: &mut Roster, loaded: &Loaded) {
         facts_by_file.entry(fact.entry.file()).or_default().push(fact);
     }
     for (file, log) in loaded.files.logs().filter(|(_, log)| log.source == Source::Node) {
-        let writer = if log.loose || log.host.is_some() {
-            writer_of_journal(roster, loaded, file, log, facts_by_file.get(&file).map_or(&[], Vec::as_slice))
+        let facts = facts_by_file.get(&file).map_or(&[][..], Vec::as_slice);
+        let writer = if let Some(node) = only_managed_node(facts) {
+            Writer::Host(node.to_owned())
+        } else if log.loose || log.host.is_some() {
+            writer_of_journal(roster, loaded, file, log, facts)
         } else {
             let node = log.pod.as_deref().and_then(|pod| node_of_pod.get(pod));
             let otherwise = if log.pod.is_some() { Writer::Unknown } else { Writer::Several };
             node.map_or(otherwise, |&node| Writer::Host(node.to_owned()))
         };
         roster.writers.insert(file, writer);
+    }
+    let handlers = loaded.files.logs().filter(|(_, log)| log.component == Some(Component::TerminationHandler));
+    for (file, log) in handlers {
+        if let Some(&node) = log.pod.as_deref().and_then(|pod| node_of_pod.get(pod)) {
+            roster.writers.insert(file, Writer::Host(node.to_owned()));
+        }
+    }
+}
+
+/// A machine-config daemon says which Node it runs on.
+fn only_managed_node<'a>(facts: &[&'a Fact]) -> Option<&'a str> {
+    let named = facts.iter().filter(|fact| fact.kind() == F::ManagesNode && fact.host.is_none());
+    let nodes: BTreeSet<&str> = named.filter_map(|fact| fact.says.node.as_deref()).collect();
+    if nodes.len() == 1 { nodes.first().copied() } else { None }
+}
+
+/// Without Node objects, a Node is known by what a pool, a daemon, a controller or an Event says of its life.
+pub(super) fn add_nodes_without_objects(roster: &mut Roster, loaded: &Loaded) {
+    if loaded.objects.nodes().next().is_some() {
+        return;
+    }
+    for fact in loaded.facts.iter().filter(|fact| fact.kind().is_of_joined_node()) {
+        if let Some(node) = &fact.says.node
+            && roster.host_owner(node, fact.time()).is_none()
+            && !roster.aliases.contains_key(node.as_bytes())
+        {
+            let id = roster.add_host(node);
+            roster.add_node(id, node);
+        }
     }
 }
 

@@ -9,6 +9,7 @@ use crate::load::Loaded;
 pub(crate) fn resolve(loaded: &Loaded) -> (Roster, Guesses) {
     // Each step adds names that the next one looks up.
     let mut roster = join::machines_and_nodes(loaded);
+    hosts::add_nodes_without_objects(&mut roster, loaded);
     hosts::add_writers_of_files(&mut roster, loaded);
     csrs::add_csrs(&mut roster, loaded);
     ignition::add_hosts_by_address(&mut roster, loaded);

@@ -43,12 +43,12 @@ impl<'a> Clue<'a> {
 
     /// As the moment that it states.
     pub(crate) fn stated(self) -> Moment {
-        Moment { entry: self.entry, basis: if self.is_guess { Basis::Guessed } else { Basis::Stated } }
+        Moment::new(self.entry, if self.is_guess { Basis::Guessed } else { Basis::Stated })
     }
 
     /// As a moment that it only suggests.
     pub(crate) fn deduced(self) -> Moment {
-        Moment { entry: self.entry, basis: if self.is_guess { Basis::Guessed } else { Basis::Deduced } }
+        Moment::new(self.entry, if self.is_guess { Basis::Guessed } else { Basis::Deduced })
     }
 }
 

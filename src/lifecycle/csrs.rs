@@ -69,9 +69,7 @@ pub(super) fn story_of(owner: &CsrOwner, objects: &Objects, facts: &[Fact], blin
     let kind = owner.kind?;
     let facts = owner.facts.iter().map(|id| &facts[id.index()]);
     let of = |kind| facts.clone().filter(move |fact| fact.kind() == kind);
-    let moment = |basis| {
-        move |fact: &Fact| Moment { entry: fact.entry, basis: if owner.guessed { Basis::Guessed } else { basis } }
-    };
+    let moment = |basis| move |fact: &Fact| Moment::new(fact.entry, if owner.guessed { Basis::Guessed } else { basis });
     let (stated, deduced) = (moment(Basis::Stated), moment(Basis::Deduced));
 
     let created = of(F::CsrCreated).next().map(stated).or(facts.clone().next().map(deduced))?;

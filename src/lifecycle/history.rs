@@ -13,7 +13,7 @@ use super::milestones::{self, Milestones};
 use super::state::{self, Holdings};
 use crate::identity::{self, Identity, Roster};
 use crate::load::{Dating, Files, Loaded, Objects, Pending, TextStore};
-use crate::model::{Component, Entry, EntryKey, Fact, FactKind, MachineId, Whose};
+use crate::model::{Component, Entry, EntryKey, Fact, FactId, FactKind, MachineId, ObjectId, Whose};
 use crate::parse::objects::ClusterVersion;
 use crate::rules::Causes;
 use crate::time::Timestamp;
@@ -43,6 +43,7 @@ pub(crate) struct History {
     milestones: Vec<Milestones>,
     states: Vec<State>,
     milestone_by_entry: FxHashMap<EntryKey, Milestone>,
+    facts_by_object: FxHashMap<ObjectId, Vec<FactId>>,
 }
 
 /// One machine, with all that is known of it.
@@ -81,6 +82,7 @@ impl History {
         Self {
             was_gathered: dating.gathered.is_some(),
             milestone_by_entry: by_entry(&milestones),
+            facts_by_object: by_object(&facts),
             files,
             dating,
             texts,
@@ -122,6 +124,11 @@ impl History {
         if entry.is_lifecycle() { self.milestone_by_entry.get(&entry.key()).copied() } else { None }
     }
 
+    /// The facts that were read off one object.
+    pub(crate) fn facts_from(&self, object: ObjectId) -> impl DoubleEndedIterator<Item = &Fact> {
+        self.facts_by_object.get(&object).into_iter().flatten().map(|id| &self.facts[id.index()])
+    }
+
     /// Whether the files hold a line that the component wrote.
     pub(crate) fn has_log_of(&self, component: Component) -> bool {
         self.files.logs().any(|(file, log)| log.component == Some(component) && self.dating.period(file).is_some())
@@ -147,9 +154,20 @@ impl<'a> Subject<'a> {
     }
 }
 
+fn by_object(facts: &[Fact]) -> FxHashMap<ObjectId, Vec<FactId>> {
+    let mut by_object: FxHashMap<ObjectId, Vec<FactId>> = FxHashMap::default();
+    for (id, fact) in (0..).map(FactId).zip(facts) {
+        if let Some(object) = fact.object {
+            by_object.entry(object).or_default().push(id);
+        }
+    }
+    by_object
+}
+
 /// Where one line marks two milestones, the one that it states wins.
 fn by_entry(milestones: &[Milestones]) -> FxHashMap<EntryKey, Milestone> {
     let mut marks: Vec<_> = milestones.iter().flat_map(Milestones::all).collect();
+    marks.retain(|(_, moment)| moment.time() == moment.entry.time());
     marks.sort_by_key(|(milestone, moment)| (moment.is_inferred(), *milestone));
     let mut by_entry = FxHashMap::default();
     for (milestone, moment) in marks {

@@ -5,7 +5,9 @@ use rustc_hash::FxHashSet;
 use super::clues::{Clue, Clues};
 use super::csrs::CsrStory;
 use crate::model::{Basis, Entry, FactKind as F, Moment};
+use crate::parse::boots::boot_rows;
 use crate::parse::objects::CsrKind;
+use crate::rules::Phrase;
 use crate::time::{Span, Timestamp};
 use crate::timeline::Rows;
 use crate::vocab::{Source, Via};
@@ -77,7 +79,10 @@ impl Joining {
             anchors,
             instance_created: instance_created(clues, anchors),
             ignition_requested: ignition_requested(clues, anchors),
-            firstboot_finished: clues.first(&[F::HostReboot]).map(Clue::stated),
+            firstboot_finished: clues
+                .first(&[F::HostReboot])
+                .map(Clue::stated)
+                .or_else(|| end_of_first_boot(clues, anchors)),
             client_csr: csr_moments(clues, anchors, CsrKind::Client),
             serving_csr: csr_moments(clues, anchors, CsrKind::Serving),
             node_ready: node_ready(clues, anchors, oldest_event),
@@ -87,7 +92,7 @@ impl Joining {
 
 impl Anchors {
     fn of(clues: Clues<'_>, first_named: Option<Entry>) -> Self {
-        let first_trace = first_named.map(|entry| Moment { entry, basis: Basis::Deduced });
+        let first_trace = first_named.map(|entry| Moment::new(entry, Basis::Deduced));
         let instance_requested = clues.first(&[F::CreateAttempt]).map(Clue::stated);
         let node_registered = first_registration(clues);
         Self {
@@ -153,6 +158,14 @@ fn ignition_requested(clues: Clues<'_>, anchors: Anchors) -> Option<Moment> {
     at_the_server.or(clues.first(&[F::HostIgnitionAttempt])).map(Clue::stated)
 }
 
+/// By the daemon's table, whose oldest boot is the first if it ended shortly before the Node registered.
+fn end_of_first_boot(clues: Clues<'_>, anchors: Anchors) -> Option<Moment> {
+    let (table, registered) = (clues.first(&[F::BootTable])?, anchors.node_registered?.time());
+    let rows = boot_rows(table.detail());
+    let first = rows.iter().zip(rows.iter().skip(1)).rfind(|(_, next)| next.period.from <= registered)?.0;
+    (registered.since(first.period.until) <= JOINING).then(|| table.stated().at(first.period.until))
+}
+
 /// Behind a load balancer, gives each machine the earliest request that no other has taken.
 /// Machines that joined choose first, since they certainly made one.
 pub(super) fn guess_ignition_requests(clues: &[Clues<'_>], joinings: &[Joining]) -> Vec<Option<Moment>> {
@@ -205,5 +218,21 @@ fn node_ready(clues: Clues<'_>, anchors: Anchors, oldest_event: Option<Timestamp
     let events_cover = oldest_event.is_some() && oldest_event <= registered;
     let has_event =
         reports().any(|other| other.source() == Source::Event && other.time().since(report.time()) < SAME_EVENT);
-    Some(if !is_late(report) || (events_cover && has_event) { report.stated() } else { report.deduced() })
+    if was_ready_before(clues, report.time()) {
+        return None;
+    }
+    if !is_late(report) || (events_cover && has_event) {
+        return Some(report.stated());
+    }
+    // Only the latest transition is on a Node, and on an old one that is a recovery.
+    let is_too_late = registered.is_some_and(|registered| report.time().since(registered) > JOINING);
+    if is_too_late { None } else { Some(report.deduced()) }
+}
+
+/// Only a Node that has been Ready is updated, or reported as turning NotReady.
+fn was_ready_before(clues: Clues<'_>, time: Timestamp) -> bool {
+    let shows_it = |clue: Clue<'_>| {
+        clue.kind != F::NodeUnready || clue.source() == Source::Event || Phrase::HeartbeatLost.is_in(clue.detail())
+    };
+    clues.all(&[F::NodeUnready, F::Cordoned, F::Rebooting]).take_while(|clue| clue.time() < time).any(shows_it)
 }

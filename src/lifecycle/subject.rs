@@ -4,8 +4,8 @@ use super::clues::Clue;
 use super::csrs::CsrStory;
 use super::history::{History, Subject};
 use super::hosts::HostLog;
-use crate::model::{Component, Entry, FactKind, Moment};
-use crate::parse::objects::{Machine, Node};
+use crate::model::{Component, Entry, FactKind, Moment, Platform};
+use crate::parse::objects::{Machine, Node, NodeConfig, pool_of_config};
 use crate::time::Timestamp;
 use crate::vocab::{Milestone, Source, State};
 
@@ -120,6 +120,22 @@ impl<'a> Subject<'a> {
             (State::Deleted, Some(last_trace)) => last_trace.time(),
             _ => self.history.now,
         }
+    }
+
+    /// Where it stands in a rollout, by its Node's annotations.
+    pub(crate) fn config(self) -> Option<&'a NodeConfig> {
+        self.node()?.config.as_ref()
+    }
+
+    /// The name of its MachineConfigPool: by its config's name, else by its role.
+    pub(crate) fn pool(self) -> Option<&'a str> {
+        let config = self.config().and_then(|config| config.desired.as_deref().or(config.current.as_deref()));
+        config.and_then(pool_of_config).or(self.identity.role.as_deref())
+    }
+
+    /// A real server spends minutes in its firmware at each boot.
+    pub(crate) fn may_be_physical(self) -> bool {
+        !self.identity.is_machine || self.history.roster.platform.as_ref().is_some_and(Platform::may_be_physical)
     }
 
     /// It is deleted, or on its way there.

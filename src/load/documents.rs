@@ -2,6 +2,7 @@
 
 use aho_corasick::AhoCorasick;
 use rayon::prelude::*;
+use rustc_hash::FxHashSet;
 
 use super::files::Files;
 use super::plan::Plan;
@@ -92,10 +93,13 @@ impl<'a> Content<'a> {
     }
 }
 
-pub(super) fn read_all(files: &Files) -> Result<Documents, Error> {
+pub(super) fn read_all(files: &Files, witnesses: &FxHashSet<FileId>) -> Result<Documents, Error> {
     let needles = searcher(event::NEEDLES);
-    let is_document =
-        |&file: &FileId| matches!(files.plan(file), Plan::Document | Plan::Events { .. } | Plan::TrailCsv);
+    let is_document = |&file: &FileId| match files.plan(file) {
+        Plan::Document | Plan::Events { .. } | Plan::TrailCsv => true,
+        Plan::PodObject => witnesses.contains(&file),
+        _ => false,
+    };
     let ids: Vec<FileId> = files.bundle.ids().filter(is_document).collect();
     let read = |&file: &FileId| read_file(files, file, needles.as_ref());
     let by_file: Vec<Documents> = ids.par_iter().with_max_len(MOST_FILES_A_THREAD).map(read).collect();

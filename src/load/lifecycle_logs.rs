@@ -9,16 +9,23 @@ use super::objects::Objects;
 use super::plan::Log;
 use super::scan::{self, Chunk, Pass, Scanned, Visitor};
 use crate::model::{Entry, Fact, FactKind, FileId, Statement};
+use crate::parse::line_start;
 use crate::parse::lines::{self, Dialect, RawEntry, audit};
 use crate::rules::{Phrase, RuleMatch, Rules, Speaker};
 use crate::text::{clean_bytes, searcher};
 use crate::vocab::Source;
 
-pub(super) fn read(dating: &Dating, rules: &Rules, objects: &Objects) -> Scanned {
-    let logs: Vec<_> = dating.files.logs().filter(|(_, log)| log.source != Source::Pod).collect();
+/// The journal's own remarks before the first line of a boot.
+const BOOT_BANNERS: [&str; 2] = ["-- Boot ", "-- Reboot --"];
+
+pub(super) fn read(dating: &Dating, rules: &Rules, objects: &Objects, witnesses: &FxHashSet<FileId>) -> Scanned {
+    let is_read = |(file, log): &(FileId, &Log)| log.source != Source::Pod || witnesses.contains(file);
+    let logs: Vec<_> = dating.files.logs().filter(is_read).collect();
     let pass = RulePass {
         rules,
-        host_needles: rules.host_needles(),
+        journal_needles: rules.needles(Source::Node, false, &BOOT_BANNERS),
+        host_needles: rules.needles(Source::Node, true, &BOOT_BANNERS),
+        pod_needles: rules.needles(Source::Pod, false, &[]),
         audit_needles: searcher(audit::NEEDLES),
         close_reading: CloseReading::new(objects),
     };
@@ -27,7 +34,10 @@ pub(super) fn read(dating: &Dating, rules: &Rules, objects: &Objects) -> Scanned
 
 struct RulePass<'r> {
     rules: &'r Rules,
+    journal_needles: Option<AhoCorasick>,
+    /// Those of journals, and of the machine-config daemon.
     host_needles: Option<AhoCorasick>,
+    pod_needles: Option<AhoCorasick>,
     audit_needles: Option<AhoCorasick>,
     close_reading: CloseReading,
 }
@@ -36,7 +46,9 @@ impl Pass for RulePass<'_> {
     fn needles(&self, _file: FileId, log: &Log) -> Option<&AhoCorasick> {
         match log.source {
             Source::Node if self.close_reading.applies_to(log) => None,
+            Source::Node if log.dialect == Dialect::Journal => self.journal_needles.as_ref(),
             Source::Node => self.host_needles.as_ref(),
+            Source::Pod => self.pod_needles.as_ref(),
             Source::Audit => self.audit_needles.as_ref(),
             _ => None,
         }
@@ -48,6 +60,7 @@ impl Pass for RulePass<'_> {
         RuleVisitor {
             rules: self.rules,
             log,
+            chunk,
             speaker: Speaker { source: log.source, component },
             sieve: self.close_reading.applies_to(log).then(|| self.close_reading.sieve(log, chunk)),
             host_needles: self.host_needles.as_ref(),
@@ -61,6 +74,7 @@ impl Pass for RulePass<'_> {
 struct RuleVisitor<'a> {
     rules: &'a Rules,
     log: &'a Log,
+    chunk: Chunk<'a>,
     speaker: Speaker,
     /// `None` unless it is a host's log that is read closely.
     sieve: Option<Sieve<'a>>,
@@ -82,8 +96,20 @@ impl RuleVisitor<'_> {
         matched
     }
 
-    fn add_fact(&mut self, raw: &RawEntry<'_>, entry: Entry, matched: Option<RuleMatch>) {
-        let Some(says) = matched.and_then(|matched| matched.statement) else { return };
+    fn add_facts(&mut self, raw: &RawEntry<'_>, entry: Entry, matched: Option<RuleMatch>) {
+        let Some(RuleMatch { statement, besides, .. }) = matched else { return };
+        for says in statement.into_iter().chain(besides) {
+            self.add_fact(raw, entry, says);
+        }
+    }
+
+    fn begins_boot(&self, raw: &RawEntry<'_>) -> bool {
+        let above = self.chunk.bytes[..(raw.offset - self.chunk.offset) as usize].trim_ascii_end();
+        let line_above = || &above[line_start(above, above.len() - 1)..];
+        above.ends_with(b"--") && BOOT_BANNERS.iter().any(|banner| line_above().starts_with(banner.as_bytes()))
+    }
+
+    fn add_fact(&mut self, raw: &RawEntry<'_>, entry: Entry, says: Statement) {
         if matches!(says.kind, FactKind::Identity | FactKind::NodeSeen) && !self.stated.insert(says.clone()) {
             return;
         }
@@ -99,7 +125,12 @@ impl Visitor for RuleVisitor<'_> {
             let first_line = raw.raw.split(|&b| b == b'\n').next()?;
             return audit::Call::parse(first_line)?.concerns_lifecycle().then_some(entry);
         }
-        let is_telling = self.sieve.as_ref().is_some_and(|sieve| sieve.keeps(raw));
+        // Where hosts are interleaved, the line after a banner may be another host's.
+        let begins_boot = self.log.dialect == Dialect::Journal && self.log.may_copy_any() && self.begins_boot(raw);
+        if begins_boot {
+            self.add_fact(raw, entry, Statement::new(FactKind::Booted));
+        }
+        let is_telling = begins_boot || self.sieve.as_ref().is_some_and(|sieve| sieve.keeps(raw));
         if self.sieve.is_some() && !self.host_needles.is_some_and(|needles| needles.is_match(raw.raw)) {
             return is_telling.then_some(entry);
         }
@@ -110,13 +141,13 @@ impl Visitor for RuleVisitor<'_> {
             Some(matched) if matched.harmless => entry.mark_harmless(),
             _ => {}
         }
-        self.add_fact(raw, entry, matched);
+        self.add_facts(raw, entry, matched);
         // A panic has no header, so it hides at the end of whatever was logged last.
         if !raw.is_one_line
             && let Some(panic) = Phrase::PanicBelow.tail_of(&message)
         {
             let matched = self.rules.read(self.speaker, panic.trim_start());
-            self.add_fact(raw, entry, matched);
+            self.add_facts(raw, entry, matched);
         }
         Some(entry)
     }

@@ -21,6 +21,7 @@ mod recorder;
 mod scan;
 mod survey;
 mod texts;
+mod witnesses;
 
 use std::sync::Arc;
 
@@ -70,12 +71,13 @@ impl Loaded {
     ) -> Result<Self, Error> {
         clock.check_shifts(&bundle)?;
         let files = Arc::new(Files::plan_all(bundle, progress));
-        let documents = documents::read_all(&files)?;
+        let witnesses = witnesses::find(&files, rules);
+        let documents = documents::read_all(&files, &witnesses)?;
         let objects_lost = files.bundle.truncated || documents.may_have_lost_hosts();
         let recorded = recorder::record(&files, rules, clock, documents);
         // Objects come first, because it is often they that say which year the logs are from.
         let dating = Arc::new(Dating::settle(&files, clock, &recorded.lifecycle.entries, &recorded.objects));
-        let logs = lifecycle_logs::read(&dating, rules, &recorded.objects);
+        let logs = lifecycle_logs::read(&dating, rules, &recorded.objects, &witnesses);
         files.bundle.check_refusals()?;
 
         let mut lifecycle = recorded.lifecycle;

@@ -2,7 +2,7 @@
 
 use super::documents::Place;
 use crate::model::ObjectId;
-use crate::parse::objects::{Body, ClusterVersion, Csr, Infrastructure, Machine, MachineSet, Node, Object, Pod};
+use crate::parse::objects::{Body, ClusterVersion, Csr, Infrastructure, Machine, MachineSet, Node, Object, Pod, Pool};
 
 /// In the order in which they lie in their files.
 #[derive(Default)]
@@ -54,6 +54,7 @@ impl Objects {
     accessors!(node, nodes, Node);
     accessors!(csr, csrs, Csr);
     accessors!(pod, pods, Pod);
+    accessors!(pool, pools, Pool);
 
     pub(crate) fn infrastructure(&self) -> Option<&Infrastructure> {
         self.iter().find_map(|(_, object)| match &object.body {

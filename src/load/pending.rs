@@ -28,7 +28,7 @@ pub(crate) struct Pending {
     /// Events that step one had to parse, though they are outside the lifecycle.
     set_aside: Vec<Entry>,
     taken_events: FxHashSet<u64>,
-    /// Of journals and audit logs, which step one only searched.
+    /// Of the logs that step one only searched.
     taken_lines: FxHashSet<EntryKey>,
 }
 
@@ -43,7 +43,8 @@ impl Pending {
         set_aside: Vec<Entry>,
         taken_events: FxHashSet<u64>,
     ) -> Self {
-        let searched = lifecycle.iter().filter(|entry| matches!(entry.source(), Source::Node | Source::Audit));
+        let searched =
+            lifecycle.iter().filter(|entry| matches!(entry.source(), Source::Node | Source::Audit | Source::Pod));
         let taken_lines = searched.map(Entry::key_without_line).collect();
         Self { dating: Arc::clone(dating), texts: Arc::clone(texts), set_aside, taken_events, taken_lines }
     }

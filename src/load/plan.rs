@@ -21,6 +21,8 @@ pub(crate) enum Plan {
     Events {
         keep_all: bool,
     },
+    /// Step one reads it only if its pod's log is a witness.
+    PodObject,
     TrailCsv,
     GatherTime,
     /// Not something that machline reads, and nobody asked for it.
@@ -35,7 +37,10 @@ pub(crate) struct Log {
     pub(crate) program: String,
     /// Where that program is one of the lifecycle's.
     pub(crate) component: Option<Component>,
+    pub(crate) namespace: Option<String>,
     pub(crate) pod: Option<String>,
+    /// It is the log of a container's previous run.
+    pub(crate) has_ended: bool,
     /// The host that the file's path names.
     pub(crate) host: Option<String>,
     /// No layout says whose it is, so it may repeat any other file.
@@ -50,7 +55,9 @@ impl Log {
             source,
             program: one_line(program),
             component: None,
+            namespace: None,
             pod: None,
+            has_ended: false,
             host: None,
             loose: false,
             dialect,
@@ -65,7 +72,7 @@ impl Log {
 
     /// Whether step one takes only some of its lines.
     pub(super) fn is_searched(&self) -> bool {
-        matches!(self.source, Source::Node | Source::Audit)
+        matches!(self.source, Source::Node | Source::Audit) || (self.source == Source::Pod && self.has_ended)
     }
 }
 
@@ -84,13 +91,22 @@ impl Plan {
                 let source =
                     if file.named && container.source == Source::Pod { Source::Controller } else { container.source };
                 let log = Log::new(source, &container.name, Dialect::Container);
-                Log { component: container.component, pod: Some(container.pod.clone()), ..log }.into()
+                Log {
+                    component: container.component,
+                    namespace: Some(container.namespace.clone()).filter(|namespace| !namespace.is_empty()),
+                    pod: Some(container.pod.clone()),
+                    has_ended: container.has_ended,
+                    ..log
+                }
+                .into()
             }
             Role::Journal { host } => {
                 Log { host: host.clone(), ..Log::new(Source::Node, "journal", Dialect::Journal) }.into()
             }
             Role::Audit => Log::new(Source::Audit, "kube-apiserver", Dialect::Audit).into(),
             Role::Objects => Self::Document,
+            Role::PodObject { .. } if file.named => Self::Document,
+            Role::PodObject { .. } => Self::PodObject,
             Role::Events { namespace } => Self::Events { keep_all: is_lifecycle_namespace(namespace) },
             Role::GatherTime => Self::GatherTime,
             Role::Unknown => match bundle.content(id).and_then(|content| content.read(0..SAMPLE_BYTES)) {

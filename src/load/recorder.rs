@@ -109,7 +109,11 @@ impl Recorder<'_> {
             composed.statements.extend(matched.statement);
             origin.is_harmless = matched.harmless;
         }
+        let again = event.recurred.map(|time| Composed { time, ..composed.clone() });
         self.in_lifecycle(place, composed, origin);
+        if let Some(again) = again {
+            self.in_lifecycle(place, again, origin);
+        }
     }
 
     fn in_lifecycle(&mut self, place: Place, mut composed: Composed, origin: Origin) {

@@ -48,6 +48,9 @@ pub(crate) enum Owner {
     Test,
     Administrator,
     Installer,
+    ControlPlane,
+    Etcd,
+    Operators,
 }
 
 impl Owner {
@@ -63,6 +66,9 @@ impl Owner {
             Self::Test => "Test owner",
             Self::Administrator => "Cluster administrator",
             Self::Installer => "Installer",
+            Self::ControlPlane => "Control plane (API server)",
+            Self::Etcd => "Control plane (etcd)",
+            Self::Operators => "The operators that are named",
         }
     }
 }

@@ -64,6 +64,42 @@ vocabulary! {
         HostKubelet = "host-kubelet",
         HostError = "host-error",
         HostBootstraps = "host-bootstraps",
+        Booted = "booted",
+        BootTable = "boot-table",
+        ManagesNode = "manages-node",
+        NoNetwork = "no-network",
+        NodeUnready = "node-unready",
+        NodeRecovered = "node-recovered",
+        NodePressure = "node-pressure",
+        UpdateTargeted = "update-targeted",
+        ConfigCurrent = "config-current",
+        UpdateStarted = "update-started",
+        Cordoned = "cordoned",
+        UpdateDraining = "update-draining",
+        UpdateDrainError = "update-drain-error",
+        UpdateDrained = "update-drained",
+        OsUpdating = "os-updating",
+        Rebooting = "rebooting",
+        RebootSkipped = "reboot-skipped",
+        Uncordoned = "uncordoned",
+        UpdateSettled = "update-settled",
+        UpdateCompleted = "update-completed",
+        UpdateFailed = "update-failed",
+        PoolTargeted = "pool-targeted",
+        PoolUpdated = "pool-updated",
+        ApiError = "api-error",
+        BootstrapLeaving = "bootstrap-leaving",
+        ServerLeaving = "server-leaving",
+        ServerStopped = "server-stopped",
+        EtcdDisturbed = "etcd-disturbed",
+        OperatorChanged = "operator-changed",
+        Interrupted = "interrupted",
+        AutoscaledUp = "autoscaled-up",
+        AutoscaledDown = "autoscaled-down",
+        AutoscalerGaveUp = "autoscaler-gave-up",
+        Outdated = "outdated",
+        Replacing = "replacing",
+        Replaced = "replaced",
         TestStarted = "test-started",
         TestFailed = "test-failed",
         // The rest are read off objects and cloud records.
@@ -77,6 +113,16 @@ vocabulary! {
         ReadyCondition = "ready-condition",
         NotReadyCondition = "not-ready-condition",
         PressureCondition = "pressure-condition",
+        CordonTaint = "cordon-taint",
+        UpdateStatus = "update-status",
+        PoolUpdating = "pool-updating",
+        RenderFailed = "render-failed",
+        VersionStarted = "version-started",
+        VersionEnded = "version-ended",
+        VersionProgress = "version-progress",
+        VersionFailing = "version-failing",
+        OperatorWell = "operator-well",
+        OperatorUnwell = "operator-unwell",
         CsrCreated = "csr-created",
         CsrApprovedCondition = "csr-approved-condition",
         CsrDeniedCondition = "csr-denied-condition",
@@ -98,6 +144,11 @@ impl FactKind {
     /// Whether a rule may state it. The others are read off objects and cloud records.
     pub(crate) fn is_for_rules(self) -> bool {
         self < Self::MachineCreated
+    }
+
+    /// Whether it tells of a Node that has joined, and so shows that there is such a Node.
+    pub(crate) fn is_of_joined_node(self) -> bool {
+        (Self::ManagesNode..=Self::UpdateFailed).contains(&self)
     }
 
     /// Whether it tells of a failure that a controller may get over.

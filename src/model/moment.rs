@@ -17,15 +17,26 @@ pub(crate) enum Basis {
 pub(crate) struct Moment {
     pub(crate) entry: Entry,
     pub(crate) basis: Basis,
+    /// The entry's own, unless its text tells of another time.
+    time: Timestamp,
 }
 
 impl Moment {
+    pub(crate) fn new(entry: Entry, basis: Basis) -> Self {
+        Self { entry, basis, time: entry.time() }
+    }
+
     pub(crate) fn stated(entry: Entry) -> Self {
-        Self { entry, basis: Basis::Stated }
+        Self::new(entry, Basis::Stated)
+    }
+
+    /// For an entry that tells of an earlier time, as a table of boots does.
+    pub(crate) fn at(self, time: Timestamp) -> Self {
+        Self { time, ..self }
     }
 
     pub(crate) fn time(&self) -> Timestamp {
-        self.entry.time()
+        self.time
     }
 
     pub(crate) fn is_inferred(&self) -> bool {

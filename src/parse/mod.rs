@@ -3,6 +3,7 @@
 //! Invariant: parsers know nothing of machines or of other files, and return
 //! what they could read together with what they could not.
 
+pub(crate) mod boots;
 pub(crate) mod cloud;
 mod composed;
 pub(crate) mod document;

@@ -44,7 +44,15 @@ fn possible_causes(kind: F) -> &'static [Cause] {
         }
         F::LookupError => &[Credentials, Permissions, Network],
         F::DeleteError | F::CloudDeleteError => &[Volumes, Permissions, Credentials],
-        F::DrainError => &[DisruptionBudget],
+        F::DrainError | F::UpdateDrainError => &[DisruptionBudget],
+        F::UpdateFailed | F::UpdateStatus => &[
+            DisruptionBudget,
+            Cause::Drift,
+            Cause::MissingConfig,
+            Cause::Unreconcilable,
+            Cause::ImagePull,
+            Cause::OsUpdate,
+        ],
         F::HostError => &[Cause::ImagePull, Cause::Certificates, Cause::NameMismatch, Cause::Pressure, Network],
         _ => &[],
     }

@@ -53,6 +53,8 @@ pub(super) struct RuleTable {
     cause: Option<Cause>,
     #[serde(default)]
     harmless: bool,
+    #[serde(default)]
+    at_start: bool,
     sources: Option<Vec<RuleSource>>,
     components: Option<Vec<Component>>,
     #[serde(default)]
@@ -169,7 +171,8 @@ impl RuleTable {
         let mut patterns = Vec::new();
         for wording in wordings {
             let offset = self.pattern.span().start;
-            patterns.push(Pattern::parse(wording).map_err(|reason| Flaw { offset, reason })?);
+            let pattern = Pattern::parse(wording).map_err(|reason| Flaw { offset, reason })?;
+            patterns.push(if self.at_start { pattern.at_start() } else { pattern });
         }
         Ok(Rule {
             patterns,

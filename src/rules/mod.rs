@@ -50,14 +50,18 @@ const BUILT_IN: &[(&str, &str)] = built_in![
     "openstack",
     "baremetal",
     "nodelink",
+    "scaling",
     "machineset",
     "approver",
     "mcs",
     "cluster-api",
     "process",
+    "rollout",
+    "daemon",
     "host",
     "events",
     "ci",
+    "api",
     "causes",
 ];
 
@@ -113,10 +117,18 @@ impl Rules {
         Ok(())
     }
 
-    /// What the first rule that matches makes of a message.
+    /// What the first rule that matches makes of a message, and any trouble with the API that it shows besides.
     pub(crate) fn read(&self, speaker: Speaker, message: &str) -> Option<RuleMatch> {
-        let (_, matched) = self.first_match(speaker, message)?;
-        Some(RuleMatch { statement: matched.statement.map(|statement| self.with_cause(statement)), ..matched })
+        let candidates = self.candidates(speaker, message);
+        let (_, matched) = self.first_match(&candidates, message)?;
+        let statement = matched.statement.map(|statement| self.with_cause(statement));
+        let mut api_errors =
+            candidates.iter().filter(|wording| self.rules[wording.rule].fact == Some(FactKind::ApiError));
+        let besides = match &statement {
+            Some(statement) if statement.kind == FactKind::ApiError => None,
+            _ => api_errors.find_map(|&wording| self.read_with(wording, message)?.statement),
+        };
+        Some(RuleMatch { statement, besides, harmless: matched.harmless })
     }
 
     /// The same words mean the same in an object's status as in a controller's log.
@@ -133,10 +145,16 @@ impl Rules {
         &self.causes
     }
 
-    /// Finds the places in a journal where some rule could match.
-    pub(crate) fn host_needles(&self) -> Option<AhoCorasick> {
-        let wordings = self.wordings_of(RuleSource::Node);
-        searcher(wordings.into_iter().map(|wording| self.pattern(wording).needle()).collect::<BTreeSet<&str>>())
+    /// Finds the places in a log where some rule could match. Few needles are found much faster than many,
+    /// so a log that no component writes is spared those of the components.
+    pub(crate) fn needles(&self, source: Source, of_components: bool, more: &[&str]) -> Option<AhoCorasick> {
+        let mut needles: BTreeSet<&str> = more.iter().copied().collect();
+        for wording in self.wordings_of(RuleSource::of(source)?) {
+            if of_components || self.rules[wording.rule].components.is_empty() {
+                needles.insert(self.pattern(wording).needle());
+            }
+        }
+        searcher(needles)
     }
 
     fn pattern(&self, wording: Wording) -> &Pattern {
@@ -163,11 +181,22 @@ impl Rules {
         })
     }
 
+    /// In order of precedence.
+    fn candidates(&self, speaker: Speaker, message: &str) -> Vec<Wording> {
+        let Some(source) = RuleSource::of(speaker.source) else { return Vec::new() };
+        let mut candidates = self.index(source).candidates(message);
+        candidates.retain(|wording| self.rules[wording.rule].listens_to(speaker));
+        candidates
+    }
+
+    fn read_with(&self, wording: Wording, message: &str) -> Option<RuleMatch> {
+        self.rules[wording.rule].read_with(self.pattern(wording), message)
+    }
+
     /// With the number of the rule.
-    fn first_match(&self, speaker: Speaker, message: &str) -> Option<(usize, RuleMatch)> {
-        let candidates = self.index(RuleSource::of(speaker.source)?).candidates(message);
-        let mut candidates = candidates.into_iter().filter(|wording| self.rules[wording.rule].listens_to(speaker));
-        let read = |wording: Wording| self.rules[wording.rule].read_with(self.pattern(wording), message);
+    fn first_match(&self, candidates: &[Wording], message: &str) -> Option<(usize, RuleMatch)> {
+        let mut candidates = candidates.iter().copied();
+        let read = |wording| self.read_with(wording, message);
         let (number, mut matched) = candidates.find_map(|wording| Some((wording.rule, read(wording)?)))?;
         // Structured loggers put the Machine in a key of its own, whatever the message says.
         if let Some(statement) = &mut matched.statement

@@ -131,6 +131,14 @@ impl Pattern {
         Ok(Self { pieces, needle })
     }
 
+    /// Makes it match only at the start of a message.
+    pub(super) fn at_start(mut self) -> Self {
+        if matches!(self.pieces.first(), Some(Piece::Hole(Hole::Skip))) {
+            self.pieces.remove(0);
+        }
+        self
+    }
+
     /// The longest run of plain text: what to search for.
     pub(super) fn needle(&self) -> &str {
         &self.needle

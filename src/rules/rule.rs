@@ -12,6 +12,7 @@ vocabulary! {
         Event = "event",
         Installer = "installer",
         Test = "test",
+        Pod = "pod",
     }
 }
 
@@ -54,6 +55,8 @@ pub(super) struct Rule {
 #[derive(Clone, Debug)]
 pub(crate) struct RuleMatch {
     pub(crate) statement: Option<Statement>,
+    /// A second statement, of trouble with the API.
+    pub(crate) besides: Option<Statement>,
     pub(crate) harmless: bool,
 }
 
@@ -78,6 +81,6 @@ impl Rule {
                 .request(captures.get(Hole::Request))
                 .detail(captures.get(Hole::Detail))
         });
-        Some(RuleMatch { statement, harmless: self.harmless })
+        Some(RuleMatch { statement, besides: None, harmless: self.harmless })
     }
 }

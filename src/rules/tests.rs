@@ -21,7 +21,9 @@ fn every_example_is_read_by_its_own_rule() {
         for source in &rule.sources {
             let speaker = Speaker::any_of(Source::from_word(source.as_str()).unwrap());
             for example in &examples {
-                let reader = rules.first_match(speaker, example.text()).map(|(reader, _)| reader);
+                let reader = rules
+                    .first_match(&rules.candidates(speaker, example.text()), example.text())
+                    .map(|(reader, _)| reader);
                 assert_eq!(reader, Some(number), "{}", example.text());
             }
         }

@@ -97,7 +97,7 @@ pub(crate) fn short_source(source: Source) -> &'static str {
 }
 
 /// Signs, and what stands for any of them on a terminal without Unicode.
-const ASCII: [(&str, &str); 21] = [
+const ASCII: [(&str, &str); 24] = [
     ("─┄╌", "-"),
     ("│┊", "|"),
     ("╭╮╰╯◇", "+"),
@@ -106,6 +106,9 @@ const ASCII: [(&str, &str); 21] = [
     ("▓▄▅", "="),
     ("█▆▇", "#"),
     ("▞", "%"),
+    ("≡", "u"),
+    ("≈", "d"),
+    ("∙", "r"),
     ("●", "O"),
     ("○", "o"),
     ("▶›", ">"),

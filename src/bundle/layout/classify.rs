@@ -13,10 +13,10 @@ const IRRELEVANT_STARTS: &[&str] = &["prometheus", "must-gather.log"];
 const IRRELEVANT_ENDINGS: &[&str] =
     &[".html", ".png", ".jpg", ".svg", ".xml", ".md", ".pdf", ".sh", ".crt", ".DS_Store"];
 
-/// Whether the walk should enter a folder. `other_pods` is false when only the lifecycle is wanted.
-pub(crate) fn worth_entering(parts: &[&str], other_pods: bool) -> bool {
+/// Whether the walk should enter a folder.
+pub(crate) fn worth_entering(parts: &[&str]) -> bool {
     if let Some(top) = must_gather::tree_start(parts) {
-        return must_gather::worth_entering(&parts[top..], other_pods);
+        return must_gather::worth_entering(&parts[top..]);
     }
     let Some(name) = parts.last() else { return true };
     !is_irrelevant_folder(name) && !SECRET_FOLDERS.contains(name)

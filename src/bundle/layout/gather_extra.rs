@@ -32,5 +32,5 @@ fn container_log(file: &str) -> Option<Role> {
     let namespace = fields.next()?;
     let pod = fields.next()?;
     let container = fields.next()?;
-    Some(Role::container(namespace, pod, container))
+    Some(Role::container(namespace, pod, container, file))
 }

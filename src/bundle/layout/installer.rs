@@ -26,7 +26,7 @@ fn container_log(above: &[&str], host: &str, file: &str) -> Placement {
         Some((container, _id)) => container,
         None => name,
     };
-    Placement::below(above, Role::container("", host, container))
+    Placement::below(above, Role::container("", host, container, file))
 }
 
 pub(super) fn is_secret(parts: &[&str]) -> bool {

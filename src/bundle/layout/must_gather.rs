@@ -41,6 +41,7 @@ const CLUSTER_GROUPS: &[Group] = &[
     Group { name: "core", kinds: &["nodes"] },
     Group { name: "certificates.k8s.io", kinds: &["certificatesigningrequests"] },
     Group { name: "config.openshift.io", kinds: &["clusterversions", "clusteroperators", "infrastructures"] },
+    Group { name: "machineconfiguration.openshift.io", kinds: &["machineconfigpools", "machineconfignodes"] },
 ];
 
 /// Where in the tree a folder or a file lies. The walk and the roles both follow from it, so they cannot disagree.
@@ -104,12 +105,8 @@ pub(super) fn sure_tree_start(parts: &[&str]) -> Option<usize> {
 }
 
 /// `folders` start at the top of the tree.
-pub(super) fn worth_entering(folders: &[&str], other_pods: bool) -> bool {
-    match Branch::of(folders) {
-        Branch::Trunk | Branch::Events { .. } | Branch::Objects => true,
-        Branch::Pods { namespace, .. } => other_pods || is_lifecycle_namespace(namespace),
-        Branch::Unread => false,
-    }
+pub(super) fn worth_entering(folders: &[&str]) -> bool {
+    !matches!(Branch::of(folders), Branch::Unread)
 }
 
 /// `parts` start at the top of the tree. `None` for a file that is not read.
@@ -120,10 +117,13 @@ pub(super) fn role_in_tree(parts: &[&str]) -> Option<Role> {
     let is_log = !is_document && name.contains(".log");
     match Branch::of(parts) {
         Branch::Pods { namespace, below: [pod, container, .., _file] } if is_log => {
-            Some(Role::container(namespace, pod, container))
+            Some(Role::container(namespace, pod, container, name))
         }
         Branch::Pods { namespace, below: [_pod, _file] } if is_document && is_lifecycle_namespace(namespace) => {
             Some(Role::Objects)
+        }
+        Branch::Pods { namespace, below: [pod, _file] } if is_document => {
+            Some(Role::PodObject { namespace: namespace.to_owned(), pod: (*pod).to_owned() })
         }
         Branch::Events { namespace } if is_document => Some(Role::Events { namespace: namespace.to_owned() }),
         Branch::Objects if is_document => Some(Role::Objects),

@@ -12,6 +12,11 @@ pub(crate) enum Role {
     },
     Audit,
     Objects,
+    /// The object of a pod outside the lifecycle, which is read only when it is needed.
+    PodObject {
+        namespace: String,
+        pod: String,
+    },
     Events {
         namespace: String,
     },
@@ -24,18 +29,28 @@ pub(crate) enum Role {
 pub(crate) struct Container {
     pub(crate) source: Source,
     pub(crate) component: Option<Component>,
+    pub(crate) namespace: String,
     pub(crate) pod: String,
     pub(crate) name: String,
+    /// The log is that of the run before the current one.
+    pub(crate) has_ended: bool,
 }
 
 impl Role {
-    pub(super) fn container(namespace: &str, pod: &str, name: &str) -> Self {
+    pub(super) fn container(namespace: &str, pod: &str, name: &str, file: &str) -> Self {
         Self::Container(Container {
             source: source_of_container(namespace, pod, name),
             component: Component::of_container(namespace, name),
+            namespace: namespace.to_owned(),
             pod: pod.to_owned(),
+            has_ended: file.contains("previous."),
             name: name.to_owned(),
         })
+    }
+
+    /// Whether step one has no use for it. How a pod's last run ended can show that the API server was down.
+    pub(crate) fn is_only_for_browsing(&self) -> bool {
+        matches!(self, Self::Container(log) if log.source == Source::Pod && !log.has_ended)
     }
 
     pub(super) fn journal_of(host: &str) -> Self {

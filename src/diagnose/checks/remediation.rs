@@ -1,4 +1,4 @@
-//! `remediation-loop`: a health check deletes machines before they can join.
+//! `remediation-loop`: a health check or the autoscaler deletes machines before they can join.
 
 use std::collections::BTreeMap;
 
@@ -28,7 +28,7 @@ impl<'a> Victim<'a> {
             return None;
         }
         let condemned = subject.first(&[F::Unhealthy]).filter(|_| subject.is_leaving());
-        Some(Self { subject, removal: subject.first(&[F::Remediated]).or(condemned)? })
+        Some(Self { subject, removal: subject.first(&[F::Remediated, F::AutoscalerGaveUp]).or(condemned)? })
     }
 }
 
@@ -57,6 +57,7 @@ fn of_set(context: &Context<'_>, set: Option<&str>, machines: &[Subject<'_>]) ->
 
     let reason = last.subject.facts(&[F::Unhealthy]).rfind(|reason| !reason.detail().is_empty());
     let situation = RemediationLoop {
+        is_by_autoscaler: last.removal.kind == F::AutoscalerGaveUp,
         victims: victims.len(),
         machine_set: set.map(str::to_owned),
         reason: reason.map(|reason| clip(reason.detail(), LONGEST_REASON).into_owned()),

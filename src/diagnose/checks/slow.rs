@@ -3,11 +3,12 @@
 use rustc_hash::FxHashMap;
 
 use super::context::Context;
+use super::hindrances;
 use super::ignition::{PROGRESS, host_step};
 use crate::diagnose::situations::{HostStep, LongestStep, SlowStage, Yardstick};
 use crate::diagnose::verdict::Verdict;
 use crate::lifecycle::Subject;
-use crate::model::{Platform, Stage};
+use crate::model::Stage;
 use crate::time::{Period, Span};
 use crate::vocab::{FindingKind as K, Milestone as M, Severity};
 
@@ -82,7 +83,7 @@ pub(super) fn stages(context: &Context<'_>) -> Vec<Verdict> {
         for mut laps in classes.into_values() {
             laps.sort_by_key(|lap| (lap.took, lap.subject.id));
             for (rank, lap) in laps.iter().enumerate() {
-                verdicts.extend(judge(lap, budget, median_without(&laps, rank)));
+                verdicts.extend(judge(context, lap, budget, median_without(&laps, rank)));
             }
         }
     }
@@ -98,10 +99,8 @@ fn median_without(laps: &[Lap<'_>], rank: usize) -> Option<Span> {
 
 fn allowed(lap: &Lap<'_>, budget: &Budget) -> Span {
     let is_machine = lap.subject.identity.is_machine;
-    let may_be_physical =
-        !is_machine || lap.subject.history.roster.platform.as_ref().is_some_and(Platform::may_be_physical);
     match budget.stage {
-        M::InstanceCreated | M::IgnitionRequested | M::ClientCsrCreated if may_be_physical => {
+        M::InstanceCreated | M::IgnitionRequested | M::ClientCsrCreated if lap.subject.may_be_physical() => {
             budget.allowed * PHYSICAL_FACTOR
         }
         M::ClientCsrApproved | M::ServingCsrApproved if !is_machine => APPROVAL_BY_HAND,
@@ -110,7 +109,7 @@ fn allowed(lap: &Lap<'_>, budget: &Budget) -> Span {
     }
 }
 
-fn judge(lap: &Lap<'_>, budget: &Budget, usual: Option<Span>) -> Option<Verdict> {
+fn judge(context: &Context<'_>, lap: &Lap<'_>, budget: &Budget, usual: Option<Span>) -> Option<Verdict> {
     let (&Lap { subject, start, took }, end) = (lap, budget.stage);
     let allowed = allowed(lap, budget);
     let yardstick = match usual {
@@ -118,15 +117,23 @@ fn judge(lap: &Lap<'_>, budget: &Budget, usual: Option<Span>) -> Option<Verdict>
             Yardstick::Siblings(usual)
         }
         _ if took > allowed => Yardstick::Budget(allowed),
-        _ => return None,
+        _ => Yardstick::Usual,
     };
     let (from, to) = (subject.moment(start)?, subject.moment(end)?);
+    let period = Period { from: from.time(), until: to.time() };
+    let hindered = hindrances::find(context, subject, end, period);
+    if yardstick == Yardstick::Usual && hindered.is_none() {
+        return None;
+    }
+    let severity = if yardstick == Yardstick::Usual { Severity::Info } else { Severity::Warning };
     let is_first_boot = end == M::ClientCsrCreated;
     let longest_step = if is_first_boot { longest_host_step(subject) } else { None };
-    let verdict = Verdict::new(K::SlowStage, Severity::Warning, SlowStage { start, end, yardstick, longest_step })
+    let (hindrance, grounds) = hindered.map(|hindered| (hindered.hindrance, hindered.grounds)).unzip();
+    let verdict = Verdict::new(K::SlowStage, severity, SlowStage { start, end, yardstick, longest_step, hindrance })
         .about(subject)
         .stage(end)
-        .during(Period { from: from.time(), until: to.time() })
+        .during(period)
+        .cite(grounds.into_iter().flatten())
         // A CSR's first trace is at most seconds late, which does not put a long wait in doubt.
         .doubt_unless(!to.is_inferred() || is_first_boot)
         .cite([from, to]);

@@ -2,8 +2,8 @@
 
 use super::context::Context;
 use super::{
-    cloud, controllers, counts, deletion, gaps, host, ignition, instance, joining, lookups, remediation, slow, surplus,
-    test_overlap,
+    cloud, controllers, counts, deletion, gaps, host, ignition, instance, joining, lookups, outage, pools, release,
+    remediation, slow, spells, surplus, test_overlap, update,
 };
 use crate::diagnose::verdict::Verdict;
 use crate::episodes::Episodes;
@@ -18,11 +18,22 @@ const OF_EACH_MACHINE: &[MachineCheck] = &[
     |_, subject| Vec::from_iter(instance::duplicated(subject)),
     |_, subject| Vec::from_iter(cloud::recovered(subject)),
     |_, subject| Vec::from_iter(ignition::recovered(subject)),
+    |context, subject| Vec::from_iter(update::stuck(context, subject)),
+    |context, subject| Vec::from_iter(spells::interrupted(context, subject)),
 ];
 
 const OF_THE_CLUSTER: &[ClusterCheck] = &[
     lookups::cloud_unreachable,
     controllers::waits,
+    outage::outages,
+    update::of_unknown_nodes,
+    update::slow,
+    pools::stuck,
+    pools::under_way,
+    spells::reboots,
+    spells::ended_spells,
+    release::operators,
+    release::last_applied,
     host::of_strangers,
     remediation::loops,
     slow::stages,

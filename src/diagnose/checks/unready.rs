@@ -2,6 +2,7 @@
 
 use super::csr::PendingCsrs;
 use super::host::Testimony;
+use super::update::reboot_allowance;
 use crate::diagnose::quote::innermost;
 use crate::diagnose::situations::{NotReady, Unready};
 use crate::diagnose::verdict::Verdict;
@@ -42,8 +43,9 @@ pub(super) fn not_ready(subject: Subject<'_>) -> Option<Verdict> {
         true => of_silence(subject, since, testimony),
         false => of_condition(subject, node, words, testimony),
     };
-    let is_updating =
-        node.updating && spell.length() <= STALLS_AFTER && !testimony.is_some_and(|it| it.ailment.is_final());
+    let is_updating = node.config.as_ref().is_some_and(|config| config.is_updating())
+        && spell.length() <= reboot_allowance(subject)
+        && !testimony.is_some_and(|it| it.ailment.is_final());
     let situation = NotReady {
         condition: (!words.is_empty()).then(|| innermost(words, "")),
         why: reason.why,

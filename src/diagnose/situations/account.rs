@@ -36,7 +36,11 @@ impl Account {
 pub(crate) struct Reason {
     /// Without its full stop.
     pub(super) clause: String,
-    pub(super) step: String,
+    /// These two are those of its own cause, if it has one.
+    pub(crate) step: String,
+    pub(crate) owner: Owner,
+    /// Only the timing links it to its effect.
+    pub(crate) is_by_timing: bool,
 }
 
 /// What the telling of a situation may draw on, beside the situation itself.
@@ -48,6 +52,35 @@ pub(crate) struct Teller<'a> {
     /// One verdict's duration, or the range of several.
     pub(crate) duration: &'a str,
     pub(crate) reasons: &'a [Reason],
+}
+
+impl Teller<'_> {
+    /// The causes that more than timing links to this, and those that only timing does, each as one clause.
+    pub(super) fn clauses(&self, by_timing: bool) -> Option<String> {
+        let reasons = self.reasons.iter().filter(|reason| reason.is_by_timing == by_timing);
+        let clauses: Vec<&str> = reasons.map(|reason| &*reason.clause).collect();
+        (!clauses.is_empty()).then(|| clauses.join("; "))
+    }
+
+    /// Adds a sentence for each of those.
+    pub(super) fn with_reasons(&self, mut account: Account) -> Account {
+        if let Some(clauses) = self.clauses(false) {
+            account = account.and(format!("That is because {clauses}."));
+        }
+        self.with_coincidences(account)
+    }
+
+    pub(super) fn with_coincidences(&self, account: Account) -> Account {
+        match self.clauses(true) {
+            Some(clauses) => account.and(format!("Linked by timing alone, {clauses}.")),
+            None => account,
+        }
+    }
+
+    /// The cause that is surely one.
+    pub(crate) fn root(&self) -> Option<&Reason> {
+        self.reasons.iter().find(|reason| !reason.is_by_timing)
+    }
 }
 
 /// A part of a situation that its summary does not show. It never makes two situations differ.

@@ -28,8 +28,9 @@ pub(crate) struct Downtime {
 
 impl Downtime {
     pub(super) fn tell(&self, teller: &Teller<'_>) -> Account {
-        let Reason { clause, step } = self.as_reason();
-        let mut account = Account::new(self.component.owner(), format!("{clause}.")).step(step);
+        let Reason { clause, step, owner, .. } = self.as_reason();
+        let step = teller.root().map_or(step, |root| root.step.clone());
+        let mut account = teller.with_reasons(Account::new(owner, format!("{clause}."))).step(step);
         if let Some(words) = &self.last_words {
             account = account.and(format!("It ended with \"{words}\"."));
         }
@@ -48,7 +49,8 @@ impl Downtime {
             ),
             Cause::LeaseLost => (
                 "lost its lease",
-                "Check the API server and etcd at that time: a lease is lost when they stop answering".to_owned(),
+                "These files show no outage of the API server then, so check the network and the load of this pod's Node"
+                    .to_owned(),
             ),
             _ => ("crashed", format!("{} --previous", component.log_command())),
         };
@@ -56,6 +58,6 @@ impl Downtime {
             Some(until) => format!("{component} {what} and was idle from {} to {}", from.clock(), until.clock()),
             None => format!("{component} {what} at {} and is not seen working again", from.clock()),
         };
-        Reason { clause, step }
+        Reason { clause, step, owner: component.owner(), is_by_timing: false }
     }
 }

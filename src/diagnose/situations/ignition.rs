@@ -32,8 +32,10 @@ impl Ignition {
                 if let Some(failure) = failure {
                     summary += &format!(" The failure was: \"{failure}\".");
                 }
-                Account::new(Owner::MachineConfig, summary)
-                    .step("Check the API server and etcd at that time: the Machine Config Server reads them for every request")
+                let own_step = "Check the API server and etcd at that time: the Machine Config Server reads them for every request";
+                teller
+                    .with_reasons(Account::new(Owner::MachineConfig, summary))
+                    .step(teller.root().map_or(own_step, |root| &root.step))
             }
         }
     }

@@ -14,11 +14,16 @@ use super::instance::Instance;
 use super::launch::Launch;
 use super::lookups::CloudUnreachable;
 use super::node::Node;
+use super::outage::Outage;
+use super::pool::{StuckPool, UnderWay};
+use super::release::Release;
 use super::remediation::RemediationLoop;
 use super::slow::SlowStage;
+use super::spell::Spell;
 use super::test_overlap::TestOverlap;
 use super::unexplained::Unexplained;
 use super::unready::NotReady;
+use super::update::StuckUpdate;
 use crate::model::Component;
 
 /// Each name is a type with a method `tell`.
@@ -60,9 +65,15 @@ families! {
     Launch,
     Node,
     NotReady,
+    Outage,
+    Release,
     RemediationLoop,
     SlowStage,
+    Spell,
+    StuckPool,
+    StuckUpdate,
     TestOverlap,
+    UnderWay,
     Unexplained,
 }
 
@@ -71,8 +82,26 @@ impl Situation {
     pub(crate) fn as_reason(&self) -> Option<Reason> {
         match self {
             Self::Downtime(downtime) => Some(downtime.as_reason()),
+            Self::Outage(outage) => Some(outage.as_reason()),
             _ => None,
         }
+    }
+
+    pub(crate) fn as_outage(&self) -> Option<&Outage> {
+        match self {
+            Self::Outage(outage) => Some(outage),
+            _ => None,
+        }
+    }
+
+    /// It is about the cluster, and another of its kind is another story.
+    pub(crate) fn stands_alone(&self) -> bool {
+        matches!(self, Self::Outage(_) | Self::Release(_))
+    }
+
+    /// The machine-config operator is unwell, and no other is.
+    pub(crate) fn is_only_about_rollouts(&self) -> bool {
+        matches!(self, Self::Release(Release::OperatorsUnwell { operators, .. }) if operators.iter().all(|operator| operator.name == "machine-config"))
     }
 
     pub(crate) fn downed_component(&self) -> Option<Component> {

@@ -12,6 +12,20 @@ pub(crate) struct SlowStage {
     pub(crate) end: M,
     pub(crate) yardstick: Yardstick,
     pub(crate) longest_step: Option<LongestStep>,
+    pub(crate) hindrance: Option<Hindrance>,
+}
+
+/// What else accounts for the time.
+#[derive(PartialEq)]
+pub(crate) enum Hindrance {
+    /// For this long before its controller went down.
+    RefusedBefore(Span),
+    NoNetworkPlugin,
+    /// `is_own`: the controller that was awaited logged it, and not only other clients.
+    ApiErrors {
+        quote: String,
+        is_own: bool,
+    },
 }
 
 /// What it is slow beside.
@@ -19,6 +33,8 @@ pub(crate) struct SlowStage {
 pub(crate) enum Yardstick {
     Siblings(Span),
     Budget(Span),
+    /// It kept to its budget, and is told because something is known to have held it up.
+    Usual,
 }
 
 /// The part of a first boot that took longest, by the host's own log.
@@ -30,20 +46,21 @@ pub(crate) struct LongestStep {
 
 impl SlowStage {
     pub(super) fn tell(&self, teller: &Teller<'_>) -> Account {
-        let clauses: Vec<&str> = teller.reasons.iter().map(|reason| &*reason.clause).collect();
-        let why = match self.yardstick {
-            _ if !clauses.is_empty() => format!(": {}", clauses.join("; ")),
-            Yardstick::Siblings(usual) => format!(", where a typical sibling needed {usual}"),
-            Yardstick::Budget(allowed) => format!("; the budget is {allowed}"),
+        let why = match (teller.clauses(false), &self.yardstick) {
+            (Some(clauses), _) => format!(": {clauses}"),
+            (None, Yardstick::Siblings(usual)) => format!(", where a typical sibling needed {usual}"),
+            (None, Yardstick::Budget(allowed)) => format!("; the budget is {allowed}"),
+            (None, Yardstick::Usual) => String::new(),
         };
         let mut account = Account::new(self.owner(), format!("{}{why}.", self.opening(teller.duration)));
+        if let Some(hindrance) = &self.hindrance {
+            account = account.and(hindrance.sentence());
+        }
+        account = teller.with_coincidences(account);
         if let Some(LongestStep { took, step }) = self.longest_step {
             account = account.and(format!("Its journal shows that {took} of that went on {}.", step.as_noun()));
         }
-        match teller.reasons.first() {
-            Some(reason) => account.step(&reason.step),
-            None => account.step(self.step(teller)),
-        }
+        account.step(teller.root().map_or_else(|| self.step(teller), |root| root.step.clone()))
     }
 
     fn opening(&self, duration: &str) -> String {
@@ -65,6 +82,7 @@ impl SlowStage {
 
     fn owner(&self) -> Owner {
         match self.end {
+            _ if self.hindrance == Some(Hindrance::NoNetworkPlugin) => Owner::Network,
             M::InstanceCreated | M::IgnitionRequested => Owner::Cloud,
             M::ClientCsrCreated => Owner::Host,
             M::NodeRegistered | M::NodeReady => Owner::Node,
@@ -77,6 +95,23 @@ impl SlowStage {
             M::IgnitionRequested | M::ClientCsrCreated | M::NodeRegistered | M::NodeReady => teller.read_host_log(),
             M::ClientCsrApproved | M::ServingCsrApproved => teller.read_log(Component::Approver),
             _ => teller.read_log(teller.controller()),
+        }
+    }
+}
+
+impl Hindrance {
+    fn sentence(&self) -> String {
+        match self {
+            Self::RefusedBefore(span) => {
+                format!("It had already been refused for {span} before that controller went down.")
+            }
+            Self::NoNetworkPlugin => "Its kubelet spent that time without a CNI configuration.".to_owned(),
+            Self::ApiErrors { quote, is_own: true } => {
+                format!("In that time the controller's own calls failed: \"{quote}\".")
+            }
+            Self::ApiErrors { quote, is_own: false } => {
+                format!("Linked by timing alone, other clients' calls failed in that time: \"{quote}\".")
+            }
         }
     }
 }

@@ -39,7 +39,7 @@ pub(crate) struct HostLog {
 
 impl HostLog {
     pub(crate) fn moment(&self, entry: Entry) -> Moment {
-        Moment { entry, basis: if self.is_guess { Basis::Guessed } else { Basis::Stated } }
+        Moment::new(entry, if self.is_guess { Basis::Guessed } else { Basis::Stated })
     }
 
     /// The lines that show an ailment.

@@ -4,12 +4,14 @@ use super::call::{Call, Effect, Resource, error_text};
 use crate::parse::document::Value;
 use crate::rules::Phrase;
 
+pub(super) const EVICTION: &str = "BidEvictedEvent";
+
 pub(super) fn effect_of(action: &str, service: &str) -> Effect {
     match action {
         "RunInstances" => Effect::Launch,
         "StartInstances" => Effect::Alive,
         "StopInstances" => Effect::Stop,
-        "TerminateInstances" | "BidEvictedEvent" => Effect::Terminate,
+        "TerminateInstances" | EVICTION => Effect::Terminate,
         _ if service.starts_with("kms.") => Effect::UseKey,
         _ => Effect::Other,
     }
@@ -72,6 +74,7 @@ pub(super) fn api_call(record: &Value<'_>) -> Call {
         targets,
         caller: caller(name, agent),
         by_machine_api: is_machine_api(agent),
+        is_eviction: action == EVICTION,
         error: error_text(record.get("errorCode").text(), record.get("errorMessage").text()),
         request: record.any(&["requestID", "responseElements.requestId"]).owned(),
     }

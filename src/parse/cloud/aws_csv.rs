@@ -163,6 +163,7 @@ fn call(action: String, cells: &Cells<'_>) -> Call {
 
     let agent = cells.get("useragent").unwrap_or_default();
     Call {
+        is_eviction: action == super::aws::EVICTION,
         component: "cloudtrail",
         id: cells.get("eventid"),
         effect: effect_of(&action, &cells.get("eventsource").unwrap_or_default()),

@@ -50,6 +50,8 @@ pub(super) struct Call {
     pub(super) targets: Vec<Resource>,
     pub(super) caller: Option<String>,
     pub(super) by_machine_api: bool,
+    /// The cloud itself takes a spot instance back.
+    pub(super) is_eviction: bool,
     pub(super) error: Option<String>,
     pub(super) request: Option<String>,
 }
@@ -97,6 +99,9 @@ impl Call {
             entry.says(
                 statement.request(self.request.as_deref()).detail(self.error.as_deref().or(self.caller.as_deref())),
             );
+            if self.is_eviction {
+                entry.says(about(FactKind::Interrupted).instance(target.instance.as_deref()));
+            }
             if self.by_machine_api && self.effect == Effect::Launch {
                 entry.says(about(FactKind::CloudMachine));
             }

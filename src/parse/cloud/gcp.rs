@@ -25,6 +25,7 @@ pub(super) fn call(entry: &Value<'_>) -> Call {
         id: entry.get("insertId").text().map(|id| format!("{id} {}", entry.get("timestamp").str())),
         action: format!("{action}{}", if begun { " began" } else { "" }),
         effect,
+        is_eviction: action == "instances.preempted",
         targets: name.map(|name| Resource { name: Some(name), ..Resource::default() }).into_iter().collect(),
         caller: payload.at("authenticationInfo.principalEmail").owned(),
         error: failed

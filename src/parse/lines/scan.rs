@@ -97,7 +97,7 @@ impl<'a> Scan<'a> {
     /// Parses only around the places where `needles` occur.
     pub(crate) fn hits(&mut self, needles: &AhoCorasick, mut emit: impl FnMut(RawEntry<'a>)) {
         while let Some(hit) = needles.find(&self.bytes[self.position..]) {
-            let hit = self.position + hit.start();
+            let hit = self.past_banner(self.position + hit.start());
             let mut start = line_start(self.bytes, hit);
             while start > self.position && !surely_starts(self.bytes, start, self.format) {
                 start = line_start(self.bytes, start - 1);
@@ -119,6 +119,17 @@ impl<'a> Scan<'a> {
             }
         }
         self.skip_to(self.bytes.len());
+    }
+
+    /// A banner is in no entry, so a hit in one stands for the line after it.
+    fn past_banner(&self, hit: usize) -> usize {
+        let start = line_start(self.bytes, hit);
+        match memchr::memchr(b'\n', &self.bytes[hit..]).map(|len| hit + len) {
+            Some(end) if end + 1 < self.bytes.len() && is_banner(&self.bytes[start..end], self.format.dialect) => {
+                end + 1
+            }
+            _ => hit,
+        }
     }
 
     fn skip_to(&mut self, position: usize) {

@@ -1,7 +1,7 @@
 //! Objects about the cluster as a whole.
 
 use super::composer::Composer;
-use crate::model::Platform;
+use crate::model::{FactKind, Platform, Statement};
 use crate::parse::document::Value;
 
 #[derive(Debug)]
@@ -49,26 +49,45 @@ impl VipRole {
     }
 }
 
-pub(super) fn conditions(subject: &str, object: &Value<'_>, composer: &mut Composer<'_>) {
+/// An operator is well while it is available and not degraded. Each fact's detail is the condition's type.
+pub(super) fn operator(name: &str, object: &Value<'_>, composer: &mut Composer<'_>) {
+    let subject = format!("ClusterOperator {name}");
     for condition in object.at("status.conditions").items() {
-        let holds = condition.get("status").is_true();
-        let bad = matches!((condition.get("type").str(), holds), ("Degraded" | "Failing", true) | ("Available", false));
-        if let Some(entry) = composer.condition(subject, condition) {
-            entry.warn_if(bad);
-        }
+        let Some(entry) = composer.condition(&subject, condition) else { continue };
+        let kind = condition.get("type").str();
+        let is_well = match (kind, condition.get("status").str()) {
+            ("Available", "True") | ("Degraded", "False") => true,
+            ("Available", "False") | ("Degraded", "True") => false,
+            _ => continue,
+        };
+        let fact = if is_well { FactKind::OperatorWell } else { FactKind::OperatorUnwell };
+        entry.warn_if(!is_well).says(Statement::new(fact).detail(kind));
     }
 }
 
 pub(super) fn version(object: &Value<'_>, composer: &mut Composer<'_>) -> ClusterVersion {
-    conditions("ClusterVersion", object, composer);
+    for condition in object.at("status.conditions").items() {
+        let Some(entry) = composer.condition("ClusterVersion", condition) else { continue };
+        let says = |kind| Statement::new(kind).detail(condition.get("message").text());
+        match (condition.get("type").str(), condition.get("status").is_true()) {
+            ("Failing" | "Degraded", true) => entry.warn_if(true).says(says(FactKind::VersionFailing)),
+            ("Progressing", true) => entry.says(says(FactKind::VersionProgress)),
+            (kind, holds) => entry.warn_if(kind == "Available" && !holds),
+        };
+    }
     let history = object.at("status.history").items();
     for update in history {
         let version = update.get("version").str();
-        composer.at(update.get("startedTime"), &format!("ClusterVersion: began applying {version}"));
-        composer.at(
-            update.get("completionTime"),
-            &format!("ClusterVersion: {version} ended as {}", update.get("state").str()),
-        );
+        let says = |kind| Statement::new(kind).detail(version);
+        if let Some(entry) =
+            composer.at(update.get("startedTime"), &format!("ClusterVersion: began applying {version}"))
+        {
+            entry.says(says(FactKind::VersionStarted));
+        }
+        let ended = format!("ClusterVersion: {version} ended as {}", update.get("state").str());
+        if let Some(entry) = composer.at(update.get("completionTime"), &ended) {
+            entry.says(says(FactKind::VersionEnded));
+        }
     }
     ClusterVersion {
         cluster_id: object.at("spec.clusterID").owned(),

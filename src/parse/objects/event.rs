@@ -8,14 +8,42 @@ use super::kind::Kind;
 use crate::model::is_lifecycle_namespace;
 use crate::parse::Composed;
 use crate::parse::document::Value;
+use crate::rules::Phrase;
+use crate::time::{Span, Timestamp};
 use crate::vocab::Source;
 
 /// An item of a YAML list that has none of these is not about the lifecycle.
-pub(crate) const NEEDLES: &[&str] =
-    &["kind: Node", "kind: Machine", "Machine\n", "Machine\r", "kind: CertificateS", "kind: BareMetalHost"];
+pub(crate) const NEEDLES: &[&str] = &[
+    "kind: Node",
+    "kind: Machine",
+    "Machine\n",
+    "Machine\r",
+    "kind: CertificateS",
+    "kind: BareMetalHost",
+    "TerminationStart",
+    "TerminationStoppedServing",
+    "ShutdownInitiated",
+    "HTTPServerStoppedListening",
+    "NodeTargetRevisionChanged",
+    "UnhealthyEtcdMember",
+    // An operator's condition has turned. YAML may fold the line inside one of these, but not inside both.
+    "from False",
+    "from True",
+    "to False",
+    "to True",
+];
+/// Where the API servers and etcd report. Other servers send Events with the same reasons.
+const CONTROL_PLANE_NAMESPACES: &[&str] = &["default", "openshift-kube-apiserver", "openshift-etcd-operator"];
+/// These have the same text each time, so one Event stands for several spells or updates.
+const RECURRING_REASONS: &[&str] = &["NodeNotReady", "NodeReady", "Cordon", "Drain"];
+const OPERATOR_TURNS: [Phrase; 4] =
+    [Phrase::BecameDegraded, Phrase::NoLongerDegraded, Phrase::BecameUnavailable, Phrase::BecameAvailable];
+const SAME_OCCASION: Span = Span::minutes(1);
 
 pub(crate) struct Event {
     pub(crate) entry: Composed,
+    /// When it last happened, if that was another step in a Node's life.
+    pub(crate) recurred: Option<Timestamp>,
     pub(crate) concerns_lifecycle: bool,
     /// The same for two copies of one Event.
     pub(crate) fingerprint: u64,
@@ -52,11 +80,16 @@ pub(crate) fn parse(event: &Value<'_>) -> Result<Event, String> {
     entry.warn_if(event.get("type").str() == "Warning");
 
     let (namespace, own_name) = (event.at("metadata.namespace").str(), event.at("metadata.name").text());
-    let machine_kind = (kind.starts_with("Machine") && !kind.starts_with("MachineConfig"))
+    let machine_kind = (kind.starts_with("Machine") && kind != "MachineConfig")
         || kind.ends_with("Machine") && kind != "VirtualMachine";
+    let is_of_control_plane = CONTROL_PLANE_NAMESPACES.contains(&namespace) && NEEDLES.contains(&reason);
+    let may_recur = Kind::of(about) == Some(Kind::Node) && RECURRING_REASONS.contains(&reason);
     Ok(Event {
         entry,
+        recurred: last.filter(|last| may_recur && last.since(time) > SAME_OCCASION),
         concerns_lifecycle: machine_kind
+            || is_of_control_plane
+            || (reason == "OperatorStatusChanged" && OPERATOR_TURNS.iter().any(|turn| turn.is_in(text)))
             || matches!(Kind::of(about), Some(Kind::Node | Kind::Csr | Kind::BareMetalHost))
             || is_lifecycle_namespace(namespace),
         fingerprint: FxBuildHasher.hash_one((namespace, own_name, name, reason, text, time)),

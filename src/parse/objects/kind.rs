@@ -19,6 +19,8 @@ vocabulary! {
         ClusterVersion = "ClusterVersion",
         ClusterOperator = "ClusterOperator",
         Infrastructure = "Infrastructure",
+        Pool = "MachineConfigPool",
+        ConfigNode = "MachineConfigNode",
     }
 }
 
@@ -30,6 +32,7 @@ impl Kind {
         match self {
             Self::Machine | Self::MachineSet => &["machine.openshift.io", "cluster.x-k8s.io", "cluster.k8s.io"],
             Self::BareMetalHost => &["metal3.io", "metalkube.org"],
+            Self::Pool | Self::ConfigNode => &["machineconfiguration.openshift.io"],
             Self::Node | Self::Pod => &[CORE],
             Self::Event => &[CORE, "events.k8s.io"],
             Self::Csr => &["certificates.k8s.io"],

@@ -12,6 +12,7 @@ mod node;
 mod object;
 mod pod;
 mod read;
+mod rollout;
 
 pub(crate) use cluster::{ClusterVersion, Infrastructure, VipRole};
 pub(crate) use csr::{Csr, CsrKind};
@@ -20,3 +21,4 @@ pub(crate) use node::Node;
 pub(crate) use object::{Body, Object, ParsedObject};
 pub(crate) use pod::Pod;
 pub(crate) use read::parse;
+pub(crate) use rollout::{NodeConfig, Pool, pool_of_config};

@@ -2,6 +2,7 @@
 
 use super::addresses::addresses;
 use super::composer::Composer;
+use super::rollout::{self, NodeConfig};
 use crate::model::{FactKind, Statement};
 use crate::parse::document::Value;
 
@@ -16,8 +17,11 @@ pub(crate) struct Node {
     pub(crate) ready: Option<bool>,
     /// The kubelet has stopped reporting, so that readiness is unknown.
     pub(crate) is_silent: bool,
-    /// The machine-config daemon is updating it, so a reboot is expected.
-    pub(crate) updating: bool,
+    /// `None` if no machine-config daemon has annotated it.
+    pub(crate) config: Option<NodeConfig>,
+    pub(crate) is_cordoned: bool,
+    /// It has a condition, other than Ready, for which a rollout counts it as unavailable.
+    pub(crate) handicap: Option<String>,
     /// The cloud controller manager has not initialised it.
     pub(crate) uninitialized: bool,
 }
@@ -30,7 +34,8 @@ pub(super) fn parse(name: &str, object: &Value<'_>, composer: &mut Composer<'_>)
         entry.says(says(FactKind::NodeCreated));
     }
     composer.at(metadata.get("deletionTimestamp"), &format!("{subject} marked for deletion"));
-    let (mut ready, mut is_silent) = (None, false);
+    let (mut ready, mut is_silent, mut handicap) = (None, false, None);
+    let mut last_seen = metadata.get("creationTimestamp");
     for condition in object.at("status.conditions").items() {
         let holds = condition.get("status").is_true();
         if condition.get("type").str() != "Ready" {
@@ -40,14 +45,30 @@ pub(super) fn parse(name: &str, object: &Value<'_>, composer: &mut Composer<'_>)
                 if let Some(kind) = condition.get("type").text().filter(|kind| kind.ends_with("Pressure")) {
                     entry.says(says(FactKind::PressureCondition).detail(kind));
                 }
+                match condition.get("type").str() {
+                    "DiskPressure" | "NetworkUnavailable" => handicap = condition.get("type").owned(),
+                    "Terminating" => entry.statements.push(says(FactKind::Interrupted)),
+                    _ => {}
+                }
             }
             continue;
         }
         ready = Some(holds);
+        for time in [condition.get("lastHeartbeatTime"), condition.get("lastTransitionTime")] {
+            if time.time() > last_seen.time() {
+                last_seen = time;
+            }
+        }
         is_silent = condition.get("status").str() == "Unknown";
         if let Some(entry) = composer.condition(&subject, condition) {
             let kind = if holds { FactKind::ReadyCondition } else { FactKind::NotReadyCondition };
             entry.warn_if(!holds).says(says(kind).detail(condition.any(&["message", "reason"]).text()));
+        }
+    }
+    let taints = object.at("spec.taints").items();
+    for taint in taints.iter().filter(|taint| taint.get("key").str().ends_with("/unschedulable")) {
+        if let Some(entry) = composer.at(taint.get("timeAdded"), &format!("{subject} cordoned")) {
+            entry.says(says(FactKind::CordonTaint));
         }
     }
     let annotation = |key| metadata.get("annotations").get(key);
@@ -67,11 +88,9 @@ pub(super) fn parse(name: &str, object: &Value<'_>, composer: &mut Composer<'_>)
         addresses: addresses(object),
         ready,
         is_silent,
-        updating: annotation("machineconfiguration.openshift.io/state").str() == "Working",
-        uninitialized: object
-            .at("spec.taints")
-            .items()
-            .iter()
-            .any(|taint| taint.get("key").str().ends_with("/uninitialized")),
+        config: rollout::node_config(name, object, last_seen, composer),
+        is_cordoned: object.at("spec.unschedulable").is_true(),
+        handicap,
+        uninitialized: taints.iter().any(|taint| taint.get("key").str().ends_with("/uninitialized")),
     }
 }

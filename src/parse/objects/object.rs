@@ -5,6 +5,7 @@ use super::csr::Csr;
 use super::machine::{BareMetalHost, Machine, MachineSet};
 use super::node::Node;
 use super::pod::Pod;
+use super::rollout::Pool;
 use crate::parse::Composed;
 use crate::time::Timestamp;
 
@@ -18,8 +19,10 @@ pub(crate) enum Body {
     Pod(Pod),
     ClusterVersion(ClusterVersion),
     Infrastructure(Infrastructure),
-    /// Known only through its entries.
+    Pool(Box<Pool>),
+    /// These two are known only through their entries.
     ClusterOperator,
+    ConfigNode,
 }
 
 impl Body {

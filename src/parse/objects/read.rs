@@ -3,7 +3,7 @@
 use super::composer::Composer;
 use super::kind::Kind;
 use super::object::{Body, Object, ParsedObject};
-use super::{cluster, csr, machine, node, pod};
+use super::{cluster, csr, machine, node, pod, rollout};
 use crate::parse::document::Value;
 use crate::vocab::Source;
 
@@ -29,8 +29,13 @@ pub(crate) fn parse(value: &Value<'_>, text: &str) -> Result<Option<ParsedObject
         Kind::Infrastructure => Body::Infrastructure(cluster::infrastructure(value)),
         Kind::Event => return Ok(None),
         Kind::ClusterOperator => {
-            cluster::conditions(&format!("ClusterOperator {name}"), value, &mut composer);
+            cluster::operator(&name, value, &mut composer);
             Body::ClusterOperator
+        }
+        Kind::Pool => Body::Pool(Box::new(rollout::pool(&name, value, &mut composer))),
+        Kind::ConfigNode => {
+            rollout::config_node(&name, value, &mut composer);
+            Body::ConfigNode
         }
     };
     let object = Object {

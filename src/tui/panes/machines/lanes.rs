@@ -31,6 +31,9 @@ fn look_glyph(look: Look) -> Glyph {
         Look::Dark => Glyph::new("▓", theme::PURPLE),
         Look::Solid => Glyph::new("█", theme::TEAL),
         Look::Dashed => Glyph::new("╌", theme::WARNING),
+        Look::Ruled => Glyph::new("≡", theme::ACCENT),
+        Look::Waved => Glyph::new("≈", theme::BROWN),
+        Look::Dotted => Glyph::new("∙", theme::PURPLE),
         Look::Hatched => Glyph::new("▞", theme::BROWN),
         Look::Crossed => Glyph::new("×", theme::ERROR),
     }

@@ -1,0 +1,64 @@
+//! `control-plane-unavailable`: the outages of the API server or etcd, and who waited through them.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::context::Context;
+use crate::diagnose::situations::{Outage, Queue};
+use crate::diagnose::verdict::Verdict;
+use crate::episodes::{Episode, OUTAGE, Wait};
+use crate::model::MachineId;
+use crate::time::{Period, Span};
+use crate::vocab::{Cause, FindingKind as K, Severity};
+
+/// Each outage that matters has a verdict. Those that no machine waited through share one for each cause.
+pub(super) fn outages(context: &Context<'_>) -> Vec<Verdict> {
+    let mut verdicts = Vec::new();
+    let mut harmless: BTreeMap<Option<Cause>, Vec<&Episode>> = BTreeMap::new();
+    for outage in context.episodes.of_cluster_kind(OUTAGE) {
+        match (outage.until, outage.waits.is_empty()) {
+            (None, _) => verdicts.extend(verdict(context, &[outage], Severity::Error)),
+            (Some(_), false) => verdicts.extend(verdict(context, &[outage], Severity::Warning)),
+            (Some(_), true) => harmless.entry(outage.cause).or_default().push(outage),
+        }
+    }
+    verdicts.extend(harmless.values().filter_map(|outages| verdict(context, outages, Severity::Info)));
+    verdicts
+}
+
+fn verdict(context: &Context<'_>, outages: &[&Episode], severity: Severity) -> Option<Verdict> {
+    let (history, first) = (context.history, *outages.first()?);
+    let periods: Vec<Period> = outages.iter().map(|outage| outage.period(history.now)).collect();
+    let whole = Period { from: periods.first()?.from, until: periods.last()?.until };
+    let down = periods.iter().fold(Span::ZERO, |sum, period| sum + period.length());
+    let size = outages.iter().filter_map(|outage| outage.outage).max_by_key(|size| size.leases_lost)?;
+    let waiting: BTreeSet<MachineId> = first.waits.iter().map(|wait| wait.machine).collect();
+    let situation = Outage {
+        periods,
+        has_ended: first.until.is_some(),
+        cause: first.cause,
+        size,
+        queues: queues(&first.waits),
+        waits: first.waits.clone(),
+    };
+    let verdict = Verdict::new(K::ControlPlaneUnavailable, severity, situation)
+        .about_all(waiting.into_iter().map(|id| history.subject(id)))
+        .cause(first.cause)
+        .during(whole)
+        .costing(down)
+        .doubt_unless(size.hosts > 0)
+        .cite(outages.iter().flat_map(|outage| &outage.steps).map(|step| step.moment));
+    Some(verdict)
+}
+
+/// The machines that waited for the same thing, on the same ground.
+fn queues(waits: &[Wait]) -> Vec<Queue> {
+    let mut queues: Vec<Queue> = Vec::new();
+    for wait in waits {
+        match queues.iter_mut().find(|queue| queue.stage == wait.stage && queue.ground == wait.ground) {
+            Some(queue) => queue.machines += 1,
+            None => queues.push(Queue { stage: wait.stage, ground: wait.ground, machines: 1 }),
+        }
+    }
+    queues.sort_by_key(|queue| (queue.ground, queue.stage));
+    queues
+}

@@ -1,0 +1,79 @@
+//! `boot`: one run of a host's operating system, by the daemon's table, the journal or an Event.
+
+use super::drawing::{Drawing, REBOOT};
+use super::episode::{Episode, EpisodeKind, Step};
+use crate::lifecycle::Subject;
+use crate::model::{FactKind as F, Moment};
+use crate::parse::boots::boot_rows;
+use crate::time::{Span, Timestamp};
+use crate::vocab::{Milestone as M, Source};
+
+pub(crate) const BOOT: EpisodeKind = EpisodeKind("boot");
+
+/// A kubelet reports a boot, and a unit's journal resumes, within this long of its start.
+const REPORTED_WITHIN: Span = Span::minutes(3);
+/// A table reaches back for months, and older reboots would crowd a lane.
+const DRAWN_FOR: Span = Span::hours(72);
+
+struct Boot {
+    id: Option<String>,
+    start: Moment,
+    /// Its last journal entry, where a table states that.
+    end: Option<Moment>,
+}
+
+pub(super) fn recognise(subject: Subject<'_>) -> Vec<Episode> {
+    let mut boots = from_tables(subject);
+    add_reported(&mut boots, subject);
+    boots.sort_by_key(|boot| boot.start.time());
+
+    let (now, registered) = (subject.history.now, subject.at(M::NodeRegistered));
+    let mut episodes = Vec::new();
+    let mut went_down: Option<Timestamp> = None;
+    for (at, boot) in boots.iter().enumerate() {
+        let (next, from) = (boots.get(at + 1), boot.start.time());
+        let end = boot.end.filter(|_| next.is_some());
+        let until = end.or(next.map(|next| next.start)).map(|moment| moment.time());
+        let mut steps = vec![Step { name: "started", moment: boot.start }];
+        steps.extend(end.map(|moment| Step { name: "ended", moment }));
+        let mut drawing = Drawing::default();
+        if registered.is_some_and(|registered| from > registered) && now.since(from) <= DRAWN_FOR {
+            drawing.stretch(REBOOT, went_down.unwrap_or(from), from);
+        }
+        went_down = end.map(|end| end.time());
+        let until = until.or(subject.reached(M::InstanceTerminated)).or(subject.reached(M::MachineDeleted));
+        episodes.push(Episode { name: boot.id.clone(), steps, drawing, ..Episode::new(BOOT, boot.start, until) });
+    }
+    episodes
+}
+
+/// Each start of the daemon prints the table again. Its last row is the boot that goes on.
+fn from_tables(subject: Subject<'_>) -> Vec<Boot> {
+    let mut boots: Vec<Boot> = Vec::new();
+    for table in subject.facts(&[F::BootTable]) {
+        let rows = boot_rows(table.detail());
+        for (at, row) in rows.iter().enumerate() {
+            let end = (at + 1 < rows.len()).then(|| table.stated().at(row.period.until));
+            match boots.iter_mut().find(|boot| boot.id.as_ref() == Some(&row.id)) {
+                Some(known) => known.end = known.end.or(end),
+                None => boots.push(Boot { id: Some(row.id.clone()), start: table.stated().at(row.period.from), end }),
+            }
+        }
+    }
+    boots
+}
+
+fn add_reported(boots: &mut Vec<Boot>, subject: Subject<'_>) {
+    for report in subject.facts(&[F::Booted]) {
+        // The Event writes the id with dashes, and may go on to say how often it was sent.
+        let id = report.detail().split(' ').next().filter(|id| !id.is_empty()).map(|id| id.replace('-', ""));
+        let is_the_same = |boot: &Boot| match (&boot.id, &id) {
+            (Some(known), Some(id)) => known == id,
+            _ => report.time().since(boot.start.time()).abs() <= REPORTED_WITHIN,
+        };
+        if !boots.iter().any(is_the_same) {
+            let start = if report.source() == Source::Event { report.deduced() } else { report.stated() };
+            boots.push(Boot { id, start, end: None });
+        }
+    }
+}

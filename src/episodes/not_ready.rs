@@ -1,0 +1,88 @@
+//! `not-ready`: a spell in which a Node that had been Ready was not.
+
+use super::drawing::{Drawing, Ending, Look, Phase};
+use super::episode::{Episode, EpisodeKind, Step};
+use crate::lifecycle::{Clue, STALLS_AFTER, Subject};
+use crate::model::FactKind as F;
+use crate::rules::Phrase;
+use crate::time::{Span, Timestamp};
+use crate::vocab::{Cause, Milestone as M, Source, State};
+
+pub(crate) const NOT_READY: EpisodeKind = EpisodeKind("not-ready");
+const UNREADY: Phase = Phase { name: "not Ready", look: Look::Crossed };
+
+const CHANGES: &[F] = &[F::NodeUnready, F::NotReadyCondition, F::NodeReady, F::NodeRecovered, F::ReadyCondition];
+/// A new Node's condition is dated when it registers, so a later date is a change.
+const REGISTERING: Span = Span::minutes(1);
+/// A controller sees a change this long after the Node has made it.
+const SEEN_WITHIN: Span = Span::seconds(5);
+/// Pressure this long before a spell may be why it began.
+const PRESSURE_BEFORE: Span = Span::minutes(5);
+
+pub(super) fn recognise(subject: Subject<'_>) -> Vec<Episode> {
+    let last = subject.reached(M::DeleteRequested).unwrap_or(Timestamp::MAX);
+    let mut episodes = Vec::new();
+    let mut signs: Vec<Clue<'_>> = Vec::new();
+    let mut ready_since = None;
+    for clue in subject.facts(CHANGES).filter(|clue| clue.time() < last) {
+        if !matches!(clue.kind, F::NodeUnready | F::NotReadyCondition) {
+            episodes.extend(spell(subject, &std::mem::take(&mut signs), Some(clue)));
+            ready_since = Some(clue.time());
+        } else if ready_since
+            .is_none_or(|since| clue.time() > since + SEEN_WITHIN || clue.source() != Source::Controller)
+            && ends_readiness(subject, clue)
+        {
+            signs.push(clue);
+        }
+    }
+    // The object has the last word.
+    if subject.node().is_none_or(|node| node.ready != Some(true)) && !subject.is_leaving() {
+        episodes.extend(spell(subject, &signs, None));
+    }
+    episodes
+}
+
+/// A Node that is still joining is reported as not Ready too.
+fn ends_readiness(subject: Subject<'_>, clue: Clue<'_>) -> bool {
+    if Phrase::StillReady.is_in(clue.detail()) {
+        return false;
+    }
+    if let Some(ready) = subject.at(M::NodeReady) {
+        return clue.time() > ready;
+    }
+    let is_older_than = |age| subject.at(M::NodeRegistered).is_some_and(|registered| clue.time() > registered + age);
+    match clue.source() {
+        Source::Event => true,
+        Source::Object => is_older_than(REGISTERING),
+        _ => Phrase::HeartbeatLost.is_in(clue.detail()) || is_older_than(STALLS_AFTER),
+    }
+}
+
+fn spell(subject: Subject<'_>, signs: &[Clue<'_>], recovery: Option<Clue<'_>>) -> Option<Episode> {
+    let (start, now) = (signs.first()?.stated(), subject.history.now);
+    let until = recovery.map(Clue::time);
+    let mut steps = vec![Step { name: "not_ready", moment: start }];
+    let pressure = subject
+        .facts(&[F::NodePressure])
+        .find(|sign| sign.time() >= start.time() - PRESSURE_BEFORE && sign.time() <= until.unwrap_or(now));
+    steps.extend(pressure.map(|sign| Step { name: "pressure", moment: sign.stated() }));
+    steps.extend(recovery.map(|recovery| Step { name: "ready", moment: recovery.stated() }));
+    steps.sort_by_key(|step| step.moment.time());
+
+    let says = |phrase: Phrase| signs.iter().any(|sign| phrase.is_in(sign.detail()));
+    let cause = if says(Phrase::NoNetworkPlugin) {
+        Some(Cause::Network)
+    } else if says(Phrase::RuntimeTrouble) {
+        Some(Cause::Kubelet)
+    } else {
+        pressure.map(|_| Cause::Pressure)
+    };
+    let mut drawing = Drawing::default();
+    drawing.stretch(UNREADY, start.time(), until.unwrap_or(now));
+    match until {
+        Some(until) => drawing.sign(Ending::Ready, until),
+        None if subject.state() == State::NotReady => drawing.sign(Ending::Stuck, now),
+        None => {}
+    }
+    Some(Episode { steps, cause, drawing, ..Episode::new(NOT_READY, start, until) })
+}

@@ -1,0 +1,186 @@
+//! `control-plane-outage`: clients on several hosts could not reach the API server or etcd.
+//!
+//! The clients are the proof. The servers' own records only explain it, since one server's restart is routine.
+
+use rustc_hash::FxHashSet;
+
+use super::api_errors::{self, ApiError, ClientHost};
+use super::controller_down::{CONTROLLER_DOWN, DOWN};
+use super::drawing::Drawing;
+use super::episode::{Episode, EpisodeKind, OutageSize, Step, Wait, WaitGround};
+use crate::lifecycle::{History, Subject};
+use crate::model::{Component, Fact, FactKind as F, Moment, Stage};
+use crate::time::{Period, Span};
+use crate::vocab::{Cause, Milestone as M};
+
+pub(crate) const OUTAGE: EpisodeKind = EpisodeKind("control-plane-outage");
+const NAME: &str = "control-plane";
+
+/// Clients try again at least this often, so a longer calm ends an outage.
+const CALM: Span = Span::minutes(1);
+/// A change of etcd's leader fails a few calls in one instant.
+const SHORTEST: Span = Span::seconds(10);
+const FEWEST_ERRORS: usize = 5;
+const FEWEST_HOSTS: usize = 2;
+/// Where the files do not say where pods ran, this many are unlikely to share a host and a fault.
+const FEWEST_LOGS: usize = 3;
+/// A server goes on serving for up to 210 s after it has been told to stop.
+const SHUTDOWN: Span = Span::minutes(4);
+/// Clients notice this soon that a server or a member of etcd has stopped.
+const NOTICED_WITHIN: Span = Span::minutes(1);
+/// A controller exits this soon after its last error.
+pub(crate) const DIES_WITHIN: Span = Span::seconds(10);
+const NOTICEABLE: Span = Span::seconds(20);
+
+/// A stage that needs the API server.
+#[derive(Clone, Copy)]
+pub(crate) struct Dependent {
+    stage: M,
+    /// It is over sooner than this when nothing holds it up.
+    pub(crate) usual: Span,
+    pub(crate) awaited: Option<Component>,
+}
+
+impl Dependent {
+    pub(crate) fn of(stage: M) -> Option<Self> {
+        DEPENDENTS.into_iter().find(|dependent| dependent.stage == stage)
+    }
+}
+
+const DEPENDENTS: [Dependent; 5] = [
+    Dependent { stage: M::InstanceRequested, usual: Span::minutes(1), awaited: Some(Component::MachineController) },
+    Dependent { stage: M::ClientCsrApproved, usual: Span::seconds(30), awaited: Some(Component::Approver) },
+    Dependent { stage: M::NodeRegistered, usual: Span::minutes(1), awaited: None },
+    Dependent { stage: M::ServingCsrApproved, usual: Span::seconds(30), awaited: Some(Component::Approver) },
+    Dependent { stage: M::NodeReady, usual: Span::minutes(3), awaited: None },
+];
+
+pub(super) fn recognise(history: &History, earlier: &[Episode]) -> Vec<Episode> {
+    let errors = api_errors::collect(history);
+    let bursts = errors.chunk_by(|error, next| next.fact.time().since(error.fact.time()) <= CALM);
+    bursts.filter_map(|burst| outage(history, burst, earlier)).collect()
+}
+
+fn outage(history: &History, burst: &[ApiError<'_>], earlier: &[Episode]) -> Option<Episode> {
+    let burst = shared_part(history, burst)?;
+    let (first, last) = (burst.first()?.fact, burst.last()?.fact);
+    let period = Period { from: first.time(), until: last.time() };
+    if burst.len() < FEWEST_ERRORS || period.length() < SHORTEST {
+        return None;
+    }
+    let hosts: FxHashSet<ClientHost<'_>> =
+        burst.iter().map(|error| error.host).filter(|&host| host != ClientHost::Unknown).collect();
+    let losses: Vec<&Fact> = burst.iter().map(|error| error.fact).filter(|fact| fact.kind() == F::LeaseLost).collect();
+    let losers: FxHashSet<_> = losses.iter().map(|fact| fact.entry.file()).collect();
+
+    let step = |name, fact: &Fact| Step { name, moment: Moment::stated(fact.entry) };
+    let mut steps = vec![step("first_error", first), step("last_error", last)];
+    steps.extend(losses.first().map(|fact| step("first_lease_lost", fact)));
+    let explanation = explain(history, burst, period);
+    steps.extend(explanation.map(|(_, record)| step("cause", record)));
+    steps.sort_by_key(|step| step.moment.time());
+
+    let until = (history.now.since(period.until) > NOTICEABLE).then_some(period.until);
+    let mut drawing = Drawing::default();
+    drawing.stretch(DOWN, period.from, period.until);
+    Some(Episode {
+        name: Some(NAME.to_owned()),
+        steps,
+        cause: explanation.map(|(cause, _)| cause),
+        waits: waits(history, burst, period, earlier),
+        outage: Some(OutageSize { hosts: hosts.len(), leases_lost: losers.len() }),
+        drawing,
+        ..Episode::new(OUTAGE, Moment::stated(first.entry), until)
+    })
+}
+
+/// One host that is cut off goes on failing before and after. `None` if no other host fails with it.
+fn shared_part<'a, 'e>(history: &History, burst: &'a [ApiError<'e>]) -> Option<&'a [ApiError<'e>]> {
+    // Workers that fail alone have a network of their own in common.
+    let has_control_plane = history.subjects().any(|subject| subject.identity.is_control_plane());
+    let is_witness = |error: &&ApiError<'_>| match error.host {
+        ClientHost::Machine(id) => !has_control_plane || history.roster.get(id).is_control_plane(),
+        ClientHost::Named(_) => true,
+        ClientHost::Unknown => false,
+    };
+    let witnesses: Vec<&ApiError<'_>> = burst.iter().filter(is_witness).collect();
+    if witnesses.is_empty() {
+        let logs: FxHashSet<_> = burst
+            .iter()
+            .filter(|error| error.host == ClientHost::Unknown)
+            .map(|error| error.fact.entry.file())
+            .collect();
+        return (logs.len() >= FEWEST_LOGS).then_some(burst);
+    }
+    let is_shared = |pair: &&[&ApiError<'_>]| pair[0].host != pair[1].host;
+    let mut shared = witnesses.windows(FEWEST_HOSTS).filter(is_shared);
+    let first = shared.next()?;
+    let (from, until) = (first[0].fact.time() - CALM, shared.next_back().unwrap_or(first)[1].fact.time() + CALM);
+    burst.get(
+        burst.partition_point(|error| error.fact.time() < from)
+            ..burst.partition_point(|error| error.fact.time() <= until),
+    )
+}
+
+/// The cause, and the record that shows it.
+fn explain<'a>(history: &'a History, burst: &[ApiError<'a>], period: Period) -> Option<(Cause, &'a Fact)> {
+    let record = |kind, lead: Span| {
+        let window = Period { from: period.from - lead, until: period.until };
+        history.facts_of(kind).find(|fact| window.contains(fact.time()))
+    };
+    let of_etcd: Vec<&Fact> = burst.iter().filter(|error| error.is_of_etcd).map(|error| error.fact).collect();
+    let is_mostly_etcd = of_etcd.len() * 2 > burst.len();
+    let by_etcd = record(F::EtcdDisturbed, NOTICED_WITHIN).or(of_etcd.first().copied()).map(|fact| (Cause::Etcd, fact));
+    let by_bootstrap = record(F::BootstrapLeaving, SHUTDOWN).map(|fact| (Cause::BootstrapHandover, fact));
+    let by_rollout = record(F::ServerStopped, NOTICED_WITHIN).map(|fact| (Cause::Rollout, fact));
+    // A bootstrap server that begins to leave only at the end did not start it.
+    let by_bootstrap =
+        by_bootstrap.filter(|(_, fact)| fact.time() <= period.from + NOTICED_WITHIN || by_etcd.is_none());
+    by_bootstrap.or(by_etcd.filter(|_| is_mostly_etcd)).or(by_rollout).or(by_etcd)
+}
+
+/// In the order of their machines, each with one item for each stage in which it waited.
+fn waits(history: &History, burst: &[ApiError<'_>], period: Period, earlier: &[Episode]) -> Vec<Wait> {
+    let reach = Period { from: period.from, until: period.until + DIES_WITHIN };
+    let lost_lease = |episode: &&Episode| {
+        episode.kind == CONTROLLER_DOWN
+            && episode.cause == Some(Cause::LeaseLost)
+            && reach.contains(episode.start.time())
+    };
+    let mut waits: Vec<Wait> = earlier.iter().filter(lost_lease).flat_map(|down| down.waits.iter().copied()).collect();
+    for subject in history.subjects().filter(|subject| !subject.identity.is_control_plane()) {
+        waits.extend(DEPENDENTS.iter().filter_map(|dependent| wait_in(subject, dependent, burst, period)));
+        waits.extend(wait_for_config(subject, period));
+    }
+    // The sort is stable, so a controller's outage stays the ground where there is one.
+    waits.sort_by_key(|wait| (wait.machine, wait.stage));
+    waits.dedup_by_key(|wait| (wait.machine, wait.stage));
+    waits
+}
+
+fn wait_in(subject: Subject<'_>, dependent: &Dependent, burst: &[ApiError<'_>], period: Period) -> Option<Wait> {
+    let Dependent { stage, usual, awaited } = *dependent;
+    subject.stage(stage).filter(|&took| took > usual)?;
+    let shared =
+        Period { from: subject.at(Stage::ending_at(stage)?.start)?, until: subject.at(stage)? }.overlap(period)?;
+    let is_its_error = |error: &ApiError<'_>| {
+        awaited.is_some() && error.fact.component == awaited && shared.contains(error.fact.time())
+    };
+    let ground = if burst.iter().any(is_its_error) { WaitGround::Errors } else { WaitGround::Timing };
+    (shared.length() >= NOTICEABLE).then_some(Wait { machine: subject.id, lasted: shared.length(), stage, ground })
+}
+
+/// The Machine Config Server asks the API server for each request, so a host asks again until that answers.
+fn wait_for_config(subject: Subject<'_>, period: Period) -> Option<Wait> {
+    let failures = subject.facts(&[F::IgnitionServeError]).chain(subject.possible_facts(&[F::IgnitionServeError]));
+    failures.into_iter().find(|failure| period.contains(failure.time()))?;
+    let requests = subject.facts(&[F::IgnitionRequest]);
+    let asking = Period { from: requests.clone().next()?.time(), until: requests.clone().next_back()?.time() };
+    let lasted = asking.overlap(period)?.length();
+    (lasted >= NOTICEABLE).then_some(Wait {
+        machine: subject.id,
+        lasted,
+        stage: M::IgnitionRequested,
+        ground: WaitGround::Errors,
+    })
+}

@@ -1,0 +1,62 @@
+//! `pool-update`: one pool's rollout of one config, from its first Node to its last.
+
+use std::collections::BTreeMap;
+
+use super::drawing::{Drawing, Ending};
+use super::episode::{Episode, EpisodeKind, Step};
+use super::update::{UPDATE, UPDATING, config_name};
+use crate::lifecycle::History;
+use crate::model::{Fact, FactKind as F, Moment};
+use crate::parse::objects::pool_of_config;
+
+pub(crate) const POOL_UPDATE: EpisodeKind = EpisodeKind("pool-update");
+
+#[derive(Default)]
+struct Rollout<'a> {
+    updates: Vec<&'a Episode>,
+    /// By the pool's object: its name, and the condition that dates the rollout.
+    unfinished: Option<(&'a str, Option<&'a Fact>)>,
+}
+
+pub(super) fn recognise(history: &History, of_machines: &[&Episode]) -> Vec<Episode> {
+    let mut by_config: BTreeMap<&str, Rollout<'_>> = BTreeMap::new();
+    for update in of_machines.iter().filter(|episode| episode.kind == UPDATE) {
+        if let Some(config) = &update.name {
+            by_config.entry(config).or_default().updates.push(update);
+        }
+    }
+    for (id, object, pool) in history.objects.pools().filter(|(_, _, pool)| pool.is_behind() && !pool.is_paused) {
+        let began = history.facts_from(id).find(|fact| fact.kind() == F::PoolUpdating);
+        if let Some(config) = &pool.target {
+            by_config.entry(config).or_default().unfinished = Some((&object.name, began));
+        }
+    }
+    by_config.into_iter().filter_map(|(config, rollout)| episode(history, config, &rollout)).collect()
+}
+
+fn episode(history: &History, config: &str, rollout: &Rollout<'_>) -> Option<Episode> {
+    let names_config = |fact: &&Fact| config_name(fact.detail()).as_deref() == Some(config);
+    let targeted = history.facts_of(F::PoolTargeted).rfind(names_config);
+    let stated = rollout.unfinished.and_then(|(_, began)| began).into_iter().chain(targeted);
+    let starts = stated.map(|fact| Moment::stated(fact.entry)).chain(rollout.updates.iter().map(|update| update.start));
+    let start = starts.min_by_key(Moment::time)?;
+
+    let mut steps = vec![Step { name: "started", moment: start }];
+    for update in rollout.updates.iter().filter(|update| update.until.is_some()) {
+        steps.extend(update.steps.last().map(|last| Step { name: "node_updated", moment: last.moment }));
+    }
+    steps.sort_by_key(|step| step.moment.time());
+    let last_step = steps.last()?.moment.time();
+    let completed = history.facts_of(F::PoolUpdated).filter(names_config).find(|fact| fact.time() > start.time());
+    let goes_on = rollout.unfinished.is_some() || rollout.updates.iter().any(|update| update.until.is_none());
+    let completed = completed.filter(|_| !goes_on);
+    steps.extend(completed.map(|fact| Step { name: "completed", moment: Moment::stated(fact.entry) }));
+    steps.sort_by_key(|step| step.moment.time());
+    let until = (!goes_on).then(|| completed.map_or(last_step, Fact::time).max(last_step));
+
+    let mut drawing = Drawing::default();
+    drawing.stretch(UPDATING, start.time(), until.unwrap_or(history.now));
+    drawing.sign(if goes_on { Ending::Going } else { Ending::Ready }, until.unwrap_or(history.now));
+    let name = rollout.unfinished.map(|(name, _)| name).or(pool_of_config(config))?;
+    Some(Episode { name: Some(name.to_owned()), steps, drawing, ..Episode::new(POOL_UPDATE, start, until) })
+}

@@ -1,0 +1,40 @@
+//! The table of boots that `journalctl --list-boots` prints.
+
+use crate::time::grammar::date_time;
+use crate::time::{Period, Timestamp};
+
+const ID_DIGITS: usize = 32;
+
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct BootRow {
+    pub(crate) id: String,
+    /// From its first journal entry to its last.
+    pub(crate) period: Period,
+}
+
+/// Oldest first. Lines that are no rows, such as the heading, are passed over.
+pub(crate) fn boot_rows(table: &str) -> Vec<BootRow> {
+    table.lines().filter_map(row).collect()
+}
+
+fn row(line: &str) -> Option<BootRow> {
+    let words: Vec<&str> = line.split([' ', '—']).collect();
+    let id = words.iter().find(|word| word.len() == ID_DIGITS && word.bytes().all(|b| b.is_ascii_hexdigit()))?;
+    let time = |pair: &[&str]| -> Option<Timestamp> { Some(date_time(pair.join(" ").as_bytes()).ok()?.1) };
+    let mut times = words.windows(2).filter_map(time);
+    Some(BootRow { id: (*id).to_owned(), period: Period { from: times.next()?, until: times.next()? } })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn both_layouts_give_the_same_row() {
+        let id = "0a1b".repeat(8);
+        let old = format!("-1 {id} Tue 2031-03-04 10:00:00 UTC—Tue 2031-03-04 10:02:07 UTC");
+        let new = format!("IDX BOOT ID FIRST ENTRY LAST ENTRY\n -1 {}", old[3..].replace('—', " "));
+        assert_eq!(boot_rows(&old), boot_rows(&new));
+        assert_eq!(boot_rows(&old)[0].period.length().to_string(), "2m07s");
+    }
+}
