@@ -71,7 +71,7 @@ pub fn read_records(bytes: &[u8]) {
 /// Takes `files` through every layer, down to the reports and the explorer's first frame.
 pub fn exercise(files: Files) -> io::Result<()> {
     let Some(cluster) = open(files) else { return Ok(()) };
-    let report = Report { cluster: &cluster, machines: None, style: Style::default() };
+    let report = Report::new(&cluster, None, Style::default());
     let rows = cluster.rows(Scope::All, &Filter::default(), &|| false);
     report::html::page(report, &rows)?;
     diagnosis::write(&mut io::sink(), report, diagnosis::Format::Markdown)?;

@@ -6,8 +6,9 @@
 /** @typedef {{name: string, short: string, state: string, severity: ?string, identities: string[], key: number[], total: ?string,
  *   segments: Segment[], endings: [string, number][], stages: string[]}} Machine */
 /** @typedef {[string, string, number, number, string]} Segment */
-/** @typedef {{name: string, word: string, troubled: boolean, segments: Segment[]}} ClusterLane */
+/** @typedef {{name: string, word: string, troubled: boolean, segments: Segment[], endings: [string, number][]}} ClusterLane */
 /** @typedef {{title: string, severity: string, certain: boolean, summary: string, owner: string, steps: string[],
+ *   because: string[],
  *   machines: number[], evidence: {row: number, quote: string}[]}} Finding */
 
 /** @param {string} id @returns {HTMLInputElement} */
@@ -16,7 +17,7 @@ const byId = (id) => /** @type {HTMLInputElement} */ (document.getElementById(id
 /** @type {{title: string, headline: string, noFindings: string, checked: string[],
  *  origin: number, columns: string[], ticks: [number, string][], cuts: number[],
  *   clusterLanes: ClusterLane[], machines: Machine[], findings: Finding[], problems: string[], leftOut: ?string,
- *   entries: Row[], strings: string[]}} */
+ *   updateColumns: string[], updates: {machine: number, cells: string[]}[], entries: Row[], strings: string[]}} */
 const data = JSON.parse(byId("data").textContent ?? "");
 const PAGE_ROWS = 400;
 const LEVELS = ["", "", "warning", "error"];
@@ -86,6 +87,7 @@ function showFindings() {
       make("h3", "", make("span", "severity", finding.severity), finding.title, finding.certain ? "" : ", not certain"),
       make("p", "", finding.summary),
       make("p", "", ...machines.slice(0, 12), ...more),
+      ...finding.because.map((cause) => make("p", "quiet", `Because of: ${cause}`)),
       make("p", "quiet", `Owner: ${finding.owner}`),
       ...finding.steps.map((step) => make("p", "quiet", `Next: ${step}`)),
       evidence.length ? details : ""));
@@ -123,6 +125,11 @@ function showStages() {
   byId("stages").append(make("tr", "", ...["machine", ...data.columns, "to Ready"].map((title) => make("th", "", title))));
   for (const machine of data.machines) {
     byId("stages").append(make("tr", "", ...[machineLink(machine), ...machine.stages, machine.total ?? "-"].map((cell) => make("td", "", cell))));
+  }
+  byId("updates-section").hidden = !data.updates.length;
+  byId("updates").append(make("tr", "", ...["machine", ...data.updateColumns].map((title) => make("th", "", title))));
+  for (const { machine, cells } of data.updates) {
+    byId("updates").append(make("tr", "", ...[machineLink(data.machines[machine]), ...cells].map((cell) => make("td", "", cell))));
   }
 }
 

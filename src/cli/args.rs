@@ -78,6 +78,8 @@ pub(super) enum Command {
         input: InputArgs,
         #[command(flatten)]
         machines: MachineArgs,
+        #[command(flatten)]
+        times: TimeArgs,
         /// Output format
         #[arg(long, default_value = "text")]
         format: TextOrJson,
@@ -88,6 +90,8 @@ pub(super) enum Command {
         input: InputArgs,
         #[command(flatten)]
         machines: MachineArgs,
+        #[command(flatten)]
+        times: TimeArgs,
         /// Output format
         #[arg(long, default_value = "text")]
         format: diagnosis::Format,
@@ -209,6 +213,12 @@ pub(super) struct FilterArgs {
     /// No messages that match
     #[arg(long, value_name = "REGEX", allow_hyphen_values = true, help_heading = "Filters")]
     pub(super) exclude: Vec<String>,
+    #[command(flatten)]
+    pub(super) times: TimeArgs,
+}
+
+#[derive(Args)]
+pub(super) struct TimeArgs {
     /// From this time: RFC 3339, YYYY-MM-DD HH:MM[:SS], or HH:MM[:SS] when only one day fits
     #[arg(long, value_name = "TIME", help_heading = "Filters")]
     pub(super) since: Option<String>,

@@ -5,7 +5,7 @@ use std::io::{self, IsTerminal};
 use std::mem::ManuallyDrop;
 use std::path::{Path, PathBuf};
 
-use super::args::{CommonArgs, FilterArgs, InputArgs, MachineArgs, TextOrJson, ViewArgs};
+use super::args::{CommonArgs, FilterArgs, InputArgs, MachineArgs, TextOrJson, TimeArgs, ViewArgs};
 use super::environment::{program_name, terminal_lacks_unicode};
 use super::output::{print, say};
 use super::progress;
@@ -56,7 +56,7 @@ pub(super) fn timeline(
     let scope = args.scope_or(Scope::Lifecycle);
     let cluster = open(input, common, scope)?;
     let filter = args.resolve(&cluster)?;
-    let report = Report { cluster: &cluster, machines: filter.machines.as_deref(), style: common.style() };
+    let report = Report::new(&cluster, filter.machines.as_deref(), common.style());
     let rows = &rows(&cluster, scope, &filter)?;
     warn(rows.timeline().problems());
     if rows.is_empty() {
@@ -72,23 +72,34 @@ pub(super) fn timeline(
 fn with_report(
     input: &InputArgs,
     machines: &MachineArgs,
+    times: &TimeArgs,
     with: impl FnOnce(Report<'_>) -> CommandResult,
 ) -> CommandResult {
     let cluster = open(&input.input(), &input.common, Scope::Lifecycle)?;
     let machines = cluster.select(&machines.machines)?;
     warn(cluster.problems());
-    with(Report { cluster: &cluster, machines: machines.as_deref(), style: input.common.style() })
+    with(Report { period: times.period(&cluster)?, ..Report::new(&cluster, machines.as_deref(), input.common.style()) })
 }
 
-pub(super) fn machines(input: &InputArgs, machines: &MachineArgs, format: TextOrJson) -> CommandResult {
-    with_report(input, machines, |report| match format {
+pub(super) fn machines(
+    input: &InputArgs,
+    machines: &MachineArgs,
+    times: &TimeArgs,
+    format: TextOrJson,
+) -> CommandResult {
+    with_report(input, machines, times, |report| match format {
         TextOrJson::Text => print(|out| report::machines::text(out, report)),
         TextOrJson::Json => print(|out| report::machines::json(out, report)),
     })
 }
 
-pub(super) fn diagnose(input: &InputArgs, machines: &MachineArgs, format: diagnosis::Format) -> CommandResult {
-    with_report(input, machines, |report| {
+pub(super) fn diagnose(
+    input: &InputArgs,
+    machines: &MachineArgs,
+    times: &TimeArgs,
+    format: diagnosis::Format,
+) -> CommandResult {
+    with_report(input, machines, times, |report| {
         print(|out| diagnosis::write(out, report, format))?;
         let has_error = report.findings().iter().any(|finding| finding.severity == Severity::Error);
         Ok(if has_error { Health::Broken } else { Health::Fine })
@@ -97,7 +108,7 @@ pub(super) fn diagnose(input: &InputArgs, machines: &MachineArgs, format: diagno
 
 pub(super) fn sources(input: &InputArgs, scope: Scope, format: TextOrJson) -> CommandResult {
     let cluster = open(&input.input(), &input.common, scope)?;
-    let report = Report { cluster: &cluster, machines: None, style: input.common.style() };
+    let report = Report::new(&cluster, None, input.common.style());
     let rows = &rows(&cluster, scope, &Filter::default())?;
     let sources = Sources::of(&cluster, rows);
     match format {
@@ -111,7 +122,7 @@ pub(super) fn report(input: &InputArgs, args: &FilterArgs, output: &Path) -> Com
     let scope = args.scope_or(Scope::Lifecycle);
     let cluster = open(&input.input(), &input.common, scope)?;
     let filter = args.resolve(&cluster)?;
-    let report = Report { cluster: &cluster, machines: filter.machines.as_deref(), style: input.common.style() };
+    let report = Report::new(&cluster, filter.machines.as_deref(), input.common.style());
     let rows = &rows(&cluster, scope, &filter)?;
     warn(rows.timeline().problems());
     let page = html::page(report, rows).map_err(io::Error::from)?;

@@ -46,8 +46,12 @@ fn run(cli: Cli) -> CommandResult {
         Some(Command::Timeline { input, filter, format }) => {
             commands::timeline(&input.input(), &input.common, &filter, format)
         }
-        Some(Command::Machines { input, machines, format }) => commands::machines(&input, &machines, format),
-        Some(Command::Diagnose { input, machines, format }) => commands::diagnose(&input, &machines, format),
+        Some(Command::Machines { input, machines, times, format }) => {
+            commands::machines(&input, &machines, &times, format)
+        }
+        Some(Command::Diagnose { input, machines, times, format }) => {
+            commands::diagnose(&input, &machines, &times, format)
+        }
         Some(Command::Sources { input, scope, format }) => commands::sources(&input, scope, format),
         Some(Command::Report { input, filter, output }) => commands::report(&input, &filter, &output),
         Some(Command::Triage { paths, paths_from, common, format }) => triage::run(paths, paths_from, &common, format),

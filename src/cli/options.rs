@@ -2,7 +2,7 @@
 
 use regex::Regex;
 
-use super::args::{Color, CommonArgs, FilterArgs, InputArgs};
+use super::args::{Color, CommonArgs, FilterArgs, InputArgs, TimeArgs};
 use super::environment::stdout_takes_color;
 use crate::bundle::{Input, read_text};
 use crate::cluster::{Cluster, Settings};
@@ -10,7 +10,7 @@ use crate::error::Error;
 use crate::load::Clock;
 use crate::report::Style;
 use crate::rules::Rules;
-use crate::time::{Timestamp, parse_typed};
+use crate::time::{Period, Timestamp, parse_typed};
 use crate::timeline::{Filter, compile_regex};
 use crate::vocab::{Scope, Source};
 
@@ -90,13 +90,7 @@ impl FilterArgs {
     }
 
     pub(super) fn resolve(&self, cluster: &Cluster) -> Result<Filter, Error> {
-        let since = parse_time("--since", self.since.as_deref(), cluster)?;
-        let until = parse_time("--until", self.until.as_deref(), cluster)?;
-        if let (Some(since), Some(until)) = (since, until)
-            && since > until
-        {
-            return Err(Error::Query("--since is later than --until".to_owned()));
-        }
+        let (since, until) = self.times.resolve(cluster)?;
         Ok(Filter {
             machines: cluster.select(&self.machines.machines)?,
             sources: if self.source.is_empty() { None } else { Some(self.source.clone()) },
@@ -110,6 +104,27 @@ impl FilterArgs {
 
     pub(super) fn narrows_entries(&self) -> bool {
         !self.source.is_empty() || !self.grep.is_empty() || !self.exclude.is_empty() || self.level.is_some()
+    }
+}
+
+impl TimeArgs {
+    fn resolve(&self, cluster: &Cluster) -> Result<(Option<Timestamp>, Option<Timestamp>), Error> {
+        let since = parse_time("--since", self.since.as_deref(), cluster)?;
+        let until = parse_time("--until", self.until.as_deref(), cluster)?;
+        if let (Some(since), Some(until)) = (since, until)
+            && since > until
+        {
+            return Err(Error::Query("--since is later than --until".to_owned()));
+        }
+        Ok((since, until))
+    }
+
+    /// `None` if neither was given.
+    pub(super) fn period(&self, cluster: &Cluster) -> Result<Option<Period>, Error> {
+        let (since, until) = self.resolve(cluster)?;
+        Ok(since
+            .or(until)
+            .map(|_| Period { from: since.unwrap_or(Timestamp::EPOCH), until: until.unwrap_or(Timestamp::MAX) }))
     }
 }
 

@@ -99,5 +99,5 @@ fn digest(path: &Path, settings: &Settings, style: Style) -> Result<Digest, Stri
         return Digest::parse(&json);
     }
     let cluster = Cluster::load(&Input::Paths(vec![path.to_owned()]), settings).map_err(|error| error.to_string())?;
-    Digest::of(Report { cluster: &cluster, machines: None, style })
+    Digest::of(Report::new(&cluster, None, style))
 }

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use super::opened::Cluster;
+use crate::episodes::Episode;
 use crate::error::Error;
 use crate::model::{Entry, FactKind, Link, MachineId};
 use crate::text::one_line;
@@ -85,7 +86,12 @@ impl Cluster {
         Ok(Some(ids))
     }
 
-    /// The key scope, in order: milestones, evidence, and the cloud's own record of each launch and end.
+    /// The milestone or the step of an episode that an entry marks, in a reader's words.
+    pub(crate) fn label_of(&self, entry: &Entry) -> Option<&str> {
+        self.history.milestone_at(entry).map(|milestone| milestone.label()).or_else(|| self.episodes.label_of(entry))
+    }
+
+    /// The key scope, in order: milestones, the steps of episodes, evidence, and the cloud's own record of each launch and end.
     pub(crate) fn key_entries(&self, machines: Option<&[MachineId]>) -> Vec<Entry> {
         let history = &self.history;
         let mut is_wanted = vec![machines.is_none(); history.roster.machines.len()];
@@ -95,9 +101,14 @@ impl Cluster {
         let mut entries = Vec::new();
         for subject in history.subjects().filter(|subject| is_wanted[subject.id.index()]) {
             entries.extend(subject.moments().map(|(_, moment)| moment.entry));
+            entries.extend(self.episodes.of_machine(subject.id).iter().flat_map(key_steps));
             for kind in [&[FactKind::CloudLaunched], &[FactKind::CloudTerminated]] {
                 entries.extend(subject.first(kind).map(|fact| fact.entry));
             }
+        }
+        if machines.is_none() {
+            let drawn = self.episodes.of_cluster().iter().filter(|episode| !episode.drawing.is_empty());
+            entries.extend(drawn.flat_map(key_steps));
         }
         // The milestones that a shared finding cites are each one machine's.
         let is_anothers_milestone = |entry: &Entry| {
@@ -116,4 +127,8 @@ impl Cluster {
         entries.dedup();
         entries
     }
+}
+
+fn key_steps(episode: &Episode) -> impl Iterator<Item = Entry> {
+    episode.steps.iter().map(|step| step.moment.entry)
 }

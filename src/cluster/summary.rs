@@ -1,11 +1,13 @@
 //! What a heading says about the cluster as a whole.
 
 use super::opened::Cluster;
-use crate::diagnose::Checked;
+use crate::diagnose::{Checked, Finding};
+use crate::episodes::UPDATE;
 use crate::model::Platform;
+use crate::text::count;
 use crate::time::{Period, Timestamp};
 use crate::timeline::Rows;
-use crate::vocab::State;
+use crate::vocab::{Cause, FindingKind, Severity, State};
 
 impl Cluster {
     /// From the first entry of the lifecycle to the last, or to the gather.
@@ -44,6 +46,34 @@ impl Cluster {
     /// What the findings rest on, and what these files could not show.
     pub(crate) fn checked(&self) -> &Checked {
         &self.diagnosis.checked
+    }
+
+    /// What a count of Ready Nodes would hide: `7 updates stuck` and `5 updating`.
+    pub(crate) fn update_counts(&self) -> Vec<(Severity, String)> {
+        let (mut stuck, mut updating) = (0, 0);
+        for subject in self.history.subjects() {
+            let is_stuck = |finding: &Finding| {
+                finding.kind == FindingKind::UpdateStuck && finding.cause != Some(Cause::MaxUnavailable)
+            };
+            if self.findings_about(subject.id).any(is_stuck) {
+                stuck += 1;
+            } else if self.episodes.of_machine_kind(subject.id, UPDATE).any(|update| update.until.is_none()) {
+                updating += 1;
+            }
+        }
+        let mut counts = Vec::new();
+        if let Some(worst) = self.findings().iter().find(|finding| finding.kind == FindingKind::UpdateStuck) {
+            let words = match stuck {
+                0 if worst.cause == Some(Cause::Paused) => "pool paused".to_owned(),
+                0 => "update stuck".to_owned(),
+                _ => format!("{} stuck", count(stuck, "update")),
+            };
+            counts.push((worst.severity, words));
+        }
+        if updating > 0 {
+            counts.push((Severity::Info, format!("{updating} updating")));
+        }
+        counts
     }
 
     /// How many machines are in each state that any is in, Ready first.

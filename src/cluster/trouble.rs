@@ -27,6 +27,12 @@ impl Cluster {
         self.diagnosis.findings_about(id)
     }
 
+    /// The title of each finding that explains this one, and when that began.
+    pub(crate) fn causes_in_words(&self, finding: &Finding) -> Vec<String> {
+        let causes = self.findings().iter().filter(|cause| finding.because.contains(&cause.id));
+        causes.map(|cause| format!("{}, from {}", cause.title(), cause.from.clock())).collect()
+    }
+
     pub(crate) fn trouble(&self, subject: Subject<'_>) -> Trouble {
         let worst = self.findings_about(subject.id).next().map(|finding| finding.severity);
         match (worst, subject.state()) {

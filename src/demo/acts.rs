@@ -28,6 +28,7 @@ impl World {
             world.register(&host, joined + 14.0, Some(joined + 52.0));
             world.csr(&host, true, joined + 15.0, Some(joined + 29.0));
             world.link(&host, -20.0);
+            world.masters.push(host);
         }
         world
     }

@@ -5,7 +5,9 @@
 mod acts;
 mod gather;
 mod objects;
+mod outages;
 mod pkcs10;
+mod rollouts;
 mod scenarios;
 mod world;
 

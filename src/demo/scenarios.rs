@@ -54,6 +54,16 @@ pub(crate) const SCENARIOS: &[Scenario] = &[
     scenario("no-capacity", "OpenStack: no host has room for the third worker", no_capacity),
     scenario("test-starts-early", "AWS: a CI test starts while workers are being replaced", test_starts_early),
     scenario("test-deadline", "AWS: a scale-down misses a CI test's 60 s deadline by about a second", test_deadline),
+    scenario(
+        "stuck-upgrade",
+        "GCP: a day after the install, a disruption budget blocks an upgrade at the third worker",
+        stuck_upgrade,
+    ),
+    scenario(
+        "api-outage",
+        "Azure: the API server goes away, so nodelink loses its lease, so three serving CSRs wait",
+        api_outage,
+    ),
 ];
 
 /// Without a name, the first.
@@ -71,14 +81,7 @@ fn tour() -> World {
         let host = world.booted(zone, 0.0, ignition, 430.0);
         world.join(&host, csr, Some(432.0 + csr / 100.0));
     }
-    world.info(
-        Log::Nodelink,
-        281.6,
-        "failed to renew lease openshift-machine-api/leader: timed out waiting for the condition",
-    );
-    world.log(Log::Nodelink, 281.7, 'F', "leader election lost\ngoroutine 1 [running]:\nmain.main()");
-    world.kill(Log::Nodelink, 281.7, "Error", 1, Some(283.0));
-    world.info(Log::Nodelink, 431.2, "successfully acquired lease openshift-machine-api/leader");
+    world.lose_lease(Log::Nodelink, 281.6, 431.2);
     world.healthy('a', 20.0, 98.0, 790.0);
 
     let host = world.worker('c', 540.0);
@@ -242,6 +245,32 @@ fn test_starts_early() -> World {
 fn test_deadline() -> World {
     let mut world = slow_drain();
     world.test("MachineSets grow and shrink together", 296.0, 660.0, Some("timed out after 60s waiting for 2 workers"));
+    world
+}
+
+fn stuck_upgrade() -> World {
+    const NEXT_DAY: f64 = 86_400.0;
+    let mut world = World::new(Provider::Gcp, "4.17.9", NEXT_DAY + 3300.0);
+    let hosts = ['a', 'b', 'c', 'd'].map(|zone| world.healthy(zone, 0.0, 60.0, 230.0));
+    world.events.clear();
+    world.upgrade("4.18.3", NEXT_DAY - 900.0);
+    world.roll_out(&hosts, NEXT_DAY, 2);
+    world.update(&hosts[0], NEXT_DAY + 5.0, 95.0);
+    world.update(&hosts[1], NEXT_DAY + 350.0, 140.0);
+    world.begin_update(&hosts[2], NEXT_DAY + 740.0);
+    world.refuse_evictions(&hosts[2], NEXT_DAY + 748.0, NEXT_DAY + 3300.0, "orders-db-0");
+    world
+}
+
+fn api_outage() -> World {
+    let mut world = World::new(Provider::Azure, "4.18.3", 1200.0);
+    world.event(150.0, "Namespace", "openshift-kube-apiserver", "ShutdownInitiated", "Received signal to terminate");
+    world.outage(170.0, 280.0, "context deadline exceeded");
+    world.lose_lease(Log::Nodelink, 281.6, 431.2);
+    for (zone, csr) in [('a', 284.0), ('b', 297.0), ('c', 331.0)] {
+        let host = world.booted(zone, 0.0, 70.0, 430.0);
+        world.join(&host, csr, Some(432.0 + csr / 100.0));
+    }
     world
 }
 

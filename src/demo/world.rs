@@ -26,6 +26,7 @@ pub(crate) enum Log {
     HealthCheck,
     Approver,
     Server,
+    ConfigController,
 }
 
 impl Log {
@@ -44,6 +45,12 @@ impl Log {
                 "machine-approver-58c7b-h6mzp",
                 "machine-approver-controller",
                 "controller.go",
+            ],
+            Self::ConfigController => [
+                "openshift-machine-config-operator",
+                "machine-config-controller-7c9d4-b2xkq",
+                "machine-config-controller",
+                "node_controller.go",
             ],
             Self::Server => {
                 ["openshift-machine-config-operator", "machine-config-server-r8w4n", "machine-config-server", "api.go"]
@@ -72,6 +79,7 @@ pub(crate) struct World {
     pub(super) events: Vec<Value>,
     pub(super) trail: Vec<Value>,
     pub(super) other_files: BTreeMap<String, String>,
+    pub(super) masters: Vec<Host>,
     serial: u64,
     hosts: u32,
 }
@@ -88,6 +96,7 @@ impl World {
             events: Vec::new(),
             trail: Vec::new(),
             other_files,
+            masters: Vec::new(),
             serial: 0,
             hosts: 0,
         }

@@ -9,7 +9,8 @@ use super::merge::{Group, Merged};
 use super::remarks::Remarks;
 use super::situations::{Account, Reason, Remark, Teller};
 use super::verdict::{VerdictId, Verdicts};
-use crate::lifecycle::History;
+use crate::lifecycle::{History, Subject};
+use crate::model::Owner;
 use crate::text::{count, one_line};
 use crate::time::Span;
 
@@ -163,6 +164,9 @@ impl Writer<'_> {
         let subject = verdict.machines.first().map(|&machine| self.history.subject(machine));
         let teller = Teller { history: self.history, subject, cause: verdict.cause, duration, reasons: &reasons };
         let mut account = verdict.situation.tell(&teller);
+        if account.owner == Owner::MachineApi && subject.is_some_and(Subject::is_cluster_api) {
+            account.owner = Owner::ClusterApi;
+        }
         if let Some(root) = teller.root() {
             account.owner = root.owner;
         }

@@ -55,6 +55,8 @@ pub(crate) struct Sign {
 /// Empty for an episode that is not worth the room.
 #[derive(Clone, Default)]
 pub(crate) struct Drawing {
+    /// The cluster's lane that it goes on. Without one, that of its episode's name.
+    pub(crate) lane: Option<String>,
     pub(crate) stretches: Vec<Stretch>,
     pub(crate) signs: Vec<Sign>,
 }

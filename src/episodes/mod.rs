@@ -31,7 +31,6 @@ pub(crate) use interruption::INTERRUPTION;
 pub(crate) use not_ready::NOT_READY;
 pub(crate) use operator::{OPERATOR_DEGRADED, OperatorTrouble};
 pub(crate) use outage::{DIES_WITHIN, Dependent, OUTAGE};
-pub(crate) use pool_update::POOL_UPDATE;
 pub(crate) use release::{INSTALL, LAST_OPERATOR, UPGRADE};
 pub(crate) use table::Episodes;
 pub(crate) use update::{UPDATE, UpdateStep};

@@ -9,7 +9,7 @@ use crate::lifecycle::History;
 use crate::model::{Fact, FactKind as F, Moment};
 use crate::parse::objects::pool_of_config;
 
-pub(crate) const POOL_UPDATE: EpisodeKind = EpisodeKind("pool-update");
+const POOL_UPDATE: EpisodeKind = EpisodeKind("pool-update");
 
 #[derive(Default)]
 struct Rollout<'a> {
@@ -54,9 +54,9 @@ fn episode(history: &History, config: &str, rollout: &Rollout<'_>) -> Option<Epi
     steps.sort_by_key(|step| step.moment.time());
     let until = (!goes_on).then(|| completed.map_or(last_step, Fact::time).max(last_step));
 
-    let mut drawing = Drawing::default();
+    let name = rollout.unfinished.map(|(name, _)| name).or(pool_of_config(config))?;
+    let mut drawing = Drawing { lane: Some(format!("pool {name}")), ..Drawing::default() };
     drawing.stretch(UPDATING, start.time(), until.unwrap_or(history.now));
     drawing.sign(if goes_on { Ending::Going } else { Ending::Ready }, until.unwrap_or(history.now));
-    let name = rollout.unfinished.map(|(name, _)| name).or(pool_of_config(config))?;
     Some(Episode { name: Some(name.to_owned()), steps, drawing, ..Episode::new(POOL_UPDATE, start, until) })
 }

@@ -10,7 +10,7 @@ pub(crate) const INSTALL: EpisodeKind = EpisodeKind("install");
 pub(crate) const UPGRADE: EpisodeKind = EpisodeKind("upgrade");
 /// The step at which the last operator became available, or stopped being degraded.
 pub(crate) const LAST_OPERATOR: &str = "last_operator";
-const APPLYING: Phase = Phase { name: "release", look: Look::Ruled };
+const APPLYING: Phase = Phase { name: "release", look: Look::Faint };
 
 /// The ClusterVersion sees its last operator finish within this long.
 const NOTICES_WITHIN: Span = Span::minutes(5);
@@ -30,13 +30,14 @@ pub(super) fn recognise(history: &History, _: &[Episode]) -> Vec<Episode> {
             steps.extend(last.map(|fact| Step { name: LAST_OPERATOR, moment: Moment::stated(fact.entry) }));
             steps.push(Step { name: "completed", moment: Moment::stated(end.entry) });
         }
-        let mut drawing = Drawing::default();
+        let kind = if at == 0 { INSTALL } else { UPGRADE };
+        let mut drawing = Drawing { lane: Some(kind.to_string()), ..Drawing::default() };
         // A cluster may have had dozens, and only the last bears on its machines now.
         if at + 1 == starts.len() {
             drawing.stretch(APPLYING, period.from, period.until);
             drawing.sign(if until.is_some() { Ending::Ready } else { Ending::Going }, period.until);
         }
-        let episode = Episode::new(if at == 0 { INSTALL } else { UPGRADE }, Moment::stated(start.entry), until);
+        let episode = Episode::new(kind, Moment::stated(start.entry), until);
         episodes.push(Episode { name: Some(start.detail().to_owned()), steps, drawing, ..episode });
     }
     episodes

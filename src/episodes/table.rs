@@ -1,11 +1,13 @@
 //! The table of recognisers, and running them.
 
+use rustc_hash::FxHashMap;
+
 use super::episode::{Episode, EpisodeKind};
 use super::{
     boot, controller_down, interruption, join, not_ready, operator, outage, pool_update, release, removal, update,
 };
 use crate::lifecycle::{History, Subject};
-use crate::model::MachineId;
+use crate::model::{Entry, EntryKey, MachineId};
 
 /// Finds every episode of one kind.
 enum Recogniser {
@@ -34,11 +36,17 @@ const RECOGNISERS: &[Recogniser] = &[
 pub(crate) struct Episodes {
     by_machine: Vec<Vec<Episode>>,
     of_cluster: Vec<Episode>,
+    /// Such as `update: cordon`, for the entries that are a step of a machine's episode.
+    labels: FxHashMap<EntryKey, String>,
 }
 
 impl Episodes {
     pub(crate) fn recognise(history: &History) -> Self {
-        let mut this = Self { by_machine: history.subjects().map(|_| Vec::new()).collect(), of_cluster: Vec::new() };
+        let mut this = Self {
+            by_machine: history.subjects().map(|_| Vec::new()).collect(),
+            of_cluster: Vec::new(),
+            labels: FxHashMap::default(),
+        };
         for recogniser in RECOGNISERS {
             match recogniser {
                 Recogniser::OfMachine(recognise) => {
@@ -53,7 +61,18 @@ impl Episodes {
                 }
             }
         }
+        for episode in this.by_machine.iter().flatten() {
+            // A table of boots is not written when they happen.
+            for step in episode.steps.iter().filter(|step| step.moment.time() == step.moment.entry.time()) {
+                this.labels
+                    .insert(step.moment.entry.key(), format!("{}: {}", episode.kind, step.name.replace('_', " ")));
+            }
+        }
         this
+    }
+
+    pub(crate) fn label_of(&self, entry: &Entry) -> Option<&str> {
+        if entry.is_lifecycle() { self.labels.get(&entry.key()).map(String::as_str) } else { None }
     }
 
     /// In the order of the table.

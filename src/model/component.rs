@@ -39,6 +39,7 @@ vocabulary! {
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Owner {
     MachineApi,
+    ClusterApi,
     Cloud,
     MachineConfig,
     Host,
@@ -57,6 +58,7 @@ impl Owner {
     pub(crate) fn name(self) -> &'static str {
         match self {
             Self::MachineApi => "Machine API",
+            Self::ClusterApi => "Cluster API",
             Self::Cloud => "Cloud account or provider",
             Self::MachineConfig => "Machine Config Operator",
             Self::Host => "Host (RHCOS, first boot)",
@@ -166,7 +168,7 @@ impl Component {
     pub(crate) fn of_container(namespace: &str, container: &str) -> Option<Self> {
         match namespace {
             CLOUD_CONTROLLERS if !is_sidecar(container) => Some(Self::CloudController),
-            CLUSTER_API if !is_sidecar(container) => Some(Self::ClusterApi),
+            _ if is_cluster_api_namespace(namespace) && !is_sidecar(container) => Some(Self::ClusterApi),
             _ if namespace.is_empty() || is_lifecycle_namespace(namespace) => {
                 Self::from_word(container).filter(|own| !matches!(own, Self::CloudController | Self::ClusterApi))
             }
@@ -196,13 +198,13 @@ impl Component {
         self.duties().iter().any(|duty| duty.stages().contains(&stage))
     }
 
-    /// The command that prints its log or, where its pods have no fixed name, lists them.
+    /// The command that prints its log or, where its pods have no fixed name, saves all of theirs.
     pub(crate) fn log_command(self) -> String {
         let Profile { namespace, pods, .. } = self.profile();
         match pods {
             Pods::Deployment(name) => format!("oc -n {namespace} logs deploy/{name} -c {self}"),
             Pods::Labelled(label) => format!("oc -n {namespace} logs -l {label} --tail=-1"),
-            Pods::Various => format!("oc -n {namespace} get pods"),
+            Pods::Various => format!("oc adm inspect ns/{namespace}"),
         }
     }
 
@@ -217,7 +219,14 @@ fn is_sidecar(container: &str) -> bool {
 
 /// Whether some component runs there.
 pub(crate) fn is_lifecycle_namespace(namespace: &str) -> bool {
-    [MACHINE_API, APPROVER, MACHINE_CONFIG, CLOUD_CONTROLLERS, CLUSTER_API].contains(&namespace)
+    [MACHINE_API, APPROVER, MACHINE_CONFIG, CLOUD_CONTROLLERS].contains(&namespace) || is_cluster_api_namespace(namespace)
+}
+
+/// Installed from upstream, each provider has a namespace such as `capi-system` or `capz-system`.
+fn is_cluster_api_namespace(namespace: &str) -> bool {
+    const LONGEST_PROVIDER: usize = "capibm".len();
+    let provider = namespace.strip_suffix("-system").unwrap_or_default();
+    namespace == CLUSTER_API || (provider.starts_with("cap") && provider.len() <= LONGEST_PROVIDER)
 }
 
 /// What a container's entries count as.

@@ -8,6 +8,9 @@ const LONGEST_DRAWN: Span = Span::minutes(40);
 /// A stretch in which no lane does anything is drawn this long, once it is longer than `LONGEST_IDLE`.
 const IDLE_DRAWN: Span = Span::minutes(2);
 const LONGEST_IDLE: Span = Span::minutes(8);
+/// What came before a pause this long is the past, and all of that gets at most this share of the rest's room.
+const LONG_PAUSE: Span = Span::hours(6);
+const ROOM_OF_THE_PAST: f64 = 0.4;
 /// The gaps between ticks that read well, in seconds.
 const TICK_STEPS: [i64; 14] = [5, 10, 15, 30, 60, 120, 180, 300, 600, 900, 1800, 3600, 10_800, 21_600];
 const DAY: Span = Span::hours(24);
@@ -65,16 +68,12 @@ impl Axis {
             }
             busy_lanes += busy;
         }
+        shrink_the_past(&mut knots);
         Self { knots }
     }
 
     fn length(&self) -> f64 {
         self.knots.last().map_or(0.0, |knot| knot.length).max(1.0)
-    }
-
-    pub(crate) fn covers(&self, time: Timestamp) -> bool {
-        self.knots.first().is_some_and(|knot| knot.time <= time)
-            && self.knots.last().is_some_and(|knot| time <= knot.time)
     }
 
     pub(crate) fn position(&self, time: Timestamp) -> f64 {
@@ -119,5 +118,16 @@ impl Axis {
             }
         }
         ticks
+    }
+}
+
+/// Machines that joined on many days would leave today's update a sliver.
+fn shrink_the_past(knots: &mut [Knot]) {
+    let Some(end) = knots.last().map(|knot| knot.length) else { return };
+    let is_last_pause = |pair: &[Knot]| pair[1].time.since(pair[0].time) > LONG_PAUSE && pair[1].length < end;
+    let Some(past) = knots.windows(2).rposition(is_last_pause).map(|at| knots[at + 1].length) else { return };
+    let shrunk = past.min((end - past).max(LONGEST_IDLE.as_nanos() as f64) * ROOM_OF_THE_PAST);
+    for knot in knots {
+        knot.length = if knot.length <= past { knot.length / past * shrunk } else { knot.length - past + shrunk };
     }
 }

@@ -11,6 +11,8 @@ use super::style::{BOLD, DIM, GREEN, Style, TEXT_WIDTH};
 use super::{junit, markdown};
 use crate::cluster::Machine;
 use crate::diagnose::{Checked, Finding};
+use crate::episodes::{Episode, UPDATE, UpdatePart};
+use crate::lifecycle::Subject;
 use crate::model::Problem;
 use crate::text::{clip, count, list_some, one_line, wrap};
 use crate::time::Timestamp;
@@ -36,6 +38,9 @@ pub(super) struct MachineDigest {
     pub(super) role: Option<String>,
     pub(super) state: State,
     pub(super) stages: BTreeMap<Milestone, f64>,
+    /// For each update, the seconds that its parts took.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub(super) updates: Vec<BTreeMap<UpdatePart, f64>>,
 }
 
 #[derive(Serialize)]
@@ -49,12 +54,25 @@ pub(super) struct Document<'a> {
 }
 
 pub(super) fn document(report: Report<'_>) -> Document<'_> {
-    let digest = |Machine { name, role, state, stages, .. }| MachineDigest { name, role, state, stages };
+    let digest = |subject: Subject<'_>| {
+        let Machine { name, role, state, stages, .. } = Machine::of(report.cluster, subject);
+        let parts = |update: &Episode| {
+            UpdatePart::ALL.iter().filter_map(|&part| Some((part, update.took(part)?.as_secs_f64()))).collect()
+        };
+        let updates = report.cluster.episodes.of_machine_kind(subject.id, UPDATE).map(parts);
+        MachineDigest {
+            name,
+            role,
+            state,
+            stages,
+            updates: updates.filter(|parts: &BTreeMap<_, _>| !parts.is_empty()).collect(),
+        }
+    };
     Document {
         schema: SCHEMA,
         cluster: ClusterJson::of(report.cluster),
         findings: report.findings(),
-        machines: report.subjects().map(|subject| Machine::of(report.cluster, subject)).map(digest).collect(),
+        machines: report.subjects().map(digest).collect(),
         problems: report.cluster.problems(),
         checked: report.cluster.checked(),
     }
@@ -99,6 +117,7 @@ fn write_finding(out: &mut dyn Write, report: Report<'_>, finding: &Finding) -> 
         writeln!(out, "  {line}")?;
     }
     write_field(out, style, "machines", &machine_lines(&finding.machines))?;
+    write_field(out, style, "because", &report.cluster.causes_in_words(finding))?;
     write_field(out, style, "owner", std::slice::from_ref(&finding.owner))?;
     write_field(out, style, "next", &finding.next_steps)?;
     write_field(out, style, "evidence", &evidence_lines(report, finding))

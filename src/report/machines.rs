@@ -9,9 +9,11 @@ use super::selection::Report;
 use super::style::{PLAIN, severity_ink};
 use super::table::Column::{Left, Right};
 use super::table::Table;
+use super::updates;
 use crate::cluster::{Episode, Machine};
 use crate::lifecycle::Subject;
 use crate::model::Stage;
+use crate::text::one_line;
 use crate::vocab::{Milestone, Severity};
 
 /// What a cell holds when the files do not say.
@@ -92,11 +94,35 @@ pub(super) fn table(report: Report<'_>) -> Table {
 
 pub(crate) fn text(out: &mut dyn Write, report: Report<'_>) -> io::Result<()> {
     writeln!(out, "{}\n", report.headline())?;
-    table(report).text(out, report.style)
+    table(report).text(out, report.style)?;
+    if let Some(updates) = updates::table(report) {
+        writeln!(out)?;
+        updates.text(out, report.style)?;
+    }
+    let mut separator = "\n";
+    for subject in report.subjects() {
+        for motive in
+            report.cluster.episodes.of_machine(subject.id).iter().filter_map(|episode| episode.motive.as_ref())
+        {
+            writeln!(
+                out,
+                "{}{}: {}.",
+                std::mem::take(&mut separator),
+                subject.name(),
+                report.style.mask(&one_line(&motive.to_string()))
+            )?;
+        }
+    }
+    Ok(())
 }
 
 pub(crate) fn json(out: &mut dyn Write, report: Report<'_>) -> io::Result<()> {
-    let machines = report.subjects().map(|subject| Machine::of(report.cluster, subject)).collect();
-    let cluster = ClusterWithEpisodes { about: ClusterJson::of(report.cluster), episodes: report.cluster.episodes() };
+    let is_wanted = |episode: &Episode| report.overlaps(episode.from, episode.until);
+    let mut machines: Vec<Machine> = report.subjects().map(|subject| Machine::of(report.cluster, subject)).collect();
+    for machine in &mut machines {
+        machine.episodes.retain(is_wanted);
+    }
+    let episodes = report.cluster.episodes().into_iter().filter(is_wanted).collect();
+    let cluster = ClusterWithEpisodes { about: ClusterJson::of(report.cluster), episodes };
     write_json(out, &Document { schema: SCHEMA, cluster, machines })
 }

@@ -29,8 +29,8 @@ pub(crate) fn timeline_heading(report: Report<'_>) -> String {
 pub(crate) fn entry(report: Report<'_>, links: &[Link], entry: &Entry, message: &str, remark: &str) -> String {
     let history = &report.cluster.history;
     let mut item = start_item(entry.time());
-    if let Some(milestone) = history.milestone_at(entry) {
-        item += &format!(" **{}**", milestone.label());
+    if let Some(label) = report.cluster.label_of(entry) {
+        item += &format!(" **{label}**");
     }
 
     // A name is worth adding only if neither the heading nor the message gives it.
@@ -91,7 +91,12 @@ pub(super) fn diagnosis(out: &mut dyn Write, report: Report<'_>) -> io::Result<(
         return Ok(());
     }
     writeln!(out, "### Stage durations\n")?;
-    machines::table(report).markdown(out)
+    machines::table(report).markdown(out)?;
+    if let Some(updates) = super::updates::table(report) {
+        writeln!(out, "\n### Updates\n")?;
+        updates.markdown(out)?;
+    }
+    Ok(())
 }
 
 fn write_finding(out: &mut dyn Write, finding: &Finding) -> io::Result<()> {

@@ -21,6 +21,7 @@ mod style;
 mod table;
 pub(crate) mod timeline;
 pub(crate) mod triage;
+pub(crate) mod updates;
 
 pub(crate) use paths::short_path;
 pub(crate) use selection::Report;

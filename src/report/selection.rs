@@ -5,8 +5,10 @@ use rustc_hash::FxHashSet;
 use super::style::Style;
 use crate::cluster::Cluster;
 use crate::diagnose::Finding;
+use crate::episodes::BOOT;
 use crate::lifecycle::Subject;
 use crate::model::MachineId;
+use crate::time::{Period, Timestamp};
 
 /// A cluster, narrowed to the machines that the user asked about.
 #[derive(Clone, Copy)]
@@ -14,16 +16,39 @@ pub(crate) struct Report<'a> {
     pub(crate) cluster: &'a Cluster,
     /// In order. `None` is every machine.
     pub(crate) machines: Option<&'a [MachineId]>,
+    /// Only what overlaps this is wanted.
+    pub(crate) period: Option<Period>,
     pub(crate) style: Style,
 }
 
 impl<'a> Report<'a> {
+    pub(crate) fn new(cluster: &'a Cluster, machines: Option<&'a [MachineId]>, style: Style) -> Self {
+        Self { cluster, machines, period: None, style }
+    }
+
+    /// `until` is `None` for what lasted at the gather.
+    pub(super) fn overlaps(self, from: Timestamp, until: Option<Timestamp>) -> bool {
+        self.period.is_none_or(|period| from <= period.until && until.is_none_or(|until| until >= period.from))
+    }
+
+    /// Something was happening to it then. Merely running is not that.
+    fn is_active(self, id: MachineId) -> bool {
+        let mut episodes = self.cluster.episodes.of_machine(id).iter();
+        let mut parts = self.cluster.findings_about(id).filter_map(|finding| finding.part_about(id));
+        self.period.is_none()
+            || episodes.any(|episode| {
+                let from = episode.start.time();
+                self.overlaps(from, if episode.kind == BOOT { Some(from) } else { episode.until })
+            })
+            || parts.any(|part| self.overlaps(part.from, part.until))
+    }
+
     pub(super) fn includes(self, id: MachineId) -> bool {
         self.machines.is_none_or(|machines| machines.binary_search(&id).is_ok())
     }
 
     pub(super) fn subjects(self) -> impl Iterator<Item = Subject<'a>> {
-        self.cluster.history.subjects().filter(move |subject| self.includes(subject.id))
+        self.cluster.history.subjects().filter(move |subject| self.includes(subject.id) && self.is_active(subject.id))
     }
 
     pub(super) fn subjects_worst_first(self) -> Vec<Subject<'a>> {
@@ -40,12 +65,10 @@ impl<'a> Report<'a> {
     pub(crate) fn findings(self) -> Vec<Finding> {
         let mut findings = Vec::new();
         for finding in self.cluster.findings() {
-            let narrowed = match self.machines {
-                Some(_) => {
-                    finding.narrowed(&self.cluster.history, |part| part.machines.iter().any(|&id| self.includes(id)))
-                }
-                None => Some(finding.clone()),
-            };
+            let narrowed = finding.narrowed(&self.cluster.history, |part| {
+                let is_about_them = self.machines.is_none() || part.machines.iter().any(|&id| self.includes(id));
+                is_about_them && self.overlaps(part.from, part.until)
+            });
             if let Some(finding) = narrowed {
                 findings.push(self.masked(finding));
             }
@@ -75,6 +98,7 @@ impl<'a> Report<'a> {
         for (state, count) in self.cluster.state_counts() {
             counts.push(format!("{count} {state}"));
         }
+        counts.extend(self.cluster.update_counts().into_iter().map(|(_, words)| words));
         if counts.is_empty() {
             counts.push("no machines".to_owned());
         }

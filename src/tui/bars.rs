@@ -48,6 +48,10 @@ fn counts(cluster: &Cluster) -> Line<'static> {
         line.push_span(Span::styled(format!("{machines} {state}"), theme::state(state)));
         line.push_span(separator.clone());
     }
+    for (severity, words) in cluster.update_counts() {
+        line.push_span(Span::styled(words, theme::severity(severity).style));
+        line.push_span(separator.clone());
+    }
     let style = match cluster.findings().first() {
         Some(worst) if worst.severity > Severity::Info => theme::severity(worst.severity).style,
         _ => theme::QUIET,

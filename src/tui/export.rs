@@ -32,7 +32,7 @@ pub(crate) struct Excerpt {
 
 pub(crate) fn excerpt(context: &ViewContext<'_>, what: Export, most_bytes: usize) -> Excerpt {
     let machines = if what == Export::View { context.shown_machines() } else { None };
-    let report = Report { cluster: context.cluster, machines: machines.as_deref(), style: context.options.style };
+    let report = Report::new(context.cluster, machines.as_deref(), context.options.style);
     let mut items = ItemWriter { context, report, texts: context.cluster.history.texts.reader() };
     let total = match what {
         Export::Row => usize::from(context.current().is_some()),

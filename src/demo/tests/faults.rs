@@ -179,7 +179,7 @@ fn an_outage_lasts_until_the_lease_is_back_whatever_is_logged_meanwhile() {
     );
     world.info(Log::Nodelink, 400.0, "successfully acquired lease openshift-machine-api/leader");
     world.join(&host, 260.0, Some(401.0));
-    let expected = "warning slow-stage ×1, warning controller-restarted lease-lost ×1";
+    let expected = "warning controller-restarted lease-lost ×1, warning slow-stage ×1";
     check(world.into_files(), expected, "idle from 10:04:10 to 10:06:40");
 }
 

@@ -6,7 +6,10 @@ mod hosts;
 mod identities;
 mod leads;
 mod lookalikes;
+mod outages;
+mod spells;
 mod statuses;
+mod updates;
 
 use super::*;
 use crate::bundle::Input;
@@ -59,7 +62,7 @@ fn without(world: World, parts: &[&str]) -> Files {
 fn every_scenario_reaches_its_verdict() {
     let expected = [
         (
-            "error create-failed quota ×1, warning slow-stage ×1, warning slow-stage ×2, warning controller-restarted lease-lost ×2",
+            "error create-failed quota ×1, warning controller-restarted lease-lost ×2, warning slow-stage ×2, warning slow-stage ×1",
             "nodelink-controller lost its lease",
         ),
         (
@@ -77,6 +80,11 @@ fn every_scenario_reaches_its_verdict() {
         ("error create-failed capacity ×1", "No valid host was found"),
         ("warning test-overlap ×4", "2 machines still joining and 2 machines still leaving"),
         ("warning test-overlap ×1", "gone 1s later"),
+        ("error update-stuck disruption-budget ×1", "refuses the eviction of shop/orders-db-0"),
+        (
+            "warning control-plane-unavailable bootstrap-handover ×3, warning controller-restarted lease-lost ×3, warning slow-stage ×3",
+            "So nodelink-controller lost its lease, so 3 serving CSRs waited",
+        ),
     ];
     assert_eq!(SCENARIOS.len(), expected.len());
     for (scenario, (verdicts, words)) in SCENARIOS.iter().zip(expected) {

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::context::Context;
 use crate::diagnose::situations::{Outage, Queue};
 use crate::diagnose::verdict::Verdict;
-use crate::episodes::{Episode, OUTAGE, Wait};
+use crate::episodes::{CONTROLLER_DOWN, Episode, OUTAGE, Wait, WaitGround};
 use crate::model::MachineId;
 use crate::time::{Period, Span};
 use crate::vocab::{Cause, FindingKind as K, Severity};
@@ -17,12 +17,25 @@ pub(super) fn outages(context: &Context<'_>) -> Vec<Verdict> {
     for outage in context.episodes.of_cluster_kind(OUTAGE) {
         match (outage.until, outage.waits.is_empty()) {
             (None, _) => verdicts.extend(verdict(context, &[outage], Severity::Error)),
+            (Some(_), false) if only_coincides(context, outage) => {
+                verdicts.extend(verdict(context, &[outage], Severity::Info))
+            }
             (Some(_), false) => verdicts.extend(verdict(context, &[outage], Severity::Warning)),
             (Some(_), true) => harmless.entry(outage.cause).or_default().push(outage),
         }
     }
     verdicts.extend(harmless.values().filter_map(|outages| verdict(context, outages, Severity::Info)));
     verdicts
+}
+
+/// Whoever waited through it was waiting for a controller that was down already.
+fn only_coincides(context: &Context<'_>, outage: &Episode) -> bool {
+    let has_other_ground = |wait: &Wait| {
+        let mut downs = context.episodes.of_cluster_kind(CONTROLLER_DOWN);
+        wait.ground == WaitGround::Timing
+            && downs.any(|down| down.wait_of(wait.machine).is_some() && down.start.time() < outage.start.time())
+    };
+    outage.waits.iter().all(has_other_ground)
 }
 
 fn verdict(context: &Context<'_>, outages: &[&Episode], severity: Severity) -> Option<Verdict> {

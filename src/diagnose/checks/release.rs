@@ -17,6 +17,7 @@ use crate::vocab::{FindingKind as K, Milestone as M, Severity};
 const LONGEST_INSTALL: Span = Span::minutes(90);
 /// An install or an upgrade that ended longer ago is not what anyone is looking into.
 const RECENT: Span = Span::hours(24);
+const NOTICEABLE: Span = Span::seconds(30);
 
 fn name_of<'a>(history: &'a History, fact: &Fact) -> Option<&'a str> {
     Some(&history.objects.get(fact.object?).name)
@@ -75,7 +76,6 @@ fn finished(context: &Context<'_>, release: &Episode) -> Option<Verdict> {
         history.subjects().filter_map(|subject| subject.at(M::NodeReady)).filter(|&time| period.contains(time)).max();
     let waits_from = nodes_ready.filter(|_| release.kind == INSTALL).unwrap_or(period.from);
 
-    // Longest first: an operator that was unwell for a moment is no news.
     let mut unwell: BTreeMap<&str, Span> = BTreeMap::new();
     for spell in context.episodes.of_cluster_kind(OPERATOR_DEGRADED) {
         if let (Some(name), Some(shared)) =
@@ -85,6 +85,7 @@ fn finished(context: &Context<'_>, release: &Episode) -> Option<Verdict> {
             *longest = shared.length().max(*longest);
         }
     }
+    unwell.retain(|_, span| *span >= NOTICEABLE);
     let mut unwell: Vec<(String, Span)> = unwell.into_iter().map(|(name, span)| (name.to_owned(), span)).collect();
     unwell.sort_by_key(|&(_, span)| std::cmp::Reverse(span));
     let situation = Release::Finished {

@@ -84,7 +84,7 @@ impl Boot {
             Self::Silent { silence, has_asked, strangers, ages } => {
                 let summary = match has_asked {
                     true => format!("The host asked for its config, and no CSR followed in {duration}."),
-                    false => format!("The host has booted, and has filed no CSR in {duration}."),
+                    false => format!("The host has booted, and these files show no CSR from it in {duration}."),
                 };
                 let mut account = silence.tell(Account::new(Owner::Host, summary), teller);
                 if !strangers.is_empty() {

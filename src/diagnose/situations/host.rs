@@ -3,6 +3,7 @@
 use super::account::{Account, Teller};
 use crate::lifecycle::Symptom;
 use crate::model::Owner;
+use crate::rules::Phrase;
 use crate::vocab::Cause;
 
 /// An ailment, ready to be told.
@@ -70,8 +71,11 @@ impl Fault {
             _ => None,
         };
         let account = match (step_for(teller.cause), unit) {
+            _ if Phrase::KubeletAnonymous.is_in(&self.quote) => {
+                account.step("The kubelet has no client certificate, so look for a pending CSR: oc get csr")
+            }
             (Some(step), _) => account.step(step),
-            (None, Some(unit)) => account.step(format!("Mend what {unit} complains of, then reboot the host")),
+            (None, Some(unit)) => account.step(format!("Mend what {unit} complains of, then start it again")),
             (None, None) => account,
         };
         account.step(teller.read_host_log())

@@ -1,5 +1,7 @@
 //! The API server or etcd did not answer.
 
+use std::mem::discriminant;
+
 use super::account::{Account, Reason, Teller};
 use crate::episodes::{OutageSize, Wait, WaitGround};
 use crate::model::{MachineId, Owner};
@@ -42,14 +44,12 @@ impl Outage {
             None => "",
         };
         let mut account = Account::new(owner, format!("T{} ({}){when}.", &clause[1..], teller.duration));
-        let (by_timing, proved): (Vec<&Queue>, Vec<&Queue>) =
-            self.queues.iter().partition(|queue| queue.ground == WaitGround::Timing);
-        let describe = |queues: &[&Queue]| queues.iter().map(|queue| queue.describe()).collect::<Vec<_>>();
-        if !proved.is_empty() {
-            account = account.and(format!("So {}.", describe(&proved).join("; and ")));
-        }
-        if !by_timing.is_empty() {
-            account = account.and(format!("Linked by timing alone, {}.", list_all(&describe(&by_timing))));
+        let mut openings = ["So", "Besides,"].into_iter();
+        for alike in self.queues.chunk_by(|queue, next| discriminant(&queue.ground) == discriminant(&next.ground)) {
+            let is_by_timing = alike.iter().any(|queue| queue.ground == WaitGround::Timing);
+            let opening = if is_by_timing { "Linked by timing alone," } else { openings.next().unwrap_or_default() };
+            let clauses: Vec<String> = alike.iter().map(Queue::describe).collect();
+            account = account.and(format!("{opening} {}.", list_all(&clauses)));
         }
         let hosts = match self.size.hosts {
             0 => "Several clients".to_owned(),

@@ -34,10 +34,10 @@ impl Unexplained {
         };
         let more = if self.others > 0 { format!("; and {}", count(self.others, "other")) } else { String::new() };
         let account = Account::new(Owner::Administrator, format!("{opening} {}{more}.", quotes.join("; ")))
-            .step("Read them in order: machline timeline PATH... --level warning");
+            .step("Read the errors in their context: machline timeline PATH... --level warning");
         match teller.history.holdings.machines && teller.history.holdings.nodes {
             true => account,
-            false => account.step("Add a must-gather as another PATH, so that the machines can be judged"),
+            false => account.step("If the cluster is up, add a must-gather as another PATH, so that the machines can be judged"),
         }
     }
 }

@@ -29,6 +29,7 @@ pub(crate) const NEEDLES: &[&str] = &[
     // An operator's condition has turned. YAML may fold the line inside one of these, but not inside both.
     "from False",
     "from True",
+    "from Unknown",
     "to False",
     "to True",
 ];

@@ -54,12 +54,13 @@ struct EndingMark(Ending, f64);
 /// The only place where lanes become page data.
 pub(super) fn chart(cluster: &Cluster, subjects: &[Subject<'_>]) -> Chart {
     let drawings: Vec<Drawing> = subjects.iter().map(|subject| lanes::of_machine(cluster, subject.id)).collect();
-    let axis = Axis::of(drawings.iter());
+    let cluster_lanes = lanes::of_cluster(cluster);
+    let axis = Axis::of(drawings.iter().chain(cluster_lanes.iter().map(|lane| &lane.drawing)));
     let mut chart = Chart { cuts: axis.cuts().map(percent).collect(), ..Chart::default() };
     for Tick { position, label } in axis.ticks(TICKS) {
         chart.ticks.push(TickMark(percent(position), label));
     }
-    for lane in lanes::of_cluster(cluster) {
+    for lane in cluster_lanes {
         let (word, troubled) = (lane.word(), lane.shows_trouble());
         chart.cluster_lanes.push(ClusterLaneData {
             lane: place(&lane.drawing, &axis),

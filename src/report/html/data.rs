@@ -12,6 +12,7 @@ use crate::lifecycle::Subject;
 use crate::model::{Entry, EntryKey, MachineId};
 use crate::report::machines::{StageColumn, stage_cell, stage_columns};
 use crate::report::selection::Report;
+use crate::report::updates::{self, UpdateRow};
 use crate::text::count;
 use crate::time::Timestamp;
 use crate::timeline::Rows;
@@ -36,6 +37,9 @@ pub(super) struct PageData {
     chart: Chart,
     /// Worst first.
     machines: Vec<MachineData>,
+    /// The titles of each update's `cells`.
+    update_columns: Vec<&'static str>,
+    updates: Vec<UpdateData>,
     findings: Vec<FindingData>,
     /// What to say if there are none.
     no_findings: &'static str,
@@ -64,11 +68,18 @@ struct MachineData {
 }
 
 #[derive(Serialize)]
+struct UpdateData {
+    machine: usize,
+    cells: Vec<String>,
+}
+
+#[derive(Serialize)]
 struct FindingData {
     title: String,
     severity: Severity,
     certain: bool,
     summary: String,
+    because: Vec<String>,
     owner: String,
     steps: Vec<String>,
     machines: Vec<usize>,
@@ -123,6 +134,9 @@ impl PageData {
         for (&subject, lane) in subjects.iter().zip(chart.lanes.drain(..)) {
             machines.push(builder.machine(subject, lane, &columns));
         }
+        let update = |row: &UpdateRow<'_>| {
+            Some(UpdateData { machine: builder.index_of_machine(row.subject.id)?, cells: row.cells() })
+        };
         Self {
             title: cluster.describe(),
             headline: report.headline(),
@@ -130,6 +144,8 @@ impl PageData {
             columns: columns.iter().map(|column| column.title).collect(),
             chart,
             machines,
+            update_columns: UpdateRow::titles(),
+            updates: updates::selected(report).iter().filter_map(update).collect(),
             findings: report.findings().into_iter().map(|finding| builder.finding(finding)).collect(),
             no_findings: cluster.checked().in_place_of_findings(),
             checked: cluster.checked().sentences(),
@@ -189,7 +205,7 @@ impl<'a> PageBuilder<'a> {
             time: entry.time().since(self.origin).as_nanos() / NANOS_PER_MILLI,
             source: strings.number(entry.source().as_str()),
             file: strings.number(history.files.name(entry.file())),
-            label: strings.number(history.milestone_at(entry).map_or("", |milestone| milestone.label())),
+            label: strings.number(self.report.cluster.label_of(entry).unwrap_or_default()),
             flags,
             message: chosen.message,
             links,
@@ -232,6 +248,7 @@ impl<'a> PageBuilder<'a> {
         }
         FindingData {
             title: finding.title(),
+            because: self.report.cluster.causes_in_words(&finding),
             severity: finding.severity,
             certain: finding.certain,
             summary: finding.summary,

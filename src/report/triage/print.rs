@@ -1,12 +1,14 @@
 //! The triage summary in each format.
 
 use std::collections::BTreeSet;
+use std::fmt::Display;
 use std::io::{self, Write};
 
 use serde::Serialize;
 
 use super::digest::{FindingDigest, TriagedPath};
 use super::stats::{self, StageStats, Symptom};
+use crate::episodes::UpdatePart;
 use crate::report::escape::{code, prose};
 use crate::report::json::{SCHEMA, write_json};
 use crate::report::spreadsheet::CsvRows;
@@ -55,6 +57,7 @@ struct Summary<'a> {
     bundles: Vec<BundleJson<'a>>,
     symptoms: Vec<Symptom<'a>>,
     stages: Vec<StageStats<'a>>,
+    updates: Vec<StageStats<'a, UpdatePart>>,
 }
 
 /// A path that could not be read.
@@ -75,7 +78,13 @@ pub(crate) fn write(out: &mut dyn Write, paths: &[TriagedPath], format: Format, 
             machines_judged: digest.machines_judged(),
         });
     }
-    let summary = Summary { schema: SCHEMA, bundles, symptoms: stats::symptoms(paths), stages: stats::stages(paths) };
+    let summary = Summary {
+        schema: SCHEMA,
+        bundles,
+        symptoms: stats::symptoms(paths),
+        stages: stats::stages(paths),
+        updates: stats::updates(paths),
+    };
     match format {
         Format::Text => summary.text(out, style),
         Format::Json => write_json(out, &summary),
@@ -144,17 +153,17 @@ impl Summary<'_> {
         unreadable
     }
 
-    fn stage_table(&self) -> Table {
+    fn stage_table<S: Display>(title: &'static str, stages: &[StageStats<'_, S>]) -> Table {
         let mut table = Table::new(&[
             Left("platform"),
-            Left("stage"),
+            Left(title),
             Right("machines"),
             Right("median"),
             Right("p95"),
             Left("outliers"),
         ]);
         let duration = |seconds| Span::from_secs_f64(seconds).rounded();
-        for stats in &self.stages {
+        for stats in stages {
             let mut outliers = Vec::new();
             for sample in &stats.outliers {
                 outliers.push(format!("{} {} in {}", duration(sample.seconds), sample.machine, sample.path));
@@ -212,7 +221,11 @@ impl Summary<'_> {
         }
         if !self.stages.is_empty() {
             writeln!(out)?;
-            self.stage_table().text(out, style)?;
+            Self::stage_table("stage", &self.stages).text(out, style)?;
+        }
+        if !self.updates.is_empty() {
+            writeln!(out)?;
+            Self::stage_table("update", &self.updates).text(out, style)?;
         }
         for path in self.unjudged() {
             writeln!(out, "\n{} {path}: {UNJUDGED}", style.paint(YELLOW, "not judged"))?;
@@ -227,7 +240,11 @@ impl Summary<'_> {
         writeln!(out, "## {}\n", self.headline())?;
         self.symptom_table().markdown(out)?;
         writeln!(out, "\n### Stage durations\n")?;
-        self.stage_table().markdown(out)?;
+        Self::stage_table("stage", &self.stages).markdown(out)?;
+        if !self.updates.is_empty() {
+            writeln!(out, "\n### Update durations\n")?;
+            Self::stage_table("update", &self.updates).markdown(out)?;
+        }
         if self.unjudged().next().is_some() {
             writeln!(out, "\n### Not judged\n")?;
         }
@@ -252,7 +269,10 @@ impl Summary<'_> {
             push_symptom(&mut rows, symptom)?;
         }
         for stats in &self.stages {
-            push_stage(&mut rows, stats)?;
+            push_stage(&mut rows, "stage", stats)?;
+        }
+        for stats in &self.updates {
+            push_stage(&mut rows, "update", stats)?;
         }
         for path in self.unjudged() {
             CsvRow { row: "not-judged", paths: path, detail: UNJUDGED, ..CsvRow::default() }.push_to(&mut rows)?;
@@ -325,7 +345,7 @@ fn push_symptom(rows: &mut CsvRows, symptom: &Symptom<'_>) -> io::Result<()> {
     row.push_to(rows)
 }
 
-fn push_stage(rows: &mut CsvRows, stats: &StageStats<'_>) -> io::Result<()> {
+fn push_stage<S: Display>(rows: &mut CsvRows, row: &str, stats: &StageStats<'_, S>) -> io::Result<()> {
     let mut paths = Vec::new();
     let mut outliers = Vec::new();
     for sample in &stats.outliers {
@@ -333,8 +353,8 @@ fn push_stage(rows: &mut CsvRows, stats: &StageStats<'_>) -> io::Result<()> {
         outliers.push(format!("{} {}s", sample.machine, sample.seconds));
     }
     let row = CsvRow {
-        row: "stage",
-        stage: stats.stage.as_str(),
+        row,
+        stage: &stats.stage.to_string(),
         count: &stats.machines.to_string(),
         platforms: stats.platform,
         median: &stats.median.to_string(),

@@ -6,6 +6,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde::Serialize;
 
 use super::digest::{FindingDigest, TriagedPath};
+use crate::episodes::UpdatePart;
 use crate::model::Stage;
 use crate::vocab::{Cause, FindingKind, Milestone, Severity};
 
@@ -37,9 +38,9 @@ pub(super) struct Example<'a> {
 }
 
 #[derive(Serialize)]
-pub(super) struct StageStats<'a> {
+pub(super) struct StageStats<'a, S = Milestone> {
     pub(super) platform: &'a str,
-    pub(super) stage: Milestone,
+    pub(super) stage: S,
     pub(super) machines: usize,
     pub(super) median: f64,
     pub(super) p95: f64,
@@ -147,9 +148,24 @@ pub(super) fn stages(paths: &[TriagedPath]) -> Vec<StageStats<'_>> {
     stats
 }
 
-impl<'a> StageStats<'a> {
+/// For each platform, the parts of its Nodes' updates.
+pub(super) fn updates(paths: &[TriagedPath]) -> Vec<StageStats<'_, UpdatePart>> {
+    let mut by_part: BTreeMap<(&str, UpdatePart), Vec<Sample<'_>>> = BTreeMap::new();
+    for triaged in paths {
+        let platform = triaged.digest.cluster.platform.as_deref().unwrap_or("unknown");
+        for machine in &triaged.digest.machines {
+            for (&part, &seconds) in machine.updates.iter().flatten() {
+                let sample = Sample { path: &triaged.path, machine: &machine.name, seconds };
+                by_part.entry((platform, part)).or_default().push(sample);
+            }
+        }
+    }
+    by_part.into_iter().map(|((platform, part), samples)| StageStats::of(platform, part, samples)).collect()
+}
+
+impl<'a, S> StageStats<'a, S> {
     /// There is at least one sample. Percentiles are by nearest rank.
-    fn of(platform: &'a str, stage: Milestone, mut samples: Vec<Sample<'a>>) -> Self {
+    fn of(platform: &'a str, stage: S, mut samples: Vec<Sample<'a>>) -> Self {
         // Slowest first, which is the order of the outliers.
         samples.sort_by(|a, b| b.seconds.total_cmp(&a.seconds));
         let machines = samples.len();

@@ -52,6 +52,9 @@ fn write_finding(sheet: &mut Sheet, context: &ViewContext<'_>, finding: &Finding
         let names: Vec<&str> = finding.machines.iter().map(|name| context.cluster.names.short(name)).collect();
         sheet.field("machines", &list_some(&names, MOST_MACHINES));
     }
+    for cause in context.cluster.causes_in_words(finding) {
+        sheet.field("because", &cause);
+    }
     sheet.field("owner", &finding.owner);
     for step in &finding.next_steps {
         sheet.field("next", step);

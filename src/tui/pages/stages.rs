@@ -1,11 +1,13 @@
-//! `b`: a machine's stages beside the median of its siblings.
+//! `b`: a machine's stages beside the median of its siblings, and then its boots, updates and spells.
 
 use ratatui::text::Span;
 
 use super::sheet::{LineAction, Sheet};
+use crate::episodes::{BOOT, Episode, INTERRUPTION, NOT_READY, UPDATE};
 use crate::lifecycle::{Subject, median};
 use crate::model::{MachineId, Stage};
 use crate::report::machines::stage_cell;
+use crate::report::updates;
 use crate::text::{count, fit};
 use crate::time;
 use crate::tui::context::ViewContext;
@@ -39,7 +41,36 @@ pub(super) fn write(sheet: &mut Sheet, context: &ViewContext<'_>, id: MachineId)
     }
     sheet.blank();
     sheet.text(if stages.is_empty() { "These files time none of its stages." } else { LEGEND }, theme::QUIET);
+    write_episodes(sheet, context, subject);
     format!("Stages · {} beside {}", context.short_name(id), count(siblings.len(), "sibling"))
+}
+
+/// What has happened to it since it joined, each step on a line that leads to its entry.
+fn write_episodes(sheet: &mut Sheet, context: &ViewContext<'_>, subject: Subject<'_>) {
+    let cluster = context.cluster;
+    let updates = updates::rows(cluster);
+    let mut episodes: Vec<&Episode> = cluster.episodes.of_machine(subject.id).iter().collect();
+    episodes.retain(|episode| [BOOT, UPDATE, NOT_READY, INTERRUPTION].contains(&episode.kind));
+    episodes.sort_by_key(|episode| episode.start.time());
+    for episode in episodes {
+        let period = episode.period(cluster.history.now);
+        let row = updates.iter().find(|row| std::ptr::eq(row.update, episode));
+        let length = match episode.until {
+            _ if episode.start.is_inferred() => "for a time that is not known".to_owned(),
+            Some(_) => format!("for {}", period.length().rounded()),
+            None => format!("for {} so far", period.length().rounded()),
+        };
+        let usual = row.and_then(|row| row.usual).map(|usual| format!("; siblings took {}", usual.rounded()));
+        sheet.heading(format!("{} {length}{}", episode.kind, usual.unwrap_or_default()));
+        for step in &episode.steps {
+            sheet.offer(LineAction::Jump { entry: step.moment.entry, machine: Some(subject.id) });
+            sheet.line([
+                Span::raw(fit(&step.name.replace('_', " "), LABEL_WIDTH)),
+                Span::styled(format!("{:>10} ", step.moment.time().since(period.from).offset()), theme::ACCENT),
+                Span::styled(step.moment.time().date_and_clock(), theme::QUIET),
+            ]);
+        }
+    }
 }
 
 fn timed_stages(subject: Subject<'_>, siblings: &[Subject<'_>]) -> Vec<StageTimes> {

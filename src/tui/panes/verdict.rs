@@ -7,6 +7,7 @@ use ratatui::text::{Line, Span};
 
 use crate::cluster::Cluster;
 use crate::diagnose::{Checked, Finding};
+use crate::episodes::{UPDATE, UpdatePart};
 use crate::lifecycle::Subject;
 use crate::text::{clip, list_some, wrap};
 use crate::tui::context::ViewContext;
@@ -84,7 +85,7 @@ fn paragraphs(context: &ViewContext<'_>) -> Vec<VerdictParagraph> {
 
     let Some(worst) = worst.filter(|worst| worst.severity > Severity::Info) else {
         let opening = match machine {
-            Some(id) => untroubled_machine(context.subject(id)),
+            Some(id) => untroubled_machine(cluster, context.subject(id)),
             None => untroubled_cluster(cluster),
         };
         paragraphs.insert(0, opening);
@@ -133,9 +134,17 @@ fn untroubled_cluster(cluster: &Cluster) -> VerdictParagraph {
     VerdictParagraph { glyph, text: format!("{text} {}", checked.sentences().join(" ")), style: theme::PLAIN }
 }
 
-fn untroubled_machine(subject: Subject<'_>) -> VerdictParagraph {
+fn untroubled_machine(cluster: &Cluster, subject: Subject<'_>) -> VerdictParagraph {
     let glyph = if subject.state() == State::Ready { theme::HEALTHY } else { theme::NEUTRAL };
-    VerdictParagraph { glyph, text: state_in_words(subject), style: theme::PLAIN }
+    let mut text = state_in_words(subject);
+    for motive in cluster.episodes.of_machine(subject.id).iter().filter_map(|episode| episode.motive.as_ref()) {
+        text += &format!(" {motive}.");
+    }
+    let last_update = cluster.episodes.of_machine_kind(subject.id, UPDATE).next_back();
+    if let Some(took) = last_update.and_then(|update| update.took(UpdatePart::Whole)) {
+        text += &format!(" Its last update took {took}.");
+    }
+    VerdictParagraph { glyph, text, style: theme::PLAIN }
 }
 
 fn state_in_words(subject: Subject<'_>) -> String {

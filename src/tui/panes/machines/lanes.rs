@@ -11,14 +11,14 @@ use crate::episodes::{Drawing, Ending, Look, Phase};
 use crate::model::MachineId;
 use crate::report::axis::{Axis, Tick};
 use crate::report::lanes::{self, ClusterLane};
-use crate::time::{Period, Timestamp};
+use crate::time::Timestamp;
 use crate::tui::theme::{self, Glyph};
 
 const TIME_CUT: Glyph = Glyph::new("┊", theme::QUIET);
 
 /// A shorter screen has room for one of the cluster's lanes only.
 const TALL_SCREEN: u16 = 30;
-const MOST_CLUSTER_LANES: usize = 3;
+const MOST_CLUSTER_LANES: usize = 4;
 const COLUMNS_PER_TICK: usize = 11;
 const TICK_GAP: usize = 2;
 /// A legend item's glyph and two spaces, and the space that ends the legend.
@@ -72,9 +72,9 @@ pub(crate) struct LaneChart {
 }
 
 impl LaneChart {
-    pub(crate) fn new(cluster: &Cluster, machines: &[MachineId], width: usize) -> Self {
+    pub(crate) fn new(cluster: &Cluster, machines: &[MachineId], below: &[ClusterLane], width: usize) -> Self {
         let lanes: Vec<Drawing> = machines.iter().map(|&id| lanes::of_machine(cluster, id)).collect();
-        Self { axis: Axis::of(lanes.iter()), lanes, width }
+        Self { axis: Axis::of(lanes.iter().chain(below.iter().map(|lane| &lane.drawing))), lanes, width }
     }
 
     /// One for each machine, in order.
@@ -82,7 +82,7 @@ impl LaneChart {
         self.lanes.iter().map(|lane| self.track(lane)).collect()
     }
 
-    fn track(&self, lane: &Drawing) -> Vec<Span<'static>> {
+    pub(crate) fn track(&self, lane: &Drawing) -> Vec<Span<'static>> {
         let mut cells = vec![theme::BLANK; self.width];
         for stretch in &lane.stretches {
             self.paint(&mut cells, stretch.period.from, stretch.period.until, look_glyph(stretch.phase.look));
@@ -96,20 +96,6 @@ impl LaneChart {
             self.paint(&mut cells, sign.time, sign.time, ending_glyph(sign.ending));
         }
         spans(&cells)
-    }
-
-    /// `None` if nothing of the lane is on the machines' axis.
-    pub(crate) fn cluster_track(&self, lane: &ClusterLane) -> Option<Vec<Span<'static>>> {
-        let mut cells = vec![theme::BLANK; self.width];
-        let mut is_in_sight = false;
-        for stretch in &lane.drawing.stretches {
-            let Period { from, until } = stretch.period;
-            if self.axis.covers(from) || self.axis.covers(until) {
-                self.paint(&mut cells, from, until, look_glyph(stretch.phase.look));
-                is_in_sight = true;
-            }
-        }
-        if is_in_sight { Some(spans(&cells)) } else { None }
     }
 
     /// Only the glyphs that are on the screen, and as many as fit.

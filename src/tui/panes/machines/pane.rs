@@ -248,7 +248,7 @@ impl MachinesPane {
         let in_sight: Vec<MachineId> = rows.clone().filter_map(|row| self.machine_at(row)).collect();
         let widths = self.label_widths(context, &in_sight);
         let track_width = inner_width(self.area).saturating_sub(widths.total() + 1);
-        let chart = LaneChart::new(&self.cluster, &in_sight, track_width);
+        let chart = LaneChart::new(&self.cluster, &in_sight, &self.cluster_lanes, track_width);
 
         let mut lines = Vec::new();
         if rows.contains(&ALL_ROW) {
@@ -261,12 +261,10 @@ impl MachinesPane {
             lines.push(line);
         }
         for lane in &self.cluster_lanes {
-            if let Some(track) = chart.cluster_track(lane) {
-                let label = fit(&format!("   {} {}", lane.name, lane.word()), widths.total());
-                let mut line = Line::from(Span::styled(label, theme::QUIET));
-                line.extend(track);
-                lines.push(line);
-            }
+            let label = fit(&format!("   {} {}", lane.name, lane.word()), widths.total());
+            let mut line = Line::from(Span::styled(label, theme::QUIET));
+            line.extend(chart.track(&lane.drawing));
+            lines.push(line);
         }
 
         let title = match self.choice.typed.trim() {

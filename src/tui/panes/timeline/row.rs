@@ -208,7 +208,15 @@ impl<'a> RowPainter<'a> {
     fn emphasis(&self, entry: &Entry) -> RowEmphasis {
         let level = self.level_glyph(entry);
         let Some(MarkedMilestone { milestone, inferred }) = self.milestone(entry) else {
-            return RowEmphasis { glyph: level, label: String::new(), message_style: level.style };
+            let cluster = self.context.cluster;
+            return match cluster.episodes.label_of(entry).filter(|_| cluster.history.milestone_at(entry).is_none()) {
+                Some(label) => RowEmphasis {
+                    glyph: Glyph::new("◆", theme::ACCENT),
+                    label: format!("{label}  "),
+                    message_style: if entry.level() >= Level::Warning { level.style } else { theme::QUIET },
+                },
+                None => RowEmphasis { glyph: level, label: String::new(), message_style: level.style },
+            };
         };
         let tone = if milestone == Milestone::Failed { theme::ERROR } else { theme::GOOD }.patch(theme::BOLD);
         // These messages say in so many words what the label would.
