@@ -219,7 +219,8 @@ fn is_sidecar(container: &str) -> bool {
 
 /// Whether some component runs there.
 pub(crate) fn is_lifecycle_namespace(namespace: &str) -> bool {
-    [MACHINE_API, APPROVER, MACHINE_CONFIG, CLOUD_CONTROLLERS].contains(&namespace) || is_cluster_api_namespace(namespace)
+    [MACHINE_API, APPROVER, MACHINE_CONFIG, CLOUD_CONTROLLERS].contains(&namespace)
+        || is_cluster_api_namespace(namespace)
 }
 
 /// Installed from upstream, each provider has a namespace such as `capi-system` or `capz-system`.

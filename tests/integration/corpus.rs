@@ -19,7 +19,7 @@ pub fn corpus(name: &str) -> PathBuf {
 }
 
 /// With the folder that holds `namespaces/` at `mg`.
-fn unpacked(cluster: &str) -> Scratch {
+pub fn unpacked(cluster: &str) -> Scratch {
     let scratch = Scratch::new();
     let archive = std::fs::File::open(corpus(&format!("must-gather-{cluster}.tar.xz"))).unwrap();
     tar::Archive::new(liblzma::read::XzDecoder::new(archive)).unpack(scratch.path("all")).unwrap();
@@ -38,7 +38,7 @@ fn expected(cluster: &str) -> Value {
 }
 
 /// `severity kind cause×machines` for each finding above `info`, and all the summaries.
-fn findings(scratch: &Scratch, paths: &str) -> (String, String) {
+pub fn findings(scratch: &Scratch, paths: &str) -> (String, String) {
     let document = scratch.run(&format!("diagnose {paths} --format json")).json();
     let all = list(&document["findings"]);
     let describe = |f: &Value| {
@@ -121,13 +121,15 @@ fn every_identity_selects_the_same_entries() {
 #[test]
 #[ignore = "needs the corpus"]
 fn the_real_delays_are_found_and_nothing_else() {
-    let delayed = "warning slow-stage ×3, warning controller-restarted lease-lost×";
+    let outage = "warning control-plane-unavailable";
+    let chain = |waited| format!("×3, warning controller-restarted lease-lost×{waited}, warning slow-stage ×3");
+    let earlier = format!("warning cloud-unreachable network×3, {outage} bootstrap-handover×3");
     for (cluster, verdicts, words) in [
-        ("aws", String::new(), ""),
-        ("azure", format!("{delayed}3"), "nodelink-controller lost its lease and was idle from 14:57:26 to 14:59:47"),
-        ("gcp", format!("{delayed}2, warning cloud-unreachable network×3"), "from 13:06:11 to 13:07:51"),
-        ("gcp-whole", format!("{delayed}2, warning cloud-unreachable network×3"), "from 13:06:11 to 13:07:51"),
-        ("metal", "warning ignition-failed ×3".to_owned(), "keep asking for its config"),
+        ("aws", String::new(), "the controller's own calls failed: \"etcdserver: request timed out\""),
+        ("azure", format!("{outage} bootstrap-handover{}", chain(3)), "So nodelink-controller lost its lease, so 3 serving CSRs waited"),
+        ("gcp", format!("{outage} {}, {earlier}", chain(2)), "already been refused for 2m35s"),
+        ("gcp-whole", format!("{outage} rollout{}, {earlier}", chain(2)), "without a CNI configuration"),
+        ("metal", format!("{outage} bootstrap-handover×3, warning ignition-failed ×3"), "20 lost their leases"),
     ] {
         let scratch = unpacked(cluster);
         let (found, summaries) = findings(&scratch, "mg");

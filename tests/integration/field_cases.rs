@@ -96,3 +96,9 @@ fn check_folder(name: &str) {
 fn each_failure_gets_its_verdict() {
     check_folder("verdicts");
 }
+
+#[test]
+#[ignore = "needs the corpus"]
+fn each_stuck_update_gets_its_verdict() {
+    check_folder("updates");
+}

@@ -12,6 +12,7 @@ mod hostile;
 mod imports;
 mod inputs;
 mod installer;
+mod node_life;
 mod reports;
 mod silence;
 mod structure;

@@ -37,7 +37,8 @@ impl Unexplained {
             .step("Read the errors in their context: machline timeline PATH... --level warning");
         match teller.history.holdings.machines && teller.history.holdings.nodes {
             true => account,
-            false => account.step("If the cluster is up, add a must-gather as another PATH, so that the machines can be judged"),
+            false => account
+                .step("If the cluster is up, add a must-gather as another PATH, so that the machines can be judged"),
         }
     }
 }
