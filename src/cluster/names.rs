@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use crate::identity::Roster;
+use crate::identity::{Identity, Roster};
 use crate::text::one_line;
 
 /// A shorter prefix is not worth hiding.
@@ -16,7 +16,9 @@ pub(crate) struct ShortNames {
 
 impl ShortNames {
     pub(super) fn of(roster: &Roster) -> Self {
-        let mut machines = roster.machines.iter().filter(|machine| machine.is_machine).map(|machine| &*machine.name);
+        let has_machines = roster.machines.iter().any(|machine| machine.is_machine);
+        let is_typical = |machine: &&Identity| machine.is_machine || (!has_machines && machine.node_object.is_some());
+        let mut machines = roster.machines.iter().filter(is_typical).map(|machine| &*machine.name);
         let first = machines.next().unwrap_or_default();
         // The role tells machines apart at a glance, so it stays even if all have the same.
         let role = ["-master", "-worker", "-infra"].iter().filter_map(|role| first.find(role)).min().map(|at| at + 1);

@@ -75,6 +75,7 @@ impl World {
         self.annotate(host, "desiredConfig", NEW_CONFIG);
         self.annotate(host, "desiredDrain", &format!("drain-{NEW_CONFIG}"));
         self.annotate(host, "state", "Working");
+        self.node(host)["status"]["conditions"][0]["lastHeartbeatTime"] = json!(self.stamp(self.gathered - 40.0));
         self.node(host)["spec"]["unschedulable"] = json!(true);
     }
 

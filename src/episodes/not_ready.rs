@@ -66,7 +66,7 @@ fn spell(subject: Subject<'_>, signs: &[Clue<'_>], recovery: Option<Clue<'_>>) -
         .facts(&[F::NodePressure])
         .find(|sign| sign.time() >= start.time() - PRESSURE_BEFORE && sign.time() <= until.unwrap_or(now));
     steps.extend(pressure.map(|sign| Step { name: "pressure", moment: sign.stated() }));
-    steps.extend(recovery.map(|recovery| Step { name: "ready", moment: recovery.stated() }));
+    steps.extend(recovery.map(|recovery| Step { name: "recovered", moment: recovery.stated() }));
     steps.sort_by_key(|step| step.moment.time());
 
     let says = |phrase: Phrase| signs.iter().any(|sign| phrase.is_in(sign.detail()));

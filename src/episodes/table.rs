@@ -64,8 +64,7 @@ impl Episodes {
         for episode in this.by_machine.iter().flatten() {
             // A table of boots is not written when they happen.
             for step in episode.steps.iter().filter(|step| step.moment.time() == step.moment.entry.time()) {
-                this.labels
-                    .insert(step.moment.entry.key(), format!("{}: {}", episode.kind, step.name.replace('_', " ")));
+                this.labels.insert(step.moment.entry.key(), label(episode.kind, step.name));
             }
         }
         this
@@ -97,4 +96,9 @@ impl Episodes {
     pub(crate) fn of_cluster_kind(&self, kind: EpisodeKind) -> impl DoubleEndedIterator<Item = &Episode> {
         self.of_cluster.iter().filter(move |episode| episode.kind == kind)
     }
+}
+
+fn label(kind: EpisodeKind, step: &str) -> String {
+    let (kind, step) = (kind.as_str().replace('-', " "), step.replace('_', " "));
+    if kind == step { step } else { format!("{kind}: {step}") }
 }

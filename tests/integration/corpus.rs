@@ -126,7 +126,11 @@ fn the_real_delays_are_found_and_nothing_else() {
     let earlier = format!("warning cloud-unreachable network×3, {outage} bootstrap-handover×3");
     for (cluster, verdicts, words) in [
         ("aws", String::new(), "the controller's own calls failed: \"etcdserver: request timed out\""),
-        ("azure", format!("{outage} bootstrap-handover{}", chain(3)), "So nodelink-controller lost its lease, so 3 serving CSRs waited"),
+        (
+            "azure",
+            format!("{outage} bootstrap-handover{}", chain(3)),
+            "So nodelink-controller lost its lease, so 3 serving CSRs waited",
+        ),
         ("gcp", format!("{outage} {}, {earlier}", chain(2)), "already been refused for 2m35s"),
         ("gcp-whole", format!("{outage} rollout{}, {earlier}", chain(2)), "without a CNI configuration"),
         ("metal", format!("{outage} bootstrap-handover×3, warning ignition-failed ×3"), "20 lost their leases"),

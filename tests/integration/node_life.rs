@@ -21,7 +21,8 @@ fn boots_time_each_worker_and_narrow_its_request() {
         ("ip-10-0-151-183", ["09:23:14-09:25:14", "09:25:46-"], "09:23:34"),
         ("ip-10-0-129-220", ["09:24:08-09:26:24", "09:26:59-"], "09:24:13"),
     ] {
-        let machine = list(&document["machines"]).iter().find(|machine| text(&machine["node"]).starts_with(node)).unwrap();
+        let machine =
+            list(&document["machines"]).iter().find(|machine| text(&machine["node"]).starts_with(node)).unwrap();
         assert_eq!(spans(&machine["episodes"], "boot"), boots);
         assert!(text(&machine["milestones"]["ignition_requested"]["time"]).contains(request));
         assert!(text(&machine["milestones"]["firstboot_finished"]["time"]).contains(&boots[0][9..]));

@@ -61,7 +61,10 @@ pub(super) fn last_words(lines: &[HostLine<'_>], attempt: Try, names: &str) -> O
         };
         best = best.max(Some((worth, at)));
     }
-    best.map(|(_, at)| at)
+    let (_, at) = best?;
+    // A line that ends with a colon only announces the error on the next.
+    let goes_on = |next: &HostLine<'_>| lines[at].text.trim_end().ends_with(':') && next.program == lines[at].program;
+    Some(if lines.get(at + 1).is_some_and(goes_on) { at + 1 } else { at })
 }
 
 /// A program is seldom called as its unit is, but the two share a word.
