@@ -15,6 +15,7 @@ use super::verdict::{Verdict, Verdicts};
 use crate::lifecycle::{History, STALLS_AFTER};
 use crate::load::{EXCERPT_BYTES, Log};
 use crate::model::{Component, Entry, MachineId, Moment};
+use crate::parse::objects::Kind;
 use crate::text::template;
 use crate::time::{Period, Span};
 use crate::vocab::{FindingKind as K, Level, Severity, Source, State, Via};
@@ -193,10 +194,7 @@ fn went_on_calmly(history: &History, run: &Run) -> bool {
 
 /// A container that once ended badly keeps that in its status for good.
 fn is_of_pod(history: &History, run: &Run) -> bool {
-    history
-        .facts
-        .binary_search_by_key(&run.last, |fact| fact.entry)
-        .is_ok_and(|at| history.facts[at].component.is_some())
+    run.last.source() == Source::Object && Kind::Pod.as_str().eq_ignore_ascii_case(history.texts.component(&run.last))
 }
 
 /// Each of its machines has reached a milestone since.

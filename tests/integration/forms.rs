@@ -63,6 +63,8 @@ fn gather_extra(files: &Files) -> Vec<(String, Vec<u8>)> {
                 "/nodes/",
                 "signingrequests",
                 "/clusterversions",
+                "/clusteroperators",
+                "/machineconfigpools",
                 "/infrastructures",
                 "/events.",
                 "/pods/",

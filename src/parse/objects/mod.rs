@@ -16,6 +16,7 @@ mod rollout;
 
 pub(crate) use cluster::{ClusterVersion, Infrastructure, VipRole};
 pub(crate) use csr::{Csr, CsrKind};
+pub(crate) use kind::Kind;
 pub(crate) use machine::{Machine, MachinePhase, MachineSet, Power};
 pub(crate) use node::Node;
 pub(crate) use object::{Body, Object, ParsedObject};
