@@ -1,7 +1,10 @@
 //! The files that a walk has found, before they are named and numbered.
 
-use super::layout::Role;
+use std::collections::BTreeSet;
+
+use super::layout::{Role, Skip};
 use super::origin::Origin;
+use super::unopened::Unopened;
 use crate::model::Problem;
 
 /// A file that may be worth reading.
@@ -18,14 +21,40 @@ pub(super) struct Candidate {
 #[derive(Default)]
 pub(super) struct Collected {
     pub(super) files: Vec<Candidate>,
+    /// Whether these are read depends on `roots`, which only the whole walk gives.
+    pub(super) asides: Vec<Candidate>,
+    /// The folders that hold a known layout.
+    pub(super) roots: Roots,
+    /// Those of them in which no loose file is read either.
+    pub(super) closed_roots: Roots,
+    pub(super) unopened: Unopened,
     pub(super) problems: Vec<Problem>,
     /// An archive ended early, so a missing object proves nothing.
     pub(super) truncated: bool,
 }
 
+#[derive(Default)]
+pub(super) struct Roots(BTreeSet<Vec<String>>);
+
+impl Roots {
+    pub(super) fn add(&mut self, folder: &[String]) {
+        if !self.0.contains(folder) {
+            self.0.insert(folder.to_vec());
+        }
+    }
+
+    pub(super) fn cover(&self, file: &[String]) -> bool {
+        (0..file.len()).any(|depth| self.0.contains(&file[..depth]))
+    }
+}
+
 impl Collected {
-    pub(super) fn merge(mut self, other: Self) -> Self {
+    pub(super) fn merge(mut self, mut other: Self) -> Self {
         self.files.extend(other.files);
+        self.asides.extend(other.asides);
+        self.roots.0.append(&mut other.roots.0);
+        self.closed_roots.0.append(&mut other.closed_roots.0);
+        self.unopened.merge(other.unopened);
         self.problems.extend(other.problems);
         self.truncated |= other.truncated;
         self
@@ -33,5 +62,11 @@ impl Collected {
 
     pub(super) fn problem(parts: &[String], reason: impl ToString) -> Self {
         Self { problems: vec![Problem::new(&parts.join("/"), None, &reason.to_string())], ..Self::default() }
+    }
+
+    pub(super) fn skipped(parts: &[String], why: Skip) -> Self {
+        let mut this = Self::default();
+        this.unopened.add(why, parts);
+        this
     }
 }

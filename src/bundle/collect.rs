@@ -7,35 +7,31 @@ use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 
 use rayon::prelude::*;
 
-use super::archive::{Archive, MemberSink};
+use super::archive::Archive;
 use super::candidate::{Candidate, Collected};
 use super::extent::{Backing, Extent};
-use super::layout::{self, Placement, Role};
+use super::input::ReadOptions;
+use super::layout::{self, Placement, Role, Skip};
 use super::limits::Limit;
+use super::members::Members;
 use super::origin::Origin;
 use super::spool::{Refusal, Spool};
+use super::volumes::{self, Volumes};
 use crate::error::Error;
-use crate::model::Problem;
 
 /// Real bundles stay far below this, and the walk takes a stack frame for each level.
 const DEEPEST_FOLDER: usize = 128;
 
-/// What a path says of a file that is worth reading.
-struct Wanted {
+/// What a path says of a file that may be worth reading.
+pub(super) struct Wanted {
     role: Role,
     top: usize,
-}
-
-impl Wanted {
-    /// For a file that was found in a folder or an archive, not named by the user.
-    fn found_at(self, parts: Vec<String>, origin: Origin) -> Candidate {
-        Candidate { parts, top: self.top, role: self.role, named: false, origin }
-    }
+    is_aside: bool,
 }
 
 pub(super) struct Collector<'a> {
     pub(super) spool: &'a Spool,
-    pub(super) other_pods: bool,
+    pub(super) options: ReadOptions,
     /// How many files were met, wanted or not.
     pub(super) seen: AtomicU64,
     /// Other pods' logs are there, and were left out on request.
@@ -84,7 +80,57 @@ fn list(folder: &Path) -> io::Result<Vec<FolderEntry>> {
 }
 
 impl Collector<'_> {
-    pub(super) fn argument(&self, path: &Path) -> Result<Collected, Error> {
+    /// `paths` are in order, and all different.
+    pub(super) fn arguments(&self, paths: &[&Path]) -> Result<Collected, Error> {
+        let sets = volumes::find(paths.iter().copied());
+        let mut found = Collected::default();
+        for &path in paths {
+            let own = match sets.iter().find(|set| set.paths.iter().any(|volume| volume == path)) {
+                Some(set) if set.paths[0] == path => self.volumes(set, own_parts(path))?,
+                Some(_) => continue,
+                None => self.argument(path)?,
+            };
+            found = found.merge(self.settle_asides(own)?);
+        }
+        Ok(found)
+    }
+
+    fn volumes(&self, set: &Volumes, parts: Vec<String>) -> Result<Collected, Error> {
+        let gap = match &set.missing {
+            Some(name) => {
+                Collected::problem(&parts, format!("its part {name} is missing, so later parts were not read"))
+            }
+            None => Collected::default(),
+        };
+        Ok(self.named(Origin::Spooled(set.extent.clone()), parts)?.merge(gap))
+    }
+
+    /// Now that the layouts of one argument are known, reads what lies outside them, whatever its name.
+    pub(super) fn settle_asides(&self, mut found: Collected) -> Result<Collected, Error> {
+        while let Some(file) = found.asides.pop() {
+            let is_inside = found.roots.cover(&file.parts) || found.closed_roots.cover(&file.parts);
+            let own = if is_inside && !self.wants_snapshot(&file.parts) {
+                Collected::skipped(&file.parts, Skip::OtherData)
+            } else {
+                self.admit(file, 1)?
+            };
+            found = found.merge(own);
+        }
+        for file in std::mem::take(&mut found.files) {
+            if file.role == Role::Unknown && found.closed_roots.cover(&file.parts) {
+                found.unopened.add(Skip::OtherData, &file.parts);
+            } else {
+                found.files.push(file);
+            }
+        }
+        Ok(found)
+    }
+
+    fn wants_snapshot(&self, parts: &[String]) -> bool {
+        self.options.other_pods && layout::holds_snapshots(&borrowed(parts))
+    }
+
+    fn argument(&self, path: &Path) -> Result<Collected, Error> {
         let cannot_open = |cause| Error::Open { path: path.to_owned(), cause };
         if path == Path::new("-") {
             return self.piped(&mut io::stdin().lock(), vec!["stdin".to_owned()]);
@@ -93,7 +139,7 @@ impl Collector<'_> {
         let parts = own_parts(path);
         if metadata.is_dir() {
             fs::read_dir(path).map_err(cannot_open)?;
-            if layout::worth_entering(&borrowed(&parts)) {
+            if layout::skip_of_folder(&borrowed(&parts)).is_none() {
                 return self.folder(path, &parts);
             }
             // The user chose this folder, so its own name must not rule it out.
@@ -120,75 +166,133 @@ impl Collector<'_> {
     /// A file that the user named is read wherever it lies, unless it holds secrets.
     fn named(&self, origin: Origin, parts: Vec<String>) -> Result<Collected, Error> {
         let role = match layout::place(&borrowed(&parts)) {
-            Placement::Secret => {
-                return Ok(Collected::problem(&parts, "Secrets, ConfigMaps and keys are never opened"));
-            }
+            Placement::Skipped(Skip::Secret) => return Ok(Collected::problem(&parts, Skip::Secret.reason())),
             Placement::Read { role, .. } => role,
-            Placement::Irrelevant => Role::Unknown,
+            Placement::Aside | Placement::Skipped(_) => Role::Unknown,
         };
         let top = parts.len().saturating_sub(1);
         self.admit(Candidate { parts, top, role, named: true, origin }, 0)
     }
 
-    /// Counts a file against the limit. `None` if it is not worth reading.
-    fn wanted(&self, parts: &[String]) -> Result<Option<Wanted>, Error> {
+    /// Counts a file against the limit, and notes in `found` what its path shows. `None` if it is not worth reading.
+    pub(super) fn wanted(&self, parts: &[String], found: &mut Collected) -> Result<Option<Wanted>, Error> {
         let limits = &self.spool.limits;
         if self.seen.fetch_add(1, Ordering::Relaxed) >= limits.get(Limit::Files) {
             return Err(refused(&parts[..1], limits.exceeded(Limit::Files)));
         }
-        let Placement::Read { role, top } = layout::place(&borrowed(parts)) else { return Ok(None) };
-        if role.is_only_for_browsing() && !self.other_pods {
+        let path = borrowed(parts);
+        if let Some(depth) = layout::closed_root(&path) {
+            found.closed_roots.add(&parts[..depth]);
+        }
+        let (role, top) = match layout::place(&path) {
+            Placement::Read { role, top } => (role, top),
+            Placement::Aside if !found.roots.cover(parts) || self.wants_snapshot(parts) => {
+                return Ok(Some(Wanted { role: Role::Unknown, top: parts.len().saturating_sub(1), is_aside: true }));
+            }
+            Placement::Aside => {
+                found.unopened.add(Skip::OtherData, parts);
+                return Ok(None);
+            }
+            Placement::Skipped(why) => {
+                found.unopened.add(why, parts);
+                return Ok(None);
+            }
+        };
+        if !matches!(role, Role::Unknown | Role::GatherTime) {
+            found.roots.add(&parts[..top]);
+        }
+        if role.is_only_for_browsing() && !self.options.other_pods {
             self.passed_over.store(true, Ordering::Relaxed);
+            if self.options.count_all {
+                found.unopened.add(Skip::OutOfScope, parts);
+            }
             return Ok(None);
         }
-        Ok(Some(Wanted { role, top }))
+        Ok(Some(Wanted { role, top, is_aside: false }))
+    }
+
+    /// For a file that was found in a folder or an archive, not named by the user.
+    pub(super) fn take(
+        &self,
+        wanted: Wanted,
+        parts: Vec<String>,
+        origin: Origin,
+        depth: u64,
+    ) -> Result<Collected, Error> {
+        let file = Candidate { parts, top: wanted.top, role: wanted.role, named: false, origin };
+        if wanted.is_aside {
+            return Ok(Collected { asides: vec![file], ..Collected::default() });
+        }
+        self.admit(file, depth)
     }
 
     pub(super) fn in_memory(&self, path: &str, bytes: &[u8]) -> Result<Collected, Error> {
         let parts: Vec<String> = path.split('/').map(str::to_owned).collect();
-        let Some(wanted) = self.wanted(&parts)? else { return Ok(Collected::default()) };
+        let mut found = Collected::default();
+        let Some(wanted) = self.wanted(&parts, &mut found)? else { return Ok(found) };
         let extent = Extent { backing: Backing::Memory(bytes.into()), start: 0, len: bytes.len() as u64 };
-        self.admit(wanted.found_at(parts, Origin::Spooled(extent)), 0)
+        Ok(found.merge(self.take(wanted, parts, Origin::Spooled(extent), 0)?))
     }
 
     fn folder(&self, path: &Path, parts: &[String]) -> Result<Collected, Error> {
         if parts.len() > DEEPEST_FOLDER {
             return Ok(Collected::problem(parts, format!("folders are nested more than {DEEPEST_FOLDER} deep")));
         }
-        let entries = match list(path) {
+        let mut entries = match list(path) {
             Ok(entries) => entries,
             Err(error) => return Ok(Collected::problem(parts, error)),
         };
-        entries
-            .into_par_iter()
-            .map(|entry| self.folder_entry(entry, parts))
-            .try_reduce(Collected::default, |a, b| Ok(a.merge(b)))
+        let mut found = Collected::default();
+        let files = entries.iter().filter(|entry| entry.kind.is_file());
+        for set in volumes::find(files.map(|entry| entry.path.as_path())) {
+            entries.retain(|entry| !set.paths.contains(&entry.path));
+            found = found.merge(self.volumes(&set, [parts, &[file_name(&set.paths[0])]].concat())?);
+        }
+        let is_sosreport = entries.iter().any(|entry| layout::marks_sosreport(&entry.path));
+        let visit = |entry: FolderEntry| {
+            let own = [parts, &[file_name(&entry.path)]].concat();
+            if is_sosreport && !layout::marks_sosreport(&entry.path) {
+                return Ok(self.pass_over(&entry, &own, Skip::OtherData));
+            }
+            self.folder_entry(entry, own)
+        };
+        let inside = entries.into_par_iter().map(visit).try_reduce(Collected::default, |a, b| Ok(a.merge(b)))?;
+        Ok(inside.merge(found))
     }
 
-    fn folder_entry(&self, entry: FolderEntry, above: &[String]) -> Result<Collected, Error> {
-        let FolderEntry { path, kind } = entry;
-        let mut parts = above.to_vec();
-        parts.push(file_name(&path));
-        if kind.is_dir() {
-            if self.enters(&parts) {
-                return self.folder(&path, &parts);
-            }
-            return Ok(Collected::default());
+    fn folder_entry(&self, entry: FolderEntry, parts: Vec<String>) -> Result<Collected, Error> {
+        if entry.kind.is_dir() || (entry.kind.is_symlink() && entry.path.is_dir()) {
+            return match layout::skip_of_folder(&borrowed(&parts)) {
+                Some(why) => Ok(self.pass_over(&entry, &parts, why)),
+                None if entry.kind.is_dir() => self.folder(&entry.path, &parts),
+                None => {
+                    Ok(Collected::problem(&parts, "links to folders are not followed; give it as a PATH of its own"))
+                }
+            };
         }
-        if kind.is_symlink() && path.is_dir() && self.enters(&parts) {
-            return Ok(Collected::problem(&parts, "links to folders are not followed; give it as a PATH of its own"));
-        }
-        let Some(wanted) = self.wanted(&parts)? else { return Ok(Collected::default()) };
+        let mut found = Collected::default();
+        let Some(wanted) = self.wanted(&parts, &mut found)? else { return Ok(found) };
         // `kind` came free with the listing. Only a link needs a second look.
-        if !kind.is_file() && !path.is_file() {
+        if !entry.kind.is_file() && !entry.path.is_file() {
             let reason = "not a regular file (a pipe, a device or a broken link)";
             return Ok(Collected::problem(&parts[wanted.top..], reason));
         }
-        self.admit(wanted.found_at(parts, Origin::Disk(path.into())), 0)
+        Ok(self.take(wanted, parts, Origin::Disk(entry.path.into()), 0)?.merge(found))
     }
 
-    fn enters(&self, folder: &[String]) -> bool {
-        layout::worth_entering(&borrowed(folder))
+    /// Counts the files in a folder that is not read, if anyone will ask.
+    fn pass_over(&self, entry: &FolderEntry, parts: &[String], why: Skip) -> Collected {
+        let mut found = Collected::default();
+        if !self.options.count_all || parts.len() > DEEPEST_FOLDER {
+            return found;
+        }
+        if !entry.kind.is_dir() {
+            return Collected::skipped(parts, why);
+        }
+        for inner in list(&entry.path).unwrap_or_default() {
+            found = found.merge(self.pass_over(&inner, &[parts, &[file_name(&inner.path)]].concat(), why));
+        }
+        found
     }
 
     /// Keeps a file, or opens it if it is an archive. `depth` counts the archives around it.
@@ -218,48 +322,5 @@ impl Collector<'_> {
         // A file that cannot be read is reported when its content is wanted.
         let extent = file.origin.extent().ok()?;
         Archive::recognise(&extent, self.spool.limits).ok()?
-    }
-}
-
-/// Collects the wanted members of one archive.
-struct Members<'a> {
-    collector: &'a Collector<'a>,
-    archive: &'a [String],
-    depth: u64,
-    found: Collected,
-}
-
-impl MemberSink for Members<'_> {
-    fn lose(&mut self, path: &str, reason: &str) {
-        self.found.problems.push(Problem::new(path, None, reason));
-        self.found.truncated = true;
-    }
-
-    fn link(&mut self, path: &str) {
-        let parts: Vec<&str> = path.split('/').collect();
-        if matches!(layout::place(&parts), Placement::Read { .. }) {
-            self.found.problems.push(Problem::new(path, None, "links in an archive are not followed"));
-        }
-    }
-
-    fn keep(&mut self, path: &str, content: &mut dyn Read) -> io::Result<Option<u64>> {
-        let refusal = |error: Error| Refusal::raise(error.to_string());
-        if path.ends_with(['/', '\\']) {
-            return Ok(None);
-        }
-        if path.starts_with(['/', '\\']) || path.split(['/', '\\']).any(|part| part == "..") {
-            let reason = "an archive member with an absolute path or '..' is not read";
-            self.found.problems.push(Problem::new(path, None, reason));
-            return Ok(None);
-        }
-        let own = path.split(['/', '\\']).filter(|part| !matches!(*part, "" | "."));
-        let parts: Vec<String> = self.archive.iter().cloned().chain(own.map(str::to_owned)).collect();
-        let Some(wanted) = self.collector.wanted(&parts).map_err(refusal)? else { return Ok(None) };
-        let spooled = self.collector.spool.store(content)?;
-        let len = spooled.extent.len();
-        let file = wanted.found_at(parts, Origin::Spooled(spooled.extent));
-        let inside = self.collector.admit(file, self.depth + 1).map_err(refusal)?;
-        self.found = std::mem::take(&mut self.found).merge(inside);
-        spooled.damage.map_or(Ok(Some(len)), Err)
     }
 }

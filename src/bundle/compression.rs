@@ -1,9 +1,10 @@
-//! Undoing gzip, xz and zstd, within the limits. Each is recognised by its bytes, never by its name.
+//! Undoing gzip, bzip2, xz and zstd, within the limits. Each is recognised by its bytes, never by its name.
 
 use std::cell::Cell;
 use std::io::{self, BufRead, BufReader, Read};
 use std::rc::Rc;
 
+use bzip2::bufread::MultiBzDecoder;
 use flate2::bufread::MultiGzDecoder;
 use liblzma::bufread::XzDecoder;
 use liblzma::stream::{CONCATENATED, Stream};
@@ -22,6 +23,7 @@ const INPUT_BUFFER: usize = 64 << 10;
 #[derive(Clone, Copy)]
 pub(super) enum Compression {
     Gzip,
+    Bzip2,
     Xz,
     Zstd,
 }
@@ -30,6 +32,7 @@ impl Compression {
     pub(super) fn of(head: &[u8]) -> Option<Self> {
         match head {
             [0x1f, 0x8b, ..] => Some(Self::Gzip),
+            [b'B', b'Z', b'h', b'1'..=b'9', 0x31 | 0x17, 0x41 | 0x72, ..] => Some(Self::Bzip2),
             [0xfd, b'7', b'z', b'X', b'Z', 0, ..] => Some(Self::Xz),
             [0x28, 0xb5, 0x2f, 0xfd, ..] => Some(Self::Zstd),
             // A skippable frame, with which pzstd starts.
@@ -45,6 +48,7 @@ impl Compression {
         let input = BufReader::with_capacity(INPUT_BUFFER, counted);
         let inner: Box<dyn Read> = match self {
             Self::Gzip => Box::new(MultiGzDecoder::new(input)),
+            Self::Bzip2 => Box::new(MultiBzDecoder::new(input)),
             Self::Xz => {
                 let decoder = XzDecoder::new_stream(input, Stream::new_stream_decoder(XZ_MEMORY, CONCATENATED)?);
                 Box::new(OutputBeforeError { decoder, error: None })

@@ -17,6 +17,8 @@ pub(super) enum Backing {
     Path(Arc<Path>),
     Open(Arc<File>),
     Memory(Arc<[u8]>),
+    /// Several, end to end.
+    Joined(Arc<[Extent]>),
 }
 
 #[derive(Clone)]
@@ -81,6 +83,7 @@ impl Extent {
             Backing::Path(path) => read_exact_at(&File::open(path)?, buffer, start),
             Backing::Open(file) => read_exact_at(file, buffer, start),
             Backing::Memory(bytes) => bytes.get(start as usize..).unwrap_or_default().read_exact(buffer),
+            Backing::Joined(pieces) => fill_from(pieces, start, buffer),
         }
         .map_err(|error| if error.kind() == io::ErrorKind::UnexpectedEof { shrank() } else { error })
     }
@@ -92,7 +95,7 @@ impl Extent {
             _ if len < SMALLEST_MAPPING => None,
             Backing::Path(path) => map(&File::open(path)?, start, len)?,
             Backing::Open(file) => map(file, start, len)?,
-            Backing::Memory(_) => None,
+            Backing::Memory(_) | Backing::Joined(_) => None,
         };
         match mapped {
             Some(map) => Ok(Bytes::Mapped(map)),
@@ -107,6 +110,17 @@ impl Extent {
         }
         Ok(Stream { extent, position: 0 })
     }
+}
+
+fn fill_from(pieces: &[Extent], mut start: u64, mut buffer: &mut [u8]) -> io::Result<()> {
+    for piece in pieces {
+        let (from, len) = piece.clamp(start..start.saturating_add(buffer.len() as u64));
+        let (own, rest) = buffer.split_at_mut(len);
+        piece.fill(from, own)?;
+        buffer = rest;
+        start = start.saturating_sub(piece.len);
+    }
+    Ok(())
 }
 
 fn shrank() -> io::Error {

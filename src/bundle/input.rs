@@ -17,11 +17,13 @@ pub(crate) struct ReadOptions {
     pub(crate) mmap: bool,
     /// Whether logs outside the lifecycle will ever be wanted.
     pub(crate) other_pods: bool,
+    /// Whether to walk even the folders in which nothing is read, so as to count their files.
+    pub(crate) count_all: bool,
     pub(crate) limits: Limits,
 }
 
 impl Default for ReadOptions {
     fn default() -> Self {
-        Self { mmap: true, other_pods: true, limits: Limits::default() }
+        Self { mmap: true, other_pods: true, count_all: false, limits: Limits::default() }
     }
 }

@@ -16,6 +16,10 @@ pub(super) fn settle(files: &mut Vec<Candidate>) -> bool {
     for file in files.iter_mut().filter(|file| file.role == Role::Unknown && !file.named) {
         file.top = (0..file.top + 1).rfind(|&i| roots.contains(&file.parts[..i])).unwrap_or(file.top);
     }
+    // A snapshot's objects have the names of the gather's own, so the archive's name stays in front.
+    for file in files.iter_mut().filter(|file| matches!(file.role, Role::Insights(_)) && !roots.is_empty()) {
+        file.top = file.top.saturating_sub(1);
+    }
     // The outer one is written by the client, whose clock is not the cluster's.
     let is_inner = |file: &Candidate| roots.contains(&file.parts[..file.top]);
     if files.iter().any(|file| file.role == Role::GatherTime && is_inner(file)) {

@@ -7,16 +7,21 @@ use std::sync::OnceLock;
 
 use super::candidate::Collected;
 use super::collect::Collector;
-use super::extent::{Bytes, Extent};
+use super::extent::{Backing, Bytes, Extent};
 use super::input::{Input, ReadOptions};
 use super::layout::Role;
 use super::limits::{Limit, Limits};
 use super::origin::Origin;
+use super::part::{Part, PartText};
 use super::spool::{Refusal, Spool};
+use super::unopened::Unopened;
 use super::{decode, naming};
 use crate::error::Error;
 use crate::model::{FileId, Problem};
 use crate::text::one_line;
+
+/// A small paste can be read where there is no temporary folder.
+const LARGEST_PART_IN_MEMORY: usize = 256 << 10;
 
 pub(crate) struct InputFile {
     pub(crate) name: String,
@@ -25,6 +30,8 @@ pub(crate) struct InputFile {
     pub(crate) role: Role,
     /// The user named this very file, so failing to read it must be reported.
     pub(crate) named: bool,
+    /// `None` for a whole file.
+    pub(crate) part: Option<Part>,
     origin: Origin,
     plain: OnceLock<io::Result<decode::Plain>>,
 }
@@ -34,6 +41,7 @@ pub(crate) struct Bundle {
     spool: Spool,
     mmap: bool,
     pub(crate) problems: Vec<Problem>,
+    pub(crate) unopened: Unopened,
     pub(crate) truncated: bool,
     pub(crate) has_must_gather: bool,
     pub(crate) passed_over_pods: bool,
@@ -44,8 +52,7 @@ impl Bundle {
         let mut limits = options.limits;
         limits.set(Limit::Files, limits.get(Limit::Files).min(1 << FileId::BITS));
         let spool = Spool::new(limits);
-        let collector =
-            Collector { spool: &spool, other_pods: options.other_pods, seen: 0.into(), passed_over: false.into() };
+        let collector = Collector { spool: &spool, options, seen: 0.into(), passed_over: false.into() };
         let mut found = Collected::default();
         match input {
             Input::Paths(paths) => {
@@ -53,14 +60,13 @@ impl Bundle {
                     paths.iter().map(|path| (path.canonicalize().unwrap_or_else(|_| path.clone()), path)).collect();
                 paths.sort();
                 paths.dedup_by(|a, b| a.0 == b.0);
-                for (_, path) in paths {
-                    found = found.merge(collector.argument(path)?);
-                }
+                found = collector.arguments(&paths.iter().map(|(_, path)| path.as_path()).collect::<Vec<_>>())?;
             }
             Input::Memory(files) => {
                 for (path, bytes) in files {
                     found = found.merge(collector.in_memory(path, bytes)?);
                 }
+                found = collector.settle_asides(found)?;
             }
         }
         let passed_over_pods = collector.passed_over.into_inner();
@@ -73,6 +79,7 @@ impl Bundle {
                 path: file.parts.join("/"),
                 role: file.role,
                 named: file.named,
+                part: None,
                 origin: file.origin,
                 plain: OnceLock::new(),
             })
@@ -84,10 +91,45 @@ impl Bundle {
             spool,
             mmap: options.mmap,
             problems: found.problems,
+            unopened: found.unopened,
             truncated: found.truncated,
             has_must_gather,
             passed_over_pods,
         })
+    }
+
+    /// Adds a part after all files. `path` is where its lines were first written, if they say.
+    pub(crate) fn add_part(&mut self, whole: FileId, text: PartText, path: Option<&str>) -> Result<FileId, Error> {
+        let file = self.file(whole);
+        let refused = |reason: String| Error::Refused(format!("{}: {reason}", file.name));
+        if self.files.len() >= 1 << FileId::BITS {
+            return Err(refused(self.limits().exceeded(Limit::Files)));
+        }
+        let extent = if text.bytes.len() <= LARGEST_PART_IN_MEMORY {
+            Extent { start: 0, len: text.bytes.len() as u64, backing: Backing::Memory(text.bytes.into()) }
+        } else {
+            self.spool.store(&mut &text.bytes[..]).map_err(|error| refused(error.to_string()))?.extent
+        };
+        self.files.push(InputFile {
+            name: file.name.clone(),
+            path: path.unwrap_or(&file.path).to_owned(),
+            role: Role::Unknown,
+            named: file.named,
+            part: Some(Part { whole, origins: text.origins }),
+            origin: Origin::Spooled(extent.clone()),
+            plain: OnceLock::from(Ok(decode::Plain { extent, damage: None })),
+        });
+        Ok(FileId(self.files.len() as u32 - 1))
+    }
+
+    /// The file as the user knows it.
+    pub(crate) fn whole(&self, id: FileId) -> FileId {
+        self.file(id).part.as_ref().map_or(id, |part| part.whole)
+    }
+
+    /// The number by which the user knows a line.
+    pub(crate) fn line_in_whole(&self, id: FileId, line: u32) -> u32 {
+        self.file(id).part.as_ref().map_or(line, |part| part.line_in_whole(line))
     }
 
     pub(crate) fn limits(&self) -> &Limits {

@@ -11,7 +11,7 @@ use super::output::{print, say};
 use super::progress;
 use super::status::{CommandResult, Failure, Health};
 use crate::bundle::Input;
-use crate::cluster::Cluster;
+use crate::cluster::{Cluster, Settings};
 use crate::error::Error;
 use crate::model::Problem;
 use crate::report::sources::Sources;
@@ -25,8 +25,11 @@ const DEMO_NAME_WIDTH: usize = 22;
 
 /// The process ends right after, and freeing millions of entries one by one only delays that.
 fn open(input: &Input, common: &CommonArgs, scope: Scope) -> Result<ManuallyDrop<Cluster>, Error> {
-    let settings = common.settings(scope == Scope::All)?;
-    progress::showing(|| settings.progress.describe(), || Cluster::load(input, &settings)).map(ManuallyDrop::new)
+    open_with(input, &common.settings(scope == Scope::All)?)
+}
+
+fn open_with(input: &Input, settings: &Settings) -> Result<ManuallyDrop<Cluster>, Error> {
+    progress::showing(|| settings.progress.describe(), || Cluster::load(input, settings)).map(ManuallyDrop::new)
 }
 
 fn warn(problems: &[Problem]) {
@@ -107,7 +110,9 @@ pub(super) fn diagnose(
 }
 
 pub(super) fn sources(input: &InputArgs, scope: Scope, format: TextOrJson) -> CommandResult {
-    let cluster = open(&input.input(), &input.common, scope)?;
+    let mut settings = input.common.settings(scope == Scope::All)?;
+    settings.read.count_all = true;
+    let cluster = open_with(&input.input(), &settings)?;
     let report = Report::new(&cluster, None, input.common.style());
     let rows = &rows(&cluster, scope, &Filter::default())?;
     let sources = Sources::of(&cluster, rows);

@@ -49,7 +49,7 @@ fn nothing_read(input: &Input, problems: &[Problem]) -> Error {
     let reasons: String = problems.iter().take(PROBLEMS_SHOWN).map(|problem| format!("\n  {problem}")).collect();
     Error::NothingRead(format!(
         "nothing to read in {}; expected a must-gather (a folder or archive with namespaces/), CI artifacts, \
-         a log with timestamps, Kubernetes objects or cloud audit records{reasons}",
+         a log, Kubernetes objects, tables of `oc get` or cloud audit records{reasons}",
         list_some(&paths, PATHS_SHOWN),
     ))
 }

@@ -66,6 +66,8 @@ pub struct Moment {
 pub struct Entry {
     /// When it happened.
     pub time: Timestamp,
+    /// False where the input states no time, and `time` only keeps the order.
+    pub dated: bool,
     /// What kind of file it is from.
     pub source: Source,
     /// The container or program that wrote it.
@@ -192,6 +194,7 @@ impl Cluster {
                 .map(|link| Attribution { name: history.roster.get(link.machine).name.clone(), via: link.via });
             Some(Entry {
                 time: entry.time(),
+                dated: entry.is_dated(),
                 source: entry.source(),
                 component: text.component.into_owned(),
                 level: entry.level(),

@@ -5,7 +5,7 @@ use crate::diagnose::{Checked, Finding};
 use crate::episodes::UPDATE;
 use crate::model::Platform;
 use crate::text::count;
-use crate::time::{Period, Timestamp};
+use crate::time::Period;
 use crate::timeline::Rows;
 use crate::vocab::{Cause, FindingKind, Severity, State};
 
@@ -31,7 +31,7 @@ impl Cluster {
 
     /// Files that state no date are placed at the epoch.
     pub(crate) fn is_dated(&self) -> bool {
-        self.history.now.year() > Timestamp::EPOCH.year()
+        !self.history.now.is_nominal()
     }
 
     /// `gathered 2031-03-04 10:00:00 UTC`, or where the files end.

@@ -55,6 +55,8 @@ pub struct Finding {
 pub struct Evidence {
     /// When it happened.
     pub time: Timestamp,
+    /// False where the input states no time, and `time` only keeps the order.
+    pub dated: bool,
     /// The file that says so.
     pub file: String,
     /// The line, counted from 1.
@@ -159,6 +161,7 @@ pub(super) fn quote_evidence(history: &History, parts: &[Part]) -> Vec<Evidence>
     let mut texts = history.texts.reader();
     let evidence = |entry: Entry| Evidence {
         time: entry.time(),
+        dated: entry.is_dated(),
         file: history.files.name(entry.file()).to_owned(),
         line: entry.line(),
         message: clip(&texts.message(&entry), LONGEST_QUOTE).into_owned(),

@@ -78,7 +78,7 @@ pub(crate) struct CsrOwner {
     /// In order.
     pub(crate) facts: Vec<FactId>,
     pub(super) first_seen: Option<Timestamp>,
-    pub(super) approved: Option<Timestamp>,
+    pub(crate) approved: Option<Timestamp>,
 }
 
 /// A Machine that shares its name with one in another namespace, so that only its object is surely its own.

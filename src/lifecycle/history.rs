@@ -66,6 +66,7 @@ impl History {
             nodes: objects.nodes().next().is_some(),
             csrs: objects.csrs().next().is_some(),
             damaged: objects_lost,
+            summarised: objects.iter().any(|(id, _)| files.is_summary(objects.place(id).file)),
         };
 
         let attribution: Vec<Whose> = facts.iter().map(|fact| whose(fact, &roster, &guesses, &timeline)).collect();

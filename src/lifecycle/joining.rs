@@ -207,7 +207,7 @@ fn node_ready(clues: Clues<'_>, anchors: Anchors, oldest_event: Option<Timestamp
     let registered = anchors.node_registered.map(|moment| moment.time());
     let is_late =
         |report: Clue<'_>| registered.is_none_or(|registered| report.time().since(registered) > USUALLY_READY);
-    let reports = || clues.all(&[F::NodeReady, F::ReadyCondition]);
+    let reports = || clues.all(&[F::NodeReady, F::ReadyCondition]).filter(|report| !is_only_a_state(report));
     let in_cluster = reports().find(|report| report.source() != Source::Node);
     let on_host = reports().find(|report| report.source() == Source::Node);
     let report = match (in_cluster, on_host) {
@@ -227,6 +227,11 @@ fn node_ready(clues: Clues<'_>, anchors: Anchors, oldest_event: Option<Timestamp
     // Only the latest transition is on a Node, and on an old one that is a recovery.
     let is_too_late = registered.is_some_and(|registered| report.time().since(registered) > JOINING);
     if is_too_late { None } else { Some(report.deduced()) }
+}
+
+/// A table says that a Node is Ready, and not since when.
+fn is_only_a_state(report: &Clue<'_>) -> bool {
+    report.kind == F::ReadyCondition && !report.entry.is_dated()
 }
 
 /// Only a Node that has been Ready is updated, or reported as turning NotReady.

@@ -1,7 +1,7 @@
 //! How long each stage took.
 
 use super::history::Subject;
-use crate::model::Stage;
+use crate::model::{Moment, Stage};
 use crate::time::Span;
 use crate::vocab::{Milestone as M, Source, State};
 
@@ -31,8 +31,11 @@ impl Subject<'_> {
             _ => true,
         };
         let end_is_sound = to != M::NodeReady || !end.is_inferred();
+        // A console's uptimes can be subtracted though they have no date.
+        let is_timed = |moment: Moment| moment.entry.is_dated() || moment.entry.source() == Source::Node;
         // Clocks differ, and the controller can learn of an instance after it has booted.
-        (start_is_sound && end_is_sound).then(|| end.time().since(start.time()).max(Span::ZERO))
+        (start_is_sound && end_is_sound && is_timed(start) && is_timed(end))
+            .then(|| end.time().since(start.time()).max(Span::ZERO))
     }
 
     /// How long the stage took that ends at this milestone.

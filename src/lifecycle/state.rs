@@ -24,16 +24,18 @@ pub(crate) struct Holdings {
     pub(crate) csrs: bool,
     /// Some objects were lost to damage.
     pub(crate) damaged: bool,
+    /// Some are from tables or descriptions, which people filter.
+    pub(crate) summarised: bool,
 }
 
 impl Holdings {
     /// A Machine that has no object here does not exist.
     pub(crate) fn has_all_machines(self) -> bool {
-        self.machines && !self.damaged
+        self.machines && !self.damaged && !self.summarised
     }
 
     pub(crate) fn has_all_nodes(self) -> bool {
-        self.nodes && !self.damaged
+        self.nodes && !self.damaged && !self.summarised
     }
 }
 

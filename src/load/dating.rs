@@ -2,24 +2,23 @@
 
 use std::sync::{Arc, OnceLock};
 
-use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
 use super::clock::Clock;
+use super::documents::Documents;
 use super::files::Files;
-use super::objects::Objects;
 use super::plan::{Log, Plan};
 use super::survey::Survey;
+use super::years::{self, Launch};
+use super::zones::{self, HostClocks, Zone};
 use crate::bundle::Limit;
-use crate::model::{Entry, FileId};
+use crate::model::FileId;
 use crate::parse::lines::{Dialect, LogFormat, SAMPLE_BYTES, Sample, Stamp, console_times, test_start_times};
+use crate::parse::objects::Body;
 use crate::parse::split_lines;
 use crate::time::grammar::date_time;
 use crate::time::{Period, Span, Timestamp, Years};
 use crate::vocab::Source;
-
-/// Without a gather time, the newest date may be an old object's. Adding this centres the year on it.
-const TO_MID_YEAR: Span = Span::hours(24 * 138);
 
 pub(crate) struct Dating {
     pub(super) files: Arc<Files>,
@@ -28,40 +27,47 @@ pub(crate) struct Dating {
     pub(crate) gathered: Option<Timestamp>,
     /// `None` when no file states a year.
     years: Option<Years>,
-    /// The best guess at "now", for logs that state no time at all.
+    /// The gather, else the newest time that comes with its year.
     newest: Option<Timestamp>,
+    end: OnceLock<Timestamp>,
     launches: Vec<Launch>,
+    host_clocks: HostClocks,
     /// By file. Worked out on first use, since most logs are never read.
     logs: Vec<OnceLock<Box<DatedLog>>>,
-}
-
-/// When an instance was asked for, which is when its console starts.
-struct Launch {
-    /// Its id, or its Machine's name.
-    name: String,
-    time: Timestamp,
 }
 
 pub(super) struct DatedLog {
     pub(super) format: LogFormat,
     /// What had to be assumed about its times.
-    pub(super) caveat: Option<String>,
+    pub(super) caveats: Vec<String>,
 }
 
 impl Dating {
-    /// `entries` are those of objects, Events and cloud records.
-    pub(super) fn settle(files: &Arc<Files>, clock: &Clock, entries: &[Entry], objects: &Objects) -> Self {
-        let gathered = gather_time(files, clock);
-        let newest = newest_date(files, entries);
+    pub(super) fn settle(files: &Arc<Files>, clock: &Clock, documents: &Documents) -> Self {
+        let shift = |file| clock.shift_of(&files.bundle, file);
+        let (gathered, host_clocks) = (gather_time(files, clock), HostClocks::read(files));
+        let newest = gathered.or_else(|| years::newest_stated(files, documents, shift).max(host_clocks.newest()));
         Self {
             files: Arc::clone(files),
             clock: clock.clone(),
             gathered,
-            years: gathered.or(newest.map(|time| time + TO_MID_YEAR)).map(Years::around),
-            newest: gathered.or(newest),
-            launches: launches(objects),
+            years: gathered.map(Years::around).or_else(|| years::by_newest_date(files, newest)),
+            newest,
+            end: OnceLock::new(),
+            launches: launches(documents, shift),
+            host_clocks,
             logs: files.bundle.ids().map(|_| OnceLock::new()).collect(),
         }
+    }
+
+    /// Where what states no time is placed, and what ages are counted back from.
+    pub(super) fn end(&self) -> Timestamp {
+        let last_line = |(file, log): (FileId, &Log)| {
+            let is_timed = log.source != Source::Pod && self.files.survey(file, log).ok()??.sample.first.is_some();
+            Some(is_timed.then(|| self.period(file))??.until)
+        };
+        let of_files = || self.files.logs().filter_map(last_line).chain(self.newest).max();
+        *self.end.get_or_init(|| self.gathered.or_else(of_files).unwrap_or(Timestamp::EPOCH))
     }
 
     pub(super) fn shift(&self, file: FileId) -> Span {
@@ -82,39 +88,62 @@ impl Dating {
     }
 
     fn date_log(&self, file: FileId, log: &Log, sample: &Sample) -> DatedLog {
-        let given = self.clock.year.zip(sample.first_yearless).map(|(year, first)| Years::starting(year, first));
-        let known_years = given.or(self.years);
+        let known_years = self.years_of(file, log, sample);
         let years = known_years.unwrap_or_else(Years::recent);
-        let first_stated = sample.first.and_then(|stamp| stamp.resolve(years));
-        let guessed_date = sample.first_yearless.and_then(|date| years.place(date)).filter(|_| known_years.is_none());
-        let caveat = match (guessed_date, first_stated) {
-            (Some(guess), _) => {
-                Some(format!("no file states a year, so {} was assumed; give --year if that is wrong", guess.year()))
+        let zone = self.zone_of(file, log, sample);
+        let mut caveats = Vec::from_iter(zone.caveat);
+        if let Some(guess) = sample.first_yearless.and_then(|date| years.place(date)).filter(|_| known_years.is_none())
+        {
+            caveats
+                .push(format!("no file states a year, so {} was assumed; give --year if that is wrong", guess.year()));
+        }
+        let first_time = match sample.first.and_then(|stamp| stamp.resolve(years)) {
+            Some(first) => first,
+            None if sample.first.is_some() || log.dialect == Dialect::Console => {
+                self.newest.unwrap_or(Timestamp::EPOCH)
             }
-            (None, Some(_)) => None,
-            // For a unit that does not exist, the collector saves its own complaint.
-            (None, None) if log.dialect == Dialect::Journal && !log.loose => None,
-            (None, None) => Some("no line has a time, so its text is placed at the end of the timeline".to_owned()),
+            None => self.end(),
         };
         let format = LogFormat {
             dialect: log.dialect,
             has_headers: sample.has_headers,
+            untimed: sample.untimed(log.dialect),
             years,
-            shift: self.shift(file),
-            first_time: first_stated.or(self.newest).unwrap_or(Timestamp::EPOCH),
+            shift: self.shift(file) - zone.ahead,
+            first_time,
             retimed: FxHashMap::default(),
             longest_line: usize::try_from(self.files.bundle.limits().get(Limit::Line)).unwrap_or(usize::MAX),
         };
         if !matches!(log.dialect, Dialect::BuildLog | Dialect::Console) {
-            return DatedLog { format, caveat };
+            return DatedLog { format, caveats };
         }
         // The scan reports a file that cannot be read.
-        let Ok(bytes) = self.files.bundle.window(file, 0..u64::MAX) else { return DatedLog { format, caveat } };
+        let Ok(bytes) = self.files.bundle.window(file, 0..u64::MAX) else { return DatedLog { format, caveats } };
         if log.dialect == Dialect::Console {
             self.date_console(file, &bytes, format)
         } else {
-            DatedLog { format: LogFormat { retimed: test_start_times(&bytes), ..format }, caveat }
+            DatedLog { format: LogFormat { retimed: test_start_times(&bytes), ..format }, caveats }
         }
+    }
+
+    /// `None` if nothing says.
+    fn years_of(&self, file: FileId, log: &Log, sample: &Sample) -> Option<Years> {
+        let Some(first) = sample.first_yearless else { return self.years };
+        match (self.clock.year, self.years) {
+            (Some(given), _) => Some(Years::starting(given, first)),
+            (None, Some(years)) if self.gathered.is_none() && log.loose => {
+                Some(years::not_before_machines(&self.files, file, log, years, &self.launches))
+            }
+            (None, years) => years,
+        }
+    }
+
+    fn zone_of(&self, file: FileId, log: &Log, sample: &Sample) -> Zone {
+        // Whoever shifts a journal has worked out its zone already.
+        if log.dialect != Dialect::Journal || sample.first_yearless.is_none() || self.shift(file) != Span::ZERO {
+            return Zone::default();
+        }
+        zones::of_journal(sample, self.host_clocks.ahead_for(&self.files, file))
     }
 
     fn date_console(&self, file: FileId, bytes: &[u8], format: LogFormat) -> DatedLog {
@@ -123,11 +152,11 @@ impl Dating {
         let start = named.max_by_key(|launch| launch.name.len()).map_or(format.first_time, |launch| launch.time);
         let (retimed, states_the_clock) = console_times(bytes, start);
         let first_time = retimed.values().min().copied().unwrap_or(start);
-        let start = start.date_and_clock();
-        let caveat = (!states_the_clock).then(|| {
+        let caveat = (!states_the_clock && !start.is_nominal()).then(|| {
+            let start = start.date_and_clock();
             format!("the console states only uptimes, so its boot was placed at {start}; correct it with --shift")
         });
-        DatedLog { format: LogFormat { first_time, retimed, ..format }, caveat }
+        DatedLog { format: LogFormat { first_time, retimed, ..format }, caveats: Vec::from_iter(caveat) }
     }
 }
 
@@ -142,22 +171,15 @@ fn gather_time(files: &Files, clock: &Clock) -> Option<Timestamp> {
     files.bundle.ids().filter(|&file| matches!(files.plan(file), Plan::GatherTime)).filter_map(last_line).max()
 }
 
-/// The newest time that comes with its year.
-fn newest_date(files: &Files, entries: &[Entry]) -> Option<Timestamp> {
-    let logs: Vec<_> = files.logs().filter(|(_, log)| log.source != Source::Pod).collect();
-    let in_logs = logs.par_iter().filter_map(|&(file, log)| files.survey(file, log).ok()??.sample.newest_dated).max();
-    let in_cluster = entries.iter().filter(|entry| entry.source() != Source::Cloud).map(Entry::time).max();
-    // A trail can cover ninety days or be about something else, so it comes last.
-    in_logs.max(in_cluster).or_else(|| entries.iter().map(Entry::time).max())
-}
-
-fn launches(objects: &Objects) -> Vec<Launch> {
+fn launches(documents: &Documents, shift: impl Fn(FileId) -> Span) -> Vec<Launch> {
     let mut launches = Vec::new();
-    for (_, object, machine) in objects.machines() {
-        let Some(time) = object.created else { continue };
+    for (place, object) in documents.objects() {
+        let (Body::Machine(machine), Some(created)) = (&object.body, object.created) else { continue };
         let id = machine.provider_id.as_ref().and_then(|id| id.rsplit('/').next());
         for name in [Some(&*object.name), id, machine.instance_id.as_deref()].into_iter().flatten() {
-            launches.push(Launch { name: name.to_owned(), time });
+            if !created.is_nominal() && !name.is_empty() {
+                launches.push(Launch { name: name.to_owned(), time: created + shift(place.file) });
+            }
         }
     }
     launches

@@ -5,7 +5,7 @@ use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
 use super::files::Files;
-use super::plan::Plan;
+use super::plan::{Plan, WHAT_IS_READ};
 use crate::bundle::{Limit, Role};
 use crate::error::Error;
 use crate::model::{FileId, Problem};
@@ -16,6 +16,8 @@ use crate::parse::objects::{self, Body, Object};
 use crate::parse::sniff::content_start;
 use crate::parse::{cloud, count_newlines};
 use crate::text::{lossy, searcher};
+use crate::time::Timestamp;
+use crate::vocab::Source;
 
 /// Items are parsed this many at a time, so that the results of a huge list never exist twice.
 const ITEMS_A_ROUND: usize = 4096;
@@ -54,6 +56,20 @@ impl Documents {
         })
     }
 
+    /// The newest time in each object, Event and cloud record.
+    pub(super) fn dates(&self) -> impl Iterator<Item = (FileId, Source, Timestamp)> {
+        self.list.iter().filter_map(|(place, document)| {
+            let (source, time) = match document {
+                Document::Object(parsed) => {
+                    (Source::Object, parsed.entries.iter().map(|entry| entry.time).chain(parsed.updated).max()?)
+                }
+                Document::Event(event) => (Source::Event, event.recurred.unwrap_or(event.entry.time)),
+                Document::Cloud(record) => (Source::Cloud, record.entry.time),
+            };
+            (!time.is_nominal()).then_some((place.file, source, time))
+        })
+    }
+
     /// Whether a damaged file is one that, by its name, held Machines, Nodes or CSRs.
     pub(super) fn may_have_lost_hosts(&self) -> bool {
         const KINDS: [&str; 4] = ["machine", "node", "csr", "certificatesigningrequest"];
@@ -65,6 +81,7 @@ impl Documents {
 
 /// A file's bytes below any shell prompt.
 pub(super) struct Content<'a> {
+    files: &'a Files,
     file: FileId,
     pub(super) bytes: &'a [u8],
     offset: usize,
@@ -72,14 +89,14 @@ pub(super) struct Content<'a> {
 }
 
 impl<'a> Content<'a> {
-    pub(super) fn new(file: FileId, whole: &'a [u8]) -> Self {
+    pub(super) fn new(files: &'a Files, file: FileId, whole: &'a [u8]) -> Self {
         let offset = content_start(&whole[..whole.len().min(SAMPLE_BYTES as usize)]);
-        Self { file, bytes: &whole[offset..], offset, lines_above: count_newlines(&whole[..offset]) }
+        Self { files, file, bytes: &whole[offset..], offset, lines_above: count_newlines(&whole[..offset]) }
     }
 
     /// The line of the file, counted from 1.
     pub(super) fn line(&self, from_zero: u32) -> u32 {
-        from_zero.saturating_add(self.lines_above + 1)
+        self.files.bundle.line_in_whole(self.file, from_zero.saturating_add(self.lines_above + 1))
     }
 
     pub(super) fn place(&self, item: &Item) -> Place {
@@ -96,7 +113,7 @@ impl<'a> Content<'a> {
 pub(super) fn read_all(files: &Files, witnesses: &FxHashSet<FileId>) -> Result<Documents, Error> {
     let needles = searcher(event::NEEDLES);
     let is_document = |&file: &FileId| match files.plan(file) {
-        Plan::Document | Plan::Events { .. } | Plan::TrailCsv => true,
+        Plan::Document | Plan::Summary | Plan::Events { .. } | Plan::TrailCsv => true,
         Plan::PodObject => witnesses.contains(&file),
         _ => false,
     };
@@ -119,7 +136,7 @@ fn read_file(files: &Files, file: FileId, event_needles: Option<&AhoCorasick>) -
             return Documents { list: Vec::new(), problems: vec![files.problem(file, None, &error.to_string())] };
         }
     };
-    let content = Content::new(file, &whole);
+    let content = Content::new(files, file, &whole);
     let (list, damage) = match files.plan(file) {
         Plan::TrailCsv => read_csv(&content),
         Plan::Events { keep_all: false } => read_items(files, &content, event_needles),
@@ -128,7 +145,8 @@ fn read_file(files: &Files, file: FileId, event_needles: Option<&AhoCorasick>) -
     let mut problems: Vec<Problem> =
         damage.iter().map(|damage| files.problem(file, Some(content.line(damage.line)), &damage.reason)).collect();
     if list.is_empty() && problems.is_empty() && must_hold_something(files, &content) {
-        problems.push(files.problem(file, None, "it holds no Machine, Node, CSR, Pod, Event or cloud record"));
+        let reason = format!("it holds no Machine, Node, CSR, Pod, Event or cloud record; {WHAT_IS_READ}");
+        problems.push(files.problem(file, None, &reason));
     }
     Documents { list, problems }
 }
@@ -136,7 +154,8 @@ fn read_file(files: &Files, file: FileId, event_needles: Option<&AhoCorasick>) -
 /// A list may be empty, but a file that is named after one object must hold it.
 fn must_hold_something(files: &Files, content: &Content<'_>) -> bool {
     let input = files.bundle.file(content.file);
-    input.named || (input.role == Role::Objects && memchr::memmem::find(content.bytes, b"items").is_none())
+    (input.named && input.part.is_none())
+        || (input.role == Role::Objects && memchr::memmem::find(content.bytes, b"items").is_none())
 }
 
 fn read_csv(content: &Content<'_>) -> (Vec<(Place, Document)>, Vec<Damage>) {
@@ -155,7 +174,7 @@ fn read_items(
         Some(needles) if syntax == Syntax::Yaml => (document::yaml_items_with(bytes, needles), Vec::new()),
         _ => document::split(bytes, syntax),
     };
-    let parse = |item: &Item| match parse_item(files, &bytes[item.range.clone()], syntax) {
+    let parse = |item: &Item| match parse_item(files, content.file, &bytes[item.range.clone()], syntax) {
         Ok(None) => None,
         Ok(Some(document)) => Some(Ok((content.place(item), document))),
         Err(reason) => Some(Err(Damage { line: item.line, reason })),
@@ -174,12 +193,15 @@ fn read_items(
 }
 
 /// `Ok(None)` for an item that says nothing about machines.
-fn parse_item(files: &Files, bytes: &[u8], syntax: Syntax) -> Result<Option<Document>, String> {
+fn parse_item(files: &Files, file: FileId, bytes: &[u8], syntax: Syntax) -> Result<Option<Document>, String> {
     if bytes.len() as u64 > files.bundle.limits().get(Limit::Line) {
         return Err(files.bundle.limits().exceeded(Limit::Line));
     }
     let text = lossy(bytes);
-    let value = document::parse(&text, syntax)?;
+    let mut value = document::parse(&text, syntax)?;
+    if let Role::Insights(kind) = files.bundle.file(file).role {
+        value = objects::insights::restore(value, kind);
+    }
     if event::is_event(&value) {
         return Ok(Some(Document::Event(event::parse(&value)?)));
     }

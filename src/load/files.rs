@@ -4,11 +4,15 @@ use std::sync::Arc;
 
 use rayon::prelude::*;
 
-use super::plan::{Log, Plan};
+use super::mixtures;
+use super::plan::{LeftOut, Log, Plan, UNRECOGNISED};
 use super::progress::Progress;
 use super::survey::Survey;
-use crate::bundle::Bundle;
-use crate::model::{FileId, Problem};
+use crate::bundle::{Bundle, Role};
+use crate::error::Error;
+use crate::model::{Entry, FileId, Form, Problem};
+use crate::parse::mixture::Mixture;
+use crate::rules::Rules;
 
 pub(crate) struct Files {
     pub(crate) bundle: Bundle,
@@ -17,10 +21,43 @@ pub(crate) struct Files {
 }
 
 impl Files {
-    pub(super) fn plan_all(bundle: Bundle, progress: Arc<Progress>) -> Self {
+    pub(super) fn plan_all(mut bundle: Bundle, rules: &Rules, progress: Arc<Progress>) -> Result<Self, Error> {
         let ids: Vec<FileId> = bundle.ids().collect();
-        let plans = ids.par_iter().map(|&file| Plan::of(&bundle, file)).collect();
-        Self { bundle, plans, progress }
+        let look_at = |&file: &FileId| (Plan::of(&bundle, file), mixtures::split(&bundle, file, rules));
+        let (mut plans, mixtures): (Vec<Plan>, Vec<Option<Mixture>>) = ids.par_iter().map(look_at).unzip();
+        for (whole, mixture) in ids.into_iter().zip(mixtures) {
+            let Some(Mixture { parts, prose_lines, foreign_tables, .. }) = mixture else { continue };
+            if parts.is_empty() {
+                if !matches!(plans[whole.index()], Plan::Foreign(_) | Plan::Unread(_)) {
+                    plans[whole.index()] = Plan::unread(&bundle, whole, UNRECOGNISED);
+                }
+                continue;
+            }
+            plans[whole.index()] = Plan::Mixture(LeftOut { prose_lines, foreign_tables });
+            for part in parts {
+                bundle.add_part(whole, part.text, part.path.as_deref())?;
+                plans.push(Plan::of_part(&bundle, whole, part.kind));
+            }
+        }
+        Ok(Self { bundle, plans, progress })
+    }
+
+    /// Tells apart the entries that come from one line.
+    pub(crate) fn record(&self, entry: &Entry) -> u64 {
+        match (entry.form(), &self.bundle.file(entry.file()).part) {
+            (Form::Composed, _) => entry.offset(),
+            (_, Some(part)) => part.record_at(entry.offset()).into(),
+            (_, None) => 0,
+        }
+    }
+
+    pub(crate) fn is_summary(&self, file: FileId) -> bool {
+        matches!(self.plan(file), Plan::Summary)
+    }
+
+    /// Whether a file is an earlier state of the cluster that another input holds whole.
+    pub(crate) fn is_snapshot(&self, file: FileId) -> bool {
+        self.bundle.has_must_gather && matches!(self.bundle.file(file).role, Role::Insights(_))
     }
 
     pub(crate) fn plan(&self, file: FileId) -> &Plan {

@@ -12,6 +12,7 @@ mod documents;
 mod files;
 mod installer;
 mod lifecycle_logs;
+mod mixtures;
 mod objects;
 mod overlap;
 mod pending;
@@ -19,9 +20,12 @@ mod plan;
 mod progress;
 mod recorder;
 mod scan;
+mod snapshots;
 mod survey;
 mod texts;
 mod witnesses;
+mod years;
+mod zones;
 
 use std::sync::Arc;
 
@@ -70,13 +74,13 @@ impl Loaded {
         progress: Arc<Progress>,
     ) -> Result<Self, Error> {
         clock.check_shifts(&bundle)?;
-        let files = Arc::new(Files::plan_all(bundle, progress));
+        let files = Arc::new(Files::plan_all(bundle, rules, progress)?);
         let witnesses = witnesses::find(&files, rules);
         let documents = documents::read_all(&files, &witnesses)?;
         let objects_lost = files.bundle.truncated || documents.may_have_lost_hosts();
-        let recorded = recorder::record(&files, rules, clock, documents);
         // Objects come first, because it is often they that say which year the logs are from.
-        let dating = Arc::new(Dating::settle(&files, clock, &recorded.lifecycle.entries, &recorded.objects));
+        let dating = Arc::new(Dating::settle(&files, clock, &documents));
+        let recorded = recorder::record(&dating, rules, documents);
         let logs = lifecycle_logs::read(&dating, rules, &recorded.objects, &witnesses);
         files.bundle.check_refusals()?;
 
@@ -108,7 +112,7 @@ impl Loaded {
     /// Whether there is nothing to show, now or after step two.
     pub(crate) fn is_empty(&self) -> bool {
         let has_more = |file| match self.files.plan(file) {
-            Plan::Log(_) => self.dating.period(file).is_some(),
+            Plan::Log(log) => log.loose || self.dating.period(file).is_some(),
             Plan::Events { .. } => true,
             _ => false,
         };

@@ -108,7 +108,7 @@ impl Pending {
         let files = &self.dating.files;
         // Step one has reported a file that cannot be read, and has taken all of a JSON one.
         let Ok(whole) = files.bundle.window(file, 0..u64::MAX) else { return Vec::new() };
-        let content = Content::new(file, &whole);
+        let content = Content::new(files, file, &whole);
         if Syntax::of(content.bytes) == Syntax::Json || files.progress.is_cancelled() {
             return Vec::new();
         }

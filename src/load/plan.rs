@@ -3,9 +3,10 @@
 use std::sync::OnceLock;
 
 use super::survey::Survey;
-use crate::bundle::{Bundle, Role};
+use crate::bundle::{Bundle, Container, Role};
 use crate::model::{Component, FileId, is_lifecycle_namespace};
 use crate::parse::lines::{Dialect, SAMPLE_BYTES};
+use crate::parse::mixture::PartKind;
 use crate::parse::sniff::{Sniffed, content_start, sniff};
 use crate::text::one_line;
 use crate::vocab::Source;
@@ -13,10 +14,22 @@ use crate::vocab::Source;
 /// A file with one of these in its name was meant to be read, so failing to is a problem.
 const READABLE_ENDINGS: [&str; 4] = [".log", ".json", ".yaml", ".csv"];
 
+const BINARY: &str = "it is binary, and not a whole tar, zip, gzip, bzip2, xz or zstd file";
+pub(super) const UNRECOGNISED: &str = "it holds no log lines, objects, tables of `oc` or cloud records";
+/// Told to someone who named a file that gave nothing.
+pub(crate) const WHAT_IS_READ: &str = "give the output of `oc adm must-gather`, `oc logs --timestamps`, \
+                                       `oc get -o yaml` or `journalctl`, and every part of a split archive";
+
 pub(crate) enum Plan {
     Log(Box<Log>),
     /// Objects or cloud records, as JSON or YAML.
     Document,
+    /// Objects that were made from tables and descriptions, whose times may be ages.
+    Summary,
+    /// It holds several kinds of thing, and its parts are read in its place.
+    Mixture(LeftOut),
+    /// What `date` printed on a host.
+    HostDate,
     /// One namespace's Events. Unless `keep_all`, step one takes only those that a search finds.
     Events {
         keep_all: bool,
@@ -25,10 +38,17 @@ pub(crate) enum Plan {
     PodObject,
     TrailCsv,
     GatherTime,
-    /// Not something that machline reads, and nobody asked for it.
-    Foreign,
+    /// Not something that machline reads, and nobody asked for it. With the reason.
+    Foreign(&'static str),
     /// Should have been read, and why it was not.
     Unread(String),
+}
+
+/// What is in none of a mixture's parts.
+pub(crate) struct LeftOut {
+    pub(crate) prose_lines: usize,
+    /// The first line of each table or description of a kind that is not read.
+    pub(crate) foreign_tables: Vec<u32>,
 }
 
 pub(crate) struct Log {
@@ -65,6 +85,18 @@ impl Log {
         }
     }
 
+    /// Someone who has `chosen` one log wants to see it, whichever pod wrote it.
+    fn of_container(container: &Container, chosen: bool) -> Self {
+        let source = if chosen && container.source == Source::Pod { Source::Controller } else { container.source };
+        Self {
+            component: container.component,
+            namespace: Some(container.namespace.clone()).filter(|namespace| !namespace.is_empty()),
+            pod: Some(container.pod.clone()),
+            has_ended: container.has_ended,
+            ..Self::new(source, &container.name, Dialect::Container)
+        }
+    }
+
     /// Two containers or units can log the same line, but this file may be a copy of either.
     pub(super) fn may_copy_any(&self) -> bool {
         self.loose || self.host.is_some()
@@ -86,56 +118,82 @@ impl Plan {
     pub(super) fn of(bundle: &Bundle, id: FileId) -> Self {
         let file = bundle.file(id);
         match &file.role {
-            Role::Container(container) => {
-                // Someone who names one log wants to see it, whichever pod wrote it.
-                let source =
-                    if file.named && container.source == Source::Pod { Source::Controller } else { container.source };
-                let log = Log::new(source, &container.name, Dialect::Container);
-                Log {
-                    component: container.component,
-                    namespace: Some(container.namespace.clone()).filter(|namespace| !namespace.is_empty()),
-                    pod: Some(container.pod.clone()),
-                    has_ended: container.has_ended,
-                    ..log
-                }
-                .into()
-            }
+            Role::Container(container) => Log::of_container(container, file.named).into(),
             Role::Journal { host } => {
                 Log { host: host.clone(), ..Log::new(Source::Node, "journal", Dialect::Journal) }.into()
             }
             Role::Audit => Log::new(Source::Audit, "kube-apiserver", Dialect::Audit).into(),
-            Role::Objects => Self::Document,
+            Role::Objects | Role::Insights(_) => Self::Document,
+            Role::HostDate => Self::HostDate,
             Role::PodObject { .. } if file.named => Self::Document,
             Role::PodObject { .. } => Self::PodObject,
             Role::Events { namespace } => Self::Events { keep_all: is_lifecycle_namespace(namespace) },
             Role::GatherTime => Self::GatherTime,
-            Role::Unknown => match bundle.content(id).and_then(|content| content.read(0..SAMPLE_BYTES)) {
-                Ok(head) => Self::by_content(bundle, id, &head),
-                Err(error) => Self::Unread(error.to_string()),
-            },
+            Role::Unknown | Role::Boots { .. } => {
+                match bundle.content(id).and_then(|content| content.read(0..SAMPLE_BYTES)) {
+                    Ok(head) => Self::by_content(bundle, id, &head),
+                    Err(error) => Self::Unread(error.to_string()),
+                }
+            }
         }
     }
 
     fn by_content(bundle: &Bundle, id: FileId, head: &[u8]) -> Self {
-        let file = bundle.file(id);
         let head = &head[content_start(head)..];
-        let unread = |reason: &str| {
-            let meant_to_be_read = !head.is_empty() && READABLE_ENDINGS.iter().any(|ending| file.name.contains(ending));
-            if file.named || meant_to_be_read { Self::Unread(reason.to_owned()) } else { Self::Foreign }
-        };
         if head.is_empty() {
-            return unread("the file is empty");
+            return if bundle.file(id).named {
+                Self::unread(bundle, id, "the file is empty")
+            } else {
+                Self::Foreign("empty")
+            };
         }
-        match sniff(&file.path, head) {
+        Self::of_sniffed(bundle, id, sniff(&bundle.file(id).path, head))
+    }
+
+    pub(super) fn of_part(bundle: &Bundle, whole: FileId, kind: PartKind) -> Self {
+        match kind {
+            PartKind::Log {
+                sniffed: Sniffed::Log { dialect: Dialect::Pasted, source, .. },
+                role: Role::Container(by),
+            } if by.component.is_some() || source.is_none() => {
+                let is_chosen = bundle.file(whole).named || !bundle.has_must_gather;
+                Log { loose: true, dialect: Dialect::Pasted, has_ended: false, ..Log::of_container(&by, is_chosen) }
+                    .into()
+            }
+            PartKind::Log { sniffed, .. } => Self::of_sniffed(bundle, whole, sniffed),
+            PartKind::Document => Self::Document,
+            PartKind::Summary => Self::Summary,
+        }
+    }
+
+    fn of_sniffed(bundle: &Bundle, id: FileId, sniffed: Sniffed) -> Self {
+        let named = bundle.file(id).named;
+        match sniffed {
             Sniffed::Log { dialect, source, program } => {
-                let if_unknown = if bundle.has_must_gather && !file.named { Source::Pod } else { Source::Controller };
+                let if_unknown = if bundle.has_must_gather && !named { Source::Pod } else { Source::Controller };
                 let log = Log::new(source.unwrap_or(if_unknown), program, dialect);
                 Log { component: Component::from_word(program), loose: true, ..log }.into()
             }
             Sniffed::Document(_) => Self::Document,
             Sniffed::TrailCsv => Self::TrailCsv,
-            Sniffed::Binary => unread("it is binary, and not a tar, zip, gzip, xz or zstd file"),
-            Sniffed::Unknown => unread("it is not a log with timestamps, Kubernetes objects or cloud records"),
+            Sniffed::OwnOutput if named => {
+                Self::Unread("it is machline's own output; give the files that it was made from".to_owned())
+            }
+            Sniffed::OwnOutput => Self::Foreign("machline's own output"),
+            Sniffed::Markup => Self::unread(bundle, id, "it is a page, a picture, a script or a certificate"),
+            Sniffed::Binary => Self::unread(bundle, id, BINARY),
+            Sniffed::Unknown => Self::unread(bundle, id, UNRECOGNISED),
+        }
+    }
+
+    pub(super) fn unread(bundle: &Bundle, id: FileId, reason: &'static str) -> Self {
+        let file = bundle.file(id);
+        if file.named {
+            Self::Unread(format!("{reason}; {WHAT_IS_READ}"))
+        } else if READABLE_ENDINGS.iter().any(|ending| file.name.contains(ending)) {
+            Self::Unread(reason.to_owned())
+        } else {
+            Self::Foreign(reason)
         }
     }
 }

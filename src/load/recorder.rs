@@ -5,17 +5,20 @@ use std::mem::discriminant;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::batch::Batch;
-use super::clock::Clock;
+use super::dating::Dating;
 use super::documents::{Document, Documents, Place};
 use super::files::Files;
 use super::objects::Objects;
+use super::plan::Plan;
+use super::snapshots::Known;
 use super::texts::ComposedText;
 use crate::model::{Entry, Fact, FileId, Form, ObjectId};
 use crate::parse::Composed;
 use crate::parse::objects::event::Event;
 use crate::parse::objects::{Object, ParsedObject};
 use crate::rules::{Rules, Speaker};
-use crate::vocab::Level;
+use crate::time::Timestamp;
+use crate::vocab::{Level, Source};
 
 #[derive(Default)]
 pub(super) struct Recorded {
@@ -29,9 +32,15 @@ pub(super) struct Recorded {
     pub(super) event_prints: FxHashSet<u64>,
 }
 
-pub(super) fn record(files: &Files, rules: &Rules, clock: &Clock, documents: Documents) -> Recorded {
-    let newest = newest_copies(&documents);
-    let mut recorder = Recorder { files, rules, clock, out: Recorded::default(), on_line: FxHashMap::default() };
+pub(super) fn record(dating: &Dating, rules: &Rules, mut documents: Documents) -> Recorded {
+    let files = &*dating.files;
+    let snapshots: Vec<_> = documents.list.extract_if(.., |(place, _)| files.is_snapshot(place.file)).collect();
+    let mut known = Known::default();
+    if !snapshots.is_empty() {
+        documents.list.iter().for_each(|(_, document)| drop(known.news_in(document)));
+    }
+    let newest = newest_copies(files, &documents);
+    let mut recorder = Recorder { files, dating, rules, out: Recorded::default(), on_line: FxHashMap::default() };
     recorder.out.lifecycle.problems = documents.problems;
     let mut cloud_prints = FxHashSet::default();
     for (place, document) in documents.list {
@@ -47,16 +56,36 @@ pub(super) fn record(files: &Files, rules: &Rules, clock: &Clock, documents: Doc
             Document::Cloud(record) => recorder.in_lifecycle(place, record.entry, Origin::default()),
         }
     }
+    // They come without statements and outside the lifecycle, so they cannot change what is concluded.
+    for (place, document) in snapshots {
+        for composed in known.news_in(&document) {
+            let entry = recorder.store(place, composed.clone());
+            recorder.out.set_aside.push(entry);
+        }
+    }
     recorder.out
 }
 
-/// The file and offset of the copy of each object that has the highest resourceVersion.
-fn newest_copies(documents: &Documents) -> FxHashSet<(FileId, u64)> {
+/// The file and offset of the best copy of each object.
+fn newest_copies(files: &Files, documents: &Documents) -> FxHashSet<(FileId, u64)> {
+    // A whole object beats a description, which beats a row. Of two rows, the later one is the newer.
+    let merit = |place: &Place, object: &Object| match files.plan(place.file) {
+        Plan::Summary => (false, place.lines > 1, object.version, place.line),
+        _ => (true, true, object.version, 0),
+    };
+    let mut namespaces = FxHashMap::default();
+    for (_, object) in documents.objects().filter(|(_, object)| !object.namespace.is_empty()) {
+        namespaces.insert((object.body.is_cluster_api(), discriminant(&object.body), &object.name), &object.namespace);
+    }
     let mut newest: FxHashMap<_, (&Place, &Object)> = FxHashMap::default();
     for (place, object) in documents.objects() {
-        let identity = (object.body.is_cluster_api(), discriminant(&object.body), &object.namespace, &object.name);
+        let kind = (object.body.is_cluster_api(), discriminant(&object.body), &object.name);
+        // A table names no namespace unless it is asked for all of them.
+        let namespace =
+            if object.namespace.is_empty() { namespaces.get(&kind).copied() } else { Some(&object.namespace) };
+        let identity = (kind, namespace);
         let best = newest.entry(identity).or_insert((place, object));
-        if object.version > best.1.version {
+        if merit(place, object) > merit(best.0, best.1) {
             *best = (place, object);
         }
     }
@@ -73,7 +102,7 @@ struct Origin {
 struct Recorder<'a> {
     files: &'a Files,
     rules: &'a Rules,
-    clock: &'a Clock,
+    dating: &'a Dating,
     out: Recorded,
     /// How many entries each line has given so far.
     on_line: FxHashMap<(FileId, u32), u32>,
@@ -92,8 +121,7 @@ impl Recorder<'_> {
             }
             self.in_lifecycle(place, composed, Origin { object: Some(id), is_harmless });
         }
-        let shift = self.clock.shift_of(&self.files.bundle, place.file);
-        let object = Object { created: parsed.object.created.map(|time| time + shift), ..parsed.object };
+        let object = Object { created: parsed.object.created.map(|time| self.time_of(place, time)), ..parsed.object };
         self.out.objects.push(object, place);
     }
 
@@ -105,7 +133,11 @@ impl Recorder<'_> {
             return;
         }
         let mut origin = Origin::default();
-        if let Some(matched) = self.rules.read(Speaker::any_of(composed.source), &composed.message) {
+        // An Event that names no object has the controller's own words, and those name the Machine.
+        let as_logged = event.bare_text.and_then(|text| self.rules.read(Speaker::any_of(Source::Controller), &text));
+        if let Some(matched) =
+            as_logged.or_else(|| self.rules.read(Speaker::any_of(composed.source), &composed.message))
+        {
             composed.statements.extend(matched.statement);
             origin.is_harmless = matched.harmless;
         }
@@ -130,12 +162,21 @@ impl Recorder<'_> {
         }
     }
 
+    fn time_of(&self, place: Place, stated: Timestamp) -> Timestamp {
+        if stated.is_nominal() && self.files.is_summary(place.file) {
+            return self.dating.end() + stated.since(Timestamp::EPOCH);
+        }
+        stated + self.dating.shift(place.file)
+    }
+
     /// Keeps the text, and returns the entry that points to it.
     fn store(&mut self, place: Place, composed: Composed) -> Entry {
         let line = place.line.saturating_add(composed.line.unwrap_or(0));
+        let mut entry = Entry::new(self.time_of(place, composed.time), composed.source, composed.level);
         let earlier_on_line = self.on_line.entry((place.file, line)).or_default();
-        let time = composed.time + self.clock.shift_of(&self.files.bundle, place.file);
-        let entry = Entry::new(time, composed.source, composed.level);
+        if composed.time.is_nominal() {
+            entry.mark_undated();
+        }
         let entry = entry.located(Form::Composed, place.file, line, u64::from(*earlier_on_line), self.out.texts.len());
         *earlier_on_line += 1;
         self.out.texts.push(ComposedText {

@@ -81,6 +81,15 @@ impl Scanned {
         self.append(chunk);
     }
 
+    fn renumber(&mut self, line_in_whole: impl Fn(u32) -> u32) {
+        for entry in self.entries.iter_mut().chain(self.facts.iter_mut().map(|fact| &mut fact.entry)) {
+            entry.set_line(line_in_whole(entry.line()));
+        }
+        for problem in &mut self.problems {
+            problem.line = problem.line.map(&line_in_whole);
+        }
+    }
+
     fn append(&mut self, mut other: Self) {
         self.entries.append(&mut other.entries);
         self.facts.append(&mut other.facts);
@@ -172,7 +181,10 @@ impl<P: Pass> Job<'_, P> {
                 whole.add_chunk(chunk);
             }
         }
-        if let Some(caveat) = &dated.caveat {
+        if let Some(part) = &files.bundle.file(file).part {
+            whole.renumber(|line| part.line_in_whole(line));
+        }
+        for caveat in &dated.caveats {
             whole.problems.push(files.problem(file, None, caveat));
         }
         if chunks.gave_up {
@@ -202,6 +214,9 @@ impl<P: Pass> Job<'_, P> {
             let mut entry = entry.located(Form::Lines, file, raw.line, raw.offset, raw.raw.len());
             if raw.is_verbatim(log.dialect, may_be_coloured) {
                 entry.mark_verbatim(raw.is_one_line);
+            }
+            if !raw.is_dated {
+                entry.mark_undated();
             }
             let Some(entry) = visitor.visit(&raw, entry) else { return };
             out.entries.push(entry);

@@ -45,7 +45,8 @@ const HARMLESS: BitField = SOURCE.next(1);
 const LIFECYCLE: BitField = HARMLESS.next(1);
 const VERBATIM: BitField = LIFECYCLE.next(1);
 const SEVERAL_LINES: BitField = VERBATIM.next(1);
-const LINKS: BitField = SEVERAL_LINES.next(20);
+const UNDATED: BitField = SEVERAL_LINES.next(1);
+const LINKS: BitField = UNDATED.next(19);
 
 // A word that is added to one of these vocabularies must still fit its field.
 const _: () = assert!(Level::ALL.len() <= LEVEL.capacity());
@@ -140,10 +141,6 @@ impl Entry {
         self.size as usize
     }
 
-    pub(crate) fn record(&self) -> u64 {
-        if self.form() == Form::Composed { self.offset() } else { 0 }
-    }
-
     pub(crate) fn key(&self) -> EntryKey {
         EntryKey(self.place, self.line)
     }
@@ -172,6 +169,20 @@ impl Entry {
 
     pub(crate) fn mark_harmless(&mut self) {
         self.bits |= HARMLESS.mask();
+    }
+
+    /// Otherwise its file states no time for it, and `time` only keeps the order.
+    pub(crate) fn is_dated(&self) -> bool {
+        UNDATED.get(self.bits) == 0
+    }
+
+    pub(crate) fn mark_undated(&mut self) {
+        self.bits |= UNDATED.mask();
+    }
+
+    /// Its time of day, for a person.
+    pub(crate) fn clock(&self) -> String {
+        if self.is_dated() { self.time().precise_clock() } else { crate::time::UNDATED.to_owned() }
     }
 
     pub(crate) fn is_lifecycle(&self) -> bool {
@@ -203,6 +214,10 @@ impl Entry {
 
     pub(crate) fn with_link_set(self, links: LinkSet) -> Self {
         Self { bits: LINKS.set(self.bits, links.0), ..self }
+    }
+
+    pub(crate) fn set_line(&mut self, line: u32) {
+        self.line = line;
     }
 
     /// A chunk counts its lines from zero until those before it are known.

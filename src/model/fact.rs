@@ -116,6 +116,7 @@ vocabulary! {
         CordonTaint = "cordon-taint",
         UpdateStatus = "update-status",
         PoolUpdating = "pool-updating",
+        PoolDegraded = "pool-degraded",
         RenderFailed = "render-failed",
         VersionStarted = "version-started",
         VersionEnded = "version-ended",

@@ -6,6 +6,7 @@ mod component;
 mod entry;
 mod fact;
 mod ids;
+mod kind;
 mod moment;
 mod platform;
 mod problem;
@@ -16,6 +17,7 @@ pub(crate) use component::{Component, Duty, Owner, is_lifecycle_namespace, sourc
 pub(crate) use entry::{Entry, EntryKey, Form, LinkSet};
 pub(crate) use fact::{Fact, FactKind, Statement};
 pub(crate) use ids::{FactId, FileId, Link, MachineId, ObjectId};
+pub(crate) use kind::Kind;
 pub(crate) use moment::{Basis, Moment};
 pub(crate) use platform::Platform;
 pub use problem::Problem;

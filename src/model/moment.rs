@@ -40,6 +40,6 @@ impl Moment {
     }
 
     pub(crate) fn is_inferred(&self) -> bool {
-        self.basis != Basis::Stated
+        self.basis != Basis::Stated || !self.entry.is_dated()
     }
 }

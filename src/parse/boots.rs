@@ -1,8 +1,10 @@
 //! The table of boots that `journalctl --list-boots` prints.
 
-use crate::time::grammar::date_time;
+use crate::time::grammar::full_time;
 use crate::time::{Period, Timestamp};
 
+/// The weekday, the date, the time of day and the zone.
+const WORDS_IN_A_TIME: usize = 4;
 const ID_DIGITS: usize = 32;
 
 #[derive(Clone, Debug, PartialEq)]
@@ -20,8 +22,8 @@ pub(crate) fn boot_rows(table: &str) -> Vec<BootRow> {
 fn row(line: &str) -> Option<BootRow> {
     let words: Vec<&str> = line.split([' ', '—']).collect();
     let id = words.iter().find(|word| word.len() == ID_DIGITS && word.bytes().all(|b| b.is_ascii_hexdigit()))?;
-    let time = |pair: &[&str]| -> Option<Timestamp> { Some(date_time(pair.join(" ").as_bytes()).ok()?.1) };
-    let mut times = words.windows(2).filter_map(time);
+    let time = |words: &[&str]| -> Option<Timestamp> { Some(full_time(words.join(" ").as_bytes()).ok()?.1) };
+    let mut times = words.windows(WORDS_IN_A_TIME).filter_map(time);
     Some(BootRow { id: (*id).to_owned(), period: Period { from: times.next()?, until: times.next()? } })
 }
 

@@ -9,8 +9,11 @@ mod composed;
 pub(crate) mod document;
 pub(crate) mod installer;
 pub(crate) mod lines;
+pub(crate) mod mixture;
 pub(crate) mod objects;
+mod own_output;
 pub(crate) mod sniff;
+mod summary;
 
 pub(crate) use composed::Composed;
 

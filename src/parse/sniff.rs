@@ -2,7 +2,9 @@
 
 use super::document::Syntax;
 use super::installer::InstallerLine;
-use super::lines::{Dialect, Envelope};
+use super::lines::{Dialect, Envelope, SAMPLE_BYTES};
+use super::mixture::has_message_key;
+use super::own_output::is_own_output;
 use super::{after, split_lines};
 use crate::model::Component;
 use crate::rules::{Phrase, component_by_signs};
@@ -19,6 +21,8 @@ const YAML_KEYS: &[&str] = &["apiVersion:", "kind:", "items:", "insertId:", "pro
 const YAML_KEY_LINES: usize = 40;
 /// A log can quote YAML, but then one of this many first lines has a time.
 const YAML_UNTIMED_LINES: usize = 3;
+/// How pages, pictures, scripts and certificates start.
+const NOT_RECORDS: &[&str] = &["<?xml", "<!doctype", "<html", "<svg", "<testsuite", "%pdf", "#!", "-----begin"];
 const TEST_LINE_STARTS: &[&str] = &["started: ", "passed: (", "failed: (", "skipped: ("];
 
 #[derive(Debug, PartialEq)]
@@ -32,6 +36,8 @@ pub(crate) enum Sniffed {
     Document(Syntax),
     TrailCsv,
     Binary,
+    Markup,
+    OwnOutput,
     Unknown,
 }
 
@@ -71,7 +77,11 @@ pub(crate) fn sniff(path: &str, bytes: &[u8]) -> Sniffed {
     let name = path.rsplit('/').next().unwrap_or(path);
     let head = Head::new(bytes);
     // Before the test for binary, since a serial line puts stray NULs into a console.
-    if head.is_console() {
+    if is_own_output(bytes) {
+        Sniffed::OwnOutput
+    } else if NOT_RECORDS.iter().any(|start| head.first_line.to_ascii_lowercase().starts_with(start.as_bytes())) {
+        Sniffed::Markup
+    } else if head.is_console() {
         Sniffed::log(Dialect::Console, Source::Node, "console")
     } else if head.is_binary() {
         Sniffed::Binary
@@ -93,6 +103,19 @@ pub(crate) fn sniff(path: &str, bytes: &[u8]) -> Sniffed {
         Sniffed::Unknown
     } else {
         by_wording(name, &lossy(bytes))
+    }
+}
+
+/// For lines that are known to be a log's. `name` holds whatever else may say whose: the file's name, the command.
+pub(crate) fn sniff_log(dialect: Dialect, name: &str, bytes: &[u8]) -> Sniffed {
+    let bytes = &bytes[..bytes.len().min(SAMPLE_BYTES as usize)];
+    match dialect {
+        Dialect::Console => Sniffed::log(dialect, Source::Node, "console"),
+        Dialect::Journal => Sniffed::log(dialect, Source::Node, "journal"),
+        Dialect::Audit => Sniffed::log(dialect, Source::Audit, "kube-apiserver"),
+        Dialect::BuildLog => Sniffed::log(dialect, Source::Test, "build-log"),
+        _ if Head::new(bytes).is_installer_log(name) => Sniffed::log(dialect, Source::Installer, "openshift-install"),
+        Dialect::Container | Dialect::Pasted => by_wording(name, &lossy(bytes)),
     }
 }
 
@@ -145,11 +168,11 @@ impl<'a> Head<'a> {
     }
 
     fn is_audit_log(&self) -> bool {
-        self.starts_as_json() && contains(self.bytes, "audit.k8s.io/") && contains(self.first_line, "\"auditID\"")
+        is_audit_line(self.first_line)
     }
 
     fn is_json_document(&self) -> bool {
-        let is_json_log = self.timed_lines > 0 && contains(self.first_line, "\"msg\":");
+        let is_json_log = self.timed_lines > 0 && has_message_key(self.first_line);
         self.starts_as_json() && !is_json_log
     }
 
@@ -196,19 +219,18 @@ fn has_time(line: &[u8], dialect: Dialect) -> bool {
 }
 
 fn has_uptime(line: &[u8]) -> bool {
-    Envelope::parse(line, Dialect::Console).message > 0
+    Envelope::parse(line, Dialect::Console).message > 0 && !has_time(line, Dialect::Journal)
 }
 
 /// Any two words after a time would parse as a host and a unit, so both must look the part.
-fn is_journal_line(line: &[u8]) -> bool {
+pub(super) fn is_journal_line(line: &[u8]) -> bool {
     let Envelope { host, unit, .. } = Envelope::parse(line, Dialect::Journal);
     if unit.is_empty() {
         return false;
     }
     let has_pid = line.get(unit.end) == Some(&b'[');
-    let is_kernel = &line[unit] == b"kernel";
-    let is_host_name = line[host].iter().all(|byte| byte.is_ascii_alphanumeric() || b"-._".contains(byte));
-    (has_pid || is_kernel) && is_host_name
+    let is_name = |name: &[u8]| name.iter().all(|byte| byte.is_ascii_alphanumeric() || b"-._@/()".contains(byte));
+    (has_pid || &line[unit.clone()] == b"kernel") && is_name(&line[host]) && is_name(&line[unit])
 }
 
 fn starts_yaml(line: &[u8]) -> bool {
@@ -217,11 +239,15 @@ fn starts_yaml(line: &[u8]) -> bool {
 }
 
 /// ci-operator's `INFO[2031-03-04T10:00:00Z] `, on a line that only it writes.
-fn is_ci_line(line: &[u8]) -> bool {
+pub(super) fn is_ci_line(line: &[u8]) -> bool {
     contains(line, "Z] ") && Phrase::CiOperatorLog.is_in(&lossy(line))
 }
 
-fn is_test_line(line: &[u8]) -> bool {
+pub(super) fn is_audit_line(line: &[u8]) -> bool {
+    line.starts_with(b"{") && contains(line, "audit.k8s.io/") && contains(line, "\"auditID\"")
+}
+
+pub(super) fn is_test_line(line: &[u8]) -> bool {
     TEST_LINE_STARTS.iter().any(|start| line.starts_with(start.as_bytes())) && contains(line, " \"")
 }
 

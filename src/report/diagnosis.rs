@@ -15,7 +15,6 @@ use crate::episodes::{Episode, UPDATE, UpdatePart};
 use crate::lifecycle::Subject;
 use crate::model::Problem;
 use crate::text::{clip, count, list_some, one_line, wrap};
-use crate::time::Timestamp;
 use crate::vocab::{Milestone, Severity, State};
 
 const MACHINES_SHOWN: usize = 6;
@@ -147,8 +146,7 @@ fn evidence_lines(report: Report<'_>, finding: &Finding) -> Vec<String> {
     let mut lines = Vec::new();
     for evidence in finding.evidence.iter().take(EVIDENCE_SHOWN) {
         let quote = one_line(&report.cluster.names.elide(&evidence.message));
-        let clock =
-            if evidence.time == Timestamp::EPOCH { "(no time)".to_owned() } else { evidence.time.precise_clock() };
+        let clock = evidence.entry.clock();
         lines.push(format!("{clock:CLOCK_WIDTH$} {}", clip(&quote, TEXT_WIDTH)));
         let place = format!("{:CLOCK_WIDTH$} {}:{}", "", evidence.file, evidence.line);
         lines.push(report.style.paint(DIM, &place).into_owned());

@@ -28,7 +28,7 @@ pub(crate) fn timeline_heading(report: Report<'_>) -> String {
 /// One list item. `message` is already masked, and `remark` is our own text to follow it.
 pub(crate) fn entry(report: Report<'_>, links: &[Link], entry: &Entry, message: &str, remark: &str) -> String {
     let history = &report.cluster.history;
-    let mut item = start_item(entry.time());
+    let mut item = start_item(if entry.is_dated() { entry.time() } else { Timestamp::EPOCH });
     if let Some(label) = report.cluster.label_of(entry) {
         item += &format!(" **{label}**");
     }
@@ -65,6 +65,9 @@ pub(crate) fn note(report: Report<'_>, note: &str) -> String {
 }
 
 fn start_item(time: Timestamp) -> String {
+    if time.is_nominal() {
+        return format!("- {}", time.date());
+    }
     format!("- {} {}Z", time.date(), time.precise_clock())
 }
 

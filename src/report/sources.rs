@@ -4,17 +4,18 @@ use std::cmp::Reverse;
 use std::collections::BTreeMap;
 use std::io::{self, Write};
 
+use rustc_hash::FxHashSet;
 use serde::Serialize;
 
 use super::json::{SCHEMA, write_json};
 use super::selection::Report;
-use super::style::{PLAIN, YELLOW};
+use super::style::{DIM, PLAIN, YELLOW};
 use super::table::Column::{Left, Right};
 use super::table::Table;
 use crate::bundle::Role;
 use crate::cluster::Cluster;
-use crate::load::Plan;
-use crate::model::Problem;
+use crate::load::{Files, Plan};
+use crate::model::{FileId, Problem};
 use crate::text::count;
 use crate::time::Timestamp;
 use crate::timeline::Rows;
@@ -53,12 +54,31 @@ struct FileRow<'a> {
 }
 
 #[derive(Serialize)]
+struct Unread<'a> {
+    reason: &'a str,
+    files: usize,
+    example: &'a str,
+}
+
+#[derive(Serialize)]
+struct PassedOver<'a> {
+    file: &'a str,
+    prose_lines: usize,
+    /// The lines on which tables and descriptions of other kinds start.
+    tables: &'a [u32],
+}
+
+#[derive(Serialize)]
 pub(crate) struct Sources<'a> {
     schema: u32,
     files: Vec<FileRow<'a>>,
     pub(crate) problems: &'a [Problem],
     /// Files that were opened and hold nothing that machline reads.
     pub(crate) skipped: Vec<&'a str>,
+    /// Every file that is in neither `files` nor `problems`, by reason.
+    unread: Vec<Unread<'a>>,
+    /// What was left out of pastes.
+    passed_over: Vec<PassedOver<'a>>,
     /// Entries and objects that were counted once, though several files hold them.
     pub(crate) duplicates: usize,
 }
@@ -68,7 +88,7 @@ fn tally_files<'a>(cluster: &'a Cluster, rows: &Rows) -> Vec<Vec<FileRow<'a>>> {
     let files = &cluster.history.files;
     let mut by_file: Vec<Vec<FileRow<'a>>> = files.bundle.ids().map(|_| Vec::new()).collect();
     for entry in rows.iter() {
-        let file_rows = &mut by_file[entry.file().index()];
+        let file_rows = &mut by_file[files.bundle.whole(entry.file()).index()];
         let time = Some(entry.time());
         if let Some(row) = file_rows.iter_mut().find(|row| row.source == entry.source()) {
             row.tally.entries += 1;
@@ -85,25 +105,59 @@ impl<'a> Sources<'a> {
     pub(crate) fn of(cluster: &'a Cluster, rows: &'a Rows) -> Self {
         let files = &cluster.history.files;
         let problems = rows.timeline().problems();
-        let mut listed = Vec::new();
-        let mut skipped = Vec::new();
+        let troubled: FxHashSet<&str> = problems.iter().map(|problem| &*problem.file).collect();
+        let unopened = files.bundle.unopened.groups();
+        let mut this = Self {
+            schema: SCHEMA,
+            files: Vec::new(),
+            problems,
+            skipped: Vec::new(),
+            unread: unopened
+                .map(|(why, group)| Unread { reason: why.reason(), files: group.files, example: &group.example })
+                .collect(),
+            passed_over: Vec::new(),
+            duplicates: rows.timeline().copies(),
+        };
         for (id, file_rows) in files.bundle.ids().zip(tally_files(cluster, rows)) {
-            if !file_rows.is_empty() {
-                listed.extend(file_rows);
-                continue;
-            }
             let file = files.name(id);
-            let empty_row = |source| FileRow { file, source, tally: Tally::default() };
-            let has_problem = || problems.iter().any(|problem| problem.file == file);
-            match files.plan(id) {
-                Plan::Log(log) => listed.push(empty_row(log.source)),
-                Plan::Events { .. } => listed.push(empty_row(Source::Event)),
-                Plan::Document if files.bundle.file(id).role == Role::Objects => listed.push(empty_row(Source::Object)),
-                Plan::Foreign | Plan::Document | Plan::TrailCsv if !has_problem() => skipped.push(file),
-                _ => {}
+            if let Plan::Mixture(left) = files.plan(id)
+                && (left.prose_lines > 0 || !left.foreign_tables.is_empty())
+            {
+                this.passed_over.push(PassedOver { file, prose_lines: left.prose_lines, tables: &left.foreign_tables });
+            }
+            if !file_rows.is_empty() {
+                this.files.extend(file_rows);
+            } else if files.bundle.whole(id) == id {
+                this.add_empty(files, id, troubled.contains(file));
             }
         }
-        Self { schema: SCHEMA, files: listed, problems, skipped, duplicates: rows.timeline().copies() }
+        this
+    }
+
+    fn add_empty(&mut self, files: &'a Files, id: FileId, has_problem: bool) {
+        let file = files.name(id);
+        let mut list = |source| self.files.push(FileRow { file, source, tally: Tally::default() });
+        let reason = match files.plan(id) {
+            Plan::Log(log) => return list(log.source),
+            Plan::Events { .. } => return list(Source::Event),
+            Plan::Document if files.bundle.file(id).role == Role::Objects => return list(Source::Object),
+            Plan::Unread(_) => return,
+            _ if has_problem => return,
+            Plan::PodObject => "the objects of pods outside the lifecycle, which are read only when they matter",
+            Plan::GatherTime | Plan::HostDate => "read only for the date",
+            Plan::Foreign(reason) => {
+                self.skipped.push(file);
+                reason
+            }
+            Plan::Document | Plan::Summary | Plan::Mixture(_) | Plan::TrailCsv => {
+                self.skipped.push(file);
+                "nothing about machines, or nothing that another file does not hold"
+            }
+        };
+        match self.unread.iter_mut().find(|group| group.reason == reason) {
+            Some(group) => group.files += 1,
+            None => self.unread.push(Unread { reason, files: 1, example: file }),
+        }
     }
 
     fn files_with_entries(&self) -> impl Iterator<Item = &FileRow<'a>> {
@@ -128,8 +182,25 @@ impl<'a> Sources<'a> {
     /// The summary comes last, where it stays on the screen.
     pub(crate) fn text(&self, out: &mut dyn Write, report: Report<'_>) -> io::Result<()> {
         self.file_table().text(out, report.style)?;
-        for file in &self.skipped {
-            writeln!(out, "skipped, not about machines: {file}")?;
+        if !self.unread.is_empty() || !self.passed_over.is_empty() {
+            writeln!(out, "\nNot on the timeline:")?;
+        }
+        for Unread { reason, files, example } in &self.unread {
+            let such_as = if *files > 1 { "such as " } else { "" };
+            writeln!(
+                out,
+                "  {}: {reason}\n    {}",
+                count(*files, "file"),
+                report.style.paint(DIM, &format!("{such_as}{example}"))
+            )?;
+        }
+        for PassedOver { file, prose_lines, tables } in &self.passed_over {
+            if *prose_lines > 0 {
+                writeln!(out, "  {} of {file}: taken for prose", count(*prose_lines, "line"))?;
+            }
+            for line in *tables {
+                writeln!(out, "  {file}:{line}: a table or description of a kind that says nothing about machines")?;
+            }
         }
         writeln!(out, "\n{}\n", report.headline())?;
         self.source_table().text(out, report.style)?;

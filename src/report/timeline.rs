@@ -12,6 +12,7 @@ use super::spreadsheet::CsvRows;
 use super::style::{CYAN, DIM, GREEN, Ink, PLAIN, RED, YELLOW};
 use crate::load::{Text, TextReader};
 use crate::model::{Entry, Link};
+use crate::time::UNDATED;
 use crate::timeline::{ByLinkSet, Rows};
 use crate::vocab::{Level, Via};
 
@@ -236,9 +237,10 @@ impl<'a> Printer<'a> {
         append(out, &[r#","file":"#, &self.files[entry.file().index()], r#","line":"#]);
         serde_json::to_writer(&mut *out, &entry.line())?;
         append(out, &[r#","record":"#]);
-        serde_json::to_writer(&mut *out, &entry.record())?;
+        serde_json::to_writer(&mut *out, &self.report.cluster.history.files.record(entry))?;
         append(out, &[r#","lines":"#]);
         serde_json::to_writer(&mut *out, &row.text.lines)?;
+        append(out, &[r#","dated":"#, if entry.is_dated() { "true" } else { "false" }]);
         out.write_all(b"}\n")
     }
 
@@ -249,8 +251,12 @@ impl<'a> Printer<'a> {
         let source = entry.source().as_str();
         let (first_line, other_lines) = row.message.split_once('\n').unwrap_or((row.message, ""));
 
-        out.extend_from_slice(&entry.time().rfc3339()[..TIME_WIDTH]);
-        out.push(b'Z');
+        if entry.is_dated() {
+            out.extend_from_slice(&entry.time().rfc3339()[..TIME_WIDTH]);
+            out.push(b'Z');
+        } else {
+            write!(out, "{UNDATED:TIME_WIDTH$} ")?;
+        }
         column(out, ink, level_letter(entry.level()));
         column(out, CYAN, source);
         out.resize(out.len() + SOURCE_WIDTH.saturating_sub(source.len()), b' ');
@@ -284,7 +290,7 @@ impl<'a> Printer<'a> {
             self.report.cluster.history.milestone_at(entry).map_or("", |milestone| milestone.as_str()),
             &self.files[entry.file().index()],
             &entry.line().to_string(),
-            &entry.record().to_string(),
+            &self.report.cluster.history.files.record(entry).to_string(),
             &row.text.lines.to_string(),
         ];
         out.push(&cells)

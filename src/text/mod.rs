@@ -2,6 +2,7 @@
 
 mod clean;
 mod columns;
+mod elision;
 mod search;
 mod secrets;
 mod template;
@@ -9,6 +10,7 @@ mod wording;
 
 pub(crate) use clean::{clean, clean_bytes, colour_code_len, lossy, one_line};
 pub(crate) use columns::{clip, clip_start, fit, skip_columns, wrap};
+pub(crate) use elision::is_elision;
 pub(crate) use search::searcher;
 pub(crate) use secrets::mask_secrets;
 pub(crate) use template::template;

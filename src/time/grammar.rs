@@ -1,13 +1,14 @@
 //! nom grammars for the ways that logs and records write a time.
 
 use nom::branch::alt;
-use nom::bytes::complete::{tag, take};
+use nom::bytes::complete::tag;
 use nom::character::complete::{char, one_of};
-use nom::combinator::{map_opt, opt, value};
+use nom::combinator::{opt, value};
 use nom::error::{Error, ErrorKind};
 use nom::sequence::preceded;
 use nom::{IResult, Parser};
 
+use super::names::{month_named, zone_named};
 use super::span::Span;
 use super::timestamp::Timestamp;
 use super::year::Yearless;
@@ -16,6 +17,8 @@ type Parsed<'a, T> = IResult<&'a [u8], T>;
 
 const MONTHS: [&[u8]; 12] =
     [b"Jan", b"Feb", b"Mar", b"Apr", b"May", b"Jun", b"Jul", b"Aug", b"Sep", b"Oct", b"Nov", b"Dec"];
+
+const LONGEST_MONTH: usize = 12;
 
 fn mismatch<T>(input: &[u8]) -> Parsed<'_, T> {
     Err(nom::Err::Error(Error::new(input, ErrorKind::Verify)))
@@ -97,6 +100,45 @@ pub(crate) fn date_time(input: &[u8]) -> Parsed<'_, Timestamp> {
     }
 }
 
+/// `date_time` as systemd writes it, with a weekday in front and the zone's name behind.
+pub(crate) fn full_time(input: &[u8]) -> Parsed<'_, Timestamp> {
+    let Some(weekday) = input.iter().take(LONGEST_MONTH).position(|&byte| byte == b' ') else { return mismatch(input) };
+    if input[..weekday].iter().any(|byte| byte.is_ascii_digit() || b":=[>".contains(byte)) {
+        return mismatch(input);
+    }
+    let (rest, time) = date_time(&input[weekday + 1..])?;
+    let Some(after) = rest.strip_prefix(b" ") else { return Ok((rest, time)) };
+    let len = after.iter().take_while(|byte| byte.is_ascii_uppercase() || b"+-0123456789".contains(byte)).count();
+    let is_whole_word = after.get(len).is_none_or(|byte| !byte.is_ascii_alphanumeric());
+    match std::str::from_utf8(&after[..len]).ok().filter(|_| is_whole_word) {
+        Some(name) if zone_named(name).is_some() || name.ends_with('T') => {
+            Ok((&after[len..], time - zone_named(name).unwrap_or(Span::ZERO)))
+        }
+        _ => Ok((rest, time)),
+    }
+}
+
+/// `Tue Mar  4 05:00:00 EST 2031`, as `date` prints it: the time on the clock, and the zone's name.
+pub(crate) fn shell_date(text: &str) -> Option<(Timestamp, &str)> {
+    let words: Vec<&str> = text.split_whitespace().collect();
+    let year = words.iter().find(|word| word.len() == "2031".len() && word.starts_with('2'))?.parse().ok()?;
+    let month = words.iter().skip(1).find_map(|word| month_named(word.as_bytes()))?;
+    let day = words.iter().find_map(|word| word.parse().ok().filter(|day| *day <= 31))?;
+    let (_, mut of_day) = words.iter().find_map(|word| time_of_day(word.as_bytes()).ok())?;
+    if let Some(half) = words.iter().position(|word| matches!(*word, "AM" | "PM")) {
+        let noon = if words[half] == "PM" { Span::hours(12) } else { Span::ZERO };
+        of_day = Span::nanos(of_day.as_nanos() % Span::hours(12).as_nanos()) + noon;
+    }
+    let zone = words.iter().find(|word| word.starts_with(['+', '-']) || word.ends_with(['T', 'C'])).unwrap_or(&"");
+    Some((Timestamp::from_date(year, month, day)? + of_day, zone))
+}
+
+/// `Tue, 04 Mar 2031 10:00:00 -0500`, as `oc describe` prints a time.
+pub(crate) fn mail_date(text: &str) -> Option<Timestamp> {
+    let time = chrono::DateTime::parse_from_rfc2822(text.trim()).ok()?;
+    Timestamp::parse(&time.to_rfc3339())
+}
+
 fn yearless(rest: &[u8], month: u32, day: u32, of_day: Span) -> Parsed<'_, Yearless> {
     if (1..=12).contains(&month) && (1..=31).contains(&day) {
         Ok((rest, Yearless { month, day, of_day }))
@@ -114,10 +156,21 @@ pub(crate) fn klog_time(input: &[u8]) -> Parsed<'_, Yearless> {
 }
 
 fn month_name(input: &[u8]) -> Parsed<'_, u32> {
-    map_opt(take(3usize), |name: &[u8]| {
-        MONTHS.iter().position(|&month| month.eq_ignore_ascii_case(name)).map(|i| i as u32 + 1)
-    })
-    .parse(input)
+    if let Some((name, rest @ [b' ', ..])) = input.split_first_chunk::<3>()
+        && let Some(index) = MONTHS.iter().position(|month| month == name)
+    {
+        return Ok((rest, index as u32 + 1));
+    }
+    // A numbered month is padded on the left, and in some locales a short name is on the right.
+    let name = input.strip_prefix(b" ").unwrap_or(input);
+    let Some(len) = name.iter().take(LONGEST_MONTH).position(|&byte| byte == b' ') else { return mismatch(input) };
+    let day = name[len..].trim_ascii_start();
+    let is_before_a_day =
+        day.first().is_some_and(u8::is_ascii_digit) && day.iter().take("00 00:".len()).any(|&b| b == b':');
+    match is_before_a_day.then(|| month_named(&name[..len])).flatten() {
+        Some(month) => Ok((&name[name.len() - day.len() - 1..], month)),
+        None => mismatch(input),
+    }
 }
 
 /// The journal's `Mon DD HH:MM:SS[.ffffff]`; syslog pads the day with a space.

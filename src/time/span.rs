@@ -92,6 +92,14 @@ impl Span {
     }
 }
 
+impl std::ops::Sub for Span {
+    type Output = Self;
+
+    fn sub(self, other: Self) -> Self {
+        Self(self.0.saturating_sub(other.0))
+    }
+}
+
 /// The one style of every sentence. It keeps tenths up to 100 s, where a deadline can hinge on them.
 impl fmt::Display for Span {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {

@@ -8,6 +8,9 @@ use chrono::{DateTime, Datelike, NaiveDate};
 use super::span::Span;
 
 const NANOS_PER_DAY: i64 = 86_400 * 1_000_000_000;
+const NOMINAL_DAYS: i64 = 365;
+/// Shown in place of a time that no file states.
+pub(crate) const UNDATED: &str = "undated";
 const DAYS_BEFORE_1970: i32 = 719_163;
 
 /// An instant in UTC, to the nanosecond. Displays as RFC 3339 with nine fractional digits.
@@ -42,6 +45,11 @@ impl Timestamp {
         Self(chrono::Utc::now().timestamp_nanos_opt().unwrap_or(0))
     }
 
+    /// Where no file states a date, times are counted from the epoch, and only their distances mean anything.
+    pub(crate) fn is_nominal(self) -> bool {
+        self.0 < NOMINAL_DAYS * NANOS_PER_DAY
+    }
+
     pub(crate) fn year(self) -> i32 {
         DateTime::from_timestamp_nanos(self.0).year()
     }
@@ -74,6 +82,9 @@ impl Timestamp {
     }
 
     fn part(self, range: std::ops::Range<usize>) -> String {
+        if self.is_nominal() {
+            return UNDATED.to_owned();
+        }
         String::from_utf8_lossy(&self.rfc3339()[range]).into_owned()
     }
 
@@ -94,7 +105,7 @@ impl Timestamp {
 
     /// `YYYY-MM-DD HH:MM:SS`.
     pub(crate) fn date_and_clock(self) -> String {
-        format!("{} {}", self.date(), self.clock())
+        if self.is_nominal() { UNDATED.to_owned() } else { format!("{} {}", self.date(), self.clock()) }
     }
 
     /// In a `strftime` layout.

@@ -15,7 +15,7 @@ pub(crate) struct Yearless {
 }
 
 impl Yearless {
-    fn in_year(self, year: i32) -> Option<Timestamp> {
+    pub(crate) fn in_year(self, year: i32) -> Option<Timestamp> {
         Some(Timestamp::from_date(year, self.month, self.day)? + self.of_day)
     }
 }
@@ -47,6 +47,11 @@ impl Years {
         let new_year = Timestamp::from_date(year, 12, 31).unwrap_or(Timestamp::EPOCH) + Span::hours(24);
         let half_a_year_on = first.in_year(year).map(|time| time + Span::hours(24 * 183));
         Self::ending(half_a_year_on.map_or(new_year, |end| end.max(new_year)) - Span::nanos(1))
+    }
+
+    /// The twelve months from `start` on.
+    pub(crate) fn from(start: Timestamp) -> Self {
+        Self::ending(start + Span::hours(24 * 365))
     }
 
     pub(crate) fn place(self, date: Yearless) -> Option<Timestamp> {

@@ -63,7 +63,8 @@ pub(crate) fn content_key(cluster: &Cluster) -> u64 {
     if id.is_some() || gathered.is_some() {
         return fnv(format!("{} {}", id.unwrap_or_default(), gathered.unwrap_or_default()).into_bytes());
     }
-    let heads = bundle.ids().filter_map(|file| bundle.content(file).ok()?.read(0..4096).ok());
+    let whole_files = bundle.ids().filter(|&file| bundle.whole(file) == file);
+    let heads = whole_files.filter_map(|file| bundle.content(file).ok()?.read(0..4096).ok());
     heads.map(fnv).fold(0, u64::wrapping_add)
 }
 
@@ -119,7 +120,7 @@ impl Mark {
         };
         // A renamed loose file keeps its times, and a shifted one its name.
         self.line == entry.line()
-            && self.record == entry.record()
+            && self.record == cluster.history.files.record(entry)
             && (name == self.file || (self.time == entry.time() && (same_file() || !name.contains('/'))))
     }
 
@@ -181,7 +182,7 @@ impl Marks {
                 time: entry.time(),
                 file,
                 line: entry.line(),
-                record: entry.record(),
+                record: cluster.history.files.record(entry),
                 message,
                 note: note.to_owned(),
             });

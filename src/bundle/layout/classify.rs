@@ -1,50 +1,80 @@
 //! Placing a path: first the rules that hold everywhere, then each layout in turn.
 
-use super::placement::{Layout, Placement, stem};
-use super::{gather_extra, installer, loose, must_gather};
+use super::placement::{Layout, Placement, Skip, stem};
+use super::role::Role;
+use super::{gather_extra, insights, installer, loose, must_gather, sosreport};
 
 /// The first to know a path decides.
-const LAYOUTS: &[Layout] = &[must_gather::LAYOUT, gather_extra::LAYOUT, installer::LAYOUT, loose::LAYOUT];
+const LAYOUTS: &[Layout] =
+    &[sosreport::LAYOUT, insights::LAYOUT, must_gather::LAYOUT, gather_extra::LAYOUT, installer::LAYOUT, loose::LAYOUT];
 
 const SECRET_FOLDERS: &[&str] = &["secrets", "configmaps"];
 const SECRET_STEMS: &[&str] = &["kubeconfig", "kubeadmin-password", "pull-secret", "install-config"];
 const SECRET_ENDINGS: &[&str] = &[".key", ".pem", ".ign", ".tfstate", ".tfvars.json"];
-const IRRELEVANT_STARTS: &[&str] = &["prometheus", "must-gather.log"];
-const IRRELEVANT_ENDINGS: &[&str] =
-    &[".html", ".png", ".jpg", ".svg", ".xml", ".md", ".pdf", ".sh", ".crt", ".DS_Store"];
+const HOUSEKEEPING: &[&str] = &[".git", "__MACOSX", ".DS_Store", "CloudTrail-Digest"];
+const SIDE_STARTS: &[&str] = &["prometheus", "must-gather.log"];
+const SIDE_ENDINGS: &[&str] = &[".html", ".png", ".jpg", ".svg", ".xml", ".pdf", ".sh", ".crt"];
 
-/// Whether the walk should enter a folder.
-pub(crate) fn worth_entering(parts: &[&str]) -> bool {
+/// Why nothing in a folder is read, if that is so.
+pub(crate) fn skip_of_folder(parts: &[&str]) -> Option<Skip> {
+    let name = parts.last()?;
     if let Some(top) = must_gather::tree_start(parts) {
-        return must_gather::worth_entering(&parts[top..]);
+        return (!must_gather::worth_entering(&parts[top..])).then(|| unread_in_tree(parts));
     }
-    let Some(name) = parts.last() else { return true };
-    !is_irrelevant_folder(name) && !SECRET_FOLDERS.contains(name)
+    if HOUSEKEEPING.contains(name) {
+        return Some(Skip::Housekeeping);
+    }
+    SECRET_FOLDERS.contains(name).then_some(Skip::Secret)
 }
 
 pub(crate) fn place(parts: &[&str]) -> Placement {
-    let Some((name, folders)) = parts.split_last() else { return Placement::Irrelevant };
+    let Some((name, folders)) = parts.split_last() else { return Placement::Aside };
     // macOS leaves `._name` beside every file that it archives.
-    if name.starts_with("._") {
-        return Placement::Irrelevant;
+    if name.starts_with("._") || parts.iter().any(|part| HOUSEKEEPING.contains(part)) {
+        return Placement::Skipped(Skip::Housekeeping);
     }
     // In this tree the cluster chose the names, and a pod may well be called `metrics` or `secrets`.
     if let Some(top) = must_gather::tree_start(folders) {
         return match must_gather::role_in_tree(&parts[top..]) {
             Some(role) => Placement::Read { role, top },
-            None => unread(parts),
+            None if must_gather::is_of_tree(&parts[top..]) || is_secret(parts) => {
+                Placement::Skipped(unread_in_tree(parts))
+            }
+            None => Placement::Aside,
         };
     }
-    if folders.iter().any(|folder| is_irrelevant_folder(folder)) {
-        return unread(parts);
-    }
     if is_secret(parts) || folders.iter().any(|folder| SECRET_FOLDERS.contains(folder)) {
-        return Placement::Secret;
+        return Placement::Skipped(Skip::Secret);
     }
-    if is_irrelevant_file(name) {
-        return Placement::Irrelevant;
+    let placement = LAYOUTS.iter().find_map(|layout| (layout.place)(parts)).unwrap_or(Placement::Aside);
+    let is_loose = matches!(placement, Placement::Read { role: Role::Unknown | Role::GatherTime, .. });
+    if is_loose && (is_side_file(name) || folders.iter().any(|folder| is_side_folder(folder))) {
+        return Placement::Aside;
     }
-    LAYOUTS.iter().find_map(|layout| (layout.place)(parts)).unwrap_or(Placement::Irrelevant)
+    placement
+}
+
+/// For a path that a line of text cites, as grep's do.
+pub(crate) fn role_of_path(path: &str) -> Role {
+    match place(&path.split('/').collect::<Vec<_>>()) {
+        Placement::Read { role, .. } => role,
+        Placement::Aside | Placement::Skipped(_) => Role::Unknown,
+    }
+}
+
+/// How many of `parts` lead to a layout in which only the files with a role are read, if this file shows one.
+pub(crate) fn closed_root(parts: &[&str]) -> Option<usize> {
+    sosreport::closed_root(parts).or_else(|| insights::closed_root(parts))
+}
+
+/// Whether the folder that holds this one is a sosreport.
+pub(crate) fn marks_sosreport(path: &std::path::Path) -> bool {
+    path.ends_with(sosreport::COMMANDS)
+}
+
+/// Whether a file is one of the Insights archives that a must-gather carries.
+pub(crate) fn holds_snapshots(parts: &[&str]) -> bool {
+    parts.contains(&insights::SNAPSHOTS) && parts.last().is_some_and(|name| name.ends_with(".tar.gz"))
 }
 
 /// Where the part that counts starts, in the absolute path of something that the user named.
@@ -58,9 +88,8 @@ pub(crate) fn named_start(parts: &[&str]) -> usize {
     parts.len().saturating_sub(kept)
 }
 
-/// Why a file is not read. It matters when the user names the file, which overrides only `Irrelevant`.
-fn unread(parts: &[&str]) -> Placement {
-    if is_secret(parts) { Placement::Secret } else { Placement::Irrelevant }
+fn unread_in_tree(parts: &[&str]) -> Skip {
+    if is_secret(parts) { Skip::Secret } else { Skip::OtherKind }
 }
 
 fn is_secret(parts: &[&str]) -> bool {
@@ -73,27 +102,26 @@ fn is_secret(parts: &[&str]) -> bool {
         || installer::is_secret(parts)
 }
 
-fn is_irrelevant_folder(name: &str) -> bool {
-    LAYOUTS.iter().any(|layout| layout.irrelevant_folders.contains(&name))
+fn is_side_folder(name: &str) -> bool {
+    LAYOUTS.iter().any(|layout| layout.side_folders.contains(&name))
 }
 
-fn is_irrelevant_file(name: &str) -> bool {
-    IRRELEVANT_STARTS.iter().any(|start| name.starts_with(start))
-        || IRRELEVANT_ENDINGS.iter().any(|ending| name.ends_with(ending))
+fn is_side_file(name: &str) -> bool {
+    SIDE_STARTS.iter().any(|start| name.starts_with(start)) || SIDE_ENDINGS.iter().any(|ending| name.ends_with(ending))
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::bundle::Role;
 
     fn describe(path: &str) -> String {
         let parts: Vec<&str> = path.split('/').collect();
         match place(&parts) {
             Placement::Read { role: Role::Container(c), top } => format!("{} {} from {}", c.source, c.name, parts[top]),
             Placement::Read { role, top } => format!("{role:?} from {}", parts[top]),
-            Placement::Irrelevant => "irrelevant".into(),
-            Placement::Secret => "secret".into(),
+            Placement::Aside => "aside".into(),
+            Placement::Skipped(Skip::Secret) => "secret".into(),
+            Placement::Skipped(_) => "irrelevant".into(),
         }
     }
 
@@ -128,7 +156,15 @@ mod tests {
             ("x/configmaps.json", "secret"),
             ("x/namespaces/shop/core/events.yaml", "Events { namespace: \"shop\" } from namespaces"),
             ("x/nodes/n/journal.gz", "Journal { host: Some(\"n\") } from nodes"),
-            ("x/nodes/n/heap", "irrelevant"),
+            ("x/nodes/n/heap", "aside"),
+            ("x/monitoring/trail.json", "aside"),
+            ("x/namespaces/mine/logs/a.log", "Unknown from a.log"),
+            ("a.tar.gz/config/node/n.json", "Insights(Node) from config"),
+            ("sosreport-web-1-2031-03-04-abc/etc/fstab", "irrelevant"),
+            (
+                "sosreport-web-1-01234567-2031-03-04-abc/sos_commands/logs/journalctl_--no-pager",
+                "Journal { host: Some(\"web-1\") } from sos_commands",
+            ),
             ("log-bundle-1/clusterapi/Secret-guests-demo-master.yaml", "secret"),
             ("x/Secret-rotation.log", "Unknown from Secret-rotation.log"),
             ("x/trail.json", "Unknown from trail.json"),

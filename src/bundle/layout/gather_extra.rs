@@ -3,7 +3,7 @@
 use super::placement::{Layout, Placement};
 use super::role::Role;
 
-pub(super) const LAYOUT: Layout = Layout { place, irrelevant_folders: &["metrics", "oc_cmds"] };
+pub(super) const LAYOUT: Layout = Layout { place, side_folders: &["metrics", "oc_cmds"] };
 
 fn place(parts: &[&str]) -> Option<Placement> {
     match parts {
@@ -14,12 +14,9 @@ fn place(parts: &[&str]) -> Option<Placement> {
             Some(Placement::below(above, Role::Unknown))
         }
         // Profiles and hardware listings, in a must-gather too.
-        [.., "nodes", _host, _name] => Some(Placement::Irrelevant),
+        [.., "nodes", _host, _name] => Some(Placement::Aside),
         [above @ .., "pods", name] if name.contains(".log") && name.matches('_').count() >= 2 => {
-            match container_log(name) {
-                Some(role) => Some(Placement::below(above, role)),
-                None => Some(Placement::Irrelevant),
-            }
+            Some(Placement::below(above, container_log(name)?))
         }
         _ => None,
     }

@@ -3,7 +3,7 @@
 use super::placement::{Layout, Placement};
 use super::role::Role;
 
-pub(super) const LAYOUT: Layout = Layout { place, irrelevant_folders: &["rendered-assets"] };
+pub(super) const LAYOUT: Layout = Layout { place, side_folders: &["rendered-assets"] };
 
 const BOOTSTRAP: &str = "bootstrap";
 const CONTROL_PLANE: &str = "control-plane";
@@ -21,7 +21,7 @@ fn place(parts: &[&str]) -> Option<Placement> {
 
 /// `<container>-<id>.log`. The file names no pod, so the host stands in for one.
 fn container_log(above: &[&str], host: &str, file: &str) -> Placement {
-    let Some(name) = file.strip_suffix(".log") else { return Placement::Irrelevant };
+    let Some(name) = file.strip_suffix(".log") else { return Placement::Aside };
     let container = match name.rsplit_once('-') {
         Some((container, _id)) => container,
         None => name,

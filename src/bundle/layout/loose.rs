@@ -3,7 +3,7 @@
 use super::placement::{Layout, Placement};
 use super::role::Role;
 
-pub(super) const LAYOUT: Layout = Layout { place, irrelevant_folders: &[".git", "__MACOSX", "CloudTrail-Digest"] };
+pub(super) const LAYOUT: Layout = Layout { place, side_folders: &[] };
 
 /// Takes every path, so this layout comes last.
 fn place(parts: &[&str]) -> Option<Placement> {

@@ -6,12 +6,16 @@
 
 mod classify;
 mod gather_extra;
+mod insights;
 mod installer;
 mod loose;
 mod must_gather;
 mod placement;
 mod role;
+mod sosreport;
 
-pub(super) use classify::{named_start, place, worth_entering};
+pub(crate) use classify::role_of_path;
+pub(super) use classify::{closed_root, holds_snapshots, marks_sosreport, named_start, place, skip_of_folder};
 pub(super) use placement::Placement;
-pub(crate) use role::Role;
+pub(super) use placement::Skip;
+pub(crate) use role::{Container, Role};

@@ -7,7 +7,7 @@ use crate::model::is_lifecycle_namespace;
 
 pub(super) const LAYOUT: Layout = Layout {
     place: place_beside_tree,
-    irrelevant_folders: &[
+    side_folders: &[
         "etcd_info",
         "ingress_controllers",
         "insights-data",
@@ -91,8 +91,23 @@ pub(super) fn tree_start(folders: &[&str]) -> Option<usize> {
     (0..folders.len()).rfind(|&index| {
         // `core/namespaces` is a kind of object, not a top.
         let is_kind = index > 0 && folders[index - 1] == "core";
-        matches!(folders[index], NAMESPACES | CLUSTER_SCOPED) && !is_kind
+        match folders[index..] {
+            [NAMESPACES, _, group, ..] => !is_kind && is_api_group(group),
+            [NAMESPACES, ..] => !is_kind,
+            [CLUSTER_SCOPED, ..] => true,
+            _ => false,
+        }
     })
+}
+
+/// Anyone may call a folder `namespaces`. What lies two levels down shows whether it is the tree.
+fn is_api_group(folder: &str) -> bool {
+    folder.contains('.') || ["pods", "core", "apps", "batch", "policy", "autoscaling", "extensions"].contains(&folder)
+}
+
+/// Whether a file that the tree has no role for is the tree's all the same. `parts` start at its top.
+pub(super) fn is_of_tree(parts: &[&str]) -> bool {
+    !matches!(parts, [NAMESPACES, _] | [NAMESPACES, _, _])
 }
 
 /// `tree_start` for an absolute path, where a folder called `namespaces` may be the user's own.
@@ -138,7 +153,7 @@ fn place_beside_tree(parts: &[&str]) -> Option<Placement> {
         [above @ .., "audit_logs", _server, name] if name.contains("audit") => {
             Some(Placement::below(above, Role::Audit))
         }
-        [.., "audit_logs", _] | [.., "audit_logs", _, _] => Some(Placement::Irrelevant),
+        [.., "audit_logs", _] | [.., "audit_logs", _, _] => Some(Placement::Aside),
         [above @ .., "nodes", host, name] if name.contains("_logs_kubelet") => {
             Some(Placement::below(above, Role::journal_of(host)))
         }

@@ -8,8 +8,31 @@ pub(crate) enum Placement {
         role: Role,
         top: usize,
     },
-    Irrelevant,
+    /// Of no use if it lies within a known layout. Anywhere else its name proves nothing, and its content decides.
+    Aside,
+    Skipped(Skip),
+}
+
+/// Why a file is not opened.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Skip {
     Secret,
+    OtherKind,
+    OtherData,
+    Housekeeping,
+    OutOfScope,
+}
+
+impl Skip {
+    pub(crate) fn reason(self) -> &'static str {
+        match self {
+            Self::Secret => "Secrets, ConfigMaps and keys are never opened",
+            Self::OtherKind => "objects of kinds that say nothing about machines",
+            Self::OtherData => "what the collector adds besides logs and objects; give one as a PATH to have it read",
+            Self::Housekeeping => "the bookkeeping of git, macOS or CloudTrail",
+            Self::OutOfScope => "logs of pods outside the lifecycle, which `--scope all` reads",
+        }
+    }
 }
 
 impl Placement {
@@ -22,8 +45,8 @@ impl Placement {
 pub(super) struct Layout {
     /// `None` leaves the path to the next layout.
     pub(super) place: fn(&[&str]) -> Option<Placement>,
-    /// Passed over wherever they lie, since a bundle can be unpacked at any depth.
-    pub(super) irrelevant_folders: &'static [&'static str],
+    /// What lies in these is `Aside`.
+    pub(super) side_folders: &'static [&'static str],
 }
 
 pub(super) fn stem(name: &str) -> &str {

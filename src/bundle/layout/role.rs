@@ -1,6 +1,6 @@
 //! What a file is taken to hold.
 
-use crate::model::{Component, source_of_container};
+use crate::model::{Component, Kind, source_of_container};
 use crate::vocab::Source;
 
 #[derive(Clone, Debug, PartialEq)]
@@ -21,6 +21,14 @@ pub(crate) enum Role {
         namespace: String,
     },
     GatherTime,
+    /// Objects of an Insights archive, which are of this kind unless they say otherwise.
+    Insights(Kind),
+    /// What `date` printed on a host.
+    HostDate,
+    /// What `journalctl --list-boots` printed.
+    Boots {
+        host: Option<String>,
+    },
     /// Only its content can tell.
     Unknown,
 }
@@ -37,7 +45,7 @@ pub(crate) struct Container {
 }
 
 impl Role {
-    pub(super) fn container(namespace: &str, pod: &str, name: &str, file: &str) -> Self {
+    pub(crate) fn container(namespace: &str, pod: &str, name: &str, file: &str) -> Self {
         Self::Container(Container {
             source: source_of_container(namespace, pod, name),
             component: Component::of_container(namespace, name),

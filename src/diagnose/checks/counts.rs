@@ -100,7 +100,7 @@ fn unanswered_scale_up<'a>(history: &'a History, set: &str, members: &[Subject<'
     history.facts_of(F::ScaleUp).find(is_unanswered).filter(|fact| history.now.since(fact.time()) > STALLS_AFTER)
 }
 
-fn creation_of(history: &History, id: ObjectId) -> Option<Entry> {
+pub(super) fn creation_of(history: &History, id: ObjectId) -> Option<Entry> {
     let (place, created) = (history.objects.place(id), history.objects.get(id).created?);
     let lines = place.line..place.line.saturating_add(place.lines);
     history

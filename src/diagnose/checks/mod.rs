@@ -29,6 +29,7 @@ mod spells;
 mod stall;
 mod surplus;
 mod table;
+mod tables;
 mod test_overlap;
 mod unready;
 mod update;

@@ -3,7 +3,7 @@
 use super::context::Context;
 use super::{
     cloud, controllers, counts, deletion, gaps, host, ignition, instance, joining, lookups, outage, pools, release,
-    remediation, slow, spells, surplus, test_overlap, update,
+    remediation, slow, spells, surplus, tables, test_overlap, update,
 };
 use crate::diagnose::verdict::Verdict;
 use crate::episodes::Episodes;
@@ -40,6 +40,7 @@ const OF_THE_CLUSTER: &[ClusterCheck] = &[
     deletion::queued_drains,
     surplus::csrs,
     counts::mismatches,
+    tables::find,
     test_overlap::find,
     gaps::find,
 ];

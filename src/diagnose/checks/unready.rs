@@ -2,6 +2,7 @@
 
 use super::csr::PendingCsrs;
 use super::host::Testimony;
+use super::tables::nameless_pending;
 use super::update::reboot_allowance;
 use crate::diagnose::quote::innermost;
 use crate::diagnose::situations::{NotReady, Unready};
@@ -39,8 +40,10 @@ pub(super) fn not_ready(subject: Subject<'_>) -> Option<Verdict> {
         let is_current = subject.host_log().is_some_and(|log| log.last_line.time() + STALLS_AFTER >= since);
         is_current && (testimony.ailment.is_vital || is_silent)
     });
+    let is_timed = condition.is_none_or(|condition| condition.entry.is_dated());
     let reason = match is_silent {
         true => of_silence(subject, since, testimony),
+        false if !is_timed && testimony.is_none() => of_table(subject),
         false => of_condition(subject, node, words, testimony),
     };
     let is_updating = node.config.as_ref().is_some_and(|config| config.is_updating())
@@ -51,6 +54,7 @@ pub(super) fn not_ready(subject: Subject<'_>) -> Option<Verdict> {
         why: reason.why,
         fault: testimony.map(Testimony::fault),
         is_updating,
+        is_timed,
     };
     let verdict = Verdict::new(K::NodeNotReady, if is_updating { Severity::Info } else { Severity::Error }, situation)
         .about(subject)
@@ -64,6 +68,20 @@ pub(super) fn not_ready(subject: Subject<'_>) -> Option<Verdict> {
         .cite(reason.grounds)
         .cite(testimony.into_iter().flat_map(Testimony::grounds));
     Some(verdict)
+}
+
+/// All that is known is the word `NotReady`.
+fn of_table(subject: Subject<'_>) -> Reason {
+    match PendingCsrs::of(subject, CsrKind::Client) {
+        Some(pending) => Reason::new(Unready::AsksForCertificate, Cause::Certificates, [pending.newest_moment()]),
+        None => perhaps_expired(subject, Timestamp::MIN).unwrap_or_else(|| Reason::new(Unready::Other, None, [])),
+    }
+}
+
+fn perhaps_expired(subject: Subject<'_>, since: Timestamp) -> Option<Reason> {
+    let newest = *nameless_pending(subject.history).last().filter(|csr| csr.time() > since)?;
+    let reason = Reason::new(Unready::MayAskForCertificate, Cause::Certificates, [Moment::stated(newest.entry)]);
+    Some(Reason { is_sure: false, ..reason })
 }
 
 /// The kubelet is in touch, and says what is wrong.
@@ -107,7 +125,7 @@ fn of_silence(subject: Subject<'_>, since: Timestamp, testimony: Option<Testimon
     if let Some(off) = last_power.filter(|clue| matches!(clue.kind, F::PoweredOff | F::CloudStopped)) {
         return Reason::new(Unready::PoweredOff, Cause::PoweredOff, [off.stated()]);
     }
-    if let Some(reason) = perhaps_nameless(subject, since) {
+    if let Some(reason) = perhaps_nameless(subject, since).or_else(|| perhaps_expired(subject, since)) {
         return reason;
     }
     Reason::new(if testimony.is_some() { Unready::Other } else { Unready::NothingSince }, cause, [])

@@ -21,6 +21,16 @@ pub(crate) enum Counts {
         sets: Vec<Shortfall>,
         complaint: Option<String>,
     },
+    Unready(Vec<UnreadySet>),
+}
+
+/// By the set's own counts.
+#[derive(PartialEq)]
+pub(crate) struct UnreadySet {
+    pub(crate) name: String,
+    pub(crate) wanted: usize,
+    pub(crate) current: usize,
+    pub(crate) ready: usize,
 }
 
 #[derive(PartialEq)]
@@ -51,6 +61,21 @@ impl Counts {
                     .and_if(without_node > 0, format!("The other findings say why {lacking} no Node."))
                     .and_if(without_machine > 0, format!("{} {how}.", count(without_machine, "Node")))
                     .step(format!("oc get {MACHINE_API_MACHINES},nodes -A -o wide"))
+            }
+            Self::Unready(sets) => {
+                let describe = |set: &UnreadySet| {
+                    format!(
+                        "{} asks for {}, has {} and counts {} as ready",
+                        set.name, set.wanted, set.current, set.ready
+                    )
+                };
+                let described: Vec<String> = sets.iter().map(describe).collect();
+                let short = for_count(sets.len(), "A MachineSet is", "MachineSets are");
+                Account::new(
+                    Owner::MachineApi,
+                    format!("{short} short of ready Machines: {}.", list_some(&described, SETS_SHOWN)),
+                )
+                .step(format!("oc get {MACHINE_API_MACHINES} -A -o yaml"))
             }
             Self::Replicas { sets, complaint } => {
                 let describe =

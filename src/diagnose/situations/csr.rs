@@ -17,6 +17,10 @@ pub(crate) enum Csr {
         is_superseded: bool,
         newest: Aside<String>,
     },
+    /// Pending client CSRs that do not say which Node they are for, oldest first.
+    Nameless {
+        names: Vec<String>,
+    },
     ApprovedWithoutNode,
     Surplus {
         nodes: usize,
@@ -81,6 +85,17 @@ impl Csr {
                         .step(format!("If the host is yours: oc adm certificate approve {}", shell_quote(&newest.0)))
                         .step(teller.read_log(Component::Approver)),
                 }
+            }
+            Self::Nameless { names } => {
+                let pending = format!("{} {}", count(names.len(), "client CSR"), for_count(names.len(), "is", "are"));
+                let summary = format!("{pending} pending, for up to {duration} ({}).", list_some(names, NAMES_SHOWN));
+                Account::new(Owner::Administrator, summary)
+                    .and("These files do not say which Nodes they are for.")
+                    .step(format!(
+                        "See whose one is: oc describe csr {}",
+                        shell_quote(names.last().map_or("", String::as_str))
+                    ))
+                    .step(teller.read_log(Component::Approver))
             }
             Self::ApprovedWithoutNode => {
                 let summary =

@@ -20,6 +20,7 @@ pub(crate) enum Gap {
         missing: Missing,
     },
     ForeignCloudRecords,
+    OnlySummaries,
     JoinedBeforeLog {
         machines: usize,
         log_starts: Timestamp,
@@ -81,6 +82,11 @@ impl Gap {
                 gap(&format!("The {states} of {} {are} unknown: {why}.", count(machines, "machine")))
                     .step(format!("Add a whole must-gather, or the output of: oc get {MACHINE_API_MACHINES},nodes,csr -A -o yaml"))
             }
+            Self::OnlySummaries => gap(
+                "Some objects are known only as `oc get` or `oc describe` prints them. With `-o yaml` they would \
+                 give exact times, and more of the messages.",
+            )
+            .step(format!("oc get {MACHINE_API_MACHINES},nodes,csr,machineconfigpools -A -o yaml")),
             Self::ForeignCloudRecords => gap("No cloud record in these files names a machine of this cluster.")
                 .step("Export the audit log of this cluster's account and region, for the time in question"),
             Self::JoinedBeforeLog { machines, log_starts } => gap(&format!(

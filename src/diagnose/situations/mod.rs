@@ -34,7 +34,7 @@ mod update;
 pub(super) use account::{Account, Aside, Reason, Teller};
 pub(super) use boot::{Boot, HostStep, ImageAges, Silence};
 pub(super) use controller::{Downtime, Involvement};
-pub(super) use counts::{Counts, Shortfall};
+pub(super) use counts::{Counts, Shortfall, UnreadySet};
 pub(super) use csr::{Csr, Refusal};
 pub(super) use deletion::{Deletion, Holdup, HookKind};
 pub(super) use gap::{Gap, Missing, ServerGap};

@@ -13,6 +13,7 @@ const NAMES_SHOWN: usize = 3;
 pub(crate) enum StuckPool {
     CannotRender { pool: String, error: String },
     Paused { pool: String, waiting: usize },
+    Degraded { pool: String, degraded: usize, nodes: usize },
     NoCapacity { pool: String, most: usize, waiting: usize, blockers: Vec<Blocker> },
 }
 
@@ -32,6 +33,11 @@ impl StuckPool {
             Self::CannotRender { pool, error } => {
                 Account::new(Owner::Administrator, format!("The pool {pool} cannot make its next config: \"{error}\"."))
                     .step("Mend or remove the MachineConfig that was changed last: oc get machineconfigs --sort-by=.metadata.creationTimestamp")
+            }
+            Self::Degraded { pool, degraded, nodes } => {
+                let on = if *degraded > 0 { format!(" on {degraded} of its {}", count(*nodes, "Node")) } else { String::new() };
+                Account::new(Owner::MachineConfig, format!("The pool {pool} is degraded{on}, and these files do not say why."))
+                    .step(format!("Its conditions give the reason: oc get machineconfigpool {} -o yaml", shell_quote(pool)))
             }
             Self::Paused { pool, waiting } => {
                 let resume = format!("oc patch machineconfigpool {} --type merge -p '{{\"spec\":{{\"paused\":false}}}}'", shell_quote(pool));

@@ -11,6 +11,8 @@ pub(crate) struct NotReady {
     pub(crate) why: Unready,
     pub(crate) fault: Option<Fault>,
     pub(crate) is_updating: bool,
+    /// A table does not say since when.
+    pub(crate) is_timed: bool,
 }
 
 #[derive(PartialEq)]
@@ -26,6 +28,8 @@ pub(crate) enum Unready {
         name: String,
     },
     AsksForCertificate,
+    /// Some host does, and nothing says which.
+    MayAskForCertificate,
     HostIsUp,
     PoweredOff,
     NothingSince,
@@ -35,7 +39,10 @@ pub(crate) enum Unready {
 impl NotReady {
     pub(super) fn tell(&self, teller: &Teller<'_>) -> Account {
         let quoted = self.condition.as_ref().map(|condition| format!(": \"{condition}\"")).unwrap_or_default();
-        let summary = format!("The Node has not been Ready for {}{quoted}.", teller.duration);
+        let summary = match self.is_timed {
+            true => format!("The Node has not been Ready for {}{quoted}.", teller.duration),
+            false => format!("The Node is not Ready{quoted}."),
+        };
         let mut account = Account::new(self.owner(teller.cause), summary);
         if self.is_updating {
             account = account.and("It is being updated, which includes a reboot.");
@@ -48,7 +55,14 @@ impl NotReady {
         match &self.fault {
             Some(fault) if account.steps.is_empty() => fault.add_steps(account.and(fault.sentence()), teller),
             Some(fault) => account.and(fault.sentence()).step(teller.read_host_log()),
-            None if matches!(self.why, Unready::Uninitialised | Unready::PoweredOff | Unready::AsksForCertificate) => {
+            None if matches!(
+                self.why,
+                Unready::Uninitialised
+                    | Unready::PoweredOff
+                    | Unready::AsksForCertificate
+                    | Unready::MayAskForCertificate
+            ) =>
+            {
                 account
             }
             None => account.step(teller.read_host_log()),
@@ -58,7 +72,7 @@ impl NotReady {
     fn owner(&self, cause: Option<Cause>) -> Owner {
         match (&self.why, cause) {
             (Unready::Uninitialised | Unready::PoweredOff, _) => Owner::Cloud,
-            (Unready::AsksForCertificate, _) => Owner::Administrator,
+            (Unready::AsksForCertificate | Unready::MayAskForCertificate, _) => Owner::Administrator,
             (_, Some(Cause::Network | Cause::NameMismatch)) => Owner::Network,
             _ => Owner::Node,
         }
@@ -80,6 +94,9 @@ impl Unready {
             Self::AsksForCertificate => "The host is up, and its client CSR is pending: \
                                          the kubelet's certificate has probably expired."
                 .to_owned(),
+            Self::MayAskForCertificate => {
+                "Client CSRs are pending, so its kubelet's certificate has probably expired.".to_owned()
+            }
             Self::HostIsUp => "The host is up: it has been heard from since.".to_owned(),
             Self::PoweredOff => "Its instance is powered off.".to_owned(),
             Self::NothingSince => {
@@ -100,7 +117,7 @@ impl Unready {
             Self::Renamed { .. } | Self::ProbablyRenamed { .. } => {
                 "Give the host its name back, by DHCP, reverse DNS or hostnamectl, and approve no CSR for the wrong name".to_owned()
             }
-            Self::AsksForCertificate => {
+            Self::AsksForCertificate | Self::MayAskForCertificate => {
                 "Approve its pending client CSR, and then the serving CSR that follows: oc get csr".to_owned()
             }
             Self::PoweredOff => "Find out from the hypervisor's or cloud's events who stopped it, then power it on".to_owned(),

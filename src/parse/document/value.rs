@@ -6,7 +6,7 @@ use std::fmt;
 
 use serde::de::{Deserialize, Deserializer, IgnoredAny, MapAccess, SeqAccess, Visitor};
 
-use crate::time::Timestamp;
+use crate::time::{Span, Timestamp};
 
 /// Bulky fields that nothing reads. They are skipped without being parsed.
 pub(super) fn is_skipped(key: &str) -> bool {
@@ -63,7 +63,10 @@ impl<'a> Value<'a> {
     }
 
     pub(crate) fn time(&self) -> Option<Timestamp> {
-        Timestamp::parse(self.text()?)
+        let text = self.text()?;
+        // An age from a table, which is counted back from the epoch until the table's own time is settled.
+        let age = || Some(Timestamp::EPOCH - Span::parse(text.strip_suffix(" ago")?)?);
+        Timestamp::parse(text).or_else(age)
     }
 
     pub(crate) fn items(&self) -> &[Self] {

@@ -11,7 +11,7 @@ use nom::{IResult, Parser};
 
 use super::Dialect;
 use crate::parse::after;
-use crate::time::grammar::{date_time, decimal_seconds, journal_time, klog_time};
+use crate::time::grammar::{date_time, decimal_seconds, full_time, journal_time, klog_time};
 use crate::time::{Timestamp, Yearless, Years};
 use crate::vocab::Level;
 
@@ -60,6 +60,11 @@ fn dated(time: Timestamp, level: Option<Level>) -> Header {
 }
 
 impl Envelope {
+    #[inline]
+    pub(crate) fn has_level_or_unit(&self) -> bool {
+        self.message > self.body
+    }
+
     #[inline]
     pub(crate) fn parse(line: &[u8], dialect: Dialect) -> Self {
         let envelope = Self::parse_from(line, 0, dialect);
@@ -116,24 +121,66 @@ impl Envelope {
 
     fn with_journal_header(mut self, line: &[u8]) -> Self {
         let position = |rest: &[u8]| line.len() - rest.len();
-        let weekday = (take_while1(|b: u8| b.is_ascii_alphabetic()), char(' '));
-        let mut time = alt((journal_time.map(Stamp::Yearless), preceded(opt(weekday), date_time).map(Stamp::Dated)));
-        let Ok((rest, stamp)) = time.parse(line) else { return self };
-        let word = |input| -> Parsed<'_, &[u8]> { preceded(char(' '), take_till1(|b| b == b' ')).parse(input) };
-        (self.stamp, self.has_header) = (Some(stamp), true);
-        self.message = position(rest);
-        let Ok((mut rest, host)) = word(rest) else { return self };
-        self.host = position(rest) - host.len()..position(rest);
-        if let Ok((tail, [unit @ .., b':'])) = word(rest) {
-            let name = unit.split(|&b| b == b'[').next().unwrap_or(unit);
-            self.unit = position(rest) + 1..position(rest) + 1 + name.len();
-            rest = tail;
+        let mut time =
+            alt((journal_time.map(Stamp::Yearless), alt((date_time, full_time, unix_time)).map(Stamp::Dated)));
+        let mut rest = line;
+        if let Ok((after, stamp)) = time.parse(line) {
+            (self.stamp, self.has_header) = (Some(stamp), true);
+            rest = after.strip_prefix(b" ").unwrap_or(after);
         }
-        rest = rest.strip_prefix(b" ").unwrap_or(rest);
-        let inner = klog(rest).or_else(|_| key_values(rest));
-        (self.message, self.level) = inner.map_or((position(rest), Level::Info), |(rest, h)| (position(rest), h.level));
+        let (first, after_first) = first_word(rest);
+        let (second, after_second) = first_word(after_first);
+        // `--no-hostname` leaves the host out, and a person may have cut off the time as well.
+        let (host, unit, message) = match (is_unit(first), is_unit(second)) {
+            (true, _) => (None, Some(rest), after_first),
+            (false, true) => (Some(first), Some(after_first), after_second),
+            _ if self.stamp.is_none() => return self,
+            _ if second.ends_with(b":") => (Some(first), Some(after_first), after_second),
+            _ => (Some(first), None, after_first),
+        };
+        if let Some(host) = host {
+            self.host = position(rest)..position(rest) + host.len();
+        }
+        if let Some(unit) = unit {
+            let len = memchr::memchr3(b'[', b' ', b'\t', unit).unwrap_or(unit.len());
+            self.unit = position(unit)..position(unit) + len - usize::from(unit[..len].ends_with(b":"));
+        }
+        let inner = klog(message).or_else(|_| key_values(message));
+        (self.message, self.level) =
+            inner.map_or((position(message), Level::Info), |(rest, header)| (position(rest), header.level));
         self
     }
+}
+
+/// And what follows the space after it.
+#[inline]
+fn first_word(text: &[u8]) -> (&[u8], &[u8]) {
+    match text.iter().position(|&byte| byte == b' ') {
+        Some(space) => (&text[..space], &text[space + 1..]),
+        None => (text, &text[text.len()..]),
+    }
+}
+
+/// `crio[2114]:` or `kernel:`.
+#[inline]
+fn is_unit(word: &[u8]) -> bool {
+    match word {
+        [b'[', ..] => false,
+        [_, .., digit, b']', b':'] => digit.is_ascii_digit() && word.contains(&b'['),
+        _ => word == b"kernel:",
+    }
+}
+
+/// The journal's `short-unix`.
+fn unix_time(input: &[u8]) -> Parsed<'_, Timestamp> {
+    let is_recent = |time: &Timestamp| time.year() > 2000;
+    map_opt(decimal_seconds, |seconds| Some(Timestamp::EPOCH + seconds).filter(is_recent)).parse(input)
+}
+
+/// klog's JSON counts milliseconds.
+fn unix_millis(input: &[u8]) -> Parsed<'_, Timestamp> {
+    let time = |millis: i64| Some(Timestamp::EPOCH + crate::time::Span::nanos(millis.checked_mul(1_000_000)?));
+    map_opt(nom::character::complete::i64, |millis| time(millis).filter(|time| time.year() > 2000)).parse(input)
 }
 
 /// `2031-03-04T10:00:00.5Z `, and in a runtime's own file `stderr F ` after it.
@@ -248,20 +295,21 @@ fn key_values(input: &[u8]) -> Parsed<'_, Header> {
 /// zap and its kin. The whole object stays as the message.
 fn json(input: &[u8]) -> Parsed<'_, Header> {
     let field = |keys: &[&str]| {
-        keys.iter().find_map(|key| after(input, key)).map(|rest| rest.strip_prefix(b"\"").unwrap_or(rest))
+        keys.iter()
+            .find_map(|key| after(input, key))
+            .map(<[u8]>::trim_ascii_start)
+            .map(|rest| rest.strip_prefix(b"\"").unwrap_or(rest))
     };
-    let level = field(&["\"level\":", "\"severity\":"]).and_then(|rest| level_word(rest).ok());
-    let time = field(&["\"ts\":", "\"time\":", "\"timestamp\":"]).and_then(|rest| {
-        let epoch = || {
-            let seconds = decimal_seconds(rest).ok()?.1;
-            Some(Timestamp::EPOCH + seconds).filter(|time| time.year() > 2000)
-        };
-        date_time(rest).ok().map(|(_, time)| time).or_else(epoch)
-    });
+    let stated = field(&["\"level\":", "\"severity\":"]).and_then(|rest| level_word(rest).ok()).map(|(_, level)| level);
+    // klog's JSON has no level: an error has no verbosity, and has the key `err`.
+    let level =
+        stated.or_else(|| (field(&["\"err\":"]).is_some() && field(&["\"v\":"]).is_none()).then_some(Level::Error));
+    let time = field(&["\"ts\":", "\"time\":", "\"timestamp\":", "\"@timestamp\":"])
+        .and_then(|rest| alt((date_time, unix_time, unix_millis)).parse(rest).ok().map(|(_, time)| time));
     if level.is_none() && time.is_none() {
         return nom::combinator::fail().parse(input);
     }
-    Ok((input, Header { stamp: time.map(Stamp::Dated), level: level.map_or(Level::Info, |(_, level)| level) }))
+    Ok((input, Header { stamp: time.map(Stamp::Dated), level: level.unwrap_or(Level::Info) }))
 }
 
 /// `failed: (1m2s) 2031-03-04T10:00:00 "name"`. The whole line stays as the message.
@@ -275,7 +323,14 @@ fn test_result(input: &[u8]) -> Parsed<'_, Header> {
     Ok((input, dated(time, Some(level))))
 }
 
-/// A kernel's `[   12.345678] `.
-pub(super) fn uptime(input: &[u8]) -> Parsed<'_, crate::time::Span> {
-    delimited((char('['), gap), decimal_seconds, (char(']'), opt(char(' ')))).parse(input)
+/// A kernel's `[   12.345678] `, wherever it stands: systemd's spinner, or another writer, may have begun the line.
+pub(crate) fn uptime(line: &[u8]) -> Parsed<'_, crate::time::Span> {
+    for at in memchr::memchr_iter(b'[', line) {
+        let found = delimited((char('['), gap), decimal_seconds, (char(']'), opt(char(' ')))).parse(&line[at..]);
+        // A footnote's `[1]` has no fraction.
+        if found.as_ref().is_ok_and(|(rest, _)| line[at..line.len() - rest.len()].contains(&b'.')) {
+            return found;
+        }
+    }
+    nom::combinator::fail().parse(line)
 }

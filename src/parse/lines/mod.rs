@@ -3,6 +3,7 @@
 pub(crate) mod audit;
 mod chunks;
 mod envelope;
+mod mentions;
 mod message;
 mod retime;
 mod sample;
@@ -13,11 +14,12 @@ mod tests;
 use rustc_hash::FxHashMap;
 
 pub(crate) use chunks::split;
-pub(crate) use envelope::{Envelope, Stamp};
+pub(crate) use envelope::{Envelope, Stamp, uptime};
+pub(crate) use mentions::mentioned_days;
 pub(crate) use message::decode;
 pub(crate) use retime::{console_times, test_start_times};
 pub(crate) use sample::{SAMPLE_BYTES, Sample};
-pub(crate) use scan::{RawEntry, Scan};
+pub(crate) use scan::{RawEntry, Scan, is_banner};
 
 use crate::time::{Span, Timestamp, Years};
 
@@ -33,12 +35,24 @@ pub(crate) enum Dialect {
     Audit,
 }
 
+/// What a line that states no time is.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Untimed {
+    /// More of the entry above it, since the log's entries have times.
+    Continues,
+    /// An entry, if it starts with a level or a unit.
+    BeginsWithHeader,
+    /// An entry, unless it is indented.
+    Begins,
+}
+
 /// All that must be known of a log to parse any part of it alone.
 #[derive(Clone, Debug)]
 pub(crate) struct LogFormat {
     pub(crate) dialect: Dialect,
     /// In a log with headers, a line without one may continue an entry.
     pub(crate) has_headers: bool,
+    pub(crate) untimed: Untimed,
     pub(crate) years: Years,
     pub(crate) shift: Span,
     /// The time for lines that precede the first one with a time.
@@ -53,6 +67,15 @@ impl LogFormat {
     /// For a log that is read with no bundle around it.
     pub(crate) fn plain(dialect: Dialect, has_headers: bool, now: Timestamp) -> Self {
         let (years, retimed) = (Years::around(now), FxHashMap::default());
-        Self { dialect, has_headers, years, shift: Span::ZERO, first_time: now, retimed, longest_line: usize::MAX }
+        Self {
+            dialect,
+            has_headers,
+            untimed: Untimed::Continues,
+            years,
+            shift: Span::ZERO,
+            first_time: now,
+            retimed,
+            longest_line: usize::MAX,
+        }
     }
 }

@@ -1,14 +1,29 @@
 //! What the two ends of a log say about the whole of it.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::scan::is_banner;
-use super::{Dialect, Envelope, Stamp};
+use super::{Dialect, Envelope, Stamp, Untimed};
 use crate::parse::{after, split_lines};
-use crate::time::grammar::date_time;
-use crate::time::{Timestamp, Yearless};
+use crate::time::grammar::full_time;
+use crate::time::{Span, Timestamp, Yearless};
 
 pub(crate) const SAMPLE_BYTES: u64 = 64 << 10;
+
+/// Every zone is a whole number of these from UTC.
+const ZONE_STEP: Span = Span::minutes(15);
+const WIDEST_ZONE: Span = Span::hours(14);
+/// The journal takes a line in no later than this.
+const JOURNAL_LAG: Span = Span::minutes(1);
+/// Any year that has every date.
+const LEAP_YEAR: i32 = 2032;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct ClockAhead {
+    /// The inner time states its zone. klog's does not, and is UTC only because hosts are.
+    pub(crate) of_utc: bool,
+    pub(crate) by: Span,
+}
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Sample {
@@ -19,6 +34,12 @@ pub(crate) struct Sample {
     /// The newest time that comes with its year, a journal's banner included.
     pub(crate) newest_dated: Option<Timestamp>,
     pub(crate) hosts: BTreeSet<String>,
+    /// Some line starts with a level or a unit, whether or not it has a time.
+    has_levels: bool,
+    /// The name of the zone in a journal's banner.
+    pub(crate) zone: Option<String>,
+    /// How far a journal's clock is ahead of those inside its lines, with the number of lines that show it.
+    pub(crate) ahead: BTreeMap<ClockAhead, usize>,
 }
 
 impl Sample {
@@ -26,15 +47,16 @@ impl Sample {
     pub(crate) fn add(&mut self, bytes: &[u8], dialect: Dialect) {
         for (_, line) in split_lines(bytes) {
             if is_banner(line, dialect) {
-                // "end at Tue 2031-03-04 ...": the weekday is four bytes.
-                let end = [" end at ", " ends at "].iter().find_map(|words| after(line, words)?.get(4..));
-                self.newest_dated =
-                    self.newest_dated.max(end.and_then(|end| date_time(end).ok()).map(|(_, time)| time));
+                self.add_banner(line);
                 continue;
             }
             let envelope = Envelope::parse(line, dialect);
 
             self.has_headers |= envelope.has_header;
+            self.has_levels |= envelope.has_level_or_unit();
+            if let Some(ahead) = clock_ahead(line, &envelope) {
+                *self.ahead.entry(ahead).or_default() += 1;
+            }
             self.first = self.first.or(envelope.stamp);
             self.last = envelope.stamp.or(self.last);
             match envelope.stamp {
@@ -50,4 +72,36 @@ impl Sample {
             }
         }
     }
+
+    fn add_banner(&mut self, line: &[u8]) {
+        let Some(end) = [" end at ", " ends at "].iter().find_map(|words| after(line, words)) else { return };
+        self.newest_dated = self.newest_dated.max(full_time(end).ok().map(|(_, time)| time));
+        let end = String::from_utf8_lossy(end);
+        self.zone = end.trim_end_matches(['-', '.', ' ']).rsplit(' ').next().map(str::to_owned);
+    }
+
+    pub(crate) fn untimed(&self, dialect: Dialect) -> Untimed {
+        if self.first.is_some() || dialect == Dialect::Console {
+            Untimed::Continues
+        } else if self.has_levels && dialect != Dialect::BuildLog {
+            Untimed::BeginsWithHeader
+        } else {
+            Untimed::Begins
+        }
+    }
+}
+
+/// For a journal's line without a zone, whose message has a time of its own.
+fn clock_ahead(line: &[u8], envelope: &Envelope) -> Option<ClockAhead> {
+    let Some(Stamp::Yearless(outer)) = envelope.stamp.filter(|_| !envelope.unit.is_empty()) else { return None };
+    let message = after(&line[envelope.unit.end..envelope.message], ": ").filter(|header| !header.is_empty())?;
+    let (inner, of_utc) = match Envelope::parse(message, Dialect::Container).stamp? {
+        Stamp::Dated(time) => (time, true),
+        Stamp::Yearless(date) => (date.in_year(LEAP_YEAR)?, false),
+    };
+    let near_years = [inner.year() - 1, inner.year(), inner.year() + 1];
+    let apart =
+        near_years.iter().filter_map(|&year| Some(outer.in_year(year)?.since(inner))).min_by_key(|it| it.abs())?;
+    let by = ZONE_STEP * (apart + JOURNAL_LAG).as_nanos().div_euclid(ZONE_STEP.as_nanos());
+    ((apart - by).abs() <= JOURNAL_LAG && by.abs() <= WIDEST_ZONE).then_some(ClockAhead { of_utc, by })
 }

@@ -2,7 +2,7 @@
 
 use aho_corasick::AhoCorasick;
 
-use super::{Dialect, Envelope, LogFormat};
+use super::{Dialect, Envelope, LogFormat, Untimed};
 use crate::parse::{count_newlines, line_start};
 use crate::time::{Span, Timestamp};
 
@@ -12,6 +12,8 @@ const CONTINUES_WITHIN: Span = Span::seconds(1);
 /// One entry, as met by the scan.
 pub(crate) struct RawEntry<'a> {
     pub(crate) time: Timestamp,
+    /// Otherwise `time` is that of a neighbour, or of the whole bundle.
+    pub(crate) is_dated: bool,
     /// Counted from the start of the chunk, from 0.
     pub(crate) line: u32,
     pub(crate) offset: u64,
@@ -54,7 +56,7 @@ pub(crate) struct Scan<'a> {
 }
 
 /// The journal's own remarks, such as `-- Boot 0a1b --`.
-pub(super) fn is_banner(line: &[u8], dialect: Dialect) -> bool {
+pub(crate) fn is_banner(line: &[u8], dialect: Dialect) -> bool {
     dialect == Dialect::Journal && line.starts_with(b"-- ") && line.trim_ascii_end().ends_with(b"--")
 }
 
@@ -169,7 +171,7 @@ impl<'a> Scan<'a> {
                 let timing = LineTiming::of(&envelope, offset, format);
                 let is_partial = envelope.is_partial;
                 if let Some(entry) = &mut open
-                    && (after_partial || timing.continues(entry.time))
+                    && (after_partial || timing.continues(entry.time, line, &envelope, format))
                 {
                     let entry_start = (entry.offset - self.base) as usize;
                     entry.raw = &bytes[entry_start..start + line.len()];
@@ -181,6 +183,7 @@ impl<'a> Scan<'a> {
                     self.last_time = timing.time.unwrap_or(self.last_time);
                     let next = RawEntry {
                         time: self.last_time,
+                        is_dated: timing.time.is_some_and(|time| !time.is_nominal()),
                         line: self.line,
                         offset,
                         raw: line,
@@ -225,10 +228,14 @@ impl LineTiming {
 
     /// Whether the line belongs to the entry that began at `began`.
     #[inline]
-    fn continues(&self, began: Timestamp) -> bool {
+    fn continues(&self, began: Timestamp, line: &[u8], envelope: &Envelope, format: &LogFormat) -> bool {
         match self.time {
             Some(time) => self.lacks_header && time.since(began).abs() <= CONTINUES_WITHIN,
-            None => true,
+            None => match format.untimed {
+                Untimed::Continues => true,
+                Untimed::BeginsWithHeader => !envelope.has_level_or_unit(),
+                Untimed::Begins => line.first().is_some_and(u8::is_ascii_whitespace),
+            },
         }
     }
 }

@@ -19,6 +19,7 @@ use crate::text::one_line;
 
 const COMMON_NAME: ObjectIdentifier = ObjectIdentifier::new_unwrap("2.5.4.3");
 const ALT_NAMES: ObjectIdentifier = ObjectIdentifier::new_unwrap("2.5.29.17");
+const BOOTSTRAP_USER: &str = ":node-bootstrapper";
 const NODE_USER: &str = "system:node:";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -91,10 +92,17 @@ fn decode_request(field: &str) -> Result<Request, String> {
 pub(super) fn parse(name: &str, object: &Value<'_>, composer: &mut Composer<'_>) -> Csr {
     let spec = object.get("spec");
     let user = spec.get("username").str();
-    let request = decode_request(spec.get("request").str()).unwrap_or_else(|cause| {
-        composer.flaws.push(format!("the request inside CSR {name} cannot be decoded: {cause}"));
-        Request::default()
-    });
+    let request = match spec.get("request").text() {
+        Some(encoded) => decode_request(encoded).unwrap_or_else(|cause| {
+            composer.flaws.push(format!("the request inside CSR {name} cannot be decoded: {cause}"));
+            Request::default()
+        }),
+        // A description spells the request out. A table or an Insights archive has nothing of it.
+        None => Request {
+            common_name: spec.get("commonName").str().to_owned(),
+            alt_names: spec.get("altNames").items().iter().filter_map(Value::owned).collect(),
+        },
+    };
     let node = request.common_name.strip_prefix(NODE_USER).or_else(|| user.strip_prefix(NODE_USER)).map(one_line);
     let used_for = |usage: &str| node.is_some() && spec.get("usages").items().iter().any(|each| each.str() == usage);
     let kind = match spec.get("signerName").str() {
@@ -102,6 +110,8 @@ pub(super) fn parse(name: &str, object: &Value<'_>, composer: &mut Composer<'_>)
         "kubernetes.io/kubelet-serving" => Some(CsrKind::Serving),
         "" | "kubernetes.io/legacy-unknown" if used_for("server auth") => Some(CsrKind::Serving),
         "" | "kubernetes.io/legacy-unknown" if used_for("client auth") => Some(CsrKind::Client),
+        "" if user.ends_with(BOOTSTRAP_USER) => Some(CsrKind::Client),
+        "" if node.is_some() && spec.get("usages").is_null() => Some(CsrKind::Serving),
         _ => None,
     };
     let subject = match kind {

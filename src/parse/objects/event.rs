@@ -4,7 +4,7 @@ use std::hash::BuildHasher;
 
 use rustc_hash::FxBuildHasher;
 
-use super::kind::Kind;
+use crate::model::Kind;
 use crate::model::is_lifecycle_namespace;
 use crate::parse::Composed;
 use crate::parse::document::Value;
@@ -46,6 +46,10 @@ pub(crate) struct Event {
     /// When it last happened, if that was another step in a Node's life.
     pub(crate) recurred: Option<Timestamp>,
     pub(crate) concerns_lifecycle: bool,
+    /// Its own words, if it does not say what it is about, as in an Insights archive.
+    pub(crate) bare_text: Option<Box<str>>,
+    /// The same for its copy in an Insights archive.
+    pub(crate) gist: u64,
     /// The same for two copies of one Event.
     pub(crate) fingerprint: u64,
 }
@@ -73,7 +77,8 @@ pub(crate) fn parse(event: &Value<'_>) -> Result<Event, String> {
     message.extend([": ", text]);
     let count: u64 = event.any(&["series.count", "count", "deprecatedCount"]).str().parse().unwrap_or(1);
     if let (2.., Some(last)) = (count, last) {
-        message.push_str(&format!(" ({count} times, until {})", last.date_and_clock()));
+        let until = if last.is_nominal() { String::new() } else { format!(", until {}", last.date_and_clock()) };
+        message.push_str(&format!(" ({count} times{until})"));
     }
     let reporter =
         event.any(&["source.component", "reportingComponent", "reportingController", "deprecatedSource.component"]);
@@ -93,6 +98,8 @@ pub(crate) fn parse(event: &Value<'_>) -> Result<Event, String> {
             || (reason == "OperatorStatusChanged" && OPERATOR_TURNS.iter().any(|turn| turn.is_in(text)))
             || matches!(Kind::of(about), Some(Kind::Node | Kind::Csr | Kind::BareMetalHost))
             || is_lifecycle_namespace(namespace),
+        bare_text: name.is_empty().then(|| crate::text::clean(text).into()),
+        gist: FxBuildHasher.hash_one((namespace, reason, text)),
         fingerprint: FxBuildHasher.hash_one((namespace, own_name, name, reason, text, time)),
     })
 }

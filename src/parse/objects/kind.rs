@@ -3,26 +3,8 @@
 //! The kind alone is not enough: `config.openshift.io` has a settings object of
 //! kind `Node`, and the API audit log calls each of its records an `Event`.
 
+use crate::model::Kind;
 use crate::parse::document::Value;
-use crate::vocab::vocabulary;
-
-vocabulary! {
-    /// The kinds of object that machline reads.
-    pub(crate) enum Kind {
-        Machine = "Machine",
-        MachineSet = "MachineSet",
-        BareMetalHost = "BareMetalHost",
-        Node = "Node",
-        Pod = "Pod",
-        Event = "Event",
-        Csr = "CertificateSigningRequest",
-        ClusterVersion = "ClusterVersion",
-        ClusterOperator = "ClusterOperator",
-        Infrastructure = "Infrastructure",
-        Pool = "MachineConfigPool",
-        ConfigNode = "MachineConfigNode",
-    }
-}
 
 /// The core group has no name: its `apiVersion` is just `v1`.
 const CORE: &str = "";

@@ -1,6 +1,6 @@
 //! Machines of the Machine API and Cluster API, their MachineSets, and BareMetalHosts.
 
-use super::addresses::addresses;
+use super::addresses::{addresses, provider_id};
 use super::composer::Composer;
 use super::kind::group_of;
 use super::machine_status::{self, last_updated};
@@ -76,6 +76,9 @@ pub(crate) struct Machine {
 pub(crate) struct MachineSet {
     pub(crate) is_cluster_api: bool,
     pub(crate) replicas: Option<usize>,
+    /// By its own status: how many Machines it has, and how many of those are ready.
+    pub(crate) current: usize,
+    pub(crate) ready: usize,
 }
 
 #[derive(Debug)]
@@ -106,7 +109,7 @@ pub(super) fn machine(name: &str, object: &Value<'_>, composer: &mut Composer<'_
         is_mirror: status.get("authoritativeAPI").str() == "ClusterAPI",
         role: role(object),
         set: owning_set(object),
-        provider_id: object.at("spec.providerID").owned(),
+        provider_id: provider_id(object),
         instance_id: status.any(&["providerStatus.instanceId", "providerStatus.vmId"]).owned(),
         power: Power::of(state.str()).zip(state.owned()),
         provider_kind: object.any(&["spec.providerSpec.value.kind", "spec.infrastructureRef.kind"]).owned(),
@@ -202,7 +205,9 @@ pub(super) fn set(name: &str, object: &Value<'_>, composer: &mut Composer<'_>) -
     };
     composer.at(object.at("metadata.creationTimestamp"), &message);
     machine_status::compose_of_set(name, object, composer);
-    MachineSet { is_cluster_api: is_cluster_api(object), replicas }
+    let number = |path| object.at(path).str().parse().unwrap_or(0);
+    let (current, ready) = (number("status.replicas"), number("status.readyReplicas"));
+    MachineSet { is_cluster_api: is_cluster_api(object), replicas, current, ready }
 }
 
 pub(super) fn host(name: &str, object: &Value<'_>, composer: &mut Composer<'_>) -> BareMetalHost {
@@ -228,10 +233,14 @@ fn compose_host_state(subject: &str, consumer: Option<&str>, object: &Value<'_>,
     let powered_on = status.get("poweredOn");
     let error = status.get("errorMessage").text();
 
-    let power = if powered_on.is_true() { "powered on" } else { "powered off" };
+    let power = match powered_on {
+        Value::Null => "",
+        _ if powered_on.is_true() => ", powered on",
+        _ => ", powered off",
+    };
     let message = match error {
-        Some(error) => format!("{subject} is {state}, {power}: {error}"),
-        None => format!("{subject} is {state}, {power}"),
+        Some(error) => format!("{subject} is {state}{power}: {error}"),
+        None => format!("{subject} is {state}{power}"),
     };
     let Some(entry) = composer.at(last_updated(object), &message) else { return };
     entry.warn_if(error.is_some());

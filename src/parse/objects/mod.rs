@@ -5,6 +5,7 @@ mod cluster;
 mod composer;
 mod csr;
 pub(crate) mod event;
+pub(crate) mod insights;
 mod kind;
 mod machine;
 mod machine_status;
@@ -16,7 +17,6 @@ mod rollout;
 
 pub(crate) use cluster::{ClusterVersion, Infrastructure, VipRole};
 pub(crate) use csr::{Csr, CsrKind};
-pub(crate) use kind::Kind;
 pub(crate) use machine::{Machine, MachinePhase, MachineSet, Power};
 pub(crate) use node::Node;
 pub(crate) use object::{Body, Object, ParsedObject};

@@ -1,6 +1,6 @@
 //! Nodes.
 
-use super::addresses::addresses;
+use super::addresses::{addresses, provider_id};
 use super::composer::Composer;
 use super::rollout::{self, NodeConfig};
 use crate::model::{FactKind, Statement};
@@ -65,7 +65,8 @@ pub(super) fn parse(name: &str, object: &Value<'_>, composer: &mut Composer<'_>)
             entry.warn_if(!holds).says(says(kind).detail(condition.any(&["message", "reason"]).text()));
         }
     }
-    let taints = object.at("spec.taints").items();
+    let taints = object.get("describedTaints").items();
+    let taints = if taints.is_empty() { object.at("spec.taints").items() } else { taints };
     for taint in taints.iter().filter(|taint| taint.get("key").str().ends_with("/unschedulable")) {
         if let Some(entry) = composer.at(taint.get("timeAdded"), &format!("{subject} cordoned")) {
             entry.says(says(FactKind::CordonTaint));
@@ -84,7 +85,7 @@ pub(super) fn parse(name: &str, object: &Value<'_>, composer: &mut Composer<'_>)
     Node {
         role: if is_master { Some("master".to_owned()) } else { roles.first().map(|role| crate::text::one_line(role)) },
         machine: machine.and_then(|path| path.rsplit('/').next().map(str::to_owned)),
-        provider_id: object.at("spec.providerID").owned(),
+        provider_id: provider_id(object),
         addresses: addresses(object),
         ready,
         is_silent,

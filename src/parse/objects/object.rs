@@ -49,6 +49,8 @@ pub(crate) struct Object {
 pub(crate) struct ParsedObject {
     pub(crate) object: Object,
     pub(crate) entries: Vec<Composed>,
+    /// When its status last changed, which may be later than any of its entries.
+    pub(crate) updated: Option<Timestamp>,
     /// Fields that could not be read, though the rest could.
     pub(crate) flaws: Vec<String>,
 }

@@ -1,9 +1,9 @@
 //! Reading one object: its metadata here, and the rest in the file for its kind.
 
 use super::composer::Composer;
-use super::kind::Kind;
 use super::object::{Body, Object, ParsedObject};
 use super::{cluster, csr, machine, node, pod, rollout};
+use crate::model::Kind;
 use crate::parse::document::Value;
 use crate::vocab::Source;
 
@@ -45,5 +45,10 @@ pub(crate) fn parse(value: &Value<'_>, text: &str) -> Result<Option<ParsedObject
         version: metadata.get("resourceVersion").str().parse().unwrap_or(0),
         body,
     };
-    Ok(Some(ParsedObject { object, entries: composer.entries, flaws: composer.flaws }))
+    Ok(Some(ParsedObject {
+        object,
+        entries: composer.entries,
+        updated: value.at("status.lastUpdated").time(),
+        flaws: composer.flaws,
+    }))
 }

@@ -50,6 +50,7 @@ pub(crate) struct Pool {
     pub(crate) finished: Option<String>,
     pub(crate) nodes: usize,
     pub(crate) updated: usize,
+    pub(crate) degraded: usize,
     pub(crate) max_unavailable: usize,
 }
 
@@ -122,7 +123,10 @@ pub(super) fn pool(name: &str, object: &Value<'_>, composer: &mut Composer<'_>) 
             }
             ("NodeDegraded", true) => entry.warn_if(true).statements.extend(reports_in(message)),
             // It only sums up the others.
-            ("Degraded", _) => {}
+            ("Degraded", true) => {
+                entry.says(Statement::new(F::PoolDegraded));
+            }
+            ("Degraded", false) => {}
             (_, true) if kind.ends_with("Degraded") => {
                 entry.warn_if(true).says(Statement::new(F::RenderFailed).detail(message));
             }
@@ -134,6 +138,7 @@ pub(super) fn pool(name: &str, object: &Value<'_>, composer: &mut Composer<'_>) 
         is_paused: object.at("spec.paused").is_true(),
         finished: object.at("status.configuration.name").owned(),
         updated: number("status.updatedMachineCount"),
+        degraded: number("status.degradedMachineCount"),
         max_unavailable: max_unavailable(object.at("spec.maxUnavailable").str(), nodes),
         target,
         nodes,

@@ -210,7 +210,7 @@ impl<'a> PageBuilder<'a> {
             message: chosen.message,
             links,
             line: entry.line(),
-            record: entry.record(),
+            record: history.files.record(entry),
         }
     }
 

@@ -61,7 +61,7 @@ fn write_finding(sheet: &mut Sheet, context: &ViewContext<'_>, finding: &Finding
     }
     for evidence in &finding.evidence {
         let message = one_line(&context.cluster.names.elide(&evidence.message));
-        let clock = format!("  {:12} ", evidence.time.precise_clock());
+        let clock = format!("  {:12} ", evidence.entry.clock());
         let room = sheet.width.saturating_sub(clock.len());
         sheet.offer(jump_to(context, finding, evidence.entry));
         sheet.line([Span::styled(clock, theme::ACCENT), Span::raw(clip(&message, room).into_owned())]);

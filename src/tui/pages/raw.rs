@@ -5,6 +5,7 @@ use std::io;
 use ratatui::text::Span;
 
 use super::sheet::Sheet;
+use crate::load::Place;
 use crate::model::Entry;
 use crate::parse::{count_newlines, split_lines};
 use crate::report::short_path;
@@ -23,11 +24,23 @@ pub(super) fn write(sheet: &mut Sheet, context: &ViewContext<'_>, entry: &Entry)
     format!("{}:{}", short_path(context.cluster.history.files.name(entry.file())), entry.line())
 }
 
+/// A part of a paste is shown with all that was around it.
+fn place_in_whole(context: &ViewContext<'_>, entry: &Entry) -> io::Result<Place> {
+    let history = &context.cluster.history;
+    let (place, file) = (history.texts.place(entry), history.files.bundle.whole(entry.file()));
+    if file == place.file {
+        return Ok(place);
+    }
+    let whole = history.files.bundle.window(file, 0..u64::MAX)?;
+    let line = split_lines(&whole).nth(place.line.saturating_sub(1) as usize);
+    Ok(Place { file, offset: line.map_or(0, |(offset, _)| offset as u64), ..place })
+}
+
 fn lines(sheet: &mut Sheet, context: &ViewContext<'_>, entry: &Entry) -> io::Result<()> {
     let files = &context.cluster.history.files;
     let texts = &context.cluster.history.texts;
-    let place = texts.place(entry);
-    let content = files.bundle.content(entry.file())?;
+    let place = place_in_whole(context, entry)?;
+    let content = files.bundle.content(place.file)?;
     let from = place.offset.saturating_sub(BYTES_AROUND);
     let to = place.offset + (place.len as u64).min(LONGEST_ENTRY) + BYTES_AROUND;
     let bytes = content.read(from..to)?;

@@ -275,7 +275,7 @@ impl MainScreen {
         query.fold = false;
         query.filter.since = Some(entry.time() - MOMENT);
         query.filter.until = Some(entry.time() + MOMENT);
-        let clock = entry.time().precise_clock();
+        let clock = entry.clock();
         Notice::info(format!("Everything within {MOMENT} of {clock}; {} goes back", key_for(Action::Back)))
     }
 

@@ -11,6 +11,7 @@ use crate::load::TextReader;
 use crate::model::{Entry, Link, MachineId};
 use crate::text::{clip_start, fit, skip_columns};
 use crate::time::Timestamp;
+use crate::time::UNDATED;
 use crate::tui::context::{ViewContext, first_seen};
 use crate::tui::paint::highlighted;
 use crate::tui::theme::{self, Glyph};
@@ -71,7 +72,7 @@ impl<'a> RowPainter<'a> {
         let entry = context.listing.rows.get(row)?;
         let mut line = Line::from(vec![
             self.gutter(&entry).span(),
-            Span::styled(self.clock(entry.time()), if row == context.cursor { theme::BOLD } else { theme::PLAIN }),
+            Span::styled(self.clock(&entry), if row == context.cursor { theme::BOLD } else { theme::PLAIN }),
             Span::styled(self.elapsed(&entry, row), theme::QUIET),
             self.source(entry.source()),
         ]);
@@ -147,7 +148,12 @@ impl<'a> RowPainter<'a> {
         }
     }
 
-    fn clock(&self, time: Timestamp) -> String {
+    fn clock(&self, entry: &Entry) -> String {
+        let stated = self.clock_at(if entry.is_dated() { entry.time() } else { Timestamp::MAX });
+        if entry.is_dated() { stated } else { format!("{UNDATED:0$}", stated.len()) }
+    }
+
+    fn clock_at(&self, time: Timestamp) -> String {
         let precise = format!("{:12}", time.precise_clock());
         if self.time_mode == TimeMode::Utc {
             return format!("{} {precise} ", time.date());

@@ -1,0 +1,59 @@
+//! The Insights operator's archive. Most of its objects state no kind, so the path gives it.
+
+use super::placement::{Layout, Placement};
+use super::role::Role;
+use crate::model::{Kind, is_lifecycle_namespace};
+
+pub(super) const LAYOUT: Layout = Layout { place, side_folders: &[SNAPSHOTS] };
+
+/// Where a must-gather keeps the operator's last archives.
+pub(super) const SNAPSHOTS: &str = "insights-data";
+
+pub(super) fn place(parts: &[&str]) -> Option<Placement> {
+    let name = parts.last()?;
+    if name.ends_with(".log") {
+        return place_log(parts);
+    }
+    if !name.ends_with(".json") {
+        return None;
+    }
+    let (above, kind) = match parts {
+        [above @ .., "config", "node", _] => (above, Kind::Node),
+        [above @ .., "config", "machines", _, _] => (above, Kind::Machine),
+        [above @ .., "config", "machineconfigpools", _] => (above, Kind::Pool),
+        [above @ .., "config", "clusteroperator", _] => (above, Kind::ClusterOperator),
+        [above @ .., "config", "certificatesigningrequests", _] => (above, Kind::Csr),
+        [above @ .., "config", "version.json"] => (above, Kind::ClusterVersion),
+        [above @ .., "config", "infrastructure.json"] => (above, Kind::Infrastructure),
+        [above @ .., "config", "pod", namespace, _] if is_lifecycle_namespace(namespace) => (above, Kind::Pod),
+        [above @ .., "machinesets", namespace, _] if namespace.starts_with("openshift-") => (above, Kind::MachineSet),
+        [above @ .., "events", _] if name.starts_with("openshift-") => (above, Kind::Event),
+        _ => return None,
+    };
+    Some(Placement::below(above, Role::Insights(kind)))
+}
+
+fn place_log(parts: &[&str]) -> Option<Placement> {
+    // The must-gather around a snapshot has these logs whole.
+    if parts.contains(&SNAPSHOTS) {
+        return None;
+    }
+    match parts {
+        [above @ .., "config", "node", "logs", name] => {
+            Some(Placement::below(above, Role::journal_of(name.strip_suffix(".log")?)))
+        }
+        [above @ .., "config", "pod", namespace, "logs", pod, name] => {
+            let (container, _run) = name.rsplit_once('_')?;
+            Some(Placement::below(above, Role::container(namespace, pod, container, name)))
+        }
+        _ => None,
+    }
+}
+
+/// Only an archive has this file, and nothing else in an archive is worth opening.
+pub(super) fn closed_root(parts: &[&str]) -> Option<usize> {
+    match parts {
+        [above @ .., "config", "id"] | [above @ .., "insights-operator", "gathers.json"] => Some(above.len()),
+        _ => None,
+    }
+}

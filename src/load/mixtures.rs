@@ -1,0 +1,63 @@
+//! Taking apart the loose files that hold several kinds of thing.
+
+use crate::bundle::{Bundle, Role};
+use crate::model::FileId;
+use crate::parse::line_start;
+use crate::parse::lines::{Dialect, SAMPLE_BYTES};
+use crate::parse::mixture::{self, Mixture};
+use crate::parse::sniff::{Sniffed, content_start, sniff};
+use crate::rules::Rules;
+use crate::vocab::Source;
+
+/// A file up to this size is always looked through. A larger one is only if its ends differ or need rewriting.
+const ALWAYS_BYTES: u64 = 1 << 20;
+
+/// `None` for a file that is read as it stands.
+pub(super) fn split(bundle: &Bundle, id: FileId, rules: &Rules) -> Option<Mixture> {
+    let file = bundle.file(id);
+    let host = match &file.role {
+        Role::Unknown => None,
+        Role::Boots { host } => host.as_deref(),
+        _ => return None,
+    };
+    // `Plan::of` reports a file that cannot be read.
+    let content = bundle.content(id).ok()?;
+    let head = content.read(0..SAMPLE_BYTES).ok()?;
+    let name = file.path.rsplit('/').next().unwrap_or_default();
+    let sniffed = sniff(&file.path, &head[content_start(&head)..]);
+    if is_never_mixed(&sniffed, name, &head) {
+        return None;
+    }
+    if content.len() > ALWAYS_BYTES {
+        let tail = content.read(content.len() - SAMPLE_BYTES..content.len()).ok()?;
+        let tail = &tail[memchr::memchr(b'\n', &tail).unwrap_or(tail.len())..];
+        let head = &head[..line_start(&head, head.len())];
+        if head.is_empty() || mixture::is_plain(head, tail, rules) {
+            return None;
+        }
+    }
+    let mixture = mixture::split(&bundle.window(id, 0..u64::MAX).ok()?, name, host, rules)?;
+    // A document that is too damaged to be found among other lines is better told by its own parser.
+    let is_damaged_document =
+        matches!(sniffed, Sniffed::Document(_)) && starts_as_document(&head) && mixture.has_only_bare_lines;
+    (!is_damaged_document).then_some(mixture)
+}
+
+fn is_never_mixed(sniffed: &Sniffed, name: &str, head: &[u8]) -> bool {
+    match sniffed {
+        Sniffed::Binary => !head.starts_with(b"__CURSOR="),
+        Sniffed::Markup | Sniffed::OwnOutput | Sniffed::TrailCsv => true,
+        // These two pass on whatever the programs that they run print.
+        Sniffed::Log { dialect: Dialect::BuildLog, .. } => name.starts_with("build-log"),
+        Sniffed::Log { source: Some(Source::Installer), .. } => name.contains("openshift_install"),
+        Sniffed::Log { .. } | Sniffed::Document(_) | Sniffed::Unknown => false,
+    }
+}
+
+/// The status of an object alone, with no name, is better read for its messages.
+fn starts_as_document(head: &[u8]) -> bool {
+    let start = head[content_start(head)..].trim_ascii_start();
+    [&b"{"[..], b"[", b"apiVersion:", b"kind:", b"items:", b"- ", b"---"]
+        .iter()
+        .any(|opening| start.starts_with(opening))
+}

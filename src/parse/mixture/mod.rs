@@ -1,0 +1,17 @@
+//! A paste is a mixture of prose, prompts, logs, objects and tables. This takes it apart.
+//!
+//! Each part is rewritten to a form that one of the other parsers reads, and remembers where its lines were.
+//! Invariant: every line that is not blank goes into a part, or is counted as left out.
+
+mod blocks;
+mod journal_records;
+mod parts;
+mod prefix;
+mod prose;
+mod run_on;
+mod shape;
+mod splitter;
+
+pub(crate) use parts::{Mixture, PartKind};
+pub(crate) use shape::has_message_key;
+pub(crate) use splitter::{is_plain, split};

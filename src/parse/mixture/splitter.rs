@@ -1,0 +1,383 @@
+//! Going through a mixture's lines, and deciding where each belongs.
+
+use super::blocks::{self, indent};
+use super::journal_records;
+use super::parts::{Key, Mixture, Parts};
+use super::prefix::{Prefixes, Writer, is_stern_notice};
+use super::prose::{self, Prose};
+use super::run_on;
+use super::shape::{LogKind, is_status_line};
+use crate::parse::boots::boot_rows;
+use crate::parse::sniff::is_prompt;
+use crate::parse::split_lines;
+use crate::parse::summary::{self, Summary};
+use crate::rules::{Phrase, Rules, Speaker, is_complaint};
+use crate::text::{is_elision, lossy};
+use crate::vocab::Source;
+
+/// Once a log has gone on for this many entries, it is no excerpt, and nobody has written between its lines.
+const LONGEST_EXCERPT: usize = 200;
+/// A line this long that starts as prose may be many lines run together.
+const RUN_ON_BYTES: usize = 200;
+
+/// `None` for a file that is one thing already, and is best read as it stands. `host` wrote it, if that is known.
+pub(crate) fn split(bytes: &[u8], name: &str, host: Option<&str>, rules: &Rules) -> Option<Mixture> {
+    let splitter = Splitter::run(bytes, host, rules);
+    if splitter.is_one_thing() {
+        return None;
+    }
+    let has_only_bare_lines = splitter.parts.keys().all(|key| matches!(key, Key::Log { kind: LogKind::Bare, .. }));
+    Some(Mixture { parts: splitter.parts.finish(name), has_only_bare_lines, ..splitter.left_out })
+}
+
+/// Whether the two ends of a large file are of one plain kind, so that the rest need not be looked at.
+pub(crate) fn is_plain(head: &[u8], tail: &[u8], rules: &Rules) -> bool {
+    let (head, tail) = (Splitter::run(head, None, rules), Splitter::run(tail, None, rules));
+    let dated_log = |splitter: &Splitter<'_>| {
+        splitter.parts.keys().find_map(|key| match key {
+            Key::Log { kind, .. } if kind.is_dated() => Some(*kind),
+            _ => None,
+        })
+    };
+    let is_of_head = head.parts.keys().len() <= 1 && !head.was_rewritten;
+    is_of_head && (dated_log(&tail).is_none() || dated_log(&tail) == dated_log(&head))
+}
+
+/// The log that the line above belongs to.
+#[derive(Clone, Copy)]
+struct OpenLog {
+    part: usize,
+    kind: LogKind,
+    entries: usize,
+    /// Its last line announces more, which may look like anything.
+    announces: bool,
+    after_blank: bool,
+}
+
+struct Splitter<'a> {
+    rules: &'a Rules,
+    host: Option<&'a str>,
+    parts: Parts,
+    left_out: Mixture,
+    prefixes: Prefixes,
+    log: Option<OpenLog>,
+    /// Counted from 1.
+    line: u32,
+    entries_on_line: u32,
+    /// The last prompt printed a log, and no prose has come since.
+    expects_log: bool,
+    /// A person has written in this file.
+    has_author: bool,
+    was_rewritten: bool,
+    boot: Option<String>,
+}
+
+impl<'a> Splitter<'a> {
+    fn run(bytes: &[u8], host: Option<&'a str>, rules: &'a Rules) -> Self {
+        let mut this = Self {
+            rules,
+            host,
+            parts: Parts::default(),
+            left_out: Mixture::default(),
+            prefixes: Prefixes::default(),
+            log: None,
+            line: 0,
+            entries_on_line: 0,
+            expects_log: false,
+            has_author: false,
+            was_rewritten: false,
+            boot: None,
+        };
+        let mut lines = Vec::new();
+        for (_, line) in split_lines(bytes) {
+            let text = unquoted(line);
+            this.was_rewritten |= text.len() < line.len();
+            lines.push(text);
+        }
+        let mut at = 0;
+        while at < lines.len() {
+            (this.line, this.entries_on_line) = (u32::try_from(at + 1).unwrap_or(u32::MAX), 0);
+            at += this.take(&lines[at..]).max(1);
+        }
+        this
+    }
+
+    fn is_one_thing(&self) -> bool {
+        let mut keys = self.parts.keys();
+        let is_read_as_it_is = match keys.next() {
+            Some(Key::Log { kind, .. }) => kind.is_dated(),
+            Some(Key::Yaml | Key::Json) => true,
+            Some(Key::Summary) | None => false,
+        };
+        let is_all_there = self.left_out.prose_lines == 0 && self.left_out.foreign_tables.is_empty();
+        is_read_as_it_is && keys.next().is_none() && is_all_there && !self.was_rewritten
+    }
+
+    /// Takes what starts at the first of `lines`, and says how many that was.
+    fn take(&mut self, lines: &[&[u8]]) -> usize {
+        let line = lines[0];
+        let text = line.trim_ascii();
+        if text.is_empty() {
+            self.log.iter_mut().for_each(|log| log.after_blank = true);
+            return 1;
+        }
+        if let Some(record) = journal_records::at(lines) {
+            self.journal_record(&record);
+            return record.len;
+        }
+        // A log indents what it quotes, and a person indents the log.
+        let is_inside_entry = indent(line) > 0
+            && self.log.is_some_and(|log| log.announces || log.kind == LogKind::Journal && !self.has_author);
+        if let Some(kind) = LogKind::of(line).or_else(|| LogKind::of(text).filter(|_| !is_inside_entry)) {
+            self.log_line(if LogKind::of(line).is_some() { line } else { text }, kind, Writer::Unknown);
+            return 1;
+        }
+        if self.take_markup(text) || self.take_prefixed(text) {
+            return 1;
+        }
+        let is_announced = self.log.is_some_and(|log| log.announces && !log.after_blank);
+        if !is_announced && let Some(len) = self.take_block(lines) {
+            self.log = None;
+            return len;
+        }
+        self.other_line(line);
+        1
+    }
+
+    fn open_log(&mut self, kind: LogKind, writer: Writer) -> usize {
+        self.parts.open(Key::Log { kind, writer, command: self.parts.commands.len() })
+    }
+
+    fn add_entry(&mut self, text: &[u8], kind: LogKind, writer: Writer) {
+        let part = self.open_log(kind, writer);
+        self.parts.text(part).push(text, self.line, self.entries_on_line);
+        self.entries_on_line += 1;
+        let entries = self.log.filter(|log| log.part == part).map_or(0, |log| log.entries) + 1;
+        let announces = matches!(text.trim_ascii_end().last(), Some(b':' | b'<' | b'|' | b'{' | b'(' | b'='));
+        self.log = Some(OpenLog { part, kind, entries, announces, after_blank: false });
+    }
+
+    fn log_line(&mut self, line: &[u8], kind: LogKind, writer: Writer) {
+        // A stack trace or a tool's output inside a log has levels too.
+        if let Some(log) = self.log.filter(|log| log.kind.is_dated() && !kind.is_dated() && !log.after_blank) {
+            return self.continue_log(log, line);
+        }
+        let pieces = if log_is_long(self.log) { Vec::new() } else { run_on::in_log_line(line) };
+        if pieces.is_empty() {
+            return self.add_entry(line, kind, writer);
+        }
+        self.was_rewritten = true;
+        for piece in pieces {
+            self.add_entry(&line[piece], kind, writer.clone());
+        }
+    }
+
+    fn continue_log(&mut self, log: OpenLog, line: &[u8]) {
+        // Where lines have no time, only indentation shows that one continues another.
+        let margin: &[u8] = if log.kind == LogKind::Bare && indent(line) == 0 { b" " } else { b"" };
+        self.parts.text(log.part).push(&[margin, line].concat(), self.line, 0);
+        self.log = Some(OpenLog { after_blank: false, ..log });
+    }
+
+    fn journal_record(&mut self, record: &journal_records::Record) {
+        let part = self.open_log(LogKind::Journal, Writer::Unknown);
+        if let Some(boot) = record.boot.as_ref().filter(|boot| self.boot.as_ref().is_some_and(|last| last != *boot)) {
+            self.parts.text(part).push(format!("-- Boot {boot} --").as_bytes(), self.line, 0);
+        }
+        self.boot.clone_from(&record.boot);
+        for line in record.text.lines() {
+            self.parts.text(part).push(line.as_bytes(), self.line, 0);
+        }
+        (self.log, self.was_rewritten) = (None, true);
+    }
+
+    /// Prompts, fences and the like, which frame the content and are none of it.
+    fn take_markup(&mut self, text: &[u8]) -> bool {
+        let is_inside_log =
+            self.log.is_some_and(|log| log.kind == LogKind::Console || log.announces) || log_is_long(self.log);
+        let is_fence = [&b"```"[..], b"~~~", b"{code", b"{noformat"].iter().any(|fence| text.starts_with(fence));
+        let is_gap = text == b"--" || text == b"---" || text == b"#" || is_elision(text) || is_stern_notice(text);
+        let is_command = is_prompt(text) && (!is_inside_log || Phrase::UsualCommand.is_in(&lossy(text)));
+        if !is_command && !is_fence && (!is_gap || is_inside_log) {
+            return false;
+        }
+        // The parsers pass over these at the top, and YAML has its own.
+        let is_between_documents = !is_command && self.log.is_none() && self.parts.keys().all(|key| *key == Key::Yaml);
+        self.was_rewritten |=
+            (self.parts.keys().len() > 0 && !is_between_documents) || (is_gap && !is_between_documents);
+        self.log = None;
+        if is_command {
+            let command = lossy(text).into_owned();
+            self.expects_log = Phrase::LogCommand.is_in(&command);
+            self.has_author |= self.parts.keys().len() > 0;
+            self.prefixes.forget();
+            let is_installer = Phrase::InstallerCommand.is_in(&command);
+            self.parts.commands.push(command);
+            // The installer's tries are told apart by their commands.
+            if is_installer && self.parts.keys().len() > 0 {
+                let part = self.open_log(LogKind::Levelled, Writer::Unknown);
+                self.parts.text(part).push(text, self.line, 0);
+            }
+        }
+        true
+    }
+
+    fn take_prefixed(&mut self, text: &[u8]) -> bool {
+        let Some(prefix) = self.prefixes.of(text) else { return false };
+        let rest = &text[prefix.len..];
+        self.was_rewritten = true;
+        if let Some(kind) = LogKind::of(rest).filter(|kind| kind.is_dated()) {
+            self.add_entry(rest, kind, prefix.writer);
+        } else if let Some(part) = self.parts.dated_log_of(&prefix.writer) {
+            self.parts.text(part).push(rest, self.line, 0);
+        } else if !rest.trim_ascii().is_empty() {
+            self.add_entry(rest, LogKind::of(rest).unwrap_or(LogKind::Bare), prefix.writer);
+        }
+        true
+    }
+
+    /// An object or a table.
+    fn take_block(&mut self, lines: &[&[u8]]) -> Option<usize> {
+        let is_other = |line: &[u8]| is_prompt(line) || LogKind::of(line).is_some() || line.starts_with(b"```");
+        if let Some(len) = blocks::json(lines, is_other) {
+            self.add_document(Key::Json, &lines[..len], 0);
+            return Some(len);
+        }
+        if let Some(len) = blocks::yaml(lines) {
+            let part = self.parts.open(Key::Yaml);
+            let follows_another = self.parts.text(part).origins.last().is_some_and(|last| last.line + 1 == self.line);
+            self.was_rewritten |= follows_another || indent(lines[0]) > 0;
+            self.parts.text(part).push(b"---", self.line, 0);
+            self.add_document(Key::Yaml, &lines[..len], indent(lines[0]));
+            return Some(len);
+        }
+        if let Some(len) = self.take_boots(lines) {
+            return Some(len);
+        }
+        let command = self.parts.commands.last().map_or("", String::as_str);
+        let Summary { objects, len } = summary::at(lines, command, is_other)?;
+        if objects.is_empty() {
+            self.left_out.foreign_tables.push(self.line);
+        }
+        for object in objects {
+            let part = self.parts.open(Key::Summary);
+            for (number, text) in (self.line.saturating_add(object.line)..).zip(object.json.lines()) {
+                self.parts.text(part).push(text.as_bytes(), number, 0);
+            }
+        }
+        Some(len)
+    }
+
+    fn add_document(&mut self, key: Key, lines: &[&[u8]], margin: usize) {
+        let part = self.parts.open(key);
+        for (number, line) in (self.line..).zip(lines) {
+            let is_cut_out = is_elision(line);
+            self.was_rewritten |= is_cut_out;
+            self.parts.text(part).push(line.get(margin..).filter(|_| !is_cut_out).unwrap_or_default(), number, 0);
+        }
+    }
+
+    /// What `journalctl --list-boots` prints becomes one entry, as it is in a machine-config daemon's log.
+    fn take_boots(&mut self, lines: &[&[u8]]) -> Option<usize> {
+        let heading = usize::from(lines[0].trim_ascii_start().starts_with(b"IDX BOOT ID"));
+        let rows = lines[heading..].iter().take_while(|line| !boot_rows(&lossy(line)).is_empty()).count();
+        let last = boot_rows(&lossy(lines[heading..heading + rows].last()?)).pop()?;
+        let opening = format!(
+            "{} {} journalctl[0]: journalctl --list-boots:",
+            last.period.until,
+            self.host.unwrap_or("localhost")
+        );
+        let part = self.open_log(LogKind::Journal, Writer::Unknown);
+        self.parts.text(part).push(opening.as_bytes(), self.line, 0);
+        for (number, line) in (self.line..).zip(&lines[..heading + rows]) {
+            self.parts.text(part).push(line, number, 0);
+        }
+        self.was_rewritten = true;
+        Some(heading + rows)
+    }
+
+    /// It is more of the entry above, a message by itself, or prose.
+    fn other_line(&mut self, line: &[u8]) {
+        let text = line.trim_ascii();
+        let prose = prose::of(text);
+        if let Some(log) = self.log.filter(|log| self.continues(*log, line, prose)) {
+            return self.continue_log(log, line);
+        }
+        if is_status_line(text) {
+            return self.add_entry(text, LogKind::Console, Writer::Unknown);
+        }
+        let entries = run_on::in_prose(text);
+        let first_entry = entries.first().map_or(text.len(), |entry| entry.start);
+        if entries.is_empty() && self.is_message(text, prose) {
+            let value = blocks::yaml_key(text)
+                .filter(|key| Phrase::MessageField.is_in(&lossy(key)))
+                .map(|key| &text[key.len() + 1..]);
+            let message = value.unwrap_or(text).trim_ascii();
+            return self.add_entry(&message[..prose::resumes_at(message)], LogKind::Bare, Writer::Unknown);
+        }
+        self.left_out.prose_lines += 1;
+        self.has_author |= prose == Prose::Surely || self.log.is_none();
+        self.expects_log &= prose == Prose::No;
+        if let Some(error) = prose::quoted_error(&text[..first_entry]) {
+            self.add_entry(&text[error], LogKind::Bare, Writer::Unknown);
+        }
+        for entry in entries {
+            let entry = &text[entry];
+            self.add_entry(entry, LogKind::of(entry).unwrap_or(LogKind::Bare), Writer::Unknown);
+        }
+        self.log = None;
+    }
+
+    fn continues(&self, log: OpenLog, line: &[u8], prose: Prose) -> bool {
+        if log.kind == LogKind::Bare {
+            let is_field =
+                blocks::yaml_key(line.trim_ascii_start().strip_prefix(b"- ").unwrap_or(line.trim_ascii_start()))
+                    .is_some();
+            return indent(line) > 0
+                && !log.after_blank
+                && !is_field
+                && prose != Prose::Surely
+                && !prose::is_error(line);
+        }
+        if !self.has_author && (log.entries >= LONGEST_EXCERPT || log.kind == LogKind::Console) {
+            return true;
+        }
+        if line.len() > RUN_ON_BYTES && !run_on::in_prose(line).is_empty() && prose != Prose::No {
+            return false;
+        }
+        match prose {
+            _ if indent(line) > 0 && !log.after_blank => true,
+            Prose::Surely => log.announces && !log.after_blank,
+            // A stack trace has blank lines in it.
+            _ if log.after_blank => !self.has_author || Phrase::TraceLine.is_in(&lossy(line)),
+            Prose::Perhaps => !self.has_author || log.announces || !log.kind.is_dated() || is_complaint(line),
+            Prose::No => true,
+        }
+    }
+
+    fn is_message(&self, text: &[u8], prose: Prose) -> bool {
+        if prose == Prose::Surely {
+            return false;
+        }
+        let has_rule = || {
+            let is_read = |source| self.rules.read(Speaker::any_of(source), &lossy(text)).is_some();
+            (prose == Prose::No || !self.has_author)
+                && !text.contains(&b'`')
+                && (is_read(Source::Controller) || is_read(Source::Node))
+        };
+        let is_all_there_is = !self.has_author && prose == Prose::No && is_complaint(text);
+        self.expects_log || prose::is_error(text) || is_all_there_is || has_rule()
+    }
+}
+
+fn log_is_long(log: Option<OpenLog>) -> bool {
+    log.is_some_and(|log| log.entries >= LONGEST_EXCERPT)
+}
+
+/// Without the marks with which a reply quotes it.
+fn unquoted(mut line: &[u8]) -> &[u8] {
+    while let [b'>', b' ', rest @ ..] | [b'>', rest @ ..] = line {
+        line = rest;
+    }
+    line
+}
