@@ -15,6 +15,7 @@ pub(super) struct Candidate {
     pub(super) top: usize,
     pub(super) role: Role,
     pub(super) named: bool,
+    pub(super) in_layout: bool,
     pub(super) origin: Origin,
 }
 

@@ -7,23 +7,23 @@ use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 
 use rayon::prelude::*;
 
-use super::archive::Archive;
+use super::archive::{Archive, MemberSink};
 use super::candidate::{Candidate, Collected};
 use super::extent::{Backing, Extent};
 use super::input::ReadOptions;
 use super::layout::{self, Placement, Role, Skip};
 use super::limits::Limit;
-use super::members::Members;
 use super::origin::Origin;
 use super::spool::{Refusal, Spool};
 use super::volumes::{self, Volumes};
 use crate::error::Error;
+use crate::model::Problem;
 
 /// Real bundles stay far below this, and the walk takes a stack frame for each level.
 const DEEPEST_FOLDER: usize = 128;
 
 /// What a path says of a file that may be worth reading.
-pub(super) struct Wanted {
+struct Wanted {
     role: Role,
     top: usize,
     is_aside: bool,
@@ -120,7 +120,7 @@ impl Collector<'_> {
             if file.role == Role::Unknown && found.closed_roots.cover(&file.parts) {
                 found.unopened.add(Skip::OtherData, &file.parts);
             } else {
-                found.files.push(file);
+                found.files.push(Candidate { in_layout: found.roots.cover(&file.parts), ..file });
             }
         }
         Ok(found)
@@ -171,11 +171,11 @@ impl Collector<'_> {
             Placement::Aside | Placement::Skipped(_) => Role::Unknown,
         };
         let top = parts.len().saturating_sub(1);
-        self.admit(Candidate { parts, top, role, named: true, origin }, 0)
+        self.admit(Candidate { parts, top, role, named: true, in_layout: false, origin }, 0)
     }
 
     /// Counts a file against the limit, and notes in `found` what its path shows. `None` if it is not worth reading.
-    pub(super) fn wanted(&self, parts: &[String], found: &mut Collected) -> Result<Option<Wanted>, Error> {
+    fn wanted(&self, parts: &[String], found: &mut Collected) -> Result<Option<Wanted>, Error> {
         let limits = &self.spool.limits;
         if self.seen.fetch_add(1, Ordering::Relaxed) >= limits.get(Limit::Files) {
             return Err(refused(&parts[..1], limits.exceeded(Limit::Files)));
@@ -212,14 +212,8 @@ impl Collector<'_> {
     }
 
     /// For a file that was found in a folder or an archive, not named by the user.
-    pub(super) fn take(
-        &self,
-        wanted: Wanted,
-        parts: Vec<String>,
-        origin: Origin,
-        depth: u64,
-    ) -> Result<Collected, Error> {
-        let file = Candidate { parts, top: wanted.top, role: wanted.role, named: false, origin };
+    fn take(&self, wanted: Wanted, parts: Vec<String>, origin: Origin, depth: u64) -> Result<Collected, Error> {
+        let file = Candidate { parts, top: wanted.top, role: wanted.role, named: false, in_layout: false, origin };
         if wanted.is_aside {
             return Ok(Collected { asides: vec![file], ..Collected::default() });
         }
@@ -322,5 +316,47 @@ impl Collector<'_> {
         // A file that cannot be read is reported when its content is wanted.
         let extent = file.origin.extent().ok()?;
         Archive::recognise(&extent, self.spool.limits).ok()?
+    }
+}
+
+/// Collects the wanted members of one archive.
+struct Members<'a> {
+    collector: &'a Collector<'a>,
+    archive: &'a [String],
+    depth: u64,
+    found: Collected,
+}
+
+impl MemberSink for Members<'_> {
+    fn lose(&mut self, path: &str, reason: &str) {
+        self.found.problems.push(Problem::new(path, None, reason));
+        self.found.truncated = true;
+    }
+
+    fn link(&mut self, path: &str) {
+        let parts: Vec<&str> = path.split('/').collect();
+        if matches!(layout::place(&parts), Placement::Read { .. }) {
+            self.found.problems.push(Problem::new(path, None, "links in an archive are not followed"));
+        }
+    }
+
+    fn keep(&mut self, path: &str, content: &mut dyn Read) -> io::Result<Option<u64>> {
+        let refusal = |error: Error| Refusal::raise(error.to_string());
+        if path.ends_with(['/', '\\']) {
+            return Ok(None);
+        }
+        if path.starts_with(['/', '\\']) || path.split(['/', '\\']).any(|part| part == "..") {
+            let reason = "an archive member with an absolute path or '..' is not read";
+            self.found.problems.push(Problem::new(path, None, reason));
+            return Ok(None);
+        }
+        let own = path.split(['/', '\\']).filter(|part| !matches!(*part, "" | "."));
+        let parts: Vec<String> = self.archive.iter().cloned().chain(own.map(str::to_owned)).collect();
+        let Some(wanted) = self.collector.wanted(&parts, &mut self.found).map_err(refusal)? else { return Ok(None) };
+        let spooled = self.collector.spool.store(content)?;
+        let len = spooled.extent.len();
+        let inside = self.collector.take(wanted, parts, Origin::Spooled(spooled.extent), self.depth + 1);
+        self.found = std::mem::take(&mut self.found).merge(inside.map_err(refusal)?);
+        spooled.damage.map_or(Ok(Some(len)), Err)
     }
 }

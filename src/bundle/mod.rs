@@ -13,7 +13,6 @@ mod extent;
 mod input;
 mod layout;
 mod limits;
-mod members;
 mod naming;
 mod opened;
 mod origin;

@@ -30,6 +30,8 @@ pub(crate) struct InputFile {
     pub(crate) role: Role,
     /// The user named this very file, so failing to read it must be reported.
     pub(crate) named: bool,
+    /// It lies in the folder of a known layout, so a collector probably wrote it, and not a person.
+    pub(crate) in_layout: bool,
     /// `None` for a whole file.
     pub(crate) part: Option<Part>,
     origin: Origin,
@@ -79,6 +81,7 @@ impl Bundle {
                 path: file.parts.join("/"),
                 role: file.role,
                 named: file.named,
+                in_layout: file.in_layout,
                 part: None,
                 origin: file.origin,
                 plain: OnceLock::new(),
@@ -115,6 +118,7 @@ impl Bundle {
             path: path.unwrap_or(&file.path).to_owned(),
             role: Role::Unknown,
             named: file.named,
+            in_layout: file.in_layout,
             part: Some(Part { whole, origins: text.origins }),
             origin: Origin::Spooled(extent.clone()),
             plain: OnceLock::from(Ok(decode::Plain { extent, damage: None })),

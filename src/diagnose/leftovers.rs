@@ -14,8 +14,8 @@ use super::situations::{Leftover, Unexplained};
 use super::verdict::{Verdict, Verdicts};
 use crate::lifecycle::{History, STALLS_AFTER};
 use crate::load::{EXCERPT_BYTES, Log};
-use crate::model::Kind;
 use crate::model::{Component, Entry, MachineId, Moment};
+use crate::parse::objects::Body;
 use crate::text::template;
 use crate::time::{Period, Span};
 use crate::vocab::{FindingKind as K, Level, Severity, Source, State, Via};
@@ -160,7 +160,13 @@ fn stands(history: &History, run: &Run, told: &Told) -> bool {
     let are_all_ready = !run.machines.is_empty() && run.machines.iter().all(is_ready);
     let Some(log) = history.files.log(run.last.file()) else {
         // A condition still holds. An Event may be long past.
-        return !are_all_ready && (run.last.source() == Source::Object || !told.anything) && !is_of_pod(history, run);
+        return !are_all_ready
+            && match object_of(history, run) {
+                // A container that once ended badly keeps that in its status for good.
+                Some(Body::Pod(_)) => false,
+                Some(Body::ClusterVersion(_) | Body::Csr(_)) | None => !told.anything,
+                Some(_) => true,
+            };
     };
     let was_added = was_added(history, &run.last, log);
     let end = if was_added {
@@ -192,9 +198,11 @@ fn went_on_calmly(history: &History, run: &Run) -> bool {
     of_its_log.take(CALM_LINES).count() == CALM_LINES
 }
 
-/// A container that once ended badly keeps that in its status for good.
-fn is_of_pod(history: &History, run: &Run) -> bool {
-    run.last.source() == Source::Object && Kind::Pod.as_str().eq_ignore_ascii_case(history.texts.component(&run.last))
+/// The object that the complaint was read off, if any.
+fn object_of<'a>(history: &'a History, run: &Run) -> Option<&'a Body> {
+    let own = history.texts.place(&run.last);
+    let holds_it = |id| history.objects.place(id).file == own.file && history.objects.place(id).offset == own.offset;
+    history.objects.iter().find(|&(id, _)| holds_it(id)).map(|(_, object)| &object.body)
 }
 
 /// Each of its machines has reached a milestone since.

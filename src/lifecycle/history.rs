@@ -14,7 +14,7 @@ use super::state::{self, Holdings};
 use crate::identity::{self, Identity, Roster};
 use crate::load::{Dating, Files, Loaded, Objects, Pending, TextStore};
 use crate::model::{Component, Entry, EntryKey, Fact, FactId, FactKind, MachineId, ObjectId, Whose};
-use crate::parse::objects::ClusterVersion;
+use crate::parse::objects::{ClusterVersion, CsrKind};
 use crate::rules::Causes;
 use crate::time::Timestamp;
 use crate::timeline::{Rows, Timeline};
@@ -130,6 +130,16 @@ impl History {
         self.facts_by_object.get(&object).into_iter().flatten().map(|id| &self.facts[id.index()])
     }
 
+    /// The creation of each pending client CSR that does not say which Node it is for, oldest first.
+    pub(crate) fn nameless_csrs(&self) -> Vec<&Fact> {
+        let mut pending = Vec::new();
+        for csr in self.roster.csrs.iter().filter(|csr| csr.machine.is_none() && csr.kind == Some(CsrKind::Client)) {
+            let Some(object) = csr.object.filter(|_| csr.approved.is_none()) else { continue };
+            pending.extend(self.facts_from(object).find(|fact| fact.kind() == FactKind::CsrCreated));
+        }
+        pending
+    }
+
     /// Whether the files hold a line that the component wrote.
     pub(crate) fn has_log_of(&self, component: Component) -> bool {
         self.files.logs().any(|(file, log)| log.component == Some(component) && self.dating.period(file).is_some())
@@ -183,5 +193,7 @@ fn newest_time(files: &Files, dating: &Dating, rows: &Rows) -> Timestamp {
     let in_entries = rows.iter().rfind(is_from_inside).map(|entry| entry.time());
     let journals = files.logs().filter(|(_, log)| log.source == Source::Node);
     let in_journals = journals.filter_map(|(file, _)| Some(dating.period(file)?.until)).max();
-    in_entries.max(in_journals).or(rows.last().map(|entry| entry.time())).unwrap_or(Timestamp::EPOCH)
+    // A table's ages are counted back from its own moment, at which nothing need have happened.
+    let of_tables = files.bundle.ids().any(|file| files.is_summary(file)).then(|| dating.end());
+    in_entries.max(in_journals).max(of_tables).or(rows.last().map(|entry| entry.time())).unwrap_or(Timestamp::EPOCH)
 }

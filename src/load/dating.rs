@@ -61,7 +61,7 @@ impl Dating {
     }
 
     /// Where what states no time is placed, and what ages are counted back from.
-    pub(super) fn end(&self) -> Timestamp {
+    pub(crate) fn end(&self) -> Timestamp {
         let last_line = |(file, log): (FileId, &Log)| {
             let is_timed = log.source != Source::Pod && self.files.survey(file, log).ok()??.sample.first.is_some();
             Some(is_timed.then(|| self.period(file))??.until)

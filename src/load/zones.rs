@@ -81,8 +81,9 @@ pub(super) struct Zone {
 }
 
 pub(super) fn of_journal(sample: &Sample, of_host: Option<Span>) -> Zone {
+    let is_consistent = sample.ahead.values().sum::<usize>() * 2 > sample.lines_with_two_clocks;
     let most_shown = |of_utc: bool| {
-        let own = sample.ahead.iter().filter(|(ahead, _)| ahead.of_utc == of_utc);
+        let own = sample.ahead.iter().filter(|(ahead, _)| is_consistent && ahead.of_utc == of_utc);
         own.max_by_key(|(_, lines)| **lines).map(|(ahead, _)| ahead.by)
     };
     let stated = of_host.or_else(|| zone_named(sample.zone.as_deref()?));

@@ -17,8 +17,8 @@ static STARTS: LazyLock<Option<RegexSet>> = LazyLock::new(|| {
         format!(r"(?:\d{{4}}-\d\d-\d\dT[\d:.]+Z|undated +) [DIWE] {source} "),
         format!(r#"\{{"time":"[^"]+","source":"{source}","component":"#),
         r#"\{\s*"schema": ?\d+,"#.to_owned(),
-        "(?:time,source,component,level|name,role,machineset,|pattern,count,level)".to_owned(),
-        r"(?:SOURCE +ENTRIES +FIRST|COUNT +LEVEL +FIRST|BUNDLE +|BUNDLES +)".to_owned(),
+        "(?:time,source,component,level|row,kind,cause,stage,|pattern,count,level)".to_owned(),
+        r"(?:SOURCE +ENTRIES +FIRST|COUNT +LEVEL +FIRST|(?:## )?\d+ clusters?: \d+ with errors, )".to_owned(),
         r"(?:Timeline \(|## Machines: )?[^\n]*, (?:(?:gathered|as of) \d{4}-\d\d-\d\d [\d:]{8} UTC|undated)[:)\n]"
             .to_owned(),
     ];

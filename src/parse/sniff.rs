@@ -3,7 +3,6 @@
 use super::document::Syntax;
 use super::installer::InstallerLine;
 use super::lines::{Dialect, Envelope, SAMPLE_BYTES};
-use super::mixture::has_message_key;
 use super::own_output::is_own_output;
 use super::{after, split_lines};
 use crate::model::Component;
@@ -208,6 +207,20 @@ fn by_wording(name: &str, head: &str) -> Sniffed {
         return Sniffed::log(Dialect::Pasted, server.source(), server.as_str());
     }
     Sniffed::Log { dialect: Dialect::Pasted, source: None, program: "log" }
+}
+
+/// Objects and cloud records have times and messages too, and keys that no log line has.
+pub(super) fn has_message_key(line: &[u8]) -> bool {
+    const OF_RECORDS: [&str; 6] = [
+        "\"apiVersion\"",
+        "\"metadata\"",
+        "\"protoPayload\"",
+        "\"eventName\"",
+        "\"operationName\"",
+        "\"lastTimestamp\"",
+    ];
+    let has = |key: &str| after(line, key).is_some();
+    has("\"msg\":") || (has("\"message\":") && !OF_RECORDS.iter().any(|key| has(key)))
 }
 
 fn contains(bytes: &[u8], needle: &str) -> bool {

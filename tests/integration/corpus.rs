@@ -241,6 +241,18 @@ fn a_real_cluster_is_the_same_in_every_form() {
     }
 }
 
+#[test]
+#[ignore = "needs the corpus"]
+fn the_later_insights_archive_shows_three_ready_masters() {
+    let scratch = unpacked("gcp-whole");
+    let archives = scratch.files("mg").into_iter().filter(|(path, _)| path.contains("insights-data/"));
+    scratch.write("later.tar.gz", archives.max().unwrap().1);
+    let machines = scratch.run("machines --format json later.tar.gz").json();
+    let states: Vec<_> =
+        list(&machines["machines"]).iter().map(|machine| [&machine["role"], &machine["state"]]).collect();
+    assert_eq!(states, [["master", "ready"]; 3]);
+}
+
 #[cfg(unix)]
 #[test]
 #[ignore = "needs the corpus"]

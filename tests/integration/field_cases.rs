@@ -102,3 +102,39 @@ fn each_failure_gets_its_verdict() {
 fn each_stuck_update_gets_its_verdict() {
     check_folder("updates");
 }
+
+#[test]
+#[ignore = "needs the corpus"]
+fn each_form_is_read() {
+    check_folder("forms");
+}
+
+fn case(name: &str) -> String {
+    corpus("../cases").join(name).display().to_string()
+}
+
+#[test]
+#[ignore = "needs the corpus"]
+fn a_bugs_whole_page_gives_what_its_log_lines_show() {
+    let scratch = Scratch::new();
+    let findings =
+        |name| list(&scratch.run(&format!("diagnose --format json {}", case(name))).json()["findings"]).to_vec();
+    let drains = findings("scale-down-misses-deadline.txt");
+    assert!(drains.iter().all(|finding| finding["severity"] == "info"), "{drains:?}");
+    assert!(text(&drains[0]["summary"]).contains("60.6s") && list(&drains[0]["machines"]).len() == 2);
+
+    let secret = findings("azure-invalid-client-secret.txt");
+    assert!(secret[0]["kind"] == "create-failed" && secret[0]["cause"] == "credentials", "{secret:?}");
+
+    let page = scratch.run(&format!("timeline --format jsonl {}", case("1772163-cant-find-created-instance.txt")));
+    let entries = page.json_lines();
+    assert!(entries.len() > 20);
+    for entry in entries.iter().filter(|entry| entry["dated"] == true) {
+        assert!(entry["lines"] == 1 && list(&entry["machines"]).len() == 1, "{entry}");
+        assert!(text(&entry["time"]).starts_with("2019-11-1"), "{entry}");
+    }
+    for prose in ["1879826-ignition-then-silence.txt", "1940551-machines-and-nodes-differ.txt"] {
+        let entries = scratch.run(&format!("timeline --scope all --format jsonl {}", case(prose))).json_lines();
+        assert!(entries.iter().all(|entry| entry["source"] != "node"), "{prose}");
+    }
+}

@@ -13,6 +13,7 @@ mod imports;
 mod inputs;
 mod installer;
 mod node_life;
+mod pastes;
 mod reports;
 mod silence;
 mod structure;

@@ -13,7 +13,7 @@ const SECRET_STEMS: &[&str] = &["kubeconfig", "kubeadmin-password", "pull-secret
 const SECRET_ENDINGS: &[&str] = &[".key", ".pem", ".ign", ".tfstate", ".tfvars.json"];
 const HOUSEKEEPING: &[&str] = &[".git", "__MACOSX", ".DS_Store", "CloudTrail-Digest"];
 const SIDE_STARTS: &[&str] = &["prometheus", "must-gather.log"];
-const SIDE_ENDINGS: &[&str] = &[".html", ".png", ".jpg", ".svg", ".xml", ".pdf", ".sh", ".crt"];
+const SIDE_ENDINGS: &[&str] = &[".html", ".png", ".jpg", ".svg", ".xml", ".md", ".pdf", ".sh", ".crt"];
 
 /// Why nothing in a folder is read, if that is so.
 pub(crate) fn skip_of_folder(parts: &[&str]) -> Option<Skip> {

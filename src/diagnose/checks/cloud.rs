@@ -85,7 +85,9 @@ fn may_have_passed(subject: Subject<'_>, most_telling: Clue<'_>, last_error: Clu
     let got_further =
         subject.at(M::IgnitionRequested).is_some() || last_sighting.is_some_and(|seen| last_error.time() < seen.time());
     let is_vague = stated_cause(most_telling).is_none();
-    got_further || (is_vague && (subject.has_instance() || subject.state() == State::Provisioning))
+    // Nothing says that an error with no time is a recent one, and someone has picked it out.
+    let is_early = subject.state() == State::Provisioning && most_telling.entry.is_dated();
+    got_further || (is_vague && (subject.has_instance() || is_early))
 }
 
 /// The instance came in the end, after refusals that had a cause or cost minutes.

@@ -74,8 +74,7 @@ impl Coverage {
         let holdings = subject.history.holdings;
         // A must-gather has no file for a kind of which there is no object.
         let has_empty_list = holdings.nodes && subject.history.files.bundle.has_must_gather;
-        let may_be_unseen =
-            holdings.damaged || (holdings.summarised && !super::tables::nameless_pending(subject.history).is_empty());
+        let may_be_unseen = holdings.damaged || (holdings.summarised && !subject.history.nameless_csrs().is_empty());
         let has_records = !may_be_unseen && (holdings.csrs || self.has_approver_log || has_empty_list);
         has_records || subject.host_log().and_then(HostLog::vital_ailment).is_some()
     }

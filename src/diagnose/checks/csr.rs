@@ -150,14 +150,15 @@ fn cause_of(subject: Subject<'_>, csr: &CsrStory) -> Option<Cause> {
         return Some(Cause::PendingLimit);
     }
     // Without Machines the approver refuses everything, and a person must approve.
-    let has_no_machines = !subject.identity.is_machine && !subject.history.holdings.machines;
+    let logged = csr.refusal.as_ref().and_then(|refusal| refusal.says.cause);
+    let has_no_machines =
+        !subject.identity.is_machine && !subject.history.holdings.machines && logged != Some(Cause::TooLate);
     if has_no_machines || name_is_taken(subject, csr) || came_too_early(subject, csr) {
         return None;
     }
     if csr.guessed {
         return Some(Cause::NameMismatch);
     }
-    let logged = csr.refusal.as_ref().and_then(|refusal| refusal.says.cause);
     let Some(machine) = subject.machine() else { return logged };
     // Every serving CSR is refused as not linked for a while, so the object has the last word on that.
     if logged.is_some_and(|cause| cause != Cause::NotLinked) {

@@ -4,8 +4,7 @@ use super::context::Context;
 use crate::diagnose::situations::{Counts, Csr, Gap, StuckPool, UnreadySet};
 use crate::diagnose::verdict::Verdict;
 use crate::lifecycle::{History, STALLS_AFTER};
-use crate::model::{Fact, FactKind as F, Moment};
-use crate::parse::objects::CsrKind;
+use crate::model::{FactKind as F, Moment};
 use crate::time::Period;
 use crate::vocab::{FindingKind as K, Milestone as M, Severity, State};
 
@@ -18,18 +17,8 @@ pub(super) fn find(context: &Context<'_>) -> Vec<Verdict> {
     verdicts
 }
 
-/// The creation of each pending client CSR that does not say which Node it is for, oldest first.
-pub(super) fn nameless_pending(history: &History) -> Vec<&Fact> {
-    let mut pending = Vec::new();
-    for csr in history.roster.csrs.iter().filter(|csr| csr.machine.is_none() && csr.kind == Some(CsrKind::Client)) {
-        let Some(object) = csr.object.filter(|_| csr.approved.is_none()) else { continue };
-        pending.extend(history.facts_from(object).find(|fact| fact.kind() == F::CsrCreated));
-    }
-    pending
-}
-
 fn nameless_csrs(history: &History) -> Option<Verdict> {
-    let pending = nameless_pending(history);
+    let pending = history.nameless_csrs();
     let oldest = pending.first()?;
     let severity = if history.now.since(oldest.time()) > STALLS_AFTER { Severity::Error } else { Severity::Info };
     let names = pending.iter().filter_map(|fact| Some(fact.says.csr.as_deref()?.to_owned())).collect();

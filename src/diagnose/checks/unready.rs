@@ -2,7 +2,6 @@
 
 use super::csr::PendingCsrs;
 use super::host::Testimony;
-use super::tables::nameless_pending;
 use super::update::reboot_allowance;
 use crate::diagnose::quote::innermost;
 use crate::diagnose::situations::{NotReady, Unready};
@@ -79,7 +78,7 @@ fn of_table(subject: Subject<'_>) -> Reason {
 }
 
 fn perhaps_expired(subject: Subject<'_>, since: Timestamp) -> Option<Reason> {
-    let newest = *nameless_pending(subject.history).last().filter(|csr| csr.time() > since)?;
+    let newest = *subject.history.nameless_csrs().last().filter(|csr| csr.time() > since)?;
     let reason = Reason::new(Unready::MayAskForCertificate, Cause::Certificates, [Moment::stated(newest.entry)]);
     Some(Reason { is_sure: false, ..reason })
 }

@@ -68,12 +68,15 @@ impl Csr {
         match self {
             Self::Pending { kind, refusal, is_superseded, newest } => {
                 let state = if *refusal == Refusal::Denied { "has been without approval" } else { "has been pending" };
-                let account = Account::new(refusal.owner(), format!("The {} CSR {state} for {duration}.", kind.word()))
-                    .and(refusal.sentence())
-                    .and_if(
-                        *is_superseded,
-                        "The kubelet has not asked since, so a later CSR was probably approved and swept.",
-                    );
+                // Only a person can approve this one.
+                let name = if *refusal == Refusal::TooLate { format!(" {}", newest.0) } else { String::new() };
+                let account =
+                    Account::new(refusal.owner(), format!("The {} CSR{name} {state} for {duration}.", kind.word()))
+                        .and(refusal.sentence())
+                        .and_if(
+                            *is_superseded,
+                            "The kubelet has not asked since, so a later CSR was probably approved and swept.",
+                        );
                 match refusal {
                     Refusal::Denied => account.step(
                         "Find out who denied it from the API audit log, then restart the kubelet so that it asks again",

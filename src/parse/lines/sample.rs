@@ -12,6 +12,7 @@ pub(crate) const SAMPLE_BYTES: u64 = 64 << 10;
 
 /// Every zone is a whole number of these from UTC.
 const ZONE_STEP: Span = Span::minutes(15);
+const NARROWEST_ZONE: Span = Span::hours(1);
 const WIDEST_ZONE: Span = Span::hours(14);
 /// The journal takes a line in no later than this.
 const JOURNAL_LAG: Span = Span::minutes(1);
@@ -40,6 +41,7 @@ pub(crate) struct Sample {
     pub(crate) zone: Option<String>,
     /// How far a journal's clock is ahead of those inside its lines, with the number of lines that show it.
     pub(crate) ahead: BTreeMap<ClockAhead, usize>,
+    pub(crate) lines_with_two_clocks: usize,
 }
 
 impl Sample {
@@ -55,7 +57,10 @@ impl Sample {
             self.has_headers |= envelope.has_header;
             self.has_levels |= envelope.has_level_or_unit();
             if let Some(ahead) = clock_ahead(line, &envelope) {
-                *self.ahead.entry(ahead).or_default() += 1;
+                self.lines_with_two_clocks += 1;
+                if let Some(by) = as_zone(ahead.by) {
+                    *self.ahead.entry(ClockAhead { by, ..ahead }).or_default() += 1;
+                }
             }
             self.first = self.first.or(envelope.stamp);
             self.last = envelope.stamp.or(self.last);
@@ -102,6 +107,12 @@ fn clock_ahead(line: &[u8], envelope: &Envelope) -> Option<ClockAhead> {
     let near_years = [inner.year() - 1, inner.year(), inner.year() + 1];
     let apart =
         near_years.iter().filter_map(|&year| Some(outer.in_year(year)?.since(inner))).min_by_key(|it| it.abs())?;
+    Some(ClockAhead { of_utc, by: apart })
+}
+
+/// The difference between two zones that is close to this one.
+fn as_zone(apart: Span) -> Option<Span> {
     let by = ZONE_STEP * (apart + JOURNAL_LAG).as_nanos().div_euclid(ZONE_STEP.as_nanos());
-    ((apart - by).abs() <= JOURNAL_LAG && by.abs() <= WIDEST_ZONE).then_some(ClockAhead { of_utc, by })
+    let is_possible = by == Span::ZERO || (NARROWEST_ZONE..=WIDEST_ZONE).contains(&by.abs());
+    ((apart - by).abs() <= JOURNAL_LAG && is_possible).then_some(by)
 }

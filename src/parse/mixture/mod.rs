@@ -13,5 +13,4 @@ mod shape;
 mod splitter;
 
 pub(crate) use parts::{Mixture, PartKind};
-pub(crate) use shape::has_message_key;
-pub(crate) use splitter::{is_plain, split};
+pub(crate) use splitter::{Provenance, is_plain, split};

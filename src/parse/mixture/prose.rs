@@ -10,6 +10,8 @@ use crate::text::lossy;
 
 /// A line with fewer words may be anything.
 const SENTENCE_WORDS: usize = 4;
+/// No program says this much before its first colon.
+const LONG_CLAUSE_WORDS: usize = 12;
 /// Of a sentence's words, at least this many in ten are plain ones.
 const PLAIN_IN_TEN: usize = 7;
 /// An error quoted in a sentence is known by being wrapped at least this often.
@@ -37,18 +39,32 @@ fn unquoted(text: &str) -> String {
     text.split(['"', '`']).step_by(2).collect::<Vec<_>>().join(" ")
 }
 
+/// What follows a colon may be a server's answer, and those are worded like anyone's.
+fn first_clause<'a>(words: &'a [&'a str]) -> &'a [&'a str] {
+    &words[..words.iter().position(|word| word.ends_with(':')).map_or(words.len(), |at| at + 1)]
+}
+
+/// No program writes so, not even in full sentences.
+pub(super) fn is_personal(line: &[u8]) -> bool {
+    let text = lossy(line.trim_ascii());
+    let outside = unquoted(&text);
+    let is_personal = |word: &&str| {
+        let word = word.trim_matches(|c: char| ".,:!?()".contains(c));
+        Phrase::PersonalWord.words().any(|own| own == word || (own.len() > 1 && own.eq_ignore_ascii_case(word)))
+    };
+    first_clause(&outside.split_whitespace().collect::<Vec<_>>()).iter().any(is_personal)
+        || Phrase::ReportHeading.begins(&text)
+}
+
 pub(super) fn of(line: &[u8]) -> Prose {
     let text = lossy(line.trim_ascii());
     let outside = unquoted(&text);
     let words: Vec<&str> = outside.split_whitespace().collect();
-    let is_personal = |word: &&str| {
-        let word = word.trim_matches(|c: char| ".,!?()".contains(c));
-        Phrase::PersonalWord.words().any(|own| own == word || (own.len() > 1 && own.eq_ignore_ascii_case(word)))
-    };
-    // What follows a colon may be a server's answer, and those say "you" and "we".
-    let own_words =
-        words.iter().take(words.iter().position(|word| word.ends_with(':')).map_or(usize::MAX, |at| at + 1));
-    if own_words.into_iter().any(is_personal) || Phrase::ReportHeading.begins(&text) {
+    let first_clause = first_clause(&words);
+    let is_long_winded = first_clause.iter().filter(|word| is_plain(word)).count() >= LONG_CLAUSE_WORDS
+        && text.starts_with(char::is_uppercase)
+        && !opens_error(&text);
+    if is_long_winded || is_personal(line) {
         return Prose::Surely;
     }
     let plain = words.iter().filter(|word| is_plain(word)).count();
@@ -64,6 +80,11 @@ pub(super) fn of(line: &[u8]) -> Prose {
     }
 }
 
+/// Not so `phase: Failed`.
+pub(super) fn has_enough_words(line: &[u8]) -> bool {
+    line.trim_ascii().split(|&byte| byte == b' ').count() >= SENTENCE_WORDS
+}
+
 fn opens_error(text: &str) -> bool {
     Phrase::ErrorOpening
         .words()
@@ -74,7 +95,7 @@ fn opens_error(text: &str) -> bool {
 pub(super) fn is_error(line: &[u8]) -> bool {
     let text = lossy(line.trim_ascii());
     let text = text.trim_start_matches(['"', '`']);
-    let is_wrapped = unquoted(text).contains(": ") && is_complaint(text.as_bytes());
+    let is_wrapped = unquoted(text).contains(": ") && is_complaint(text.as_bytes()) && has_enough_words(line);
     // A report's `Summary: ...`, or a footnote's `[1]: ...`.
     let is_labelled =
         text.starts_with(['[', '*', '-']) || Phrase::ReportHeading.begins(text) || text.starts_with("Bug ");

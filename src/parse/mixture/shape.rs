@@ -2,7 +2,7 @@
 
 use crate::parse::after;
 use crate::parse::lines::{Dialect, Envelope, is_banner, uptime};
-use crate::parse::sniff::{is_audit_line, is_ci_line, is_journal_line, is_test_line};
+use crate::parse::sniff::{has_message_key, is_audit_line, is_ci_line, is_journal_line, is_test_line};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(super) enum LogKind {
@@ -73,20 +73,6 @@ impl LogKind {
             Self::Test => Dialect::BuildLog,
         }
     }
-}
-
-/// Objects and cloud records have times and messages too, and keys that no log line has.
-pub(crate) fn has_message_key(line: &[u8]) -> bool {
-    const OF_RECORDS: [&str; 6] = [
-        "\"apiVersion\"",
-        "\"metadata\"",
-        "\"protoPayload\"",
-        "\"eventName\"",
-        "\"operationName\"",
-        "\"lastTimestamp\"",
-    ];
-    let has = |key: &str| after(line, key).is_some();
-    has("\"msg\":") || (has("\"message\":") && !OF_RECORDS.iter().any(|key| has(key)))
 }
 
 /// systemd's `[  OK  ] Started …`, which has no uptime.

@@ -20,19 +20,30 @@ const LONGEST_EXCERPT: usize = 200;
 /// A line this long that starts as prose may be many lines run together.
 const RUN_ON_BYTES: usize = 200;
 
-/// `None` for a file that is one thing already, and is best read as it stands. `host` wrote it, if that is known.
-pub(crate) fn split(bytes: &[u8], name: &str, host: Option<&str>, rules: &Rules) -> Option<Mixture> {
-    let splitter = Splitter::run(bytes, host, rules);
+/// What is known of a file besides its content.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Provenance<'a> {
+    pub(crate) name: &'a str,
+    /// The host that wrote it.
+    pub(crate) host: Option<&'a str>,
+    /// A collector wrote it, so nobody chose its lines, and one with no time is no message to us.
+    pub(crate) was_collected: bool,
+}
+
+/// `None` for a file that is one thing already, and is best read as it stands.
+pub(crate) fn split(bytes: &[u8], provenance: Provenance<'_>, rules: &Rules) -> Option<Mixture> {
+    let splitter = Splitter::run(bytes, provenance, rules);
     if splitter.is_one_thing() {
         return None;
     }
     let has_only_bare_lines = splitter.parts.keys().all(|key| matches!(key, Key::Log { kind: LogKind::Bare, .. }));
-    Some(Mixture { parts: splitter.parts.finish(name), has_only_bare_lines, ..splitter.left_out })
+    Some(Mixture { parts: splitter.parts.finish(provenance.name), has_only_bare_lines, ..splitter.left_out })
 }
 
 /// Whether the two ends of a large file are of one plain kind, so that the rest need not be looked at.
 pub(crate) fn is_plain(head: &[u8], tail: &[u8], rules: &Rules) -> bool {
-    let (head, tail) = (Splitter::run(head, None, rules), Splitter::run(tail, None, rules));
+    let (head, tail) =
+        (Splitter::run(head, Provenance::default(), rules), Splitter::run(tail, Provenance::default(), rules));
     let dated_log = |splitter: &Splitter<'_>| {
         splitter.parts.keys().find_map(|key| match key {
             Key::Log { kind, .. } if kind.is_dated() => Some(*kind),
@@ -56,7 +67,7 @@ struct OpenLog {
 
 struct Splitter<'a> {
     rules: &'a Rules,
-    host: Option<&'a str>,
+    provenance: Provenance<'a>,
     parts: Parts,
     left_out: Mixture,
     prefixes: Prefixes,
@@ -73,10 +84,10 @@ struct Splitter<'a> {
 }
 
 impl<'a> Splitter<'a> {
-    fn run(bytes: &[u8], host: Option<&'a str>, rules: &'a Rules) -> Self {
+    fn run(bytes: &[u8], provenance: Provenance<'a>, rules: &'a Rules) -> Self {
         let mut this = Self {
             rules,
-            host,
+            provenance,
             parts: Parts::default(),
             left_out: Mixture::default(),
             prefixes: Prefixes::default(),
@@ -285,7 +296,7 @@ impl<'a> Splitter<'a> {
         let opening = format!(
             "{} {} journalctl[0]: journalctl --list-boots:",
             last.period.until,
-            self.host.unwrap_or("localhost")
+            self.provenance.host.unwrap_or("localhost")
         );
         let part = self.open_log(LogKind::Journal, Writer::Unknown);
         self.parts.text(part).push(opening.as_bytes(), self.line, 0);
@@ -318,7 +329,7 @@ impl<'a> Splitter<'a> {
         self.left_out.prose_lines += 1;
         self.has_author |= prose == Prose::Surely || self.log.is_none();
         self.expects_log &= prose == Prose::No;
-        if let Some(error) = prose::quoted_error(&text[..first_entry]) {
+        if let Some(error) = prose::quoted_error(&text[..first_entry]).filter(|_| !self.provenance.was_collected) {
             self.add_entry(&text[error], LogKind::Bare, Writer::Unknown);
         }
         for entry in entries {
@@ -339,15 +350,17 @@ impl<'a> Splitter<'a> {
                 && prose != Prose::Surely
                 && !prose::is_error(line);
         }
-        if !self.has_author && (log.entries >= LONGEST_EXCERPT || log.kind == LogKind::Console) {
-            return true;
+        // A console prints whole paragraphs, as when it drops to the emergency shell.
+        if log.kind == LogKind::Console || log.entries >= LONGEST_EXCERPT {
+            return !(log.after_blank || self.has_author) || !prose::is_personal(line);
         }
         if line.len() > RUN_ON_BYTES && !run_on::in_prose(line).is_empty() && prose != Prose::No {
             return false;
         }
         match prose {
             _ if indent(line) > 0 && !log.after_blank => true,
-            Prose::Surely => log.announces && !log.after_blank,
+            Prose::Surely if prose::is_personal(line) || log.after_blank => false,
+            Prose::Surely => log.announces || !self.has_author,
             // A stack trace has blank lines in it.
             _ if log.after_blank => !self.has_author || Phrase::TraceLine.is_in(&lossy(line)),
             Prose::Perhaps => !self.has_author || log.announces || !log.kind.is_dated() || is_complaint(line),
@@ -356,7 +369,7 @@ impl<'a> Splitter<'a> {
     }
 
     fn is_message(&self, text: &[u8], prose: Prose) -> bool {
-        if prose == Prose::Surely {
+        if prose == Prose::Surely || self.provenance.was_collected {
             return false;
         }
         let has_rule = || {
@@ -365,7 +378,8 @@ impl<'a> Splitter<'a> {
                 && !text.contains(&b'`')
                 && (is_read(Source::Controller) || is_read(Source::Node))
         };
-        let is_all_there_is = !self.has_author && prose == Prose::No && is_complaint(text);
+        let is_all_there_is =
+            !self.has_author && prose == Prose::No && is_complaint(text) && prose::has_enough_words(text);
         self.expects_log || prose::is_error(text) || is_all_there_is || has_rule()
     }
 }

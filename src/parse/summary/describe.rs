@@ -1,7 +1,7 @@
 //! What `oc describe` prints. Nodes and CSRs have layouts of their own, and other kinds just list their fields.
 
-use super::Summary;
 use super::outline::{Line, Section, camel_case, key_and_value, sections};
+use super::rebuilt::Summary;
 use super::rows::{self, ago, is_age};
 use super::tree::Tree;
 use crate::model::Kind;

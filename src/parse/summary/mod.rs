@@ -4,23 +4,12 @@
 
 mod describe;
 mod outline;
+mod rebuilt;
 mod rows;
 mod table;
 mod tree;
 
-/// The objects in one table or description. There are none if it is of a kind that is not read.
-pub(super) struct Summary {
-    pub(super) objects: Vec<Rebuilt>,
-    /// How many lines it took.
-    pub(super) len: usize,
-}
-
-pub(super) struct Rebuilt {
-    /// Where it starts among the summary's lines, from 0.
-    pub(super) line: u32,
-    /// Each field is on the line that it was read from.
-    pub(super) json: String,
-}
+pub(super) use rebuilt::Summary;
 
 /// The table or description that starts at the first of `lines`. `command` is the last prompt above it.
 pub(super) fn at(lines: &[&[u8]], command: &str, ends_it: impl Fn(&[u8]) -> bool) -> Option<Summary> {

@@ -3,7 +3,7 @@
 //! Pasting often squeezes the spaces, and grep drops the heading, so cells are known by their shapes and not by
 //! their columns.
 
-use super::Summary;
+use super::rebuilt::Summary;
 use super::rows::{self, Row, is_age};
 use crate::model::Kind;
 use crate::text::lossy;

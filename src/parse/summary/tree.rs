@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use super::Rebuilt;
+use super::rebuilt::Rebuilt;
 use crate::model::Kind;
 
 /// The time of a state that a table shows: it held when the table was printed.
