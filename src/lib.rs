@@ -43,6 +43,9 @@ mod identity;
 
 mod timeline;
 
+/// Entries grouped by the templates of their messages.
+mod patterns;
+
 mod lifecycle;
 
 mod episodes;

@@ -7,7 +7,8 @@ use clap::{Args, Parser, Subcommand, ValueEnum, ValueHint};
 
 use crate::bundle::{Limit, Limits};
 use crate::load::Shift;
-use crate::report::{diagnosis, timeline, triage};
+use crate::patterns::PatternOrder;
+use crate::report::{diagnosis, patterns, timeline, triage};
 use crate::vocab::{Level, Scope, Source};
 
 const EXAMPLES: &str = "\
@@ -71,6 +72,22 @@ pub(super) enum Command {
         /// Output format
         #[arg(long, default_value = "text")]
         format: timeline::Format,
+    },
+    /// Group messages by template, most frequent first
+    Patterns {
+        #[command(flatten)]
+        input: InputArgs,
+        #[command(flatten)]
+        filter: FilterArgs,
+        /// Only what is new or far more frequent than on that machine, on the healthy siblings, or before --since
+        #[arg(long, value_name = "TEXT|siblings|before")]
+        against: Option<String>,
+        /// The order [default: count; with --against, interest]
+        #[arg(long, value_parser = one_of!(PatternOrder))]
+        sort: Option<PatternOrder>,
+        /// Output format
+        #[arg(long, default_value = "text")]
+        format: patterns::Format,
     },
     /// List the machines, with states and stage durations
     Machines {
@@ -204,6 +221,12 @@ pub(super) struct FilterArgs {
     /// Only these sources
     #[arg(long, value_delimiter = ',', value_parser = one_of!(Source), help_heading = "Filters")]
     pub(super) source: Vec<Source>,
+    /// Only what this namespace, pod, component or file says; a leading ! hides it
+    #[arg(long, value_name = "GLOB", help_heading = "Filters")]
+    pub(super) component: Vec<String>,
+    /// Only what was written on this machine, by its pods too
+    #[arg(long, value_name = "TEXT", help_heading = "Filters")]
+    pub(super) on: Vec<String>,
     /// Only this level and above
     #[arg(long, value_parser = one_of!(Level), help_heading = "Filters")]
     pub(super) level: Option<Level>,

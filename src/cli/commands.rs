@@ -11,11 +11,13 @@ use super::output::{print, say};
 use super::progress;
 use super::status::{CommandResult, Failure, Health};
 use crate::bundle::Input;
-use crate::cluster::{Cluster, Settings};
+use crate::cluster::{Against, Cluster, Settings};
 use crate::error::Error;
 use crate::model::Problem;
+use crate::patterns::{self, PatternOrder};
 use crate::report::sources::Sources;
 use crate::report::{self, Report, diagnosis, html, save};
+use crate::text::count;
 use crate::timeline::{Filter, Rows};
 use crate::vocab::{Scope, Severity};
 use crate::{demo, tui};
@@ -69,6 +71,41 @@ pub(super) fn timeline(
         }
     }
     print(|out| report::timeline::write(out, report, rows, format))
+}
+
+pub(super) fn patterns(
+    input: &InputArgs,
+    args: &FilterArgs,
+    against: Option<&str>,
+    order: Option<PatternOrder>,
+    format: report::patterns::Format,
+) -> CommandResult {
+    args.check_patterns()?;
+    // What a machine's siblings lack is seldom in the lifecycle, where the rules would know it.
+    let scope = args.scope_or(if against.is_some() { Scope::All } else { Scope::Lifecycle });
+    let cluster = open(&input.input(), &input.common, scope)?;
+    let filter = args.resolve(&cluster)?;
+    let against = match against {
+        None => None,
+        Some("siblings") => Some(Against::Siblings),
+        Some("before") => Some(Against::Before(None)),
+        Some(machine) => cluster.select(&[machine.to_owned()])?.map(Against::Machines),
+    };
+    let rows = &rows(&cluster, scope, &filter)?;
+    warn(rows.timeline().problems());
+    let found = match &against {
+        None => patterns::learn(rows, &|| false),
+        Some(against) => {
+            let lacking = |what| Error::Query(format!("--against: {what}, with -m, --on or --since"));
+            let baseline = cluster.baseline(scope, &filter, rows, against, &|| false).map_err(lacking)?;
+            say(&format!("held against {} ({})", baseline.name, count(baseline.rows.len(), "entry")));
+            patterns::contrast(rows, &baseline, false, &|| false)
+        }
+    };
+    let order = order.unwrap_or(if against.is_some() { PatternOrder::Interest } else { PatternOrder::Count });
+    let in_order: Vec<_> = order.arrange(&found).into_iter().map(|at| &found[at]).collect();
+    let report = Report::new(&cluster, None, input.common.style());
+    print(|out| report::patterns::write(out, report, &in_order, format))
 }
 
 /// Calls `with` on a report about the machines that were asked for.

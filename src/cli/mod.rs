@@ -46,6 +46,9 @@ fn run(cli: Cli) -> CommandResult {
         Some(Command::Timeline { input, filter, format }) => {
             commands::timeline(&input.input(), &input.common, &filter, format)
         }
+        Some(Command::Patterns { input, filter, against, sort, format }) => {
+            commands::patterns(&input, &filter, against.as_deref(), sort, format)
+        }
         Some(Command::Machines { input, machines, times, format }) => {
             commands::machines(&input, &machines, &times, format)
         }

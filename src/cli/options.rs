@@ -11,7 +11,7 @@ use crate::load::Clock;
 use crate::report::Style;
 use crate::rules::Rules;
 use crate::time::{Period, Timestamp, parse_typed};
-use crate::timeline::{Filter, compile_regex};
+use crate::timeline::{Filter, SpeakerGlob, compile_regex};
 use crate::vocab::{Scope, Source};
 
 impl InputArgs {
@@ -78,6 +78,7 @@ impl FilterArgs {
             Some(scope) => scope,
             // Asking for `--source pod` can only mean the scope that has it.
             None if self.source.contains(&Source::Pod) => Scope::All,
+            None if !self.on.is_empty() || self.component.iter().any(|glob| !glob.starts_with('!')) => Scope::All,
             None => default,
         }
     }
@@ -99,11 +100,18 @@ impl FilterArgs {
             exclude: compile_all(&self.exclude)?,
             since,
             until,
+            speakers: self.component.iter().map(|glob| SpeakerGlob::new(glob)).collect(),
+            on: cluster.select(&self.on)?,
+            ..Filter::default()
         })
     }
 
     pub(super) fn narrows_entries(&self) -> bool {
-        !self.source.is_empty() || !self.grep.is_empty() || !self.exclude.is_empty() || self.level.is_some()
+        !self.source.is_empty()
+            || !self.grep.is_empty()
+            || !self.exclude.is_empty()
+            || self.level.is_some()
+            || !self.component.is_empty()
     }
 }
 

@@ -3,6 +3,7 @@
 use std::sync::{Arc, OnceLock};
 
 use super::names::ShortNames;
+use super::pods::Pods;
 use super::settings::Settings;
 use crate::bundle::{Bundle, Input};
 use crate::diagnose::Diagnosis;
@@ -25,6 +26,7 @@ pub struct Cluster {
     pub(crate) names: ShortNames,
     /// Every entry, once step two has run.
     pub(super) whole: OnceLock<Arc<Timeline>>,
+    pub(super) pods: OnceLock<Pods>,
 }
 
 impl Cluster {
@@ -37,7 +39,14 @@ impl Cluster {
         let history = History::of(loaded);
         let episodes = Episodes::recognise(&history);
         let diagnosis = Diagnosis::of(&history, &episodes);
-        Ok(Self { names: ShortNames::of(&history.roster), history, episodes, diagnosis, whole: OnceLock::new() })
+        Ok(Self {
+            names: ShortNames::of(&history.roster),
+            history,
+            episodes,
+            diagnosis,
+            whole: OnceLock::new(),
+            pods: OnceLock::new(),
+        })
     }
 }
 

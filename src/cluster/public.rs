@@ -72,6 +72,10 @@ pub struct Entry {
     pub source: Source,
     /// The container or program that wrote it.
     pub component: String,
+    /// The namespace of the log that it is from.
+    pub namespace: Option<String>,
+    /// The pod whose log it is from.
+    pub pod: Option<String>,
     /// Its level.
     pub level: Level,
     /// Its text, free of control characters other than newline and tab. Secrets are not masked.
@@ -197,6 +201,8 @@ impl Cluster {
                 dated: entry.is_dated(),
                 source: entry.source(),
                 component: text.component.into_owned(),
+                namespace: history.files.log(entry.file()).and_then(|log| log.namespace.clone()),
+                pod: history.files.pod(entry.file()).map(str::to_owned),
                 level: entry.level(),
                 message: text.message.into_owned(),
                 machines: machines.collect(),

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use super::opened::Cluster;
+use super::pods::Pods;
 use crate::episodes::Episode;
 use crate::error::Error;
 use crate::model::{Entry, FactKind, Link, MachineId};
@@ -13,6 +14,19 @@ use crate::vocab::Scope;
 impl Cluster {
     /// The entries of `scope` that pass `filter`. For `Scope::All` this waits for step two, unless that has run.
     pub(crate) fn rows(&self, scope: Scope, filter: &Filter, stale: Stale<'_>) -> Rows {
+        let Some(hosts) = &filter.on else { return self.rows_wherever_written(scope, filter, stale) };
+        // Text is read last, when few rows are left.
+        let about = Filter { machines: filter.machines.clone(), ..Filter::default() };
+        let there = self.pods().written_on(&self.history, &self.rows_wherever_written(scope, &about, stale), hosts);
+        there.filtered(&Filter { machines: None, on: None, ..filter.clone() }, stale)
+    }
+
+    /// Reads every pod's object on first use.
+    pub(crate) fn pods(&self) -> &Pods {
+        self.pods.get_or_init(|| Pods::of(&self.history))
+    }
+
+    fn rows_wherever_written(&self, scope: Scope, filter: &Filter, stale: Stale<'_>) -> Rows {
         let history = &self.history;
         match (scope, filter.machines.as_deref()) {
             (Scope::Key, machines) => {

@@ -129,6 +129,14 @@ pub(super) fn read_all(files: &Files, witnesses: &FxHashSet<FileId>) -> Result<D
     Ok(all)
 }
 
+/// The pods that step one had no need of. One that cannot be read is left out, and its logs belong to no machine.
+pub(crate) fn other_pods(files: &Files) -> Vec<Object> {
+    let ids: Vec<FileId> = files.bundle.ids().filter(|&file| matches!(files.plan(file), Plan::PodObject)).collect();
+    let documents = ids.par_iter().flat_map_iter(|&file| read_file(files, file, None).list);
+    let object = |(_, document)| if let Document::Object(parsed) = document { Some(parsed.object) } else { None };
+    documents.filter_map(object).collect()
+}
+
 fn read_file(files: &Files, file: FileId, event_needles: Option<&AhoCorasick>) -> Documents {
     let whole = match files.bundle.window(file, 0..u64::MAX) {
         Ok(whole) => whole,

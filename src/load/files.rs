@@ -51,6 +51,18 @@ impl Files {
         }
     }
 
+    /// Of a log, or of a list of Events.
+    pub(crate) fn namespace(&self, file: FileId) -> Option<&str> {
+        match &self.bundle.file(file).role {
+            Role::Events { namespace } => Some(namespace),
+            _ => self.log(file)?.namespace.as_deref(),
+        }
+    }
+
+    pub(crate) fn pod(&self, file: FileId) -> Option<&str> {
+        self.log(file)?.pod.as_deref()
+    }
+
     pub(crate) fn is_summary(&self, file: FileId) -> bool {
         matches!(self.plan(file), Plan::Summary)
     }

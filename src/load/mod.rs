@@ -35,7 +35,7 @@ pub(crate) use batch::Batch;
 pub(crate) use clock::{Clock, Shift};
 pub(crate) use close_reading::EXCERPT_BYTES;
 pub(crate) use dating::Dating;
-pub(crate) use documents::Place;
+pub(crate) use documents::{Place, other_pods};
 pub(crate) use files::Files;
 pub(crate) use installer::{DetailKind, InstallFailure, InstallOutcome, InstallStep, InstallTry, install_tries};
 pub(crate) use objects::Objects;

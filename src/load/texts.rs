@@ -15,7 +15,10 @@ use crate::parse::count_newlines;
 use crate::parse::document::{self, Syntax};
 use crate::parse::lines::{self, Dialect, Envelope};
 use crate::parse::objects::event;
-use crate::text::lossy;
+use crate::text::{clean_bytes, lossy};
+
+/// Room for any header, and for as much of a message as is compared with others.
+const OPENING_BYTES: usize = 640;
 
 pub(crate) struct Text<'a> {
     pub(crate) message: Cow<'a, str>,
@@ -86,6 +89,11 @@ impl TextStore {
         }
     }
 
+    /// Whether `component` may be wrong for an entry, so that its text must be read.
+    pub(crate) fn has_own_component(&self, entry: &Entry) -> bool {
+        entry.form() == Form::EventItem || self.dialect(entry) == Dialect::Journal
+    }
+
     /// An Event costs a YAML parse each time it is read, so whoever will search many times keeps their messages.
     pub(crate) fn remember_events(&self, entries: &[Entry]) {
         let events = entries.par_iter().filter(|entry| entry.form() == Form::EventItem);
@@ -121,6 +129,24 @@ impl TextReader<'_> {
             return Cow::Borrowed(message);
         }
         self.get(entry).message
+    }
+
+    /// Like `get`, but the message may end with its first line, which is much cheaper for a long one.
+    pub(crate) fn opening(&mut self, entry: &Entry) -> Text<'_> {
+        if entry.form() != Form::Lines || !entry.is_verbatim() {
+            return self.get(entry);
+        }
+        let store = self.store;
+        let place = store.place(entry);
+        let raw = self.raw(Place { len: place.len.min(OPENING_BYTES), ..place }).unwrap_or_default();
+        let line = &raw[..memchr::memchr(b'\n', raw).unwrap_or(raw.len())];
+        let envelope = Envelope::parse(line, store.dialect(entry));
+        let component = if envelope.unit.is_empty() {
+            Cow::Borrowed(store.component(entry))
+        } else {
+            clean_bytes(&line[envelope.unit])
+        };
+        Text { message: clean_bytes(line[envelope.message..].trim_ascii_end()), component, lines: 1 }
     }
 
     pub(crate) fn get(&mut self, entry: &Entry) -> Text<'_> {

@@ -1,7 +1,7 @@
 //! The time axis that lanes share. It maps times to positions from 0 to 1, evenly except where it is cut short.
 
 use crate::episodes::Drawing;
-use crate::time::{Span, Timestamp};
+use crate::time::{Period, Span, Timestamp};
 
 /// A longer stretch in which nothing changes is drawn only this long, so that one old machine cannot flatten the rest.
 const LONGEST_DRAWN: Span = Span::minutes(40);
@@ -72,6 +72,18 @@ impl Axis {
         Self { knots }
     }
 
+    /// Evenly over one period.
+    pub(crate) fn over(period: Period) -> Self {
+        let knot =
+            |time: Timestamp| Knot { time, length: time.since(period.from).as_nanos() as f64, follows_cut: false };
+        Self { knots: vec![knot(period.from), knot(period.until)] }
+    }
+
+    /// `None` if there is nothing on it.
+    pub(crate) fn period(&self) -> Option<Period> {
+        Some(Period { from: self.knots.first()?.time, until: self.knots.last()?.time })
+    }
+
     fn length(&self) -> f64 {
         self.knots.last().map_or(0.0, |knot| knot.length).max(1.0)
     }
@@ -102,6 +114,9 @@ impl Axis {
         let step =
             TICK_STEPS.map(Span::seconds).into_iter().find(|step| step.as_nanos() as f64 >= wanted).unwrap_or(DAY);
         let mut ticks = Vec::new();
+        if self.knots.last().is_some_and(|knot| knot.time.is_nominal()) {
+            return ticks;
+        }
         let mut day = self.knots.first().map(|knot| knot.time.midnight());
         for uncut in self.knots.chunk_by(|_, next| !next.follows_cut) {
             let (Some(first), Some(last)) = (uncut.first(), uncut.last()) else { continue };

@@ -4,10 +4,11 @@ use std::io::{self, Write};
 
 use super::escape::{code, prose};
 use super::machines;
+use super::paths::cited_path;
 use super::selection::Report;
 use crate::diagnose::Finding;
 use crate::model::{Entry, Link};
-use crate::text::{clip, list_some};
+use crate::text::{clip, list_all, list_some};
 use crate::time::Timestamp;
 use crate::vocab::Via;
 
@@ -62,6 +63,59 @@ pub(crate) fn note(report: Report<'_>, note: &str) -> String {
         return String::new();
     }
     format!("\n  - Note: {}", prose(&report.style.mask(note)))
+}
+
+pub(crate) fn comment_heading(report: Report<'_>) -> String {
+    format!("**{}**\n\n", prose(&report.headline()))
+}
+
+/// One numbered item of a bug comment. `causes` are the numbers of those that explain it.
+pub(crate) fn verdict(report: Report<'_>, number: usize, finding: &Finding, causes: &[usize]) -> String {
+    let doubt = if finding.certain { "" } else { ", not certain" };
+    let causes: Vec<String> = causes.iter().map(usize::to_string).collect();
+    let because = if causes.is_empty() { String::new() } else { format!(", because of {}", list_all(&causes)) };
+    let mut item = format!(
+        "{number}. **{}** {}{doubt}{because}: {}\n",
+        finding.severity,
+        code(&finding.title()),
+        prose(&finding.summary)
+    );
+    if !finding.machines.is_empty() {
+        let names: Vec<String> = finding.machines.iter().map(|name| code(report.cluster.names.short(name))).collect();
+        item += &format!("   - Machines: {}\n", list_some(&names, MACHINES_IN_FINDING));
+    }
+    if causes.is_empty() {
+        item += &format!("   - Owner: {}\n", finding.owner);
+        item.extend(
+            finding.next_steps.first().map(|step| format!("   - Next: {}\n", next_step(&report.style.mask(step)))),
+        );
+    }
+    item
+}
+
+/// A row of a bug comment.
+pub(crate) struct Cited<'a> {
+    pub(crate) time: Timestamp,
+    /// `None` for a mark whose line is not in these files.
+    pub(crate) entry: Option<Entry>,
+    pub(crate) message: String,
+    pub(crate) file: &'a str,
+    pub(crate) line: u32,
+    pub(crate) note: &'a str,
+}
+
+pub(crate) fn cited(report: Report<'_>, row: &Cited<'_>, previous: Option<Timestamp>) -> String {
+    let is_dated = row.entry.is_none_or(|entry| entry.is_dated());
+    let mut item = match previous {
+        _ if !is_dated => start_item(Timestamp::EPOCH),
+        Some(previous) if previous.midnight() == row.time.midnight() => format!("- {}", row.time.precise_clock()),
+        _ => format!("- {} {}", row.time.date(), row.time.precise_clock()),
+    };
+    item.extend(previous.filter(|_| is_dated).map(|previous| format!(" ({})", row.time.since(previous).offset())));
+    item.extend(row.entry.and_then(|entry| report.cluster.label_of(&entry)).map(|label| format!(" **{label}**")));
+    let message = report.style.mask(&row.message);
+    let place = place(&cited_path(row.file), row.line);
+    format!("{item} {} ({place}){}\n", quote(&report.cluster.names.elide(&message)), note(report, row.note))
 }
 
 fn start_item(time: Timestamp) -> String {

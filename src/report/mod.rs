@@ -13,6 +13,7 @@ pub(crate) mod lanes;
 pub(crate) mod machines;
 pub(crate) mod markdown;
 mod paths;
+pub(crate) mod patterns;
 pub(crate) mod save;
 mod selection;
 pub(crate) mod sources;

@@ -12,3 +12,14 @@ pub(crate) fn short_path(path: &str) -> Cow<'_, str> {
         [] => Cow::Borrowed(path),
     }
 }
+
+/// Short enough to read in a sentence, and long enough to find the file by.
+pub(crate) fn cited_path(path: &str) -> String {
+    let parts: Vec<&str> = path.split('/').collect();
+    match parts[..] {
+        [.., "pods", pod, container, _, "logs", file] => format!("{pod}/{container}/{file}"),
+        [.., "namespaces", namespace, _, file] => format!("{namespace}/{file}"),
+        [.., folder, file] => format!("{folder}/{file}"),
+        _ => path.to_owned(),
+    }
+}

@@ -58,6 +58,8 @@ struct Printer<'a> {
     format: Format,
     /// Each file's name and each set of links, already in the output format.
     files: Vec<String>,
+    /// The JSON fields that say whose log each file is.
+    pods: Vec<String>,
     links: ByLinkSet<String>,
     /// Readers between batches, so that their read-ahead is not lost.
     idle_readers: Mutex<Vec<TextReader<'a>>>,
@@ -181,6 +183,11 @@ fn append(out: &mut Vec<u8>, parts: &[&str]) {
 impl<'a> Printer<'a> {
     fn new(report: Report<'a>, rows: &'a Rows, format: Format) -> Self {
         let files = &report.cluster.history.files;
+        let pod = |id| {
+            let namespace = files.log(id).and_then(|log| log.namespace.as_deref());
+            format!(r#","namespace":{},"pod":{}"#, serde_json::json!(namespace), serde_json::json!(files.pod(id)))
+        };
+        let pods = if format == Format::Jsonl { files.bundle.ids().map(pod).collect() } else { Vec::new() };
         let files = files.bundle.ids().map(|id| format_file(files.name(id), format)).collect();
         let width = machine_column_width(report);
         let links = rows.map_links(|links| match format {
@@ -188,7 +195,7 @@ impl<'a> Printer<'a> {
             Format::Text => format!("{:width$}", machine_label(report, links)),
             Format::Csv | Format::Markdown => machine_names(report, links),
         });
-        Self { report, rows, format, files, links, idle_readers: Mutex::default() }
+        Self { report, rows, format, files, pods, links, idle_readers: Mutex::default() }
     }
 
     fn format_batch(&self, batch: usize) -> io::Result<Vec<u8>> {
@@ -240,7 +247,10 @@ impl<'a> Printer<'a> {
         serde_json::to_writer(&mut *out, &self.report.cluster.history.files.record(entry))?;
         append(out, &[r#","lines":"#]);
         serde_json::to_writer(&mut *out, &row.text.lines)?;
-        append(out, &[r#","dated":"#, if entry.is_dated() { "true" } else { "false" }]);
+        append(
+            out,
+            &[r#","dated":"#, if entry.is_dated() { "true" } else { "false" }, &self.pods[entry.file().index()]],
+        );
         out.write_all(b"}\n")
     }
 

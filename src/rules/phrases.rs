@@ -124,6 +124,8 @@ vocabulary! {
         TraceLine = "trace-line",
         LogCommand = "log-command",
         UsualCommand = "usual-command",
+        Routine = "routine",
+        Negation = "negation",
         MachineApiAgent = "machine-api-agent",
         InstallerAgent = "installer-agent",
     }

@@ -5,6 +5,7 @@ mod columns;
 mod elision;
 mod search;
 mod secrets;
+mod shape;
 mod template;
 mod wording;
 
@@ -13,5 +14,6 @@ pub(crate) use columns::{clip, clip_start, fit, skip_columns, wrap};
 pub(crate) use elision::is_elision;
 pub(crate) use search::searcher;
 pub(crate) use secrets::mask_secrets;
+pub(crate) use shape::{Shape, Slot, Slots, Varies};
 pub(crate) use template::template;
 pub(crate) use wording::{count, for_count, list_all, list_some, shell_quote};

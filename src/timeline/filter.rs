@@ -1,15 +1,18 @@
 //! Choosing entries. The cheap tests come first; text is decoded only for a regex.
 
+use std::sync::Arc;
+
 use rayon::prelude::*;
 use regex::Regex;
 
 use super::index::Position;
 use super::links::ByLinkSet;
 use super::sieve::{Sieve, Stale};
+use super::speakers::{SpeakerGlob, SpeakerTest};
 use super::storage::Timeline;
 use crate::load::TextReader;
 use crate::model::{Entry, MachineId};
-use crate::text::one_line;
+use crate::text::{Shape, Slots, one_line};
 use crate::time::{Period, Timestamp};
 use crate::vocab::{Level, Source};
 
@@ -29,6 +32,21 @@ pub(crate) struct Filter {
     pub(crate) exclude: Vec<Regex>,
     pub(crate) since: Option<Timestamp>,
     pub(crate) until: Option<Timestamp>,
+    pub(crate) speakers: Vec<SpeakerGlob>,
+    /// Keeps what was written on these machines, whomever it is about. Only the cluster knows where its pods ran,
+    /// so it applies this itself.
+    pub(crate) on: Option<Vec<MachineId>>,
+    pub(crate) only_pattern: Option<PatternChoice>,
+    pub(crate) hidden_patterns: Vec<PatternChoice>,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct PatternChoice {
+    pub(crate) text: String,
+    /// The nearest that a command line can come to it.
+    pub(crate) regex: String,
+    /// In order.
+    pub(crate) shapes: Arc<[Shape]>,
 }
 
 /// The error is one line, fit for a status bar.
@@ -48,7 +66,10 @@ impl Filter {
             && self.level.is_none()
             && self.since.is_none()
             && self.until.is_none()
+            && self.speakers.is_empty()
+            && self.on.is_none()
             && !self.reads_text()
+            && !self.reads_shapes()
     }
 
     pub(crate) fn keeps_source(&self, source: Source) -> bool {
@@ -59,6 +80,15 @@ impl Filter {
         !self.include.is_empty() || !self.exclude.is_empty()
     }
 
+    fn reads_shapes(&self) -> bool {
+        self.only_pattern.is_some() || !self.hidden_patterns.is_empty()
+    }
+
+    fn keeps_shape(&self, shape: Shape) -> bool {
+        let has_it = |pattern: &PatternChoice| pattern.shapes.binary_search(&shape).is_ok();
+        self.only_pattern.as_ref().is_none_or(has_it) && !self.hidden_patterns.iter().any(has_it)
+    }
+
     fn keeps_message(&self, message: &str) -> bool {
         let is_found = |regex: &Regex| regex.is_match(message);
         (self.include.is_empty() || self.include.iter().any(is_found)) && !self.exclude.iter().any(is_found)
@@ -66,16 +96,18 @@ impl Filter {
 }
 
 /// The part of a filter that needs no text, ready to be run on millions of entries.
-struct QuickTests {
+struct QuickTests<'a> {
+    speakers: Option<&'a SpeakerTest<'a>>,
     machines: Option<ByLinkSet<bool>>,
     sources: Vec<bool>,
     level: Level,
     period: Period,
 }
 
-impl QuickTests {
-    fn of(filter: &Filter, timeline: &Timeline) -> Self {
+impl<'a> QuickTests<'a> {
+    fn of(filter: &Filter, timeline: &Timeline, speakers: Option<&'a SpeakerTest<'a>>) -> Self {
         Self {
+            speakers,
             machines: filter.machines.as_ref().map(|machines| timeline.table.naming(machines)),
             sources: Source::ALL.iter().map(|&source| filter.keeps_source(source)).collect(),
             level: filter.level.unwrap_or(Level::Debug),
@@ -92,6 +124,7 @@ impl QuickTests {
             && self.sources[entry.source() as usize]
             && entry.level() >= self.level
             && self.period.contains(entry.time())
+            && self.speakers.is_none_or(|test| test.keeps_file(entry.file()) != Some(false))
     }
 }
 
@@ -127,6 +160,14 @@ impl Candidates<'_> {
     }
 }
 
+pub(super) fn keep(
+    timeline: &Timeline,
+    among: Option<&[Position]>,
+    passes: impl Fn(&Entry) -> bool + Sync,
+) -> Vec<Position> {
+    Candidates { entries: &timeline.entries, among }.keep(passes)
+}
+
 /// The entries that pass, among `among` or else among all.
 pub(super) fn apply(
     filter: &Filter,
@@ -134,7 +175,32 @@ pub(super) fn apply(
     among: Option<&[Position]>,
     stale: Stale<'_>,
 ) -> Vec<Position> {
-    let (candidates, quick) = (Candidates { entries: &timeline.entries, among }, QuickTests::of(filter, timeline));
+    let speakers = (!filter.speakers.is_empty()).then(|| SpeakerTest::new(&filter.speakers, &timeline.texts));
+    let quick = QuickTests::of(filter, timeline, speakers.as_ref());
+    let left =
+        by_quick_tests_and_regexes(filter, timeline, Candidates { entries: &timeline.entries, among }, &quick, stale);
+    if speakers.is_none() && !filter.reads_shapes() {
+        return left;
+    }
+    let keep_in_batch = |(reader, slots): &mut (TextReader<'_>, Slots), batch: &[Position]| {
+        let mut passes = |position: Position| {
+            let entry = &timeline.entries[position as usize];
+            speakers.as_ref().is_none_or(|test| test.keeps(entry, reader))
+                && (!filter.reads_shapes() || filter.keeps_shape(slots.shape_of(&reader.opening(entry).message)))
+        };
+        if stale() { Vec::new() } else { batch.iter().copied().filter(|&position| passes(position)).collect() }
+    };
+    let tools = || (timeline.texts.reader(), Slots::default());
+    left.par_chunks(ENTRIES_A_THREAD).map_init(tools, keep_in_batch).collect::<Vec<Vec<Position>>>().concat()
+}
+
+fn by_quick_tests_and_regexes(
+    filter: &Filter,
+    timeline: &Timeline,
+    candidates: Candidates<'_>,
+    quick: &QuickTests<'_>,
+    stale: Stale<'_>,
+) -> Vec<Position> {
     if !filter.reads_text() {
         return candidates.keep(|entry| quick.pass(entry));
     }

@@ -8,7 +8,10 @@ use rustc_hash::FxHasher;
 use super::links::ByLinkSet;
 use crate::load::{TextReader, TextStore};
 use crate::model::{Entry, LinkSet};
-use crate::vocab::Level;
+use crate::rules::Phrase;
+use crate::vocab::{Level, Source};
+
+const ROUTINE: u64 = 1;
 
 /// Later words seldom tell two lines apart.
 const WORDS_COMPARED: usize = 40;
@@ -23,13 +26,23 @@ pub(crate) struct Likeness(u64);
 impl Likeness {
     pub(super) fn of(entry: &Entry, reader: &mut TextReader<'_>) -> Self {
         let mut hasher = FxHasher::default();
-        (entry.source(), entry.level(), entry.link_set()).hash(&mut hasher);
-        let message = reader.message(entry);
-        let words = message.as_bytes().split(|b| !b.is_ascii_alphanumeric());
+        let text = reader.opening(entry);
+        (entry.source(), entry.link_set()).hash(&mut hasher);
+        let is_quiet_controller = entry.source() == Source::Controller && entry.level() <= Level::Info;
+        if is_quiet_controller && Phrase::Routine.is_in(&text.message) {
+            return Self(hasher.finish() | ROUTINE);
+        }
+        (entry.level(), &text.component).hash(&mut hasher);
+        let words = text.message.as_bytes().split(|b| !b.is_ascii_alphanumeric());
         for word in words.filter(|word| !word.iter().any(u8::is_ascii_digit)).take(WORDS_COMPARED) {
             word.hash(&mut hasher);
         }
-        Self(hasher.finish())
+        Self(hasher.finish() & !ROUTINE)
+    }
+
+    /// It stands for all that controllers say of a machine on every pass, whatever the words.
+    pub(crate) fn is_routine(self) -> bool {
+        self.0 & ROUTINE != 0
     }
 }
 

@@ -9,11 +9,13 @@ mod index;
 mod links;
 mod rows;
 mod sieve;
+mod speakers;
 mod storage;
 
-pub(crate) use filter::{Filter, compile_regex};
+pub(crate) use filter::{Filter, PatternChoice, compile_regex};
 pub(crate) use index::Likeness;
 pub(crate) use links::ByLinkSet;
 pub(crate) use rows::Rows;
 pub(crate) use sieve::Stale;
+pub(crate) use speakers::SpeakerGlob;
 pub(crate) use storage::Timeline;

@@ -1,6 +1,9 @@
 //! The one way to read a timeline: some of its entries, in order, numbered from zero.
 
+use std::ops::Range;
 use std::sync::Arc;
+
+use rayon::prelude::*;
 
 use super::filter::{self, Filter};
 use super::index::{Likeness, Position, is_notable};
@@ -9,6 +12,8 @@ use super::sieve::Stale;
 use super::storage::Timeline;
 use crate::load::TextReader;
 use crate::model::{Entry, Link};
+
+const ROWS_A_BATCH: usize = 8 << 10;
 
 /// Cheap to clone.
 #[derive(Clone)]
@@ -85,7 +90,21 @@ impl Rows {
         (0..self.len()).filter_map(|row| self.get(row))
     }
 
-    pub(crate) fn likeness(&self, row: usize, reader: &mut TextReader<'_>) -> Option<Likeness> {
+    /// One for each of these rows, or fewer once `stale` says so.
+    pub(crate) fn likenesses(&self, rows: Range<usize>, stale: Stale<'_>) -> Vec<Likeness> {
+        let of_batch = |reader: &mut TextReader<'_>, first: usize| -> Vec<Likeness> {
+            let batch = first..if stale() { first } else { rows.end.min(first + ROWS_A_BATCH) };
+            batch.filter_map(|row| self.likeness(row, reader)).collect()
+        };
+        rows.clone()
+            .into_par_iter()
+            .step_by(ROWS_A_BATCH)
+            .map_init(|| self.reader(), of_batch)
+            .collect::<Vec<_>>()
+            .concat()
+    }
+
+    fn likeness(&self, row: usize, reader: &mut TextReader<'_>) -> Option<Likeness> {
         let (position, entry) = (self.position(row)?, self.get(row)?);
         let known = self.timeline.index.get().and_then(|index| index.likeness(position as Position));
         Some(known.unwrap_or_else(|| Likeness::of(&entry, reader)))
@@ -101,6 +120,15 @@ impl Rows {
             return theirs.filtered(&Filter { machines: None, ..filter.clone() }, stale);
         }
         self.with(filter::apply(filter, &self.timeline, self.chosen.as_deref().map(Vec::as_slice), stale))
+    }
+
+    /// Those that pass a test that needs no text.
+    pub(crate) fn keeping(&self, passes: impl Fn(&Entry) -> bool + Sync) -> Self {
+        self.with(filter::keep(&self.timeline, self.chosen.as_deref().map(Vec::as_slice), passes))
+    }
+
+    pub(crate) fn reader(&self) -> TextReader<'_> {
+        self.timeline.texts.reader()
     }
 
     /// Only these rows, which must be in order.

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use crossterm::event::{Event, KeyEvent, KeyEventKind, KeyModifiers, MouseButton, MouseEvent, MouseEventKind};
+use crossterm::event::{Event, KeyCode, KeyEvent, KeyEventKind, KeyModifiers, MouseButton, MouseEvent, MouseEventKind};
 use ratatui::Frame;
 use ratatui::layout::{Position, Rect, Size};
 
@@ -18,6 +18,8 @@ use super::pages::sheet::LineAction;
 use super::pages::stack::PageStack;
 use super::panes::main_screen::{Bookmark, Focus, MainScreen};
 use super::panes::prompt::{Answer, Prompt, Question};
+use super::studies::{self, Explorer, Outcome, Studies};
+use super::study::{Study, StudyRequest};
 use super::{bars, theme};
 use crate::cluster::Cluster;
 use crate::model::Entry;
@@ -45,6 +47,7 @@ pub(crate) struct App {
     pages: PageStack,
     prompt: Option<Prompt>,
     trail: Vec<Departure>,
+    studies: Studies,
 }
 
 impl App {
@@ -56,6 +59,7 @@ impl App {
             pages: PageStack::new(ScreenAreas::of(size).body),
             prompt: None,
             trail: Vec::new(),
+            studies: Studies::default(),
             workspace,
             size,
         }
@@ -91,7 +95,8 @@ impl App {
         } else if let Some(notice) = &self.notice {
             bars::draw_notice(frame, area, notice);
         } else if let Some(page) = self.pages.top() {
-            bars::draw_hints(frame, area, cluster, HintPlace::Page, page.selected_action().is_some());
+            let place = if page.state.studied.is_some() { HintPlace::List } else { HintPlace::Page };
+            bars::draw_hints(frame, area, cluster, place, page.selected_action().is_some());
         } else {
             bars::draw_hints(frame, area, cluster, self.panes.hint_place(), true);
         }
@@ -99,6 +104,18 @@ impl App {
 
     pub(crate) fn take_request(&mut self) -> Option<ListingRequest> {
         self.panes.take_request(&self.workspace)
+    }
+
+    pub(crate) fn take_study_request(&mut self) -> Option<StudyRequest> {
+        studies::take_request(&mut self.pages)
+    }
+
+    pub(crate) fn on_study(&mut self, generation: u64, study: Study) {
+        studies::deliver(
+            generation,
+            study,
+            &mut Explorer { workspace: &self.workspace, panes: &mut self.panes, pages: &mut self.pages },
+        );
     }
 
     pub(crate) fn on_listing(&mut self, generation: u64, listing: Listing) {
@@ -139,6 +156,7 @@ impl App {
         let interrupts =
             key.modifiers.contains(KeyModifiers::CONTROL) && matches!(action, Some(Action::Quit | Action::Suspend));
         match &mut self.prompt {
+            Some(prompt) if !interrupts && prompt.action_words().is_some() => self.choose_action(key),
             Some(prompt) if !interrupts => {
                 let answer = prompt.on_key(key, &mut self.panes)?;
                 self.on_answer(answer);
@@ -146,6 +164,29 @@ impl App {
             }
             _ => self.act(action?),
         }
+    }
+
+    /// A key while the list of actions is open.
+    fn choose_action(&mut self, key: &KeyEvent) -> Option<TerminalTask> {
+        let (prompt, page) = (self.prompt.as_mut()?, self.pages.top_mut()?);
+        match key.code {
+            KeyCode::Up => page.scroll(Direction::Back, Stride::Line),
+            KeyCode::Down => page.scroll(Direction::Forward, Stride::Line),
+            KeyCode::Enter | KeyCode::Esc => {
+                let chosen = page.selected_action().filter(|_| key.code == KeyCode::Enter);
+                self.prompt = None;
+                self.pages.close_top();
+                if let Some(LineAction::Run(action)) = chosen {
+                    return self.act(action);
+                }
+            }
+            _ => {
+                prompt.on_key(key, &mut self.panes);
+                prompt.action_words()?.clone_into(&mut page.state.typed);
+                page.restart(&self.panes.context(&self.workspace));
+            }
+        }
+        None
     }
 
     fn on_mouse(&mut self, mouse: MouseEvent) -> Option<TerminalTask> {
@@ -175,6 +216,20 @@ impl App {
     }
 
     fn act(&mut self, action: Action) -> Option<TerminalTask> {
+        let mut explorer = Explorer { workspace: &self.workspace, panes: &mut self.panes, pages: &mut self.pages };
+        match self.studies.act(action, &mut explorer) {
+            None => return self.act_elsewhere(action),
+            Some(Outcome::Done) => {}
+            Some(Outcome::Show(request, pick)) => {
+                self.depart();
+                self.panes.show_studied(&request, |query| pick.apply(query, false));
+                self.notice = Some(Notice::info(format!("{} goes back", key_for(Action::Back))));
+            }
+        }
+        None
+    }
+
+    fn act_elsewhere(&mut self, action: Action) -> Option<TerminalTask> {
         let on_page = self.pages.top().is_some();
         match action {
             Action::Quit => return Some(TerminalTask::Quit),
@@ -186,7 +241,12 @@ impl App {
             Action::End(direction) => self.scroll(direction, Stride::End),
             Action::Back => self.back(),
             Action::Note => self.ask(Question::Note),
-            Action::Moment => self.show_moment(),
+            Action::BugComment => return Some(self.copy(Export::Comment)),
+            Action::Moment | Action::Pods => self.open(None),
+            Action::Actions => {
+                self.open(Some(PageKind::Actions));
+                self.ask(Question::Action);
+            }
 
             Action::Help => self.open(Some(PageKind::Help)),
             Action::Findings => self.open(Some(PageKind::Findings)),
@@ -217,6 +277,7 @@ impl App {
             Action::Select if !on_machines => self.toggle_mark(),
             Action::Search if !on_machines => self.ask(Question::Search),
             Action::Search | Action::FilterMachines => self.ask(Question::Machine),
+            Action::FilterSpeakers => self.ask(Question::Speaker),
             Action::Include => self.ask(Question::Include),
             Action::Exclude => self.ask(Question::Exclude),
             Action::Window => self.ask(Question::Window),
@@ -260,6 +321,11 @@ impl App {
                 self.depart();
                 self.notice = Some(self.panes.jump_to(entry, machine));
             }
+            Some(LineAction::Focus { period, entry, machine }) => {
+                self.depart();
+                self.notice = Some(self.panes.focus_on(period, entry, machine));
+            }
+            Some(LineAction::Item(_) | LineAction::Run(_)) => {}
             Some(LineAction::Copy(what)) => {
                 self.pages.close_top();
                 return Some(self.copy(what));
@@ -280,13 +346,6 @@ impl App {
             None => {}
         }
         None
-    }
-
-    fn show_moment(&mut self) {
-        if let Some(entry) = self.panes.timeline.current() {
-            self.depart();
-            self.notice = Some(self.panes.show_moment(entry));
-        }
     }
 
     fn depart(&mut self) {

@@ -11,7 +11,7 @@ use super::view::{MachineChoice, TimelineQuery};
 use crate::cluster::Cluster;
 use crate::lifecycle::Subject;
 use crate::model::{Entry, EntryKey, Link, MachineId};
-use crate::time::Timestamp;
+use crate::time::{Period, Timestamp};
 use crate::vocab::Milestone;
 
 /// What belongs to no one pane.
@@ -73,6 +73,11 @@ impl<'a> ViewContext<'a> {
     /// The entry under the timeline's cursor.
     pub(crate) fn current(&self) -> Option<Entry> {
         self.listing.rows.get(self.cursor)
+    }
+
+    /// The time that the lanes, the verdicts and the timeline are restricted to.
+    pub(crate) fn window(&self) -> Option<Period> {
+        self.query.window(self.cluster.period())
     }
 
     pub(crate) fn is_loading(&self) -> bool {

@@ -12,6 +12,7 @@ use ratatui::layout::Size;
 use super::app::{App, TerminalTask};
 use super::listing::Listing;
 use super::options::ExplorerOptions;
+use super::study::Study;
 use crate::cluster::Cluster;
 use crate::report::Style;
 use crate::timeline::Filter;
@@ -56,8 +57,14 @@ impl Driver {
 
     pub(super) fn send(&mut self, event: &Event) -> Option<TerminalTask> {
         let task = self.app.on_event(event);
+        let cluster = Arc::clone(&self.app.workspace.cluster);
         while let Some(request) = self.app.take_request() {
-            self.app.on_listing(request.generation, Listing::make(&self.app.workspace.cluster, &request, &|| false));
+            Listing::make(&cluster, &request, &|| false, &mut |listing| {
+                self.app.on_listing(request.generation, listing)
+            });
+        }
+        if let Some(request) = self.app.take_study_request() {
+            self.app.on_study(request.generation, Study::make(&cluster, &request, &|| false));
         }
         task
     }
@@ -66,7 +73,7 @@ impl Driver {
     pub(crate) fn press(&mut self, mut keys: &str) -> Option<TerminalTask> {
         let mut task = None;
         while let Some(first) = keys.chars().next() {
-            let named = keys.strip_prefix('<').and_then(|rest| rest.split_once('>'));
+            let named = keys.strip_prefix('<').and_then(|rest| rest.split_once('>')).filter(|(name, _)| name.len() > 1);
             let name;
             (name, keys) = named.unwrap_or(keys.split_at(first.len_utf8()));
             task = self.send(&key(name));

@@ -9,8 +9,10 @@ use std::time::Duration;
 use crossterm::event::Event;
 
 use super::app::{App, TerminalTask};
+use super::listing::ListingRequest;
 use super::message::Message;
 use super::options::ExplorerOptions;
+use super::study::StudyRequest;
 use super::terminal::Screen;
 use super::worker::Worker;
 use super::{bars, keymap};
@@ -90,8 +92,8 @@ impl EventLoop {
     ) -> Result<(), ExplorerError> {
         let Some(cluster) = self.wait_for_cluster(progress)? else { return Ok(()) };
         let app = App::new(Arc::clone(&cluster), options, first_filter(&cluster)?, self.screen.size()?);
-        let worker = Worker::start(cluster, self.sender.clone());
-        self.explore(app, &worker)
+        let listings = Worker::start(Arc::clone(&cluster), self.sender.clone());
+        self.explore(app, &listings, &Worker::start(cluster, self.sender.clone()))
     }
 
     /// `None` if the user quit first.
@@ -109,11 +111,20 @@ impl EventLoop {
         }
     }
 
-    fn explore(&mut self, mut app: App, worker: &Worker) -> Result<(), ExplorerError> {
+    fn explore(
+        &mut self,
+        mut app: App,
+        listings: &Worker<ListingRequest>,
+        studies: &Worker<StudyRequest>,
+    ) -> Result<(), ExplorerError> {
         loop {
             let mut patience = Duration::ZERO;
             if let Some(request) = app.take_request() {
-                worker.submit(request);
+                listings.submit(request);
+                patience = WORTH_WAITING;
+            }
+            if let Some(request) = app.take_study_request() {
+                studies.submit(request);
                 patience = WORTH_WAITING;
             }
             // Everything that is already waiting is handled before a frame is spent on it.
@@ -139,6 +150,7 @@ impl EventLoop {
                 Message::InputFailed(error) => return Err(error.into()),
                 Message::Suspend => self.screen.suspend()?,
                 Message::Listed { generation, listing } => app.on_listing(generation, listing),
+                Message::Studied { generation, study } => app.on_study(generation, study),
                 Message::RestLoaded => app.on_rest_loaded(),
                 Message::Opened(_) => {}
             }

@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
+use super::comment;
 use super::context::ViewContext;
 use super::marks::Mark;
 use crate::load::TextReader;
@@ -22,6 +23,7 @@ pub(crate) enum Export {
     Row,
     Marks,
     View,
+    Comment,
 }
 
 pub(crate) struct Excerpt {
@@ -38,6 +40,9 @@ pub(crate) fn excerpt(context: &ViewContext<'_>, what: Export, most_bytes: usize
         Export::Row => usize::from(context.current().is_some()),
         Export::Marks => context.marks.list.len(),
         Export::View => context.listing.len(),
+        Export::Comment => {
+            return Excerpt { markdown: comment::write(context), contents: "the bug comment".to_owned() };
+        }
     };
 
     let mut text = markdown::timeline_heading(report) + "\n";
@@ -46,7 +51,7 @@ pub(crate) fn excerpt(context: &ViewContext<'_>, what: Export, most_bytes: usize
         let item = match what {
             Export::Row => items.row(context.cursor),
             Export::Marks => items.mark(&context.marks.list[written]),
-            Export::View => items.row(written),
+            Export::View | Export::Comment => items.row(written),
         };
         text.push_str(&item);
         text.push('\n');
@@ -139,7 +144,19 @@ pub(crate) fn command_line(context: &ViewContext<'_>) -> String {
         words.push(value.to_owned());
     };
     for machine in machine_arguments(context) {
-        add("-m", &machine);
+        add(if context.query.written_on { "--on" } else { "-m" }, &machine);
+    }
+    for &host in filter.on.iter().flatten() {
+        add("--on", context.subject(host).name());
+    }
+    for glob in &filter.speakers {
+        add("--component", &glob.written);
+    }
+    if let Some(pattern) = &filter.only_pattern {
+        add("--grep", &pattern.regex);
+    }
+    for pattern in &filter.hidden_patterns {
+        add("--exclude", &pattern.regex);
     }
     add("--scope", context.query.scope.as_str());
     if let Some(sources) = &filter.sources {

@@ -93,6 +93,21 @@ pub(crate) enum Action {
     Copy,
     CopyCommand,
     Export,
+    BugComment,
+    Speakers,
+    FilterSpeakers,
+    OnlyThis,
+    HideThis,
+    HidePattern,
+    WrittenOn,
+    Pods,
+    Patterns,
+    Difference,
+    Zoom(Direction),
+    Pan(Direction),
+    FullScreen,
+    Wrap,
+    Actions,
     Help,
     Suspend,
     Quit,
@@ -104,6 +119,8 @@ pub(crate) enum HintPlace {
     Machines,
     Timeline,
     Page,
+    /// A page of patterns, components or pods.
+    List,
 }
 
 pub(crate) struct Binding {
@@ -147,7 +164,7 @@ impl KeyHint {
 
 use Action as A;
 use Direction::{Back, Forward};
-use HintPlace::{Machines, Page, Timeline};
+use HintPlace::{List, Machines, Page, Timeline};
 
 pub(crate) const GROUPS: &[KeyGroup] = &[
     KeyGroup {
@@ -155,34 +172,51 @@ pub(crate) const GROUPS: &[KeyGroup] = &[
         bindings: &[
             key(&["m"], A::FilterMachines, "Filter machines by any identity")
                 .hint(1, &[(Machines, "machine"), (Timeline, "machine")]),
-            key(&["/"], A::Search, "Search the focused pane").hint(2, &[(Timeline, "search"), (Page, "search")]),
+            key(&["/"], A::Search, "Search the focused pane")
+                .hint(2, &[(Timeline, "search"), (Page, "search"), (List, "search")]),
             key(&["z"], A::Scope, "Switch scope: key, lifecycle, all")
                 .hint(1, &[(Machines, "scope"), (Timeline, "scope")]),
             key(&["S"], A::ToggleSources, "Toggle sources"),
             key(&["L"], A::Level, "Raise the minimum level"),
             key(&["i"], A::Include, "Include only what matches a regex"),
             key(&["x"], A::Exclude, "Exclude what matches a regex"),
+            key(&["@"], A::FilterSpeakers, "Filter by namespace, pod, unit or file"),
+            key(&["C"], A::Speakers, "List who logged this, with counts"),
+            key(&["*"], A::OnlyThis, "Show only this component or item").hint(2, &[(List, "only")]),
+            key(&["!"], A::HideThis, "Hide this component or item").hint(1, &[(List, "hide")]),
+            key(&["X"], A::HidePattern, "Hide every message like this row's"),
+            key(&["u"], A::WrittenOn, "Written on the machine, or about it"),
             key(&["W"], A::Window, "Restrict to a time window"),
+            key(&["+", "="], A::Zoom(Forward), "Zoom in: narrow the time window").hint(2, &[(List, "narrow")]),
+            key(&["-"], A::Zoom(Back), "Zoom out: widen the time window").hint(2, &[(List, "widen")]),
+            key(&["<"], A::Pan(Back), "Pan the time window earlier"),
+            key(&[">"], A::Pan(Forward), "Pan the time window later"),
             key(&["c"], A::Clear, "Clear all filters"),
-            key(&["s"], A::Sort, "Sort machines another way").hint(5, &[(Machines, "sort")]),
+            key(&["s"], A::Sort, "Sort machines or patterns another way").hint(3, &[(List, "sort")]),
         ],
     },
     KeyGroup {
         name: "Look",
         bindings: &[
             key(&["Enter"], A::Open, "Accept, or open what is selected")
-                .hint(1, &[(Machines, "timeline"), (Timeline, "details"), (Page, "go")]),
-            key(&["Esc"], A::Back, "Go back").hint(0, &[(Page, "back")]),
+                .hint(1, &[(Machines, "timeline"), (Timeline, "details"), (Page, "go"), (List, "rows")]),
+            key(&["Esc"], A::Back, "Go back").hint(0, &[(Page, "back"), (List, "back")]),
             key(&["f"], A::Findings, "Findings, with their evidence")
                 .hint(1, &[(Machines, "findings"), (Timeline, "findings")]),
             key(&["b"], A::Stages, "Stages beside the siblings' median").hint(3, &[(Machines, "stages")]),
             key(&["v"], A::Compare, "Two machines side by side").hint(4, &[(Machines, "compare")]),
             key(&["I"], A::MachineInfo, "The machine's identities and YAML").hint(5, &[(Machines, "YAML")]),
             key(&["r"], A::RawFile, "The raw file around this line").hint(3, &[(Timeline, "raw")]),
-            key(&["."], A::Moment, "All that happened at this moment").hint(5, &[(Timeline, "moment")]),
+            key(&["p"], A::Patterns, "Patterns: this view by message template")
+                .hint(3, &[(Machines, "patterns"), (Timeline, "patterns")]),
+            key(&["d"], A::Difference, "Difference from siblings, or from before").hint(4, &[(Machines, "difference")]),
+            key(&["R"], A::Pods, "Pods that ran on the machine").hint(5, &[(Machines, "pods")]),
+            key(&["."], A::Moment, "What is new or failing at this moment").hint(5, &[(Timeline, "moment")]),
             key(&["P"], A::Sources, "Sources, time spans and problems"),
             key(&["o"], A::Unfold, "Unfold or fold this row's repeats"),
             key(&["O"], A::ToggleFolding, "Turn folding off or on"),
+            key(&["F"], A::FullScreen, "Give this pane the full screen"),
+            key(&["\\"], A::Wrap, "Wrap long messages"),
             key(&["t"], A::TimeMode, "Switch how time is shown"),
             key(&["a"], A::Anchor, "Measure time from this row").hint(4, &[(Timeline, "anchor")]),
         ],
@@ -218,15 +252,19 @@ pub(crate) const GROUPS: &[KeyGroup] = &[
             key(&["M"], A::Marks, "List the marks and notes"),
             key(&["y"], A::Copy, "Copy the marks, else the view").hint(4, &[(Timeline, "copy")]),
             key(&["Y"], A::CopyCommand, "Copy the command for this view"),
+            key(&["B"], A::BugComment, "Copy the whole bug comment"),
             key(&["w"], A::Export, "Choose what to write or copy"),
         ],
     },
     KeyGroup {
         name: "Program",
         bindings: &[
+            key(&[";", "Ctrl-P"], A::Actions, "Find an action by name")
+                .hint(0, &[(Machines, "actions"), (Timeline, "actions")]),
             key(&["?"], A::Help, "This help").hint(0, &[(Machines, "help"), (Timeline, "help")]),
             key(&["Ctrl-Z"], A::Suspend, "Suspend"),
-            key(&["q", "Ctrl-C"], A::Quit, "Quit").hint(0, &[(Machines, "quit"), (Timeline, "quit"), (Page, "quit")]),
+            key(&["q", "Ctrl-C"], A::Quit, "Quit")
+                .hint(0, &[(Machines, "quit"), (Timeline, "quit"), (Page, "quit"), (List, "quit")]),
         ],
     },
 ];

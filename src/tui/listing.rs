@@ -9,8 +9,10 @@ use crate::time::{Period, Span, Timestamp};
 use crate::timeline::{Filter, Likeness, Rows, Stale};
 use crate::vocab::Scope;
 
-/// Folding reads every message, so past this many rows it would be felt.
-const MOST_FOLDED: usize = 60_000;
+/// Folding reads every message, so more rows than this are shown unfolded first.
+const FOLDED_AT_ONCE: usize = 60_000;
+/// Messages are read on all cores, this many rows at a time.
+const ROWS_A_ROUND: usize = 256 << 10;
 /// A repeat after a longer pause is news again.
 const FOLDS_WITHIN: Span = Span::minutes(20);
 
@@ -42,6 +44,7 @@ struct FoldKey {
     milestones: u32,
 }
 
+#[derive(Clone)]
 pub(crate) struct Listing {
     pub(crate) rows: Rows,
     /// How many entries passed the filters, before folding.
@@ -50,43 +53,52 @@ pub(crate) struct Listing {
     folds: Vec<Fold>,
     /// The rows that match the search.
     pub(crate) matches: Rows,
+    /// A folded listing will replace this one.
+    pub(crate) is_being_folded: bool,
 }
 
 impl Listing {
     pub(crate) fn empty(cluster: &Cluster) -> Self {
         let rows = cluster.rows_so_far().only([]);
-        Self { matches: rows.clone(), rows, entries: 0, folds: Vec::new() }
+        Self { matches: rows.clone(), rows, entries: 0, folds: Vec::new(), is_being_folded: false }
     }
 
-    /// Until the rest is loaded, `Scope::All` lists the lifecycle.
-    pub(crate) fn make(cluster: &Cluster, request: &ListingRequest, stale: Stale<'_>) -> Self {
+    /// Until the rest is loaded, `Scope::All` lists the lifecycle. `show` is called once or twice.
+    pub(crate) fn make(cluster: &Cluster, request: &ListingRequest, stale: Stale<'_>, show: &mut dyn FnMut(Self)) {
         let is_early = request.scope == Scope::All && !cluster.has_read_all();
         let rows = cluster.rows(if is_early { Scope::Lifecycle } else { request.scope }, &request.filter, stale);
         let matches = match &request.search {
             Some(search) => rows.filtered(&Filter { include: vec![search.clone()], ..Filter::default() }, stale),
             None => rows.only([]),
         };
-        let this = Self { entries: rows.len(), rows, folds: Vec::new(), matches };
-        if request.fold && request.scope != Scope::Key && this.entries <= MOST_FOLDED {
-            return this.folded(cluster, request, stale);
+        let this = Self { entries: rows.len(), rows, folds: Vec::new(), matches, is_being_folded: false };
+        // Whoever asks for one pattern wants to see its entries.
+        if !request.fold || request.scope == Scope::Key || request.filter.only_pattern.is_some() {
+            return show(this);
         }
-        this
+        if this.entries > FOLDED_AT_ONCE {
+            show(Self { is_being_folded: true, ..this.clone() });
+        }
+        show(this.folded(cluster, request, stale));
     }
 
     /// Reconcile chatter repeats as a cycle of several lines, so a line folds into
     /// the first of its shape since its machine's last milestone, adjacent or not.
     fn folded(self, cluster: &Cluster, request: &ListingRequest, stale: Stale<'_>) -> Self {
         let history = &cluster.history;
-        let key_entries: FxHashSet<EntryKey> =
-            cluster.key_entries(request.filter.machines.as_deref()).iter().map(Entry::key).collect();
-        let mut reader = history.texts.reader();
+        let key_entries: FxHashSet<EntryKey> = cluster
+            .key_entries(request.filter.machines.as_deref().or(request.filter.on.as_deref()))
+            .iter()
+            .map(Entry::key)
+            .collect();
+        let mut shapes = Vec::new();
         let mut milestones_reached = vec![0u32; history.roster.machines.len()];
         let mut open_folds: FxHashMap<FoldKey, usize> = FxHashMap::default();
         let mut kept = Vec::new();
         let mut folds: Vec<Fold> = Vec::new();
         for (row, entry) in self.rows.iter().enumerate() {
-            if stale() {
-                break;
+            if row % ROWS_A_ROUND == 0 {
+                shapes = self.rows.likenesses(row..self.len().min(row + ROWS_A_ROUND), stale);
             }
             let links = self.rows.links(row);
             if let Some(milestone) = history.milestone_at(&entry) {
@@ -96,11 +108,11 @@ impl Listing {
                     }
                 }
             }
-            let Some(shape) = self.rows.likeness(row, &mut reader) else { break };
+            let Some(shape) = shapes.get(row % ROWS_A_ROUND).copied() else { break };
             let milestones = links.first().map_or(0, |link| milestones_reached[link.machine.index()]);
             let key = FoldKey { shape, milestones };
             let keeps_its_row = request.unfolded.contains(&shape)
-                || key_entries.contains(&entry.key())
+                || (entry.is_lifecycle() && key_entries.contains(&entry.key()))
                 || request.pinned.contains(&entry.key())
                 || (!self.matches.is_empty() && self.matches.row_of(&entry).is_some());
             if !keeps_its_row

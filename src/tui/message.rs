@@ -6,6 +6,7 @@ use std::sync::Arc;
 use crossterm::event::Event;
 
 use super::listing::Listing;
+use super::study::Study;
 use crate::cluster::Cluster;
 use crate::error::Error;
 
@@ -19,5 +20,9 @@ pub(crate) enum Message {
     Listed {
         generation: u64,
         listing: Listing,
+    },
+    Studied {
+        generation: u64,
+        study: Study,
     },
 }

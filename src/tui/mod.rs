@@ -9,6 +9,7 @@
 
 mod app;
 mod bars;
+mod comment;
 mod context;
 #[cfg(any(test, feature = "internals"))]
 pub(crate) mod driver;
@@ -24,11 +25,14 @@ mod options;
 mod pages;
 mod paint;
 mod panes;
+mod studies;
+mod study;
 mod terminal;
 #[cfg(test)]
 mod tests;
 mod theme;
 mod view;
+mod window;
 mod worker;
 
 pub(crate) use event_loop::{ExplorerError, run};

@@ -97,7 +97,9 @@ pub(crate) fn short_source(source: Source) -> &'static str {
 }
 
 /// Signs, and what stands for any of them on a terminal without Unicode.
-const ASCII: [(&str, &str); 24] = [
+const ASCII: [(&str, &str); 26] = [
+    ("▼", "V"),
+    ("‹", "<"),
     ("─┄╌", "-"),
     ("│┊", "|"),
     ("╭╮╰╯◇", "+"),

@@ -293,7 +293,7 @@ fn tables_and_descriptions_give_verdicts() {
         (DESCRIBED_NODE, "node-not-ready network node-5"),
         (DESCRIBED_MACHINE, "create-failed quota demo-worker-f"),
         (MACHINE_TABLE, "ignition-not-reached powered-off demo-worker-e"),
-        ("demo-worker-g Failed 5m\n", "create-failed - demo-worker-g"),
+        ("demo-worker-g Failed 5m\n", "evidence-gap - demo-worker-g"),
         ("node-6 NotReady,SchedulingDisabled worker 2y10d v1.31.2\n", "node-not-ready - node-6"),
         ("NAME DESIRED CURRENT READY AVAILABLE AGE\ndemo-worker 3 3   1h\n", "count-mismatch - "),
         ("$ oc get mcp | grep worker\nworker rendered-worker-0a False True True 3 2 2 1 9d\n", "update-stuck - "),

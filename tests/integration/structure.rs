@@ -18,6 +18,7 @@ const LAYERS: &[&str] = &[
     "load",
     "identity",
     "timeline",
+    "patterns",
     "lifecycle",
     "episodes",
     "diagnose",

@@ -62,6 +62,10 @@ pub(super) fn refused(subject: Subject<'_>) -> Option<Verdict> {
     // What an object still says at the gather was not got past, whatever the log says since.
     let standing = subject.last(&[F::ProviderFailed]);
     let error = most_telling(errors.iter().copied().chain(standing))?;
+    // A table gives the phase alone, and a Machine can fail with an instance too.
+    if error.detail().is_empty() && !error.entry.is_dated() {
+        return None;
+    }
     let is_failed = subject.reached(M::Failed).is_some();
     if !is_failed && standing.is_none() && may_have_passed(subject, error, *errors.last()?) {
         return None;

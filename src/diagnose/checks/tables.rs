@@ -62,7 +62,7 @@ fn unready_sets(history: &History) -> Option<Verdict> {
 }
 
 fn only_summaries(history: &History) -> Option<Verdict> {
-    history.holdings.summarised.then_some(())?;
+    history.files.bundle.ids().find(|&file| history.files.is_summary(file))?;
     let first = history.rows().iter().find(|entry| history.files.is_summary(entry.file()))?;
     Some(Verdict::new(K::EvidenceGap, Severity::Info, Gap::OnlySummaries).show([Moment::stated(first)]))
 }

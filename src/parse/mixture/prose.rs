@@ -114,7 +114,8 @@ pub(super) fn quoted_error(line: &[u8]) -> Option<Range<usize>> {
             !first_clause.contains(' ') && quote.get(first_clause.len() + ": ".len()..).is_some_and(opens_error);
         if opens_error(quote) || names_subject {
             let quote = &quote[..resumes_at(quote.as_bytes())];
-            if quote.matches(": ").count() >= FEWEST_WRAPPINGS {
+            let is_source_code = ["%v", "%w", "%s"].iter().any(|verb| quote.contains(verb));
+            if quote.matches(": ").count() >= FEWEST_WRAPPINGS && !is_source_code {
                 return Some(start..start + quote.len());
             }
         }

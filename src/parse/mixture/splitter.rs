@@ -214,8 +214,7 @@ impl<'a> Splitter<'a> {
         }
         // The parsers pass over these at the top, and YAML has its own.
         let is_between_documents = !is_command && self.log.is_none() && self.parts.keys().all(|key| *key == Key::Yaml);
-        self.was_rewritten |=
-            (self.parts.keys().len() > 0 && !is_between_documents) || (is_gap && !is_between_documents);
+        self.was_rewritten |= !is_between_documents && (is_gap || self.parts.keys().len() > 0);
         self.log = None;
         if is_command {
             let command = lossy(text).into_owned();

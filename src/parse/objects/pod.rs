@@ -3,11 +3,38 @@
 use super::composer::Composer;
 use crate::model::{Component, FactKind, Statement, is_lifecycle_namespace};
 use crate::parse::document::Value;
+use crate::text::one_line;
+use crate::time::Timestamp;
 use crate::vocab::Cause;
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(crate) struct Pod {
     pub(crate) node: Option<String>,
+    pub(crate) phase: Option<String>,
+    pub(crate) containers: Vec<ContainerStatus>,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct ContainerStatus {
+    pub(crate) name: String,
+    pub(crate) restarts: usize,
+    /// How its run before this one ended, as in `OOMKilled, exit code 137`, and when.
+    pub(crate) last_end: Option<(String, Option<Timestamp>)>,
+    /// Why it is not running, if it should be.
+    pub(crate) waiting: Option<String>,
+}
+
+impl ContainerStatus {
+    fn of(status: &Value<'_>) -> Self {
+        let ended = status.at("lastState.terminated");
+        let how = || one_line(&format!("{}, exit code {}", ended.get("reason").str(), ended.get("exitCode").str()));
+        Self {
+            name: status.get("name").owned().unwrap_or_default(),
+            restarts: status.get("restartCount").str().parse().unwrap_or(0),
+            last_end: (!ended.is_null()).then(|| (how(), ended.get("finishedAt").time())),
+            waiting: status.at("state.waiting.reason").owned(),
+        }
+    }
 }
 
 pub(super) fn parse(name: &str, namespace: &str, object: &Value<'_>, composer: &mut Composer<'_>) -> Pod {
@@ -18,7 +45,12 @@ pub(super) fn parse(name: &str, namespace: &str, object: &Value<'_>, composer: &
             container(namespace, name, status, composer);
         }
     }
-    Pod { node: object.at("spec.nodeName").owned() }
+    let statuses = ["status.initContainerStatuses", "status.containerStatuses"].map(|path| object.at(path).items());
+    Pod {
+        node: object.at("spec.nodeName").owned(),
+        phase: object.at("status.phase").owned(),
+        containers: statuses.into_iter().flatten().map(ContainerStatus::of).collect(),
+    }
 }
 
 fn container(namespace: &str, pod: &str, status: &Value<'_>, composer: &mut Composer<'_>) {
@@ -44,7 +76,7 @@ fn container(namespace: &str, pod: &str, status: &Value<'_>, composer: &mut Comp
         }
     }
     for entry in &mut composer.entries[first_entry..] {
-        entry.component = crate::text::one_line(name).into();
+        entry.component = one_line(name).into();
         entry.about = Component::of_container(namespace, name);
     }
 }

@@ -2,6 +2,7 @@
 
 use ratatui::text::Span;
 
+use super::settings;
 use super::sheet::{LineAction, Sheet};
 use crate::cluster::{Cluster, Trouble};
 use crate::lifecycle::Subject;
@@ -86,6 +87,8 @@ pub(super) fn write(sheet: &mut Sheet, context: &ViewContext<'_>, pair: MachineP
         let text = format!("{} ({})", context.short_name(id), context.subject(id).state());
         Span::styled(fit(&text, width), theme::BOLD)
     };
+    settings::write_differences(sheet, context, [pair.left, pair.right]);
+    sheet.blank();
     write_row(sheet, heading(pair.left), Span::styled(fit("  elapsed", TIME_WIDTH), theme::BOLD), heading(pair.right));
 
     let mut texts = context.cluster.history.texts.reader();

@@ -6,6 +6,7 @@ use super::sheet::{LineAction, Sheet};
 use crate::diagnose::Finding;
 use crate::model::{Entry, MachineId};
 use crate::text::{clip, list_some, one_line};
+use crate::time::Period;
 use crate::tui::context::ViewContext;
 use crate::tui::theme;
 
@@ -27,7 +28,24 @@ pub(super) fn write(sheet: &mut Sheet, context: &ViewContext<'_>) -> String {
         }
         write_finding(sheet, context, finding);
     }
+    write_episodes(sheet, context);
     format!("Findings · {}", findings.len())
+}
+
+fn write_episodes(sheet: &mut Sheet, context: &ViewContext<'_>) {
+    let episodes = context.cluster.episodes.of_cluster();
+    if !episodes.is_empty() {
+        sheet.heading("What happened to the cluster");
+    }
+    for episode in episodes {
+        let period = episode.period(context.cluster.history.now);
+        let name = one_line(&format!("{} {}", episode.kind, episode.name.as_deref().unwrap_or_default()));
+        sheet.offer(LineAction::Focus { period, entry: episode.start.entry, machine: None });
+        sheet.line([
+            Span::styled(format!("  {:8} {:>7}  ", period.from.clock(), period.length().rounded()), theme::ACCENT),
+            Span::raw(name),
+        ]);
+    }
 }
 
 fn write_finding(sheet: &mut Sheet, context: &ViewContext<'_>, finding: &Finding) {
@@ -38,7 +56,10 @@ fn write_finding(sheet: &mut Sheet, context: &ViewContext<'_>, finding: &Finding
         .find(|evidence| history.milestone_at(&evidence.entry).is_none())
         .or(finding.evidence.first());
     if let Some(evidence) = telling {
-        sheet.offer(jump_to(context, finding, evidence.entry));
+        let (entry, machine) = (evidence.entry, machine_for(context, finding, evidence.entry));
+        let until = finding.until.unwrap_or(history.now);
+        let period = Period { from: finding.from.min(entry.time()), until: until.max(entry.time()) };
+        sheet.offer(LineAction::Focus { period, entry, machine });
     }
     let glyph = theme::severity(finding.severity);
     let doubt = if finding.certain { "" } else { ", not certain" };
@@ -63,13 +84,13 @@ fn write_finding(sheet: &mut Sheet, context: &ViewContext<'_>, finding: &Finding
         let message = one_line(&context.cluster.names.elide(&evidence.message));
         let clock = format!("  {:12} ", evidence.entry.clock());
         let room = sheet.width.saturating_sub(clock.len());
-        sheet.offer(jump_to(context, finding, evidence.entry));
+        sheet.offer(LineAction::Jump { entry: evidence.entry, machine: machine_for(context, finding, evidence.entry) });
         sheet.line([Span::styled(clock, theme::ACCENT), Span::raw(clip(&message, room).into_owned())]);
     }
 }
 
 /// Shows evidence under the machine at the cursor if that fits, else under the first that cites it.
-fn jump_to(context: &ViewContext<'_>, finding: &Finding, entry: Entry) -> LineAction {
+fn machine_for(context: &ViewContext<'_>, finding: &Finding, entry: Entry) -> Option<MachineId> {
     let mut machines: Vec<MachineId> = Vec::new();
     for part in &finding.parts {
         if part.evidence.contains(&entry) {
@@ -80,9 +101,8 @@ fn jump_to(context: &ViewContext<'_>, finding: &Finding, entry: Entry) -> LineAc
     if machines.iter().any(is_named) {
         machines.retain(is_named);
     }
-    let machine = match context.choice.pointed {
+    match context.choice.pointed {
         Some(id) if machines.contains(&id) => Some(id),
         _ => machines.first().copied(),
-    };
-    LineAction::Jump { entry, machine }
+    }
 }

@@ -8,7 +8,7 @@ use crate::tui::keymap::GROUPS;
 use crate::tui::theme;
 
 const KEYS_WIDTH: usize = 18;
-const COLUMN_WIDTH: usize = 56;
+const COLUMN_WIDTH: usize = 60;
 const MOST_COLUMNS: usize = 3;
 const MOST_KEYS: usize = 2;
 

@@ -24,6 +24,7 @@ pub(super) fn export(sheet: &mut Sheet, context: &ViewContext<'_>) -> String {
         export_items(sheet, Export::Marks, &format!("the {}", count(context.marks.list.len(), "mark")));
     }
     export_items(sheet, Export::View, &format!("this view ({})", count(context.listing.len(), "row")));
+    export_items(sheet, Export::Comment, "the bug comment (verdicts and marks)");
     item(sheet, LineAction::Copy(Export::Row), "Copy this row");
     item(sheet, LineAction::CopyCommand, "Copy the command line for this view:");
     sheet.text(&one_line(&command_line(context)), theme::QUIET);

@@ -3,6 +3,7 @@
 //!
 //! A new page is a `PageKind`, and a function that writes on a `Sheet` and returns the title.
 
+mod actions;
 mod compare;
 pub(crate) mod details;
 mod findings;
@@ -10,8 +11,12 @@ mod help;
 mod machine;
 mod menus;
 pub(crate) mod page;
+mod patterns;
 mod raw;
+mod settings;
 pub(crate) mod sheet;
 mod sources;
+mod speakers;
 pub(crate) mod stack;
 mod stages;
+pub(crate) mod studied;

@@ -7,13 +7,15 @@ use regex::Regex;
 
 use super::compare::{self, MachinePair};
 use super::sheet::{LineAction, Sheet};
-use super::{details, findings, help, machine, menus, raw, sources, stages};
+use super::studied::Studied;
+use super::{actions, details, findings, help, machine, menus, raw, sources, stages};
 use crate::model::{Entry, MachineId};
 use crate::tui::context::ViewContext;
 use crate::tui::keymap::{Action, Direction, Stride};
 use crate::tui::layout::{inner_height, inner_width, inside, line_at};
 use crate::tui::notice::Notice;
 use crate::tui::paint::{border, highlighted, put_lines, under_cursor};
+use crate::tui::study::Topic;
 
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum PageKind {
@@ -28,6 +30,8 @@ pub(crate) enum PageKind {
     Stages(MachineId),
     Machine(MachineId),
     Compare(MachinePair),
+    Actions,
+    Study(Topic),
 }
 
 impl PageKind {
@@ -37,8 +41,10 @@ impl PageKind {
     }
 
     /// Returns the title.
-    fn write(self, sheet: &mut Sheet, context: &ViewContext<'_>) -> String {
+    fn write(self, sheet: &mut Sheet, context: &ViewContext<'_>, state: &PageState) -> String {
         match self {
+            Self::Actions => actions::write(sheet, &state.typed),
+            Self::Study(_) => state.studied.as_ref().map(|studied| studied.write(sheet, context)).unwrap_or_default(),
             Self::Help => help::write(sheet),
             Self::Findings => findings::write(sheet, context),
             Self::Sources => sources::write(sheet, context),
@@ -54,8 +60,16 @@ impl PageKind {
     }
 }
 
+/// What a page is built from, besides the panes' state.
+#[derive(Default)]
+pub(crate) struct PageState {
+    pub(crate) typed: String,
+    pub(crate) studied: Option<Studied>,
+}
+
 pub(crate) struct Page {
     pub(crate) kind: PageKind,
+    pub(crate) state: PageState,
     area: Rect,
     title: String,
     sheet: Sheet,
@@ -68,17 +82,17 @@ pub(crate) struct Page {
 }
 
 impl Page {
-    pub(crate) fn new(kind: PageKind, area: Rect, context: &ViewContext<'_>) -> Self {
+    pub(crate) fn new(kind: PageKind, state: PageState, area: Rect, context: &ViewContext<'_>) -> Self {
         let mut sheet = Sheet::new(inner_width(area));
-        let title = kind.write(&mut sheet, context);
-        let mut page = Self { kind, area, title, sheet, top: 0, selected: 0, search: None, last_match: None };
+        let title = kind.write(&mut sheet, context, &state);
+        let mut page = Self { kind, state, area, title, sheet, top: 0, selected: 0, search: None, last_match: None };
         page.go_to(page.sheet.start);
         page
     }
 
     /// The same page for a new size or new facts, at about the same place.
     pub(crate) fn rebuild(&mut self, area: Rect, context: &ViewContext<'_>) {
-        let mut page = Self::new(self.kind, area, context);
+        let mut page = Self::new(self.kind, std::mem::take(&mut self.state), area, context);
         // At another width the lines wrap differently, and the old number means nothing.
         if page.sheet.width == self.sheet.width {
             page.top = self.top.min(page.last_top());
@@ -87,6 +101,12 @@ impl Page {
         page.search = self.search.take();
         page.reveal_selected();
         *self = page;
+    }
+
+    /// For new content, in which the old place means nothing.
+    pub(crate) fn restart(&mut self, context: &ViewContext<'_>) {
+        (self.top, self.selected) = (0, 0);
+        self.rebuild(self.area, context);
     }
 
     pub(crate) fn draw(&self, frame: &mut Frame<'_>) {

@@ -5,7 +5,9 @@ use ratatui::text::{Line, Span};
 
 use crate::model::{Entry, MachineId};
 use crate::text::{fit, wrap};
+use crate::time::Period;
 use crate::tui::export::Export;
+use crate::tui::keymap::Action;
 use crate::tui::theme;
 use crate::vocab::Source;
 
@@ -17,11 +19,23 @@ const LABEL_WIDTH: usize = 10;
 /// What Enter does on a line.
 #[derive(Clone, Copy)]
 pub(crate) enum LineAction {
-    Jump { entry: Entry, machine: Option<MachineId> },
+    Jump {
+        entry: Entry,
+        machine: Option<MachineId>,
+    },
     ToggleSource(Source),
     Copy(Export),
     Write(Export),
     CopyCommand,
+    /// Shows a finding or an episode: its time, with the cursor on `entry`.
+    Focus {
+        period: Period,
+        entry: Entry,
+        machine: Option<MachineId>,
+    },
+    /// The item at this position in the page's study.
+    Item(usize),
+    Run(Action),
 }
 
 pub(super) struct Selectable {

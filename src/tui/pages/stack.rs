@@ -2,7 +2,8 @@
 
 use ratatui::layout::Rect;
 
-use super::page::{Page, PageKind};
+use super::page::{Page, PageKind, PageState};
+use super::studied::Studied;
 use crate::tui::context::ViewContext;
 
 pub(crate) struct PageStack {
@@ -28,8 +29,24 @@ impl PageStack {
         if self.top().is_some_and(|page| page.kind == kind) {
             self.close_top();
         } else {
-            self.pages.push(Page::new(kind, self.area, context));
+            self.pages.push(Page::new(kind, PageState::default(), self.area, context));
         }
+    }
+
+    pub(crate) fn push_study(&mut self, studied: Studied, context: &ViewContext<'_>) {
+        let kind = PageKind::Study(studied.request.topic);
+        self.pages.push(Page::new(
+            kind,
+            PageState { studied: Some(studied), ..PageState::default() },
+            self.area,
+            context,
+        ));
+    }
+
+    pub(crate) fn waiting_for(&mut self, generation: u64) -> Option<&mut Page> {
+        self.pages
+            .iter_mut()
+            .find(|page| page.state.studied.as_ref().is_some_and(|studied| studied.request.generation == generation))
     }
 
     pub(crate) fn close_top(&mut self) {
@@ -42,6 +59,10 @@ impl PageStack {
 
     pub(crate) fn put_back(&mut self, pages: Vec<Page>) {
         self.pages = pages;
+        // A study that was left unfinished has been cancelled since.
+        for studied in self.pages.iter_mut().filter_map(|page| page.state.studied.as_mut()) {
+            studied.is_sent = studied.study.is_some();
+        }
     }
 
     pub(crate) fn resize(&mut self, area: Rect, context: &ViewContext<'_>) {

@@ -61,7 +61,9 @@ fn write_episodes(sheet: &mut Sheet, context: &ViewContext<'_>, subject: Subject
             None => format!("for {} so far", period.length().rounded()),
         };
         let usual = row.and_then(|row| row.usual).map(|usual| format!("; siblings took {}", usual.rounded()));
-        sheet.heading(format!("{} {length}{}", episode.kind, usual.unwrap_or_default()));
+        sheet.blank();
+        sheet.offer(LineAction::Focus { period, entry: episode.start.entry, machine: Some(subject.id) });
+        sheet.line([Span::styled(format!("{} {length}{}", episode.kind, usual.unwrap_or_default()), theme::BOLD)]);
         for step in &episode.steps {
             sheet.offer(LineAction::Jump { entry: step.moment.entry, machine: Some(subject.id) });
             sheet.line([

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use ratatui::Frame;
-use ratatui::layout::{Position, Size};
+use ratatui::layout::{Position, Rect, Size};
 
 use super::details::DetailsPane;
 use super::machines::pane::MachinesPane;
@@ -11,18 +11,17 @@ use super::timeline::pane::TimelinePane;
 use super::verdict::VerdictPane;
 use crate::cluster::Cluster;
 use crate::model::{Entry, MachineId};
-use crate::time::Span;
+use crate::time::{Period, Span};
 use crate::timeline::Filter;
 use crate::tui::context::{ViewContext, Workspace};
 use crate::tui::keymap::{Action, Direction, HintPlace, Stride, key_for};
-use crate::tui::layout::PaneAreas;
+use crate::tui::layout::{PaneAreas, ScreenAreas};
 use crate::tui::listing::ListingRequest;
 use crate::tui::notice::Notice;
+use crate::tui::study::{StudyRequest, Topic};
 use crate::tui::view::{MachineChoice, SavedView, TimelineQuery, next_of};
+use crate::tui::window;
 use crate::vocab::{Scope, Severity};
-
-/// How far to either side "that moment" reaches.
-const MOMENT: Span = Span::seconds(10);
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Focus {
@@ -45,12 +44,16 @@ pub(crate) struct MainScreen {
     verdict: VerdictPane,
     pub(crate) timeline: TimelinePane,
     details: DetailsPane,
+    /// Only the focused pane is shown.
+    is_full_screen: bool,
+    size: Size,
 }
 
 impl MainScreen {
     pub(crate) fn new(workspace: &Workspace, mut filter: Filter, size: Size) -> Self {
         let cluster = &workspace.cluster;
-        let named = filter.machines.take().unwrap_or_default();
+        let written_on = filter.machines.is_none() && filter.on.is_some();
+        let named = filter.machines.take().or_else(|| filter.on.take()).unwrap_or_default();
         let mut machines = MachinesPane::new(Arc::clone(cluster));
         // With a machine under the cursor, such a finding would be out of sight.
         let of_no_machine =
@@ -71,8 +74,10 @@ impl MainScreen {
             focus: Focus::Machines,
             machines,
             verdict: VerdictPane::default(),
-            timeline: TimelinePane::new(cluster, TimelineQuery::new(scope, filter)),
+            timeline: TimelinePane::new(cluster, TimelineQuery { written_on, ..TimelineQuery::new(scope, filter) }),
             details: DetailsPane::default(),
+            is_full_screen: false,
+            size,
         };
         screen.resize(size);
         if let Some(evidence) = place {
@@ -100,7 +105,12 @@ impl MainScreen {
     }
 
     pub(crate) fn resize(&mut self, size: Size) {
-        let areas = PaneAreas::of(size, self.machines.wanted_lines(size));
+        self.size = size;
+        let areas = match (self.is_full_screen, ScreenAreas::of(size).body) {
+            // Each is laid out as if it were the one, so that its rows hold still when the focus moves.
+            (true, body) => PaneAreas { machines: body, verdict: Rect::ZERO, timeline: body, details: Some(body) },
+            (false, _) => PaneAreas::of(size, self.machines.wanted_lines(size)),
+        };
         self.machines.place(areas.machines, size);
         self.verdict.area = areas.verdict;
         self.timeline.place(areas.timeline);
@@ -112,6 +122,13 @@ impl MainScreen {
 
     pub(crate) fn draw(&self, frame: &mut Frame<'_>, workspace: &Workspace) {
         let context = self.context(workspace);
+        if self.is_full_screen {
+            return match self.focus {
+                Focus::Machines => self.machines.draw(frame, &context, true),
+                Focus::Timeline => self.timeline.draw(frame, &context, true),
+                Focus::Details => self.details.draw(frame, &context, true),
+            };
+        }
         self.machines.draw(frame, &context, self.focus == Focus::Machines);
         self.verdict.draw(frame, &context);
         self.timeline.draw(frame, &context, self.focus == Focus::Timeline);
@@ -147,6 +164,12 @@ impl MainScreen {
             Action::Pane(direction) => self.move_focus(direction),
             Action::Open => self.focus = Focus::Timeline,
             Action::Select | Action::Sort => self.machines.act(action),
+            Action::FullScreen => {
+                self.is_full_screen = !self.is_full_screen;
+                self.resize(self.size);
+            }
+            Action::Zoom(_) | Action::Pan(_) => return self.move_window(action),
+            Action::WrittenOn => return self.toggle_written_on(),
             Action::Clear => {
                 self.timeline.hold_place();
                 self.clear_filters(None);
@@ -159,6 +182,67 @@ impl MainScreen {
             _ => return self.timeline.act(action, workspace),
         }
         None
+    }
+
+    fn move_window(&mut self, action: Action) -> Option<Notice> {
+        let whole = self.cluster.period();
+        let set = self.timeline.query().window(whole);
+        let shown = set.or(self.machines.own_period()).unwrap_or(whole);
+        let cursor = self.timeline.current().map(|entry| entry.time()).filter(|&time| shown.contains(time));
+        let centre = cursor.unwrap_or(shown.from + Span::nanos(shown.length().as_nanos() / 2));
+        let moved = match (action, set) {
+            (Action::Zoom(Direction::Back) | Action::Pan(_), None) => {
+                return Some(Notice::info(format!(
+                    "All of the time is shown; {} zooms in",
+                    key_for(Action::Zoom(Direction::Forward))
+                )));
+            }
+            (Action::Pan(direction), _) => Some(window::panned(shown, direction, whole)),
+            (Action::Zoom(direction), _) => window::zoomed(shown, centre, direction, whole),
+            _ => set,
+        };
+        self.timeline.hold_place();
+        self.timeline.change_query().set_window(moved);
+        None
+    }
+
+    fn toggle_written_on(&mut self) -> Option<Notice> {
+        if self.machines.shown().is_none() && !self.timeline.query().written_on {
+            return Some(Notice::info("Choose a machine first"));
+        }
+        self.timeline.hold_place();
+        let query = self.timeline.change_query();
+        query.written_on = !query.written_on;
+        if query.written_on {
+            query.scope = Scope::All;
+        }
+        Some(Notice::info(if query.written_on {
+            "What the host and its pods wrote"
+        } else {
+            "What anyone wrote about it"
+        }))
+    }
+
+    /// Shows the rows that a study was made of, or those of them that `narrow` leaves.
+    pub(crate) fn show_studied(&mut self, request: &StudyRequest, narrow: impl FnOnce(&mut TimelineQuery)) {
+        match request.topic {
+            Topic::Moment { entry, .. } => self.centre_on(entry, None),
+            Topic::Pods(machine) => self.clear_filters(Some(machine)),
+            _ => self.timeline.hold_place(),
+        }
+        self.focus = Focus::Timeline;
+        let query = self.timeline.change_query();
+        query.scope = request.scope;
+        query.written_on |= matches!(request.topic, Topic::Pods(_));
+        (query.filter.since, query.filter.until) = (request.filter.since, request.filter.until);
+        narrow(query);
+    }
+
+    /// `jump_to`, and the window is set around `period`.
+    pub(crate) fn focus_on(&mut self, period: Period, entry: Entry, machine: Option<MachineId>) -> Notice {
+        let notice = self.jump_to(entry, machine);
+        self.timeline.change_query().set_window(Some(window::around(period)));
+        notice
     }
 
     fn move_focus(&mut self, direction: Direction) {
@@ -185,7 +269,9 @@ impl MainScreen {
 
     /// Focuses the pane under the pointer, and says whether there is one.
     pub(crate) fn focus_at(&mut self, pointer: Position) -> bool {
-        if self.machines.area().contains(pointer) {
+        if self.is_full_screen {
+            return self.timeline.area().contains(pointer);
+        } else if self.machines.area().contains(pointer) {
             self.focus = Focus::Machines;
         } else if self.timeline.area().contains(pointer) {
             self.focus = Focus::Timeline;
@@ -246,7 +332,9 @@ impl MainScreen {
 
     /// Esc, with nothing else left to undo.
     pub(crate) fn back(&mut self) {
-        if self.focus == Focus::Machines {
+        if std::mem::take(&mut self.is_full_screen) {
+            self.resize(self.size);
+        } else if self.focus == Focus::Machines {
             self.machines.act(Action::Back);
         } else {
             self.focus = Focus::Machines;
@@ -267,18 +355,6 @@ impl MainScreen {
         Notice::info(format!("{} goes back", key_for(Action::Back)))
     }
 
-    /// Shows all that was logged around `entry`.
-    pub(crate) fn show_moment(&mut self, entry: Entry) -> Notice {
-        self.centre_on(entry, None);
-        let query = self.timeline.change_query();
-        query.scope = Scope::All;
-        query.fold = false;
-        query.filter.since = Some(entry.time() - MOMENT);
-        query.filter.until = Some(entry.time() + MOMENT);
-        let clock = entry.clock();
-        Notice::info(format!("Everything within {MOMENT} of {clock}; {} goes back", key_for(Action::Back)))
-    }
-
     fn centre_on(&mut self, entry: Entry, machine: Option<MachineId>) {
         self.clear_filters(machine);
         self.timeline.centre_on(entry);
@@ -291,5 +367,6 @@ impl MainScreen {
         let query = self.timeline.change_query();
         query.filter = Filter::default();
         query.search = None;
+        query.written_on = false;
     }
 }

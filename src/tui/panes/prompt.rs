@@ -11,13 +11,14 @@ use tui_input::{Input, InputRequest};
 use super::main_screen::{Focus, MainScreen};
 use crate::text::{one_line, skip_columns};
 use crate::time::{self, Period, Timestamp, parse_typed};
-use crate::timeline::compile_regex;
+use crate::timeline::{SpeakerGlob, compile_regex};
 use crate::tui::context::Workspace;
 use crate::tui::export::{Export, free_file_name};
 use crate::tui::keymap::{Direction, Stride};
 use crate::tui::notice::Notice;
 use crate::tui::theme;
 use crate::tui::view::SavedView;
+use crate::vocab::Scope;
 
 const LONGEST_PASTE: usize = 2000;
 
@@ -28,6 +29,8 @@ pub(crate) enum Question {
     PageSearch,
     Include,
     Exclude,
+    Speaker,
+    Action,
     GoToTime,
     Window,
     Note,
@@ -41,6 +44,8 @@ impl Question {
             Self::Search | Self::PageSearch => "Search",
             Self::Include => "Include",
             Self::Exclude => "Exclude",
+            Self::Speaker => "Component",
+            Self::Action => "Action",
             Self::GoToTime => "Go to",
             Self::Window => "Window",
             Self::Note => "Note",
@@ -55,6 +60,8 @@ impl Question {
             Self::Search | Self::PageSearch => "a regex; lower case matches either case",
             Self::Include => "a regex that messages must match",
             Self::Exclude => "a regex that messages must not match",
+            Self::Speaker => "part of a namespace, pod, container or unit, or a glob; ! hides",
+            Self::Action => "words from its name; Up and Down choose",
             Self::GoToTime => "14:57, 2025-03-04 14:57:30, or +5m",
             Self::Window => "14:55..15:00; leave either end out, or both to clear",
             Self::Note => "what this row shows",
@@ -126,6 +133,11 @@ impl Prompt {
         frame.set_cursor_position((area.x + column.min(width.saturating_sub(1)) as u16, area.y));
     }
 
+    /// What has been typed, if this prompt narrows the list of actions.
+    pub(crate) fn action_words(&self) -> Option<&str> {
+        (self.question == Question::Action).then(|| self.input.value())
+    }
+
     pub(crate) fn complain(&mut self, complaint: String) {
         self.complaint = Some(complaint);
     }
@@ -181,6 +193,14 @@ impl Prompt {
                 let exclude = with_regex(&before.filter.exclude, text)?;
                 panes.timeline.change_query().filter.exclude = exclude;
             }
+            Question::Speaker => {
+                let query = panes.timeline.change_query();
+                query.filter.speakers.clone_from(&before.filter.speakers);
+                query.filter.speakers.extend(text.split_whitespace().filter_map(speaker_glob));
+                // Most components are in no other scope.
+                query.scope =
+                    if query.filter.speakers.iter().all(|glob| glob.hides) { before.scope } else { Scope::All };
+            }
             Question::Search => panes.timeline.search_from(before.place, search_regex(text)?),
             _ => {}
         }
@@ -196,7 +216,8 @@ impl Prompt {
                     panes.machines.set_typed("");
                 }
             }
-            Question::Search | Question::Include | Question::Exclude => self.apply_regex(panes)?,
+            Question::Action => {}
+            Question::Search | Question::Include | Question::Exclude | Question::Speaker => self.apply_regex(panes)?,
             Question::GoToTime => {
                 let time = self.read_time(text, here)?.ok_or("Type a time, or press Esc")?;
                 panes.focus = Focus::Timeline;
@@ -243,6 +264,13 @@ impl Prompt {
         // A bare clock that could be on several days means the cursor's day.
         parse_typed(text, Period { from: here, until: here }).map(Some)
     }
+}
+
+/// A word with no wildcard may be any part of a name, so that it matches while it is being typed.
+fn speaker_glob(word: &str) -> Option<SpeakerGlob> {
+    let (sign, name) = word.strip_prefix('!').map_or(("", word), |name| ("!", name));
+    let glob = if name.contains(['*', '?']) { word.to_owned() } else { format!("{sign}*{name}*") };
+    (!name.is_empty()).then(|| SpeakerGlob::new(&glob))
 }
 
 fn with_regex(earlier: &[Regex], pattern: &str) -> Result<Vec<Regex>, String> {

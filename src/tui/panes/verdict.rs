@@ -9,7 +9,8 @@ use crate::cluster::Cluster;
 use crate::diagnose::{Checked, Finding};
 use crate::episodes::{UPDATE, UpdatePart};
 use crate::lifecycle::Subject;
-use crate::text::{clip, list_some, wrap};
+use crate::text::{clip, count, list_some, wrap};
+use crate::time::Timestamp;
 use crate::tui::context::ViewContext;
 use crate::tui::keymap::{Action, key_for};
 use crate::tui::paint::put_lines;
@@ -70,19 +71,39 @@ fn paragraphs(context: &ViewContext<'_>) -> Vec<VerdictParagraph> {
     let machine = context.choice.pointed;
     let mut paragraphs = Vec::new();
     let mut worst = None;
+    let mut outside = 0;
+    let mut is_in_window = |from, until: Option<Timestamp>| {
+        let is_in = context
+            .window()
+            .is_none_or(|window| from <= window.until && until.is_none_or(|until| until >= window.from));
+        outside += usize::from(!is_in);
+        is_in
+    };
     if let Some(id) = machine {
         for finding in cluster.findings_about(id) {
-            let Some(part) = finding.part_about(id) else { continue };
+            let Some(part) = finding.part_about(id).filter(|part| is_in_window(part.from, part.until)) else {
+                continue;
+            };
             worst = worst.or(Some(finding));
             paragraphs.push(of_finding(cluster, finding, &part.summary));
         }
     } else {
-        worst = cluster.findings().first();
-        for finding in cluster.findings() {
+        for finding in cluster.findings().iter().filter(|finding| is_in_window(finding.from, finding.until)) {
+            worst = worst.or(Some(finding));
             paragraphs.push(of_finding(cluster, finding, &summary_with_names(cluster, finding)));
         }
     }
 
+    // An all-clear would be false.
+    if outside > 0 && worst.is_none_or(|worst| worst.severity == Severity::Info) {
+        let text = format!(
+            "Outside this time window: {} ({} lists all).",
+            count(outside, "finding"),
+            key_for(Action::Findings)
+        );
+        paragraphs.insert(0, VerdictParagraph { glyph: theme::NEUTRAL, text, style: theme::PLAIN });
+        return paragraphs;
+    }
     let Some(worst) = worst.filter(|worst| worst.severity > Severity::Info) else {
         let opening = match machine {
             Some(id) => untroubled_machine(cluster, context.subject(id)),

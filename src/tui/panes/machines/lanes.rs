@@ -11,9 +11,10 @@ use crate::episodes::{Drawing, Ending, Look, Phase};
 use crate::model::MachineId;
 use crate::report::axis::{Axis, Tick};
 use crate::report::lanes::{self, ClusterLane};
-use crate::time::Timestamp;
+use crate::time::{Period, Timestamp};
 use crate::tui::theme::{self, Glyph};
 
+const CURSOR_LINE: Glyph = Glyph::new("│", theme::ACCENT);
 const TIME_CUT: Glyph = Glyph::new("┊", theme::QUIET);
 
 /// A shorter screen has room for one of the cluster's lanes only.
@@ -69,12 +70,47 @@ pub(crate) struct LaneChart {
     lanes: Vec<Drawing>,
     axis: Axis,
     width: usize,
+    cursor: Option<Timestamp>,
+}
+
+/// What the timeline has to say to the lanes.
+#[derive(Clone, Copy)]
+pub(crate) struct LaneView {
+    pub(crate) window: Option<Period>,
+    pub(crate) cursor: Option<Timestamp>,
 }
 
 impl LaneChart {
-    pub(crate) fn new(cluster: &Cluster, machines: &[MachineId], below: &[ClusterLane], width: usize) -> Self {
+    pub(crate) fn new(
+        cluster: &Cluster,
+        machines: &[MachineId],
+        below: &[ClusterLane],
+        width: usize,
+        view: LaneView,
+    ) -> Self {
         let lanes: Vec<Drawing> = machines.iter().map(|&id| lanes::of_machine(cluster, id)).collect();
-        Self { axis: Axis::of(lanes.iter().chain(below.iter().map(|lane| &lane.drawing))), lanes, width }
+        let of_lanes = || Axis::of(lanes.iter().chain(below.iter().map(|lane| &lane.drawing)));
+        Self { axis: view.window.map_or_else(of_lanes, Axis::over), lanes, width, cursor: view.cursor }
+    }
+
+    /// An empty track with a sign at the cursor's time, or at the end beyond which that lies.
+    pub(crate) fn cursor_track(&self) -> Vec<Span<'static>> {
+        let mut cells = vec![theme::BLANK; self.width];
+        if let (Some(time), Some(period)) = (self.cursor, self.axis.period())
+            && let Some(cell) = cells.get_mut(self.column(self.axis.position(time)))
+        {
+            let symbol = match time {
+                _ if time < period.from => "‹",
+                _ if time > period.until => "›",
+                _ => "▼",
+            };
+            *cell = Glyph::new(symbol, theme::ACCENT);
+        }
+        spans(&cells)
+    }
+
+    pub(crate) fn period(&self) -> Option<Period> {
+        self.axis.period()
     }
 
     /// One for each machine, in order.
@@ -84,6 +120,9 @@ impl LaneChart {
 
     pub(crate) fn track(&self, lane: &Drawing) -> Vec<Span<'static>> {
         let mut cells = vec![theme::BLANK; self.width];
+        if let Some(time) = self.cursor {
+            self.paint(&mut cells, time, time, CURSOR_LINE);
+        }
         for stretch in &lane.stretches {
             self.paint(&mut cells, stretch.period.from, stretch.period.until, look_glyph(stretch.phase.look));
         }
@@ -143,6 +182,9 @@ impl LaneChart {
     }
 
     fn paint(&self, cells: &mut [Glyph], from: Timestamp, to: Timestamp, glyph: Glyph) {
+        if self.axis.period().is_none_or(|shown| to < shown.from || from > shown.until) {
+            return;
+        }
         let columns = self.column(self.axis.position(from))..=self.column(self.axis.position(to));
         if let Some(cells) = cells.get_mut(columns) {
             cells.fill(glyph);

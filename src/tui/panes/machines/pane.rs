@@ -8,12 +8,12 @@ use ratatui::layout::{Position, Rect, Size};
 use ratatui::text::{Line, Span};
 use unicode_width::UnicodeWidthStr;
 
-use super::lanes::{LaneChart, cluster_lanes};
+use super::lanes::{LaneChart, LaneView, cluster_lanes};
 use crate::cluster::{Cluster, Trouble};
 use crate::model::MachineId;
 use crate::report::lanes::ClusterLane;
 use crate::text::{clip, clip_start, count, fit};
-use crate::time::Timestamp;
+use crate::time::{Period, Timestamp};
 use crate::tui::context::{ViewContext, first_seen};
 use crate::tui::keymap::{Action, Direction, Stride};
 use crate::tui::layout::{inner_height, inner_width, inside, line_at};
@@ -122,6 +122,14 @@ impl MachinesPane {
     /// From the whole roster, so that the panes hold still while a filter is typed.
     pub(crate) fn wanted_lines(&self, screen: Size) -> usize {
         1 + self.cluster.history.roster.machines.len() + cluster_lanes(&self.cluster, screen).len()
+    }
+
+    /// The time that the lanes in sight span when no window is set.
+    pub(crate) fn own_period(&self) -> Option<Period> {
+        let in_sight: Vec<MachineId> =
+            (self.top..self.top + self.height()).filter_map(|row| self.machine_at(row)).collect();
+        LaneChart::new(&self.cluster, &in_sight, &self.cluster_lanes, 0, LaneView { window: None, cursor: None })
+            .period()
     }
 
     pub(crate) fn place(&mut self, area: Rect, screen: Size) {
@@ -248,11 +256,17 @@ impl MachinesPane {
         let in_sight: Vec<MachineId> = rows.clone().filter_map(|row| self.machine_at(row)).collect();
         let widths = self.label_widths(context, &in_sight);
         let track_width = inner_width(self.area).saturating_sub(widths.total() + 1);
-        let chart = LaneChart::new(&self.cluster, &in_sight, &self.cluster_lanes, track_width);
+        let view = LaneView { window: context.window(), cursor: context.current().map(|entry| entry.time()) };
+        let chart = LaneChart::new(&self.cluster, &in_sight, &self.cluster_lanes, track_width, view);
 
         let mut lines = Vec::new();
         if rows.contains(&ALL_ROW) {
-            lines.push(self.all_row(&widths, focused));
+            let mut line = self.all_row(&widths, focused);
+            if !self.listed.is_empty() {
+                line.push_span(" ");
+                line.extend(chart.cursor_track());
+            }
+            lines.push(line);
         }
         for (&id, track) in in_sight.iter().zip(chart.machine_tracks()) {
             let mut line = self.label(context, id, &widths, focused);

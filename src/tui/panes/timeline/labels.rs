@@ -7,14 +7,12 @@ use ratatui::widgets::Block;
 use super::time_mode::TimeMode;
 use crate::report::short_path;
 use crate::text::{clip, count, one_line};
-use crate::time::Timestamp;
-use crate::timeline::Filter;
 use crate::tui::context::ViewContext;
 use crate::tui::keymap::{Action, Direction, key_for};
 use crate::tui::layout::inner_width;
-use crate::tui::view::TimelineQuery;
+use crate::tui::view::{TimelineQuery, describe_filter};
 use crate::tui::{paint, theme};
-use crate::vocab::{Scope, Source};
+use crate::vocab::Scope;
 
 /// In a narrower pane the word "Timeline" gives way to the filters.
 const ROOM_FOR_NAME: usize = 100;
@@ -32,7 +30,8 @@ pub(crate) fn border(context: &ViewContext<'_>, time_mode: TimeMode, focused: bo
     };
     let mut filters = active_filters(context.query).join(" · ");
     let name = if filters.is_empty() || width > ROOM_FOR_NAME { "Timeline · " } else { "" };
-    let title = format!("{name}{whose} · {}", context.query.scope);
+    let on = if context.query.written_on && context.shown_machines().is_some() { "on " } else { "" };
+    let title = format!("{name}{on}{whose} · {}", context.query.scope);
     if !filters.is_empty() {
         let in_full = format!("{filters} ({} clears)", key_for(Action::Clear));
         filters = format!(" {} ", clip(&in_full, width.saturating_sub(title.chars().count() + TITLE_MARGINS)));
@@ -46,49 +45,11 @@ pub(crate) fn border(context: &ViewContext<'_>, time_mode: TimeMode, focused: bo
 }
 
 fn active_filters(query: &TimelineQuery) -> Vec<String> {
-    let filter = &query.filter;
-    let mut parts = Vec::new();
-    if filter.sources.is_some() {
-        parts.push(describe_sources(filter));
-    }
-    if let Some(level) = filter.level {
-        parts.push(format!("{level}+"));
-    }
-    for regex in &filter.include {
-        parts.push(one_line(&format!("+/{regex}/")));
-    }
-    for regex in &filter.exclude {
-        parts.push(one_line(&format!("-/{regex}/")));
-    }
-    if filter.since.is_some() || filter.until.is_some() {
-        let since = filter.since.map(Timestamp::clock).unwrap_or_default();
-        let until = filter.until.map(Timestamp::clock).unwrap_or_default();
-        parts.push(format!("{since}..{until}"));
-    }
+    let mut parts = describe_filter(&query.filter);
     if let Some(search) = &query.search {
         parts.push(one_line(&format!("search /{}/", search.as_str().trim_start_matches("(?i)"))));
     }
     parts
-}
-
-/// Names the kept sources or the hidden ones, whichever are fewer.
-fn describe_sources(filter: &Filter) -> String {
-    let mut kept = Vec::new();
-    let mut hidden = Vec::new();
-    for &source in Source::ALL {
-        if filter.keeps_source(source) {
-            kept.push(source.as_str());
-        } else {
-            hidden.push(source.as_str());
-        }
-    }
-    if kept.is_empty() {
-        "no source".to_owned()
-    } else if kept.len() <= hidden.len() {
-        format!("only {}", kept.join(","))
-    } else {
-        format!("no {}", hidden.join(","))
-    }
 }
 
 /// Where the cursor's entry is from.
@@ -106,6 +67,8 @@ fn status(context: &ViewContext<'_>, time_mode: TimeMode) -> String {
         "more is loading".to_owned()
     } else if context.query.search.is_some() {
         search_status(context)
+    } else if context.listing.is_being_folded {
+        "folding…".to_owned()
     } else if context.is_listing && context.listing.len() > SLOW_TO_FILTER {
         "filtering…".to_owned()
     } else {

@@ -1,19 +1,21 @@
 //! The timeline pane: its query, its cursor, and keeping the user's place when the rows change.
 
+use std::sync::Arc;
+
 use ratatui::Frame;
 use ratatui::layout::{Position, Rect};
 use ratatui::text::Line;
 use regex::Regex;
 
 use super::row::RowPainter;
-use super::spacing::{Spacing, TimelineLine};
+use super::spacing::{Spacing, TimelineLine, Wrapping};
 use super::time_mode::TimeMode;
 use super::{labels, strip};
 use crate::cluster::Cluster;
 use crate::model::{Entry, MachineId};
+use crate::patterns;
 use crate::text::wrap;
 use crate::time::Timestamp;
-use crate::timeline::Filter;
 use crate::tui::context::{ViewContext, Workspace};
 use crate::tui::keymap::{Action, Direction, Stride, key_for};
 use crate::tui::layout::{inner_height, inner_width, inside, line_at};
@@ -82,10 +84,12 @@ pub(crate) struct TimelinePane {
     /// How many columns the messages are scrolled by.
     sideways: usize,
     time_mode: TimeMode,
+    wraps: bool,
+    cluster: Arc<Cluster>,
 }
 
 impl TimelinePane {
-    pub(crate) fn new(cluster: &Cluster, query: TimelineQuery) -> Self {
+    pub(crate) fn new(cluster: &Arc<Cluster>, query: TimelineQuery) -> Self {
         Self {
             area: Rect::ZERO,
             query,
@@ -98,6 +102,8 @@ impl TimelinePane {
             moved: false,
             sideways: 0,
             time_mode: TimeMode::SinceCreation,
+            wraps: false,
+            cluster: Arc::clone(cluster),
         }
     }
 
@@ -159,7 +165,7 @@ impl TimelinePane {
         ListingRequest {
             generation: self.generations.wanted,
             scope: query.scope,
-            filter: Filter { machines, ..query.filter.clone() },
+            filter: query.filter_for(machines),
             search: query.search.clone(),
             fold: query.fold,
             unfolded: query.unfolded.clone(),
@@ -171,6 +177,10 @@ impl TimelinePane {
         self.generations.received = generation;
         if self.is_listing() {
             return;
+        }
+        // The rows that are about to be folded may have been scrolled since they were asked for.
+        if self.listing.is_being_folded {
+            self.hold_place();
         }
         let line = self.wanted_line.take().unwrap_or(self.cursor_line());
         self.listing = listing;
@@ -238,13 +248,34 @@ impl TimelinePane {
             Action::Sideways(Direction::Back) => self.sideways = self.sideways.saturating_sub(SIDEWAYS_STEP),
             Action::TimeMode => self.time_mode = self.time_mode.next(),
             Action::Anchor => self.toggle_anchor(),
+            Action::Wrap => {
+                self.wraps = !self.wraps;
+                self.reveal_cursor();
+            }
+            Action::OnlyThis | Action::HideThis | Action::HidePattern => return self.filter_by_row(action),
             _ => {}
         }
         None
     }
 
+    fn filter_by_row(&mut self, action: Action) -> Option<Notice> {
+        self.hold_place();
+        let (entry, cluster) = (self.current()?, Arc::clone(&self.cluster));
+        let mut reader = cluster.history.texts.reader();
+        let component = reader.opening(&entry).component.into_owned();
+        if action == Action::HidePattern {
+            let pattern = patterns::learn(&self.listing.rows.only([self.cursor]), &|| false).pop()?;
+            self.change_query().filter.hidden_patterns.push(pattern.choice);
+        } else {
+            self.change_query().choose_speaker(&component, action == Action::HideThis);
+        }
+        None
+    }
+
     pub(crate) fn scroll(&mut self, direction: Direction, stride: Stride) {
-        let by = stride.lines(self.height());
+        let rows_in_sight =
+            self.spacing().lines_from(self.top).iter().filter(|line| matches!(line, TimelineLine::Row(_))).count();
+        let by = stride.lines(if self.wraps { rows_in_sight } else { self.height() });
         // On a longer stride the rows move and the cursor keeps its line.
         if by > 1 {
             self.top = direction.step(self.top, by, self.listing.len());
@@ -259,7 +290,9 @@ impl TimelinePane {
             if let Some(time) = strip::time_at(&self.listing, pointer.x - area.x, area.width) {
                 self.go_to_time(time);
             }
-        } else if let Some(&TimelineLine::Row(row)) = self.spacing().lines_from(self.top).get(line) {
+        } else if let Some(&(TimelineLine::Row(row) | TimelineLine::More(row))) =
+            self.spacing().lines_from(self.top).get(line)
+        {
             self.move_to(row);
         }
     }
@@ -347,7 +380,8 @@ impl TimelinePane {
     }
 
     fn spacing(&self) -> Spacing<'_> {
-        Spacing { listing: &self.listing, scope: self.query.scope, height: self.height() }
+        let wrapping = self.wraps.then(|| Wrapping { cluster: &self.cluster, width: inner_width(self.area) });
+        Spacing { listing: &self.listing, scope: self.query.scope, height: self.height(), wrapping }
     }
 
     pub(crate) fn draw(&self, frame: &mut Frame<'_>, context: &ViewContext<'_>, focused: bool) {
@@ -363,13 +397,17 @@ impl TimelinePane {
         let painter = RowPainter::new(context, &in_sight, self.time_mode, self.sideways, width);
         let mut texts = context.cluster.history.texts.reader();
         let mut lines = Vec::new();
+        let mut rest = Vec::<String>::new().into_iter();
         for line in in_sight {
             match line {
                 TimelineLine::Silence(pause) => {
                     lines.push(Line::styled(format!("   ┄┄┄ {pause} later ┄┄┄"), theme::QUIET))
                 }
+                TimelineLine::More(row) => lines.push(painter.more(row, &rest.next().unwrap_or_default())),
                 TimelineLine::Row(row) => {
-                    let line = painter.row(&mut texts, row).unwrap_or_default();
+                    let wrapping = self.spacing().wrapping;
+                    rest = wrapping.map(|wrapping| wrapping.lines(&self.listing, row)).unwrap_or_default().into_iter();
+                    let line = painter.row(&mut texts, row, rest.next()).unwrap_or_default();
                     lines.push(if focused && row == self.cursor { under_cursor(line) } else { line });
                 }
             }

@@ -4,23 +4,25 @@ use ratatui::style::Style;
 use ratatui::text::{Line, Span};
 use unicode_width::UnicodeWidthStr;
 
-use super::spacing::TimelineLine;
+use super::spacing::{TimelineLine, WRAP_INDENT};
 use super::time_mode::TimeMode;
 use crate::lifecycle::Subject;
 use crate::load::TextReader;
 use crate::model::{Entry, Link, MachineId};
-use crate::text::{clip_start, fit, skip_columns};
+use crate::text::{clip, clip_start, fit, skip_columns};
 use crate::time::Timestamp;
 use crate::time::UNDATED;
 use crate::tui::context::{ViewContext, first_seen};
 use crate::tui::paint::highlighted;
 use crate::tui::theme::{self, Glyph};
-use crate::vocab::{Level, Milestone, Source, Via};
+use crate::vocab::{Level, Milestone, Scope, Source, Via};
 
 /// More of a message than this cannot be on the screen, however far it is scrolled.
 const MOST_SHOWN: usize = 8000;
 /// From this width on, sources and times are written in full.
 const ROOMY: usize = 110;
+/// A component's name takes at most one part in this many of the width.
+const SHARE_OF_SOURCE: usize = 5;
 const NARROWEST_MACHINE: usize = 8;
 
 /// A milestone that an entry marks for a shown machine.
@@ -47,6 +49,7 @@ pub(crate) struct RowPainter<'a> {
     width: usize,
     /// Zero when only one machine is shown.
     machine_width: usize,
+    source_width: usize,
     spans_days: bool,
 }
 
@@ -60,21 +63,33 @@ impl<'a> RowPainter<'a> {
     ) -> Self {
         let spans_days = context.listing.period().is_some_and(|all| all.from.midnight() != all.until.midnight());
         let shown = context.shown_machines();
-        let mut painter = Self { context, shown, time_mode, sideways, width, machine_width: 0, spans_days };
+        let source_width = if width < ROOMY { "event".len() } else { "controller".len() };
+        let mut painter =
+            Self { context, shown, time_mode, sideways, width, machine_width: 0, source_width, spans_days };
+        let mut texts = context.cluster.history.texts.reader();
+        for line in lines {
+            if let TimelineLine::Row(row) = line
+                && let Some(entry) = context.listing.rows.get(*row)
+            {
+                let own = painter.speaker(&mut texts, &entry).width().min(width / SHARE_OF_SOURCE);
+                painter.source_width = painter.source_width.max(own);
+            }
+        }
         if painter.only_machine().is_none() {
             painter.machine_width = painter.widest_machine(lines).min(width / 5).max(NARROWEST_MACHINE);
         }
         painter
     }
 
-    pub(crate) fn row(&self, texts: &mut TextReader<'_>, row: usize) -> Option<Line<'static>> {
+    /// `wrapped` is the part of the message that belongs on this line, if the rest follows on others.
+    pub(crate) fn row(&self, texts: &mut TextReader<'_>, row: usize, wrapped: Option<String>) -> Option<Line<'static>> {
         let context = self.context;
         let entry = context.listing.rows.get(row)?;
         let mut line = Line::from(vec![
             self.gutter(&entry).span(),
             Span::styled(self.clock(&entry), if row == context.cursor { theme::BOLD } else { theme::PLAIN }),
             Span::styled(self.elapsed(&entry, row), theme::QUIET),
-            self.source(entry.source()),
+            self.source(texts, &entry),
         ]);
         if self.machine_width > 0 {
             let whose = clip_start(&self.whose(&entry), self.machine_width);
@@ -86,13 +101,24 @@ impl<'a> RowPainter<'a> {
         let doubt = if is_guess { "~" } else { " " };
         line.push_span(Span::styled(format!("{}{doubt}{label}", glyph.symbol), glyph.style));
 
-        let repeats = context.listing.repeats_at(row).map(|fold| format!(" ×{}", fold.count)).unwrap_or_default();
+        let fold = context.listing.repeats_at(row);
+        let is_routine = fold.is_some_and(|fold| fold.shape.is_routine());
+        let repeats = fold
+            .map(|fold| format!(" ×{}{}", fold.count, if is_routine { " routine" } else { "" }))
+            .unwrap_or_default();
+        let message_style = if is_routine { theme::QUIET } else { message_style };
         let room = self.width.saturating_sub(line.width() + repeats.width());
-        let message = self.telling_part(&entry, self.message(texts, &entry), room);
+        let message = wrapped.unwrap_or_else(|| self.telling_part(&entry, self.message(texts, &entry), room));
         let style = if is_guess { message_style.italic() } else { message_style };
         line.extend(highlighted(&Span::styled(fit(&message, room), style), context.query.search.as_ref()));
         line.push_span(Span::styled(repeats, theme::ACCENT));
         Some(line)
+    }
+
+    pub(crate) fn more(&self, row: usize, text: &str) -> Line<'static> {
+        let style = self.context.listing.rows.get(row).map_or(theme::PLAIN, |entry| self.level_glyph(&entry).style);
+        let span = Span::styled(format!("{:WRAP_INDENT$}{text}", ""), style);
+        Line::from_iter(highlighted(&span, self.context.query.search.as_ref()))
     }
 
     fn only_machine(&self) -> Option<MachineId> {
@@ -178,10 +204,21 @@ impl<'a> RowPainter<'a> {
         format!("{offset:>8} ")
     }
 
-    fn source(&self, source: Source) -> Span<'static> {
-        let name =
-            if self.width < ROOMY { format!("{:6}", theme::short_source(source)) } else { format!("{source:11}") };
-        Span::styled(name, theme::source(source))
+    fn source(&self, texts: &mut TextReader<'_>, entry: &Entry) -> Span<'static> {
+        Span::styled(
+            fit(&clip(&self.speaker(texts, entry), self.source_width), self.source_width + 1),
+            theme::source(entry.source()),
+        )
+    }
+
+    /// Among all entries, `pod` or `node` would say nothing.
+    fn speaker(&self, texts: &mut TextReader<'_>, entry: &Entry) -> String {
+        match entry.source() {
+            Source::Pod => texts.opening(entry).component.into_owned(),
+            Source::Node if self.context.query.scope == Scope::All => texts.opening(entry).component.into_owned(),
+            source if self.width < ROOMY => theme::short_source(source).to_owned(),
+            source => source.to_string(),
+        }
     }
 
     fn milestone(&self, entry: &Entry) -> Option<MarkedMilestone> {

@@ -1,5 +1,9 @@
 //! Which rows fit on the screen, given that a long pause between two of them takes a line too.
 
+use unicode_width::UnicodeWidthStr;
+
+use crate::cluster::Cluster;
+use crate::text::{clip, wrap};
 use crate::time::Span;
 use crate::tui::listing::Listing;
 use crate::vocab::Scope;
@@ -10,9 +14,17 @@ const LONG_PAUSE_OF_KEY_EVENTS: Span = Span::minutes(5);
 /// How many rows back to look for folded repeats that fill a pause.
 const FOLDS_LOOKED_AT: usize = 50;
 
+pub(crate) const WRAP_INDENT: usize = 4;
+/// The details have the whole of a longer message.
+const MOST_WRAPPED_LINES: usize = 12;
+/// The columns leave at least one part in this many of the width.
+const SHARE_BESIDE_COLUMNS: usize = 4;
+
 /// One screen line of the timeline.
 pub(crate) enum TimelineLine {
     Row(usize),
+    /// One more line of a row that is wrapped.
+    More(usize),
     Silence(Span),
 }
 
@@ -20,6 +32,28 @@ pub(crate) struct Spacing<'a> {
     pub(crate) listing: &'a Listing,
     pub(crate) scope: Scope,
     pub(crate) height: usize,
+    /// `None` where each row has one line.
+    pub(crate) wrapping: Option<Wrapping<'a>>,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct Wrapping<'a> {
+    pub(crate) cluster: &'a Cluster,
+    pub(crate) width: usize,
+}
+
+impl Wrapping<'_> {
+    /// A row's message: first what stands beside its columns, and then a line each. A long one starts below them.
+    pub(crate) fn lines(self, listing: &Listing, row: usize) -> Vec<String> {
+        let Some(entry) = listing.rows.get(row) else { return Vec::new() };
+        let message = self.cluster.history.texts.message(&entry);
+        let width = self.width.saturating_sub(WRAP_INDENT).max(1);
+        let message = self.cluster.names.elide(&clip(&message, width * MOST_WRAPPED_LINES)).into_owned();
+        if !message.contains('\n') && message.width() <= self.width / SHARE_BESIDE_COLUMNS {
+            return vec![message];
+        }
+        [String::new()].into_iter().chain(wrap(&message, width)).take(MOST_WRAPPED_LINES + 1).collect()
+    }
 }
 
 impl Spacing<'_> {
@@ -36,6 +70,7 @@ impl Spacing<'_> {
                 lines.push(TimelineLine::Silence(pause));
             }
             lines.push(TimelineLine::Row(row));
+            lines.extend((1..self.lines_of(row)).map(|_| TimelineLine::More(row)));
         }
         lines.truncate(self.height);
         lines
@@ -44,15 +79,19 @@ impl Spacing<'_> {
     /// The earliest top row from which `row` is still in sight.
     pub(crate) fn top_showing(&self, row: usize) -> usize {
         let mut top = row;
-        let mut lines = 1;
+        let mut lines = self.lines_of(row);
         while top > 0 {
-            lines += if self.silence_before(top).is_some() { 2 } else { 1 };
+            lines += self.lines_of(top - 1) + usize::from(self.silence_before(top).is_some());
             if lines > self.height {
                 break;
             }
             top -= 1;
         }
         top
+    }
+
+    fn lines_of(&self, row: usize) -> usize {
+        self.wrapping.map_or(1, |wrapping| wrapping.lines(self.listing, row).len())
     }
 
     /// The pause before a row, if it is long enough to get a line.

@@ -1,0 +1,141 @@
+//! Counting the entries of each shape, on all cores.
+
+use std::collections::BTreeMap;
+
+use rayon::prelude::*;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::template::Template;
+use crate::load::TextReader;
+use crate::model::{Entry, LinkSet, MachineId};
+use crate::text::{Shape, Slots};
+use crate::time::Timestamp;
+use crate::timeline::{Rows, Stale};
+use crate::vocab::Level;
+
+pub(crate) const HISTOGRAM_BARS: usize = 12;
+const ROWS_A_BATCH: usize = 16 << 10;
+
+/// Some entries, summed up.
+#[derive(Clone, Debug)]
+pub(crate) struct Tally {
+    pub(crate) count: usize,
+    /// The gravest, leaving out what only sounds like trouble.
+    pub(crate) level: Level,
+    pub(crate) first: Entry,
+    pub(crate) last: Timestamp,
+    /// With the number of entries of each.
+    pub(crate) components: BTreeMap<Box<str>, usize>,
+    pub(crate) machines: FxHashSet<MachineId>,
+    /// Over the time of all the rows, not just these entries'.
+    pub(crate) histogram: [usize; HISTOGRAM_BARS],
+}
+
+impl Tally {
+    pub(super) fn add(&mut self, other: &Self) {
+        self.count += other.count;
+        self.level = self.level.max(other.level);
+        self.first = self.first.min(other.first);
+        self.last = self.last.max(other.last);
+        for (component, count) in &other.components {
+            *self.components.entry(component.clone()).or_default() += count;
+        }
+        self.machines.extend(&other.machines);
+        for (own, other) in self.histogram.iter_mut().zip(other.histogram) {
+            *own += other;
+        }
+    }
+}
+
+pub(super) struct ShapeTally {
+    pub(super) template: Template,
+    pub(super) tally: Tally,
+    last_links: LinkSet,
+}
+
+pub(super) type ByShape = FxHashMap<Shape, ShapeTally>;
+
+pub(super) fn of(rows: &Rows, stale: Stale<'_>) -> ByShape {
+    let counted = (0..rows.len()).into_par_iter().step_by(ROWS_A_BATCH).fold(
+        || Counter::new(rows),
+        |mut counter, first| {
+            if !stale() {
+                counter.count(first..rows.len().min(first + ROWS_A_BATCH));
+            }
+            counter
+        },
+    );
+    counted.map(|counter| counter.shapes).reduce(ByShape::default, |mut all, some| {
+        for (shape, own) in some {
+            if let Some(known) = all.get_mut(&shape) {
+                known.template.widen(&own.template);
+                known.tally.add(&own.tally);
+            } else {
+                all.insert(shape, own);
+            }
+        }
+        all
+    })
+}
+
+struct Counter<'a> {
+    rows: &'a Rows,
+    reader: TextReader<'a>,
+    slots: Slots,
+    shapes: ByShape,
+    /// Those that have widened their template already.
+    wordings: FxHashSet<u64>,
+}
+
+impl<'a> Counter<'a> {
+    fn new(rows: &'a Rows) -> Self {
+        let (slots, shapes, wordings) = Default::default();
+        Self { rows, reader: rows.reader(), slots, shapes, wordings }
+    }
+
+    fn count(&mut self, range: std::ops::Range<usize>) {
+        let (Some(first), Some(last)) = (self.rows.first(), self.rows.last()) else { return };
+        let bar_nanos = last.time().since(first.time()).as_nanos() / HISTOGRAM_BARS as i64 + 1;
+        for row in range {
+            let Some(entry) = self.rows.get(row) else { return };
+            let text = self.reader.opening(&entry);
+            let message = text.message.as_bytes();
+            self.slots.cut(message);
+            let shape = self.slots.shape(message);
+            let own =
+                self.shapes.entry(shape).or_insert_with(|| ShapeTally::new(Template::of(message, &self.slots), entry));
+            if self.wordings.insert(self.slots.wording(message, shape) ^ u64::from(self.slots.is_cut)) {
+                own.template.widen(&Template::of(message, &self.slots));
+            }
+
+            let tally = &mut own.tally;
+            tally.count += 1;
+            tally.level = tally.level.max(if entry.is_harmless() { Level::Info } else { entry.level() });
+            tally.last = entry.time();
+            tally.histogram[(entry.time().since(first.time()).as_nanos() / bar_nanos) as usize] += 1;
+            match tally.components.get_mut(&*text.component) {
+                Some(count) => *count += 1,
+                None => drop(tally.components.insert(text.component.into(), 1)),
+            }
+            if entry.link_set() != own.last_links {
+                own.last_links = entry.link_set();
+                tally.machines.extend(self.rows.links(row).iter().map(|link| link.machine));
+            }
+        }
+    }
+}
+
+impl ShapeTally {
+    fn new(template: Template, first: Entry) -> Self {
+        let tally = Tally {
+            count: 0,
+            level: Level::Debug,
+            first,
+            last: first.time(),
+            components: BTreeMap::new(),
+            machines: FxHashSet::default(),
+            histogram: [0; HISTOGRAM_BARS],
+        };
+        Self { template, tally, last_links: LinkSet::default() }
+    }
+}

@@ -1,0 +1,206 @@
+//! Summaries of a view that take too long to make between two keys: patterns, who logged it, and pods.
+
+use std::cmp::Reverse;
+
+use rayon::prelude::*;
+use rustc_hash::FxHashMap;
+
+use super::window;
+use crate::cluster::{Against, Cluster, PlacedPod};
+use crate::model::{Entry, MachineId};
+use crate::patterns::{self, Pattern};
+use crate::time::Span;
+use crate::timeline::{Filter, Rows, Stale};
+use crate::vocab::{Level, Scope, vocabulary};
+
+/// A moment is held against this many times its own reach before it.
+const MOMENT_BASELINE: i64 = 10;
+const ROWS_A_BATCH: usize = 64 << 10;
+
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Topic {
+    Patterns,
+    /// Against the time before the window, or else against the siblings.
+    Difference {
+        against_before: bool,
+    },
+    Moment {
+        entry: Entry,
+        reach: Span,
+    },
+    Speakers,
+    Pods(MachineId),
+}
+
+#[derive(Clone)]
+pub(crate) struct StudyRequest {
+    pub(crate) generation: u64,
+    pub(crate) topic: Topic,
+    pub(crate) scope: Scope,
+    pub(crate) filter: Filter,
+}
+
+pub(crate) enum Study {
+    Patterns {
+        patterns: Vec<Pattern>,
+        entries: usize,
+        against: Option<String>,
+    },
+    Speakers(Vec<Speaker>),
+    Pods(Vec<PodActivity>),
+    /// Why there is none.
+    Refused(String),
+}
+
+vocabulary! {
+    pub(crate) enum SpeakerKind {
+        Component = "Containers and units",
+        Namespace = "Namespaces",
+        Pod = "Pods",
+        File = "Files",
+    }
+}
+
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Counts {
+    pub(crate) entries: usize,
+    pub(crate) errors: usize,
+}
+
+impl Counts {
+    fn add(&mut self, other: Self) {
+        self.entries += other.entries;
+        self.errors += other.errors;
+    }
+
+    fn of(entry: &Entry) -> Self {
+        Self { entries: 1, errors: usize::from(entry.level() == Level::Error && !entry.is_harmless()) }
+    }
+}
+
+pub(crate) struct Speaker {
+    pub(crate) kind: SpeakerKind,
+    pub(crate) name: String,
+    pub(crate) counts: Counts,
+}
+
+pub(crate) struct PodActivity {
+    pub(crate) pod: PlacedPod,
+    pub(crate) counts: Counts,
+}
+
+impl StudyRequest {
+    /// `filter` and `scope` are the view's.
+    pub(crate) fn new(generation: u64, topic: Topic, scope: Scope, filter: Filter) -> Self {
+        // The key events are all different, and have nothing to summarise.
+        let scope = if scope == Scope::Key { Scope::All } else { scope };
+        match topic {
+            Topic::Moment { entry, reach } => {
+                let window = window::of_moment(entry.time(), reach);
+                let hidden_patterns = filter.hidden_patterns;
+                let filter = Filter {
+                    since: Some(window.from),
+                    until: Some(window.until),
+                    hidden_patterns,
+                    ..Filter::default()
+                };
+                Self { generation, topic, scope: Scope::All, filter }
+            }
+            Topic::Pods(machine) => {
+                let filter =
+                    Filter { on: Some(vec![machine]), since: filter.since, until: filter.until, ..Filter::default() };
+                Self { generation, topic, scope: Scope::All, filter }
+            }
+            _ => Self { generation, topic, scope, filter },
+        }
+    }
+}
+
+impl Study {
+    pub(crate) fn make(cluster: &Cluster, request: &StudyRequest, stale: Stale<'_>) -> Self {
+        let StudyRequest { topic, scope, filter, .. } = request;
+        if *scope == Scope::All {
+            cluster.read_all();
+        }
+        let rows = cluster.rows(*scope, filter, stale);
+        let against = match *topic {
+            Topic::Speakers => return Self::Speakers(speakers(cluster, &rows, stale)),
+            Topic::Pods(machine) => return Self::Pods(pods(cluster, &rows, machine)),
+            Topic::Patterns => {
+                return Self::Patterns { patterns: patterns::learn(&rows, stale), entries: rows.len(), against: None };
+            }
+            Topic::Difference { against_before: true } => Against::Before(None),
+            Topic::Difference { against_before: false } => Against::Siblings,
+            Topic::Moment { reach, .. } => Against::Before(Some(reach * MOMENT_BASELINE)),
+        };
+        match cluster.baseline(*scope, filter, &rows, &against, stale) {
+            Ok(baseline) => Self::Patterns {
+                patterns: patterns::contrast(&rows, &baseline, matches!(topic, Topic::Moment { .. }), stale),
+                entries: rows.len(),
+                against: Some(baseline.name),
+            },
+            Err(reason) => Self::Refused(reason),
+        }
+    }
+}
+
+fn by_file(cluster: &Cluster, rows: &Rows) -> Vec<Counts> {
+    let mut counts = vec![Counts::default(); cluster.history.files.bundle.ids().count()];
+    for entry in rows.iter() {
+        counts[entry.file().index()].add(Counts::of(&entry));
+    }
+    counts
+}
+
+fn by_component(cluster: &Cluster, rows: &Rows, stale: Stale<'_>) -> Vec<FxHashMap<String, Counts>> {
+    let texts = &cluster.history.texts;
+    let count_batch = |first: usize| {
+        let (mut counts, mut reader) = (FxHashMap::<String, Counts>::default(), texts.reader());
+        for entry in (first..first + ROWS_A_BATCH).map_while(|row| rows.get(row)).take_while(|_| !stale()) {
+            let own = texts.has_own_component(&entry).then(|| reader.opening(&entry).component);
+            let name = own.as_deref().unwrap_or(texts.component(&entry));
+            match counts.get_mut(name) {
+                Some(counts) => counts.add(Counts::of(&entry)),
+                None => drop(counts.insert(name.to_owned(), Counts::of(&entry))),
+            }
+        }
+        counts
+    };
+    (0..rows.len()).into_par_iter().step_by(ROWS_A_BATCH).map(count_batch).collect()
+}
+
+/// By kind, and the busiest first.
+fn speakers(cluster: &Cluster, rows: &Rows, stale: Stale<'_>) -> Vec<Speaker> {
+    let files = &cluster.history.files;
+    let mut sums: FxHashMap<(SpeakerKind, String), Counts> = FxHashMap::default();
+    for (name, counts) in by_component(cluster, rows, stale).into_iter().flatten() {
+        sums.entry((SpeakerKind::Component, name)).or_default().add(counts);
+    }
+    for (file, counts) in files.bundle.ids().zip(by_file(cluster, rows)).filter(|(_, counts)| counts.entries > 0) {
+        let names = [
+            (SpeakerKind::Namespace, files.namespace(file)),
+            (SpeakerKind::Pod, files.pod(file)),
+            (SpeakerKind::File, Some(files.name(file))),
+        ];
+        for (kind, name) in names.into_iter().filter_map(|(kind, name)| Some((kind, name?))) {
+            sums.entry((kind, name.to_owned())).or_default().add(counts);
+        }
+    }
+    let mut speakers: Vec<Speaker> =
+        sums.into_iter().map(|((kind, name), counts)| Speaker { kind, name, counts }).collect();
+    speakers.sort_by_cached_key(|speaker| (speaker.kind, Reverse(speaker.counts.entries), speaker.name.clone()));
+    speakers
+}
+
+/// Those that restarted come first.
+fn pods(cluster: &Cluster, rows: &Rows, machine: MachineId) -> Vec<PodActivity> {
+    let by_file = by_file(cluster, rows);
+    let mut pods = Vec::new();
+    for pod in cluster.pods().placed.iter().filter(|pod| pod.machine == machine) {
+        let mut counts = Counts::default();
+        pod.logs.iter().for_each(|file| counts.add(by_file[file.index()]));
+        pods.push(PodActivity { pod: pod.clone(), counts });
+    }
+    pods.sort_by_key(|activity| Reverse(activity.pod.restarts()));
+    pods
+}
