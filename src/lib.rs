@@ -35,6 +35,9 @@ mod rules;
 
 mod bundle;
 
+/// Downloading CI runs.
+mod fetch;
+
 mod parse;
 
 mod load;

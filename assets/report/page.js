@@ -17,7 +17,8 @@ const byId = (id) => /** @type {HTMLInputElement} */ (document.getElementById(id
 /** @type {{title: string, headline: string, noFindings: string, checked: string[],
  *  origin: number, columns: string[], ticks: [number, string][], cuts: number[],
  *   clusterLanes: ClusterLane[], machines: Machine[], findings: Finding[], problems: string[], leftOut: ?string,
- *   updateColumns: string[], updates: {machine: number, cells: string[]}[], entries: Row[], strings: string[]}} */
+ *   updateColumns: string[], updates: {machine: number, cells: string[]}[], entries: Row[], strings: string[],
+ *   urls: Record<number, string>}} */
 const data = JSON.parse(byId("data").textContent ?? "");
 const PAGE_ROWS = 400;
 const LEVELS = ["", "", "warning", "error"];
@@ -25,7 +26,7 @@ const LEVELS = ["", "", "warning", "error"];
 const ENDINGS = { ready: "●", going: "▶", stuck: "✕", gone: "○" };
 
 const entries = data.entries.map(([time, source, flags, message, links, label, file, line, record]) => ({
-  time: new Date(data.origin + time).toISOString().replace("T", " ").replace(/(\.000)?Z$/, ""),
+  time: flags & 16 ? "undated" : new Date(data.origin + time).toISOString().replace("T", " ").replace(/(\.000)?Z$/, ""),
   source: data.strings[source],
   level: LEVELS[flags & 3],
   isKey: Boolean(flags & 4),
@@ -34,6 +35,7 @@ const entries = data.entries.map(([time, source, flags, message, links, label, f
   links,
   label: data.strings[label],
   place: `${data.strings[file]}:${line}`,
+  url: data.urls[file],
   id: `${data.strings[file]}:${line}:${record}`,
 }));
 
@@ -146,7 +148,7 @@ function drawRows() {
     return make("div", `entry ${entry.level}${entry.harmless ? " harmless" : ""}${row === view.target ? " target" : ""}`,
       link({ ...filters(), entry: entry.id }, "", entry.time),
       make("span", "quiet", `${entry.source} ${entry.level.slice(0, 1).toUpperCase()}`), who,
-      make("span", "", entry.label ? make("b", "milestone", `◆ ${entry.label}`) : "", make("span", "message", entry.message), make("span", "place", entry.place)));
+      make("span", "", entry.label ? make("b", "milestone", `◆ ${entry.label}`) : "", make("span", "message", entry.message), entry.url ? Object.assign(make("a", "place", entry.place), { href: entry.url, rel: "noreferrer" }) : make("span", "place", entry.place)));
   }));
   byId("earlier").hidden = view.from === 0;
   byId("later").hidden = view.to >= view.rows.length;

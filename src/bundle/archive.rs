@@ -2,9 +2,9 @@
 
 use std::io::{self, BufReader, Read};
 
-use super::compression::{Compression, RATIO_APPLIES_FROM};
+use super::compression::Compression;
 use super::extent::Extent;
-use super::limits::{Limit, Limits};
+use super::limits::{Limit, Limits, RATIO_APPLIES_FROM};
 use super::spool::Refusal;
 
 /// Takes the members of an archive, and decides which are wanted.

@@ -16,6 +16,7 @@ pub(super) struct Candidate {
     pub(super) role: Role,
     pub(super) named: bool,
     pub(super) in_layout: bool,
+    pub(super) url: Option<String>,
     pub(super) origin: Origin,
 }
 

@@ -14,6 +14,7 @@ use super::input::ReadOptions;
 use super::layout::{self, Placement, Role, Skip};
 use super::limits::Limit;
 use super::origin::Origin;
+use super::provenance::Provenance;
 use super::spool::{Refusal, Spool};
 use super::volumes::{self, Volumes};
 use crate::error::Error;
@@ -90,7 +91,14 @@ impl Collector<'_> {
                 Some(_) => continue,
                 None => self.argument(path)?,
             };
-            found = found.merge(self.settle_asides(own)?);
+            let mut own = self.settle_asides(own)?;
+            if let Some(provenance) = Provenance::load(path) {
+                let top = own_parts(path).len();
+                for file in &mut own.files {
+                    file.url = provenance.url_of(path, file.parts.get(top..).unwrap_or_default());
+                }
+            }
+            found = found.merge(own);
         }
         Ok(found)
     }
@@ -171,7 +179,7 @@ impl Collector<'_> {
             Placement::Aside | Placement::Skipped(_) => Role::Unknown,
         };
         let top = parts.len().saturating_sub(1);
-        self.admit(Candidate { parts, top, role, named: true, in_layout: false, origin }, 0)
+        self.admit(Candidate { parts, top, role, named: true, in_layout: false, url: None, origin }, 0)
     }
 
     /// Counts a file against the limit, and notes in `found` what its path shows. `None` if it is not worth reading.
@@ -213,7 +221,8 @@ impl Collector<'_> {
 
     /// For a file that was found in a folder or an archive, not named by the user.
     fn take(&self, wanted: Wanted, parts: Vec<String>, origin: Origin, depth: u64) -> Result<Collected, Error> {
-        let file = Candidate { parts, top: wanted.top, role: wanted.role, named: false, in_layout: false, origin };
+        let file =
+            Candidate { parts, top: wanted.top, role: wanted.role, named: false, in_layout: false, url: None, origin };
         if wanted.is_aside {
             return Ok(Collected { asides: vec![file], ..Collected::default() });
         }

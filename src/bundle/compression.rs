@@ -11,11 +11,9 @@ use liblzma::stream::{CONCATENATED, Stream};
 use zstd::zstd_safe::DParameter;
 
 use super::extent::Extent;
-use super::limits::{Limit, Limits};
+use super::limits::{Limit, Limits, RATIO_APPLIES_FROM};
 use super::spool::Refusal;
 
-/// Tiny files compress absurdly well, so the ratio limit starts here.
-pub(super) const RATIO_APPLIES_FROM: u64 = 256 << 20;
 /// An xz header can ask for a dictionary of gigabytes; `xz -9` needs 65 MiB.
 const XZ_MEMORY: u64 = 1 << 30;
 const INPUT_BUFFER: usize = 64 << 10;

@@ -2,6 +2,9 @@
 
 use crate::vocab::vocabulary;
 
+/// Tiny files compress absurdly well, so the ratio limit starts here.
+pub(super) const RATIO_APPLIES_FROM: u64 = 256 << 20;
+
 vocabulary! {
     pub(crate) enum Limit {
         Line = "line",
@@ -9,6 +12,7 @@ vocabulary! {
         Ratio = "ratio",
         Files = "files",
         Nesting = "nesting",
+        Cache = "cache",
     }
 }
 
@@ -17,7 +21,7 @@ pub(crate) struct Limits([u64; Limit::ALL.len()]);
 
 impl Default for Limits {
     fn default() -> Self {
-        Self([16 << 20, 100 << 30, 500, 2_000_000, 3])
+        Self([16 << 20, 100 << 30, 500, 2_000_000, 3, 10 << 30])
     }
 }
 
@@ -30,6 +34,11 @@ impl Limits {
         self.0[limit as usize] = value;
     }
 
+    /// The most that this many packed bytes may unpack to.
+    pub(crate) fn unpacked_from(&self, packed: u64) -> u64 {
+        packed.saturating_mul(self.get(Limit::Ratio)).max(RATIO_APPLIES_FROM).min(self.get(Limit::Unpacked))
+    }
+
     /// Names the limit and the way to raise it.
     pub(crate) fn exceeded(&self, limit: Limit) -> String {
         let value = self.get(limit);
@@ -39,6 +48,7 @@ impl Limits {
             Limit::Ratio => format!("it unpacks to more than {value} times its size, like a decompression bomb"),
             Limit::Files => format!("the input holds more than {value} files"),
             Limit::Nesting => format!("archives are nested more than {value} deep"),
+            Limit::Cache => format!("the cache would hold more than {}", size(value)),
         };
         format!("{what}; raise the limit with --limit {limit}={}", size(value.saturating_mul(4).max(1)))
     }

@@ -32,6 +32,8 @@ pub(crate) struct InputFile {
     pub(crate) named: bool,
     /// It lies in the folder of a known layout, so a collector probably wrote it, and not a person.
     pub(crate) in_layout: bool,
+    /// Where anyone can download it, or the archive that holds it.
+    pub(crate) url: Option<String>,
     /// `None` for a whole file.
     pub(crate) part: Option<Part>,
     origin: Origin,
@@ -82,6 +84,7 @@ impl Bundle {
                 role: file.role,
                 named: file.named,
                 in_layout: file.in_layout,
+                url: file.url,
                 part: None,
                 origin: file.origin,
                 plain: OnceLock::new(),
@@ -119,6 +122,7 @@ impl Bundle {
             role: Role::Unknown,
             named: file.named,
             in_layout: file.in_layout,
+            url: file.url.clone(),
             part: Some(Part { whole, origins: text.origins }),
             origin: Origin::Spooled(extent.clone()),
             plain: OnceLock::from(Ok(decode::Plain { extent, damage: None })),

@@ -1,5 +1,6 @@
 //! The command line's grammar. Help, completions and the man page all come from it.
 
+use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
@@ -19,6 +20,7 @@ Examples:
   machline timeline must-gather/ -m x7k2p --scope key --format markdown
   oc logs POD -c machine-controller | machline timeline - --year 2025
   machline triage ci-runs/*                         group many clusters by symptom
+  machline diagnose URL                             download what matters of a CI run, and judge it
 
 Exit status: 0; 1 when diagnose or triage finds an error; 2 for a wrong call or when nothing could be read.";
 
@@ -142,11 +144,28 @@ pub(super) enum Command {
         /// Read more paths, one a line, from a file or - for stdin
         #[arg(long, value_name = "FILE", value_hint = ValueHint::FilePath)]
         paths_from: Option<PathBuf>,
+        /// For a job's URL: how many of its finished runs to take
+        #[arg(long, value_name = "N", default_value = "10")]
+        last: NonZeroUsize,
         #[command(flatten)]
         common: CommonArgs,
         /// Output format
         #[arg(long, default_value = "text")]
         format: triage::Format,
+    },
+    /// Download a CI run, a job's last runs or an archive, and print the folders
+    Fetch {
+        /// A Prow, gcsweb, storage or gs:// address, or a link to an archive
+        #[arg(value_hint = ValueHint::Url)]
+        url: String,
+        /// Where to put it [default: the cache]
+        #[arg(short, long, value_name = "DIR", value_hint = ValueHint::DirPath)]
+        output: Option<PathBuf>,
+        /// For a job's URL: how many of its finished runs to take, each into a folder named by its id
+        #[arg(long, value_name = "N", default_value = "1")]
+        last: NonZeroUsize,
+        #[command(flatten)]
+        common: CommonArgs,
     },
     /// Print a shell's completion script
     Completions {
@@ -172,7 +191,7 @@ pub(super) enum Color {
 
 #[derive(Args)]
 pub(super) struct InputArgs {
-    /// A directory, an archive, a single file, or - for stdin; all describe one cluster
+    /// A directory, an archive, a single file, a CI run's URL, or - for stdin; all describe one cluster
     #[arg(value_name = "PATH", required = true, value_hint = ValueHint::AnyPath)]
     pub(super) paths: Vec<PathBuf>,
     #[command(flatten)]
@@ -193,7 +212,10 @@ pub(super) struct CommonArgs {
     /// Use plain reads, for files that may shrink or are on a network file system
     #[arg(long, help_heading = "Reading")]
     pub(super) no_mmap: bool,
-    /// Change a limit: line, unpacked, ratio, files or nesting
+    /// Of a CI run, download every log, and not only what a diagnosis needs
+    #[arg(long, help_heading = "Reading")]
+    pub(super) all: bool,
+    /// Change a limit: line, unpacked, ratio, files, nesting or cache
     #[arg(long, value_name = "NAME=NUMBER", value_parser = Limits::parse_setting, help_heading = "Reading")]
     pub(super) limit: Vec<(Limit, u64)>,
     /// When to use colour; auto honours NO_COLOR

@@ -83,7 +83,7 @@ pub(super) fn patterns(
     args.check_patterns()?;
     // What a machine's siblings lack is seldom in the lifecycle, where the rules would know it.
     let scope = args.scope_or(if against.is_some() { Scope::All } else { Scope::Lifecycle });
-    let cluster = open(&input.input(), &input.common, scope)?;
+    let cluster = open(&input.input()?, &input.common, scope)?;
     let filter = args.resolve(&cluster)?;
     let against = match against {
         None => None,
@@ -115,7 +115,7 @@ fn with_report(
     times: &TimeArgs,
     with: impl FnOnce(Report<'_>) -> CommandResult,
 ) -> CommandResult {
-    let cluster = open(&input.input(), &input.common, Scope::Lifecycle)?;
+    let cluster = open(&input.input()?, &input.common, Scope::Lifecycle)?;
     let machines = cluster.select(&machines.machines)?;
     warn(cluster.problems());
     with(Report { period: times.period(&cluster)?, ..Report::new(&cluster, machines.as_deref(), input.common.style()) })
@@ -149,7 +149,7 @@ pub(super) fn diagnose(
 pub(super) fn sources(input: &InputArgs, scope: Scope, format: TextOrJson) -> CommandResult {
     let mut settings = input.common.settings(scope == Scope::All)?;
     settings.read.count_all = true;
-    let cluster = open_with(&input.input(), &settings)?;
+    let cluster = open_with(&input.input()?, &settings)?;
     let report = Report::new(&cluster, None, input.common.style());
     let rows = &rows(&cluster, scope, &Filter::default())?;
     let sources = Sources::of(&cluster, rows);
@@ -162,7 +162,7 @@ pub(super) fn sources(input: &InputArgs, scope: Scope, format: TextOrJson) -> Co
 pub(super) fn report(input: &InputArgs, args: &FilterArgs, output: &Path) -> CommandResult {
     args.check_patterns()?;
     let scope = args.scope_or(Scope::Lifecycle);
-    let cluster = open(&input.input(), &input.common, scope)?;
+    let cluster = open(&input.input()?, &input.common, scope)?;
     let filter = args.resolve(&cluster)?;
     let report = Report::new(&cluster, filter.machines.as_deref(), input.common.style());
     let rows = &rows(&cluster, scope, &filter)?;
@@ -179,7 +179,7 @@ pub(super) fn report(input: &InputArgs, args: &FilterArgs, output: &Path) -> Com
 
 pub(super) fn explore(input: &InputArgs, view: &ViewArgs) -> CommandResult {
     let words = input.paths.iter().map(|path| path.to_string_lossy().into_owned()).collect();
-    explore_input(input.input(), words, &input.common, view)
+    explore_input(input.input()?, words, &input.common, view)
 }
 
 /// `words` are the arguments that name the input.

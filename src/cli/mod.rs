@@ -6,6 +6,7 @@ mod environment;
 mod options;
 mod output;
 mod progress;
+mod remote;
 mod status;
 mod triage;
 
@@ -16,6 +17,7 @@ use clap::{CommandFactory, FromArgMatches};
 use args::{Cli, Command};
 use environment::program_name;
 use output::{print, say};
+use remote::Remote;
 use status::{CommandResult, Health};
 
 const EXIT_BROKEN_CLUSTER: u8 = 1;
@@ -44,7 +46,7 @@ fn run(cli: Cli) -> CommandResult {
             commands::demo(name.as_deref(), write.as_deref(), &common, &view)
         }
         Some(Command::Timeline { input, filter, format }) => {
-            commands::timeline(&input.input(), &input.common, &filter, format)
+            commands::timeline(&input.input()?, &input.common, &filter, format)
         }
         Some(Command::Patterns { input, filter, against, sort, format }) => {
             commands::patterns(&input, &filter, against.as_deref(), sort, format)
@@ -57,7 +59,12 @@ fn run(cli: Cli) -> CommandResult {
         }
         Some(Command::Sources { input, scope, format }) => commands::sources(&input, scope, format),
         Some(Command::Report { input, filter, output }) => commands::report(&input, &filter, &output),
-        Some(Command::Triage { paths, paths_from, common, format }) => triage::run(paths, paths_from, &common, format),
+        Some(Command::Triage { paths, paths_from, last, common, format }) => {
+            triage::run(paths, paths_from, last.get(), &common, format)
+        }
+        Some(Command::Fetch { url, output, last, common }) => {
+            Remote::new(&common.settings(false)?, common.all).fetch(&url, output.as_deref(), last.get())
+        }
         Some(Command::Completions { shell }) => {
             // The generator panics on a closed pipe, so it gets a buffer.
             let mut script = Vec::new();

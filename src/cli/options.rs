@@ -4,6 +4,8 @@ use regex::Regex;
 
 use super::args::{Color, CommonArgs, FilterArgs, InputArgs, TimeArgs};
 use super::environment::stdout_takes_color;
+use super::remote::{Remote, url_in};
+use super::status::Failure;
 use crate::bundle::{Input, read_text};
 use crate::cluster::{Cluster, Settings};
 use crate::error::Error;
@@ -15,8 +17,12 @@ use crate::timeline::{Filter, SpeakerGlob, compile_regex};
 use crate::vocab::{Scope, Source};
 
 impl InputArgs {
-    pub(super) fn input(&self) -> Input {
-        Input::Paths(self.paths.clone())
+    /// Downloads whatever is given as a URL.
+    pub(super) fn input(&self) -> Result<Input, Failure> {
+        if !self.paths.iter().any(|path| url_in(path).is_some()) {
+            return Ok(Input::Paths(self.paths.clone()));
+        }
+        Remote::new(&self.common.settings(false)?, self.common.all).localise(&self.paths).map(Input::Paths)
     }
 }
 
@@ -68,6 +74,7 @@ impl CommonArgs {
         for (limit, value) in &self.limit {
             add("--limit", format!("{limit}={value}"));
         }
+        words.extend(self.all.then(|| "--all".to_owned()));
         words
     }
 }

@@ -8,6 +8,7 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use super::args::CommonArgs;
 use super::output::{print, say};
 use super::progress;
+use super::remote::{Remote, shown, url_in};
 use super::status::{CommandResult, Failure, Health};
 use crate::bundle::{Input, read_small_text, read_text};
 use crate::cluster::{Cluster, Settings};
@@ -16,12 +17,20 @@ use crate::report::{Report, Style};
 
 const STDIN: &str = "-";
 
-pub(super) fn run(paths: Vec<PathBuf>, list: Option<PathBuf>, common: &CommonArgs, format: Format) -> CommandResult {
+pub(super) fn run(
+    paths: Vec<PathBuf>,
+    list: Option<PathBuf>,
+    last: usize,
+    common: &CommonArgs,
+    format: Format,
+) -> CommandResult {
     let paths = expand_lists(paths, list)?;
     if paths.is_empty() {
         return Err(Failure::Other("the list of paths is empty".to_owned()));
     }
-    let triaged = triage_in_parallel(&paths, &common.settings(false)?, common.style())?;
+    let settings = common.settings(false)?;
+    let bundles = download(paths, last, &Remote::new(&settings, common.all))?;
+    let triaged = triage_in_parallel(&bundles, &settings, common.style())?;
     let problems: Vec<String> = triaged.iter().filter_map(TriagedPath::problem).collect();
     for problem in &problems {
         say(&format!("warning: {problem}"));
@@ -31,6 +40,31 @@ pub(super) fn run(paths: Vec<PathBuf>, list: Option<PathBuf>, common: &CommonArg
         return Err(Failure::Other("none of the paths could be read".to_owned()));
     }
     Ok(if triaged.iter().any(TriagedPath::has_error) { Health::Broken } else { Health::Fine })
+}
+
+/// A cluster as the summary calls it, and where its files are, or why they could not be had.
+struct Bundle {
+    name: PathBuf,
+    files: Result<PathBuf, String>,
+}
+
+/// A job stands for its last runs. One that cannot be downloaded does not stop the others.
+fn download(paths: Vec<PathBuf>, last: usize, remote: &Remote<'_>) -> Result<Vec<Bundle>, Failure> {
+    let mut bundles = Vec::new();
+    for path in paths {
+        let Some(url) = url_in(&path) else {
+            bundles.push(Bundle { files: Ok(path.clone()), name: path });
+            continue;
+        };
+        for run in remote.runs_of(url, last)? {
+            bundles.push(Bundle {
+                files: remote.cached(&run).map_err(|failure| failure.to_string()),
+                name: shown(&run).into(),
+            });
+        }
+    }
+    remote.tidy_cache(&bundles.iter().filter_map(|bundle| bundle.files.clone().ok()).collect::<Vec<_>>());
+    Ok(bundles)
 }
 
 /// The paths that were typed, then those on stdin if one of them is `-`, then those in `list`.
@@ -61,7 +95,7 @@ fn read_list(list: &Path) -> Result<Vec<PathBuf>, Failure> {
 }
 
 /// The results are in the order of `paths`.
-fn triage_in_parallel(paths: &[PathBuf], settings: &Settings, style: Style) -> Result<Vec<TriagedPath>, Failure> {
+fn triage_in_parallel(paths: &[Bundle], settings: &Settings, style: Style) -> Result<Vec<TriagedPath>, Failure> {
     let cores = rayon::current_num_threads();
     let workers = cores.min(paths.len());
     // Each worker has a pool of its own. In a shared one, a thread that waits
@@ -78,8 +112,9 @@ fn triage_in_parallel(paths: &[PathBuf], settings: &Settings, style: Style) -> R
     let work = || {
         loop {
             let index = next.fetch_add(1, Relaxed);
-            let Some(path) = paths.get(index) else { break };
-            slots[index].get_or_init(|| TriagedPath::new(path, digest(path, settings, style)));
+            let Some(Bundle { name, files }) = paths.get(index) else { break };
+            slots[index]
+                .get_or_init(|| TriagedPath::new(name, files.clone().and_then(|path| digest(&path, settings, style))));
             done.fetch_add(1, Relaxed);
         }
     };

@@ -5,7 +5,7 @@ use std::cmp::Reverse;
 use super::opened::Cluster;
 use crate::diagnose::Finding;
 use crate::lifecycle::Subject;
-use crate::model::MachineId;
+use crate::model::{FactKind, MachineId};
 use crate::time::Span;
 use crate::vocab::{Severity, State};
 
@@ -43,6 +43,15 @@ impl Cluster {
             (_, State::Deleted) => Trouble::Deleted,
             _ => Trouble::Unsettled,
         }
+    }
+
+    /// Whether a host's journal could add to the diagnosis.
+    pub(crate) fn needs_journal_of(&self, host: &str) -> bool {
+        let Some(id) = self.history.roster.owner(host, self.history.now) else { return true };
+        let subject = self.history.subject(id);
+        // The kubelets of the control plane are the first to miss the API server.
+        let was_api_down = self.history.facts_of(FactKind::LeaseLost).next().is_some();
+        self.trouble(subject) >= Trouble::Unsettled || (was_api_down && subject.identity.is_control_plane())
     }
 
     /// Sorts the worst machine first: by its trouble, then by the time that this cost.

@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use serde::Serialize;
 
+use super::run::RunOutcome;
 use crate::lifecycle::{History, Subject};
 use crate::load::{InstallOutcome, InstallTry};
 use crate::model::{Component, MachineId};
@@ -28,6 +29,8 @@ pub(crate) struct Checked {
     /// Objects, and not only logs, say how the machines stood.
     #[serde(skip)]
     knows_states: bool,
+    #[serde(skip)]
+    pub(crate) run: Option<RunOutcome>,
 }
 
 impl Checked {
@@ -40,6 +43,7 @@ impl Checked {
             missing: Vec::new(),
             machines: history.subjects().count(),
             knows_states: history.holdings.has_all_nodes(),
+            run: RunOutcome::of(history),
         };
         this.add_objects(history);
         this.add_controllers(history);
@@ -89,7 +93,8 @@ impl Checked {
             (judged, timed) if timed == judged => format!("Judged {machines} from {sources}."),
             (_, timed) => format!("Judged {machines}, and timed {timed}, from {sources}."),
         };
-        let mut sentences = vec![checked];
+        let mut sentences = Vec::from_iter(self.run.as_ref().map(|run| format!("The CI run {}.", run.words())));
+        sentences.push(checked);
         if !self.missing.is_empty() {
             sentences.push(format!("Not in these files: {}.", self.missing.join(", ")));
         }

@@ -61,6 +61,9 @@ pub struct Evidence {
     pub file: String,
     /// The line, counted from 1.
     pub line: u32,
+    /// The public address of the file, or of the archive that holds it, if it was downloaded.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub url: Option<String>,
     /// The entry's text, cut if very long.
     pub message: String,
     #[serde(skip)]
@@ -164,6 +167,7 @@ pub(super) fn quote_evidence(history: &History, parts: &[Part]) -> Vec<Evidence>
         dated: entry.is_dated(),
         file: history.files.name(entry.file()).to_owned(),
         line: entry.line(),
+        url: history.files.url(entry.file()).map(str::to_owned),
         message: clip(&texts.message(&entry), LONGEST_QUOTE).into_owned(),
         entry: row_holding(history, entry),
     };

@@ -52,7 +52,7 @@ fn ends_readiness(subject: Subject<'_>, clue: Clue<'_>) -> bool {
     }
     let is_older_than = |age| subject.at(M::NodeRegistered).is_some_and(|registered| clue.time() > registered + age);
     match clue.source() {
-        Source::Event => true,
+        Source::Event | Source::Test => true,
         Source::Object => is_older_than(REGISTERING),
         _ => Phrase::HeartbeatLost.is_in(clue.detail()) || is_older_than(STALLS_AFTER),
     }

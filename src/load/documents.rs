@@ -9,12 +9,13 @@ use super::plan::{Plan, WHAT_IS_READ};
 use crate::bundle::{Limit, Role};
 use crate::error::Error;
 use crate::model::{FileId, Problem};
+use crate::parse::ci::intervals::Interval;
 use crate::parse::document::{self, Damage, Item, Syntax};
 use crate::parse::lines::SAMPLE_BYTES;
 use crate::parse::objects::event::{self, Event};
 use crate::parse::objects::{self, Body, Object};
 use crate::parse::sniff::content_start;
-use crate::parse::{cloud, count_newlines};
+use crate::parse::{ci, cloud, count_newlines};
 use crate::text::{lossy, searcher};
 use crate::time::Timestamp;
 use crate::vocab::Source;
@@ -39,6 +40,8 @@ pub(super) enum Document {
     Object(Box<objects::ParsedObject>),
     Event(Event),
     Cloud(cloud::Record),
+    /// An interval, or a word on how a CI run went.
+    Run(Interval),
 }
 
 /// In the order of their files. Several may be copies of one.
@@ -64,6 +67,7 @@ impl Documents {
                     (Source::Object, parsed.entries.iter().map(|entry| entry.time).chain(parsed.updated).max()?)
                 }
                 Document::Event(event) => (Source::Event, event.recurred.unwrap_or(event.entry.time)),
+                Document::Run(interval) => (Source::Test, interval.entries.first()?.time),
                 Document::Cloud(record) => (Source::Cloud, record.entry.time),
             };
             (!time.is_nominal()).then_some((place.file, source, time))
@@ -71,11 +75,16 @@ impl Documents {
     }
 
     /// Whether a damaged file is one that, by its name, held Machines, Nodes or CSRs.
-    pub(super) fn may_have_lost_hosts(&self) -> bool {
+    pub(super) fn may_have_lost_hosts(&self, files: &Files) -> bool {
         const KINDS: [&str; 4] = ["machine", "node", "csr", "certificatesigningrequest"];
         let names_hosts = |part: &str| KINDS.iter().any(|kind| part.starts_with(kind));
         let held_hosts = |file: &str| !file.contains("/pods/") && file.rsplit('/').take(2).any(names_hosts);
-        self.problems.iter().any(|problem| held_hosts(&problem.file))
+        let is_removed_list = |file| {
+            matches!(files.plan(file), Plan::Unread(_))
+                && files.name(file).ends_with(".json")
+                && held_hosts(files.name(file))
+        };
+        self.problems.iter().any(|problem| held_hosts(&problem.file)) || files.bundle.ids().any(is_removed_list)
     }
 }
 
@@ -113,7 +122,7 @@ impl<'a> Content<'a> {
 pub(super) fn read_all(files: &Files, witnesses: &FxHashSet<FileId>) -> Result<Documents, Error> {
     let needles = searcher(event::NEEDLES);
     let is_document = |&file: &FileId| match files.plan(file) {
-        Plan::Document | Plan::Summary | Plan::Events { .. } | Plan::TrailCsv => true,
+        Plan::Document | Plan::Summary | Plan::Events { .. } | Plan::TrailCsv | Plan::Junit => true,
         Plan::PodObject => witnesses.contains(&file),
         _ => false,
     };
@@ -147,6 +156,7 @@ fn read_file(files: &Files, file: FileId, event_needles: Option<&AhoCorasick>) -
     let content = Content::new(files, file, &whole);
     let (list, damage) = match files.plan(file) {
         Plan::TrailCsv => read_csv(&content),
+        Plan::Junit => read_junit(&content),
         Plan::Events { keep_all: false } => read_items(files, &content, event_needles),
         _ => read_items(files, &content, None),
     };
@@ -169,6 +179,16 @@ fn must_hold_something(files: &Files, content: &Content<'_>) -> bool {
 fn read_csv(content: &Content<'_>) -> (Vec<(Place, Document)>, Vec<Damage>) {
     let (records, damage) = cloud::read_trail_csv(content.bytes);
     (records.into_iter().map(|(item, record)| (content.place(&item), Document::Cloud(record))).collect(), damage)
+}
+
+fn read_junit(content: &Content<'_>) -> (Vec<(Place, Document)>, Vec<Damage>) {
+    let place = content.place(&Item { range: 0..content.bytes.len(), line: 0 });
+    match ci::result::of_junit(&lossy(content.bytes)) {
+        Ok(entries) => {
+            (entries.into_iter().map(|entry| (place, Document::Run(Interval::of(entry)))).collect(), Vec::new())
+        }
+        Err(reason) => (Vec::new(), vec![Damage { line: 0, reason }]),
+    }
 }
 
 /// Given `needles`, only the items of a YAML list in which one occurs are read.
@@ -209,6 +229,12 @@ fn parse_item(files: &Files, file: FileId, bytes: &[u8], syntax: Syntax) -> Resu
     let mut value = document::parse(&text, syntax)?;
     if let Role::Insights(kind) = files.bundle.file(file).role {
         value = objects::insights::restore(value, kind);
+    }
+    if ci::intervals::is_interval(&value) {
+        return Ok(ci::intervals::parse(&value)?.map(Document::Run));
+    }
+    if let Some(entry) = ci::result::of_json(&files.bundle.file(file).path, &value) {
+        return Ok(Some(Document::Run(Interval::of(entry))));
     }
     if event::is_event(&value) {
         return Ok(Some(Document::Event(event::parse(&value)?)));

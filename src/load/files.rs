@@ -51,6 +51,10 @@ impl Files {
         }
     }
 
+    pub(crate) fn url(&self, file: FileId) -> Option<&str> {
+        self.bundle.file(file).url.as_deref()
+    }
+
     /// Of a log, or of a list of Events.
     pub(crate) fn namespace(&self, file: FileId) -> Option<&str> {
         match &self.bundle.file(file).role {

@@ -1,6 +1,6 @@
 //! Taking apart the loose files that hold several kinds of thing.
 
-use crate::bundle::{Bundle, Role};
+use crate::bundle::{Bundle, Role, is_removal_notice};
 use crate::model::FileId;
 use crate::parse::line_start;
 use crate::parse::lines::{Dialect, SAMPLE_BYTES};
@@ -25,7 +25,7 @@ pub(super) fn split(bundle: &Bundle, id: FileId, rules: &Rules) -> Option<Mixtur
     let head = content.read(0..SAMPLE_BYTES).ok()?;
     let name = file.path.rsplit('/').next().unwrap_or_default();
     let sniffed = sniff(&file.path, &head[content_start(&head)..]);
-    if is_never_mixed(&sniffed, name, &head) {
+    if is_removal_notice(&head) || is_never_mixed(&sniffed, name, &head) {
         return None;
     }
     if content.len() > ALWAYS_BYTES {

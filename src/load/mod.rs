@@ -77,7 +77,7 @@ impl Loaded {
         let files = Arc::new(Files::plan_all(bundle, rules, progress)?);
         let witnesses = witnesses::find(&files, rules);
         let documents = documents::read_all(&files, &witnesses)?;
-        let objects_lost = files.bundle.truncated || documents.may_have_lost_hosts();
+        let objects_lost = files.bundle.truncated || documents.may_have_lost_hosts(&files);
         // Objects come first, because it is often they that say which year the logs are from.
         let dating = Arc::new(Dating::settle(&files, clock, &documents));
         let recorded = recorder::record(&dating, rules, documents);

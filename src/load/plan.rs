@@ -3,7 +3,7 @@
 use std::sync::OnceLock;
 
 use super::survey::Survey;
-use crate::bundle::{Bundle, Container, Role};
+use crate::bundle::{Bundle, Container, REMOVED, Role, is_removal_notice};
 use crate::model::{Component, FileId, is_lifecycle_namespace};
 use crate::parse::lines::{Dialect, SAMPLE_BYTES};
 use crate::parse::mixture::PartKind;
@@ -37,6 +37,8 @@ pub(crate) enum Plan {
     /// Step one reads it only if its pod's log is a witness.
     PodObject,
     TrailCsv,
+    /// The steps of a CI run.
+    Junit,
     GatherTime,
     /// Not something that machline reads, and nobody asked for it. With the reason.
     Foreign(&'static str),
@@ -140,6 +142,12 @@ impl Plan {
 
     fn by_content(bundle: &Bundle, id: FileId, head: &[u8]) -> Self {
         let head = &head[content_start(head)..];
+        if is_removal_notice(head) {
+            return Self::Unread(REMOVED.to_owned());
+        }
+        if bundle.file(id).name.ends_with("junit_operator.xml") {
+            return Self::Junit;
+        }
         if head.is_empty() {
             return if bundle.file(id).named {
                 Self::unread(bundle, id, "the file is empty")

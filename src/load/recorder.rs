@@ -14,6 +14,7 @@ use super::snapshots::Known;
 use super::texts::ComposedText;
 use crate::model::{Entry, Fact, FileId, Form, ObjectId};
 use crate::parse::Composed;
+use crate::parse::ci::intervals::Interval;
 use crate::parse::objects::event::Event;
 use crate::parse::objects::{Object, ParsedObject};
 use crate::rules::{Rules, Speaker};
@@ -42,17 +43,19 @@ pub(super) fn record(dating: &Dating, rules: &Rules, mut documents: Documents) -
     let newest = newest_copies(files, &documents);
     let mut recorder = Recorder { files, dating, rules, out: Recorded::default(), on_line: FxHashMap::default() };
     recorder.out.lifecycle.problems = documents.problems;
-    let mut cloud_prints = FxHashSet::default();
+    let mut record_prints = FxHashSet::default();
     for (place, document) in documents.list {
         let is_copy = match &document {
             Document::Object(_) => !newest.contains(&(place.file, place.offset)),
             Document::Event(event) => !recorder.out.event_prints.insert(event.fingerprint),
-            Document::Cloud(record) => !cloud_prints.insert(record.fingerprint),
+            Document::Cloud(record) => !record_prints.insert(record.fingerprint),
+            Document::Run(interval) => !record_prints.insert(interval.fingerprint),
         };
         match document {
             _ if is_copy => recorder.out.lifecycle.copies += 1,
             Document::Object(parsed) => recorder.object(place, *parsed),
             Document::Event(event) => recorder.event(place, event),
+            Document::Run(interval) => recorder.interval(place, interval),
             Document::Cloud(record) => recorder.in_lifecycle(place, record.entry, Origin::default()),
         }
     }
@@ -148,6 +151,17 @@ impl Recorder<'_> {
         }
     }
 
+    fn interval(&mut self, place: Place, interval: Interval) {
+        for composed in interval.entries {
+            if interval.concerns_lifecycle {
+                self.in_lifecycle(place, composed, Origin::default());
+            } else {
+                let entry = self.store(place, composed);
+                self.out.set_aside.push(entry);
+            }
+        }
+    }
+
     fn in_lifecycle(&mut self, place: Place, mut composed: Composed, origin: Origin) {
         let (statements, component) = (std::mem::take(&mut composed.statements), composed.about);
         let mut entry = self.store(place, composed);
@@ -163,7 +177,7 @@ impl Recorder<'_> {
     }
 
     fn time_of(&self, place: Place, stated: Timestamp) -> Timestamp {
-        if stated.is_nominal() && self.files.is_summary(place.file) {
+        if stated.is_nominal() && matches!(self.files.plan(place.file), Plan::Summary | Plan::Junit) {
             return self.dating.end() + stated.since(Timestamp::EPOCH);
         }
         stated + self.dating.shift(place.file)

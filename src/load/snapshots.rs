@@ -21,7 +21,7 @@ impl Known {
             }
             // The gather's other Events have not been parsed, so a copy of one could not be told.
             Document::Event(event) if event.concerns_lifecycle && self.0.insert(event.gist) => vec![&event.entry],
-            Document::Event(_) | Document::Cloud(_) => Vec::new(),
+            Document::Event(_) | Document::Cloud(_) | Document::Run(_) => Vec::new(),
         }
     }
 }

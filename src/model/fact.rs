@@ -102,6 +102,7 @@ vocabulary! {
         Replaced = "replaced",
         TestStarted = "test-started",
         TestFailed = "test-failed",
+        BuildStepFailed = "build-step-failed",
         // The rest are read off objects and cloud records.
         MachineCreated = "machine-created",
         MachineFailed = "machine-failed",
@@ -129,6 +130,9 @@ vocabulary! {
         CsrDeniedCondition = "csr-denied-condition",
         ContainerStarted = "container-started",
         ContainerFailed = "container-failed",
+        RunPassed = "run-passed",
+        RunFailed = "run-failed",
+        StepFailed = "step-failed",
         CloudMachine = "cloud-machine",
         CloudLaunched = "cloud-launched",
         CloudLaunchError = "cloud-launch-error",

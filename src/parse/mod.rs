@@ -4,6 +4,7 @@
 //! what they could read together with what they could not.
 
 pub(crate) mod boots;
+pub(crate) mod ci;
 pub(crate) mod cloud;
 mod composed;
 pub(crate) mod document;

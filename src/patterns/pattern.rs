@@ -8,6 +8,8 @@ use crate::rules::is_complaint;
 use crate::timeline::{PatternChoice, Rows, Stale};
 use crate::vocab::{Level, vocabulary};
 
+/// What more components than this say is something that a library prints.
+const WIDESPREAD: usize = 4;
 const NEWS_WEIGHT: usize = 8;
 
 #[derive(Clone, Debug)]
@@ -37,7 +39,7 @@ impl Pattern {
 
     /// Many programs log their errors with no level, or as information.
     pub(crate) fn is_failing(&self) -> bool {
-        self.tally.level >= Level::Warning || is_complaint(self.text().as_bytes())
+        !self.tally.is_harmless && (self.tally.level >= Level::Warning || is_complaint(self.text().as_bytes()))
     }
 
     /// What several components say at once, or what goes on and on, is more than one program's hiccup.
@@ -46,7 +48,7 @@ impl Pattern {
         let persistence = histogram.iter().filter(|&&count| count > 0).count();
         let gravity = if *level == Level::Error { 2 } else { 1 };
         let news = if self.is_usual { 1 } else { NEWS_WEIGHT };
-        (count.max(&1).ilog2() as usize + 1) * persistence * components.len() * gravity * news
+        (count.max(&1).ilog2() as usize + 1) * persistence * components.len().min(WIDESPREAD) * gravity * news
     }
 
     /// The busiest first.

@@ -20,8 +20,10 @@ const ROWS_A_BATCH: usize = 16 << 10;
 #[derive(Clone, Debug)]
 pub(crate) struct Tally {
     pub(crate) count: usize,
-    /// The gravest, leaving out what only sounds like trouble.
+    /// The gravest.
     pub(crate) level: Level,
+    /// Every one of them only sounds like trouble.
+    pub(crate) is_harmless: bool,
     pub(crate) first: Entry,
     pub(crate) last: Timestamp,
     /// With the number of entries of each.
@@ -35,6 +37,7 @@ impl Tally {
     pub(super) fn add(&mut self, other: &Self) {
         self.count += other.count;
         self.level = self.level.max(other.level);
+        self.is_harmless &= other.is_harmless;
         self.first = self.first.min(other.first);
         self.last = self.last.max(other.last);
         for (component, count) in &other.components {
@@ -110,7 +113,8 @@ impl<'a> Counter<'a> {
 
             let tally = &mut own.tally;
             tally.count += 1;
-            tally.level = tally.level.max(if entry.is_harmless() { Level::Info } else { entry.level() });
+            tally.level = tally.level.max(entry.level());
+            tally.is_harmless &= entry.is_harmless();
             tally.last = entry.time();
             tally.histogram[(entry.time().since(first.time()).as_nanos() / bar_nanos) as usize] += 1;
             match tally.components.get_mut(&*text.component) {
@@ -130,6 +134,7 @@ impl ShapeTally {
         let tally = Tally {
             count: 0,
             level: Level::Debug,
+            is_harmless: true,
             first,
             last: first.time(),
             components: BTreeMap::new(),

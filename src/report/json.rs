@@ -5,6 +5,7 @@ use std::io::{self, Write};
 use serde::{Deserialize, Serialize};
 
 use crate::cluster::Cluster;
+use crate::diagnose::RunOutcome;
 use crate::time::Timestamp;
 
 /// The `schema` field of every JSON document.
@@ -15,6 +16,8 @@ pub(super) struct ClusterJson {
     pub(super) platform: Option<String>,
     pub(super) version: Option<String>,
     gathered_at: Option<Timestamp>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(super) run: Option<RunOutcome>,
 }
 
 impl ClusterJson {
@@ -23,6 +26,7 @@ impl ClusterJson {
             platform: cluster.platform().map(str::to_owned),
             version: cluster.version().map(str::to_owned),
             gathered_at: Some(cluster.gathered_at()),
+            run: cluster.checked().run.clone(),
         }
     }
 }

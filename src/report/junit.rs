@@ -107,6 +107,7 @@ impl Remark<'_> {
         }
         for evidence in &finding.evidence {
             text += &format!("{} {} ({}:{})\n", evidence.time, evidence.message, evidence.file, evidence.line);
+            text.extend(evidence.url.iter().map(|url| format!("  {url}\n")));
         }
         text
     }

@@ -48,13 +48,13 @@ pub(crate) fn entry(report: Report<'_>, links: &[Link], entry: &Entry, message: 
     if links.iter().any(|link| link.via == Via::Timing) {
         item += " (inferred from timing)";
     }
-    let place = place(history.files.name(entry.file()), entry.line());
+    let place = place(history.files.name(entry.file()), entry.line(), history.files.url(entry.file()));
     format!("{item} {}: {}{remark} ({place})", entry.source(), quote(message))
 }
 
 /// A list item for a line that is known only by its quote.
 pub(crate) fn remembered(time: Timestamp, message: &str, file: &str, line: u32) -> String {
-    format!("{} {} ({})", start_item(time), quote(message), place(file, line))
+    format!("{} {} ({})", start_item(time), quote(message), place(file, line, None))
 }
 
 /// The user's note as a nested item, if there is one.
@@ -114,7 +114,11 @@ pub(crate) fn cited(report: Report<'_>, row: &Cited<'_>, previous: Option<Timest
     item.extend(previous.filter(|_| is_dated).map(|previous| format!(" ({})", row.time.since(previous).offset())));
     item.extend(row.entry.and_then(|entry| report.cluster.label_of(&entry)).map(|label| format!(" **{label}**")));
     let message = report.style.mask(&row.message);
-    let place = place(&cited_path(row.file), row.line);
+    let place = place(
+        &cited_path(row.file),
+        row.line,
+        row.entry.and_then(|entry| report.cluster.history.files.url(entry.file())),
+    );
     format!("{item} {} ({place}){}\n", quote(&report.cluster.names.elide(&message)), note(report, row.note))
 }
 
@@ -129,8 +133,12 @@ fn quote(message: &str) -> String {
     code(&clip(message, LONGEST_QUOTE))
 }
 
-fn place(file: &str, line: u32) -> String {
-    code(&format!("{file}:{line}"))
+fn place(file: &str, line: u32, url: Option<&str>) -> String {
+    let place = code(&format!("{file}:{line}"));
+    match url {
+        Some(url) => format!("[{place}]({url})"),
+        None => place,
+    }
 }
 
 pub(super) fn diagnosis(out: &mut dyn Write, report: Report<'_>) -> io::Result<()> {
@@ -172,7 +180,13 @@ fn write_finding(out: &mut dyn Write, finding: &Finding) -> io::Result<()> {
         writeln!(out, "- Evidence:")?;
     }
     for evidence in &finding.evidence {
-        writeln!(out, "  {}", remembered(evidence.time, &evidence.message, &evidence.file, evidence.line))?;
+        let start = start_item(if evidence.dated { evidence.time } else { Timestamp::EPOCH });
+        writeln!(
+            out,
+            "  {start} {} ({})",
+            quote(&evidence.message),
+            place(&evidence.file, evidence.line, evidence.url.as_deref())
+        )?;
     }
     writeln!(out)
 }

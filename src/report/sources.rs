@@ -149,7 +149,7 @@ impl<'a> Sources<'a> {
                 self.skipped.push(file);
                 reason
             }
-            Plan::Document | Plan::Summary | Plan::Mixture(_) | Plan::TrailCsv => {
+            Plan::Document | Plan::Summary | Plan::Mixture(_) | Plan::TrailCsv | Plan::Junit => {
                 self.skipped.push(file);
                 "nothing about machines, or nothing that another file does not hold"
             }

@@ -185,7 +185,8 @@ impl<'a> Printer<'a> {
         let files = &report.cluster.history.files;
         let pod = |id| {
             let namespace = files.log(id).and_then(|log| log.namespace.as_deref());
-            format!(r#","namespace":{},"pod":{}"#, serde_json::json!(namespace), serde_json::json!(files.pod(id)))
+            let url = files.url(id).map(|url| format!(r#","url":{}"#, json_string(url))).unwrap_or_default();
+            format!(r#","namespace":{},"pod":{}{url}"#, serde_json::json!(namespace), serde_json::json!(files.pod(id)))
         };
         let pods = if format == Format::Jsonl { files.bundle.ids().map(pod).collect() } else { Vec::new() };
         let files = files.bundle.ids().map(|id| format_file(files.name(id), format)).collect();

@@ -3,6 +3,7 @@
 mod clean;
 mod columns;
 mod elision;
+mod hash;
 mod search;
 mod secrets;
 mod shape;
@@ -12,8 +13,9 @@ mod wording;
 pub(crate) use clean::{clean, clean_bytes, colour_code_len, lossy, one_line};
 pub(crate) use columns::{clip, clip_start, fit, skip_columns, wrap};
 pub(crate) use elision::is_elision;
+pub(crate) use hash::fnv;
 pub(crate) use search::searcher;
 pub(crate) use secrets::mask_secrets;
 pub(crate) use shape::{Shape, Slot, Slots, Varies};
 pub(crate) use template::template;
-pub(crate) use wording::{count, for_count, list_all, list_some, shell_quote};
+pub(crate) use wording::{byte_size, count, for_count, list_all, list_some, shell_quote};

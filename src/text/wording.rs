@@ -11,6 +11,15 @@ pub(crate) fn count(n: usize, noun: &str) -> String {
     }
 }
 
+/// `350 kB`, `12.5 MB` or `1.2 GB`.
+pub(crate) fn byte_size(bytes: u64) -> String {
+    match bytes as f64 {
+        bytes @ 1e9.. => format!("{:.1} GB", bytes / 1e9),
+        bytes @ 1e6.. => format!("{:.1} MB", bytes / 1e6),
+        bytes => format!("{:.0} kB", (bytes / 1e3).ceil()),
+    }
+}
+
 /// The words that agree with a subject of `n` things.
 pub(crate) fn for_count<T>(n: usize, one: T, many: T) -> T {
     if n == 1 { one } else { many }

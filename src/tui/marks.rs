@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 use crate::cluster::Cluster;
 use crate::model::Entry;
 use crate::report::save;
-use crate::text::{clip, mask_secrets, one_line};
+use crate::text::{clip, fnv, mask_secrets, one_line};
 use crate::time::Timestamp;
 
 const VERSION: u64 = 1;
@@ -48,11 +48,6 @@ pub(crate) fn state_folder() -> Option<PathBuf> {
         .or_else(|| folder("LOCALAPPDATA"))
         .or_else(|| Some(std::env::home_dir()?.join(".local/state")));
     Some(base?.join("machline"))
-}
-
-/// FNV-1a, because the standard hashers may change between releases.
-fn fnv(bytes: impl IntoIterator<Item = u8>) -> u64 {
-    bytes.into_iter().fold(0xcbf2_9ce4_8422_2325, |hash, byte| (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3))
 }
 
 /// The same when the bundle is moved or repacked, or when more files are given beside a must-gather.

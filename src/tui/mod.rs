@@ -27,6 +27,8 @@ mod paint;
 mod panes;
 mod studies;
 mod study;
+#[cfg(test)]
+mod study_tests;
 mod terminal;
 #[cfg(test)]
 mod tests;

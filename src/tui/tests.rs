@@ -24,14 +24,14 @@ fn demo(name: &str) -> Arc<Cluster> {
     open(crate::demo::find(Some(name)).unwrap().files())
 }
 
-fn explorer(name: &str) -> Driver {
+pub(super) fn explorer(name: &str) -> Driver {
     Driver::new(demo(name), Size::new(120, 30), None)
 }
 
 impl Driver {
     /// Presses `keys`, and checks that the screen then shows `words`.
     #[track_caller]
-    fn shows(&mut self, keys: &str, words: &str) {
+    pub(super) fn shows(&mut self, keys: &str, words: &str) {
         self.press(keys);
         let screen = self.screen();
         assert!(screen.contains(words), "no '{words}' after '{keys}' in\n{screen}");
@@ -57,6 +57,12 @@ fn each_view_at_two_sizes() {
         ("marks", "<Enter>Aseen first<Enter>j<Space>M"),
         ("export", "w"),
         ("help", "?"),
+        ("patterns", "gp"),
+        ("difference", "jd"),
+        ("speakers", "gC"),
+        ("actions", ";zoom"),
+        ("zoomed", "j<Enter>]]++"),
+        ("wrapped", "z<Enter>F\\"),
     ] {
         for size in [Size::new(80, 24), Size::new(200, 50)] {
             let mut driver = Driver::new(Arc::clone(&cluster), size, None);

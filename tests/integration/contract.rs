@@ -26,7 +26,7 @@ fn schema_of(command: &str) -> Value {
 /// Runs each JSON command on `paths`, and checks its output against the published schema.
 pub fn valid_documents(scratch: &Scratch, paths: &str) -> Vec<(&'static str, Value)> {
     let mut documents = Vec::new();
-    for command in ["timeline", "machines", "diagnose", "sources", "triage"] {
+    for command in ["timeline", "machines", "diagnose", "sources", "triage", "patterns"] {
         let validator = jsonschema::validator_for(&schema_of(command)).unwrap();
         let run = |format| scratch.run(&format!("{command} {paths} --format {format}"));
         for document in if command == "timeline" { run("jsonl").json_lines() } else { vec![run("json").json()] } {

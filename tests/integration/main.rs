@@ -14,6 +14,7 @@ mod inputs;
 mod installer;
 mod node_life;
 mod pastes;
+mod patterns;
 mod reports;
 mod silence;
 mod structure;

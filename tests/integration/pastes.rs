@@ -456,6 +456,7 @@ fn saved_output_is_not_read_back() {
         ("diagnose", "text json markdown"),
         ("machines", "text json"),
         ("sources", "text json"),
+        ("patterns", "text json csv"),
         ("triage", "text json csv markdown"),
     ] {
         saved.extend(formats.split(' ').map(|format| scratch.run(&format!("{command} --format {format} aws")).out));

@@ -14,6 +14,7 @@ const LAYERS: &[&str] = &[
     "model",
     "rules",
     "bundle",
+    "fetch",
     "parse",
     "load",
     "identity",

@@ -11,7 +11,8 @@ const LAYOUTS: &[Layout] =
 const SECRET_FOLDERS: &[&str] = &["secrets", "configmaps"];
 const SECRET_STEMS: &[&str] = &["kubeconfig", "kubeadmin-password", "pull-secret", "install-config"];
 const SECRET_ENDINGS: &[&str] = &[".key", ".pem", ".ign", ".tfstate", ".tfvars.json"];
-const HOUSEKEEPING: &[&str] = &[".git", "__MACOSX", ".DS_Store", "CloudTrail-Digest"];
+const HOUSEKEEPING: &[&str] =
+    &[".git", "__MACOSX", ".DS_Store", "CloudTrail-Digest", ".machline-state", ".machline-origin.json"];
 const SIDE_STARTS: &[&str] = &["prometheus", "must-gather.log"];
 const SIDE_ENDINGS: &[&str] = &[".html", ".png", ".jpg", ".svg", ".xml", ".md", ".pdf", ".sh", ".crt"];
 
@@ -62,6 +63,10 @@ pub(crate) fn role_of_path(path: &str) -> Role {
     }
 }
 
+pub(crate) fn is_secret_path(path: &str) -> bool {
+    matches!(place(&path.split('/').collect::<Vec<_>>()), Placement::Skipped(Skip::Secret))
+}
+
 /// How many of `parts` lead to a layout in which only the files with a role are read, if this file shows one.
 pub(crate) fn closed_root(parts: &[&str]) -> Option<usize> {
     sosreport::closed_root(parts).or_else(|| insights::closed_root(parts))
@@ -107,7 +112,9 @@ fn is_side_folder(name: &str) -> bool {
 }
 
 fn is_side_file(name: &str) -> bool {
-    SIDE_STARTS.iter().any(|start| name.starts_with(start)) || SIDE_ENDINGS.iter().any(|ending| name.ends_with(ending))
+    let is_side = SIDE_STARTS.iter().any(|start| name.starts_with(start))
+        || SIDE_ENDINGS.iter().any(|ending| name.ends_with(ending));
+    is_side && name != "junit_operator.xml"
 }
 
 #[cfg(test)]

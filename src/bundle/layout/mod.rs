@@ -14,8 +14,8 @@ mod placement;
 mod role;
 mod sosreport;
 
-pub(crate) use classify::role_of_path;
 pub(super) use classify::{closed_root, holds_snapshots, marks_sosreport, named_start, place, skip_of_folder};
+pub(crate) use classify::{is_secret_path, role_of_path};
 pub(super) use placement::Placement;
 pub(super) use placement::Skip;
 pub(crate) use role::{Container, Role};

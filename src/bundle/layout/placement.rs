@@ -29,7 +29,7 @@ impl Skip {
             Self::Secret => "Secrets, ConfigMaps and keys are never opened",
             Self::OtherKind => "objects of kinds that say nothing about machines",
             Self::OtherData => "what the collector adds besides logs and objects; give one as a PATH to have it read",
-            Self::Housekeeping => "the bookkeeping of git, macOS or CloudTrail",
+            Self::Housekeeping => "the bookkeeping of git, macOS, CloudTrail or a download",
             Self::OutOfScope => "logs of pods outside the lifecycle, which `--scope all` reads",
         }
     }

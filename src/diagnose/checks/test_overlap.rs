@@ -1,5 +1,7 @@
 //! `test-overlap`: a test began or gave up while machines were still coming or going.
 
+use rustc_hash::FxHashSet;
+
 use super::context::Context;
 use crate::diagnose::situations::{TestMoment, TestOverlap};
 use crate::diagnose::verdict::Verdict;
@@ -38,7 +40,9 @@ pub(super) fn find(context: &Context<'_>) -> Vec<Verdict> {
     }
     let starts: Vec<&Fact> = history.facts_of(F::TestStarted).collect();
     let mut verdicts = Vec::new();
-    for failure in history.facts_of(F::TestFailed) {
+    // The build log and the intervals both tell of each.
+    let mut told = FxHashSet::default();
+    for failure in history.facts_of(F::TestFailed).filter(|failure| told.insert(failure.detail())) {
         let start = starts.iter().rfind(|start| start.detail() == failure.detail() && start.entry < failure.entry);
         let verdict = match start.and_then(|start| overlap(&changes, start, TestMoment::Began, Severity::Warning)) {
             Some(began) => Some(began.cite([failure])),

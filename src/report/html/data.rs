@@ -2,6 +2,8 @@
 //!
 //! Machines, entries and strings are each listed once. Everything else refers to them by their index.
 
+use std::collections::BTreeMap;
+
 use rustc_hash::FxHashMap;
 use serde::{Serialize, Serializer};
 
@@ -23,6 +25,7 @@ const NANOS_PER_MILLI: i64 = 1_000_000;
 /// An entry's flags have its level in the two bits below these.
 const KEY_FLAG: u8 = 1 << 2;
 const HARMLESS_FLAG: u8 = 1 << 3;
+const UNDATED_FLAG: u8 = 1 << 4;
 
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
@@ -46,6 +49,8 @@ pub(super) struct PageData {
     checked: Vec<String>,
     problems: Vec<String>,
     left_out: Option<String>,
+    /// By the number of a file's name, for those that were downloaded.
+    urls: BTreeMap<usize, String>,
     entries: Vec<EntryData>,
     strings: Vec<String>,
 }
@@ -124,8 +129,12 @@ impl PageData {
         let chosen = choose(report, rows, &mut strings);
         let builder = PageBuilder::new(report, rows, &subjects, &chosen);
 
-        let mut entries = Vec::new();
+        let (mut entries, mut urls) = (Vec::new(), BTreeMap::new());
         for each in &chosen {
+            let (files, file) = (&cluster.history.files, each.entry.file());
+            if let Some(url) = files.url(file) {
+                urls.entry(strings.number(files.name(file))).or_insert_with(|| url.to_owned());
+            }
             entries.push(builder.entry(each, &mut strings));
         }
         let columns = stage_columns(report);
@@ -151,6 +160,7 @@ impl PageData {
             checked: cluster.checked().sentences(),
             problems: rows.timeline().problems().iter().take(PROBLEMS_SHOWN).map(ToString::to_string).collect(),
             left_out: builder.left_out_notice(),
+            urls,
             entries,
             strings: strings.into_list(),
         }
@@ -194,6 +204,9 @@ impl<'a> PageBuilder<'a> {
         }
         if entry.is_harmless() {
             flags |= HARMLESS_FLAG;
+        }
+        if !entry.is_dated() {
+            flags |= UNDATED_FLAG;
         }
         let mut links = Vec::new();
         for link in self.rows.timeline().links(entry) {

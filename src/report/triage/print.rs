@@ -8,6 +8,7 @@ use serde::Serialize;
 
 use super::digest::{FindingDigest, TriagedPath};
 use super::stats::{self, StageStats, Symptom};
+use crate::diagnose::RunOutcome;
 use crate::episodes::UpdatePart;
 use crate::report::escape::{code, prose};
 use crate::report::json::{SCHEMA, write_json};
@@ -15,7 +16,7 @@ use crate::report::spreadsheet::CsvRows;
 use crate::report::style::{BOLD, PLAIN, Style, TEXT_WIDTH, YELLOW};
 use crate::report::table::Column::{Left, Right};
 use crate::report::table::Table;
-use crate::text::{count, list_some, wrap};
+use crate::text::{count, list_some, one_line, wrap};
 use crate::time::Span;
 use crate::vocab::Severity;
 
@@ -41,6 +42,8 @@ struct BundleJson<'a> {
     findings: &'a [FindingDigest],
     problem: Option<&'a str>,
     machines_judged: usize,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    run: Option<&'a RunOutcome>,
 }
 
 impl BundleJson<'_> {
@@ -76,6 +79,7 @@ pub(crate) fn write(out: &mut dyn Write, paths: &[TriagedPath], format: Format, 
             findings: &digest.findings,
             problem: problem.as_deref(),
             machines_judged: digest.machines_judged(),
+            run: digest.cluster.run.as_ref(),
         });
     }
     let summary = Summary {
@@ -137,6 +141,27 @@ impl Summary<'_> {
         format!(
             "{clusters}: {errors} with errors, {warnings} with warnings, {clean} clean,{unjudged} {unreadable} unreadable"
         )
+    }
+
+    /// The chosen bundles that are CI runs, each with how it ended.
+    fn runs(&self, is_chosen: impl Fn(&BundleJson<'_>) -> bool) -> Vec<(&str, String)> {
+        let chosen = self.bundles.iter().filter(|bundle| is_chosen(bundle));
+        chosen.filter_map(|bundle| Some((bundle.path, one_line(&bundle.run?.words())))).collect()
+    }
+
+    fn run_list(&self, out: &mut dyn Write) -> io::Result<()> {
+        for (number, (path, outcome)) in self.runs(|_| true).into_iter().enumerate() {
+            let symptoms = self
+                .symptoms
+                .iter()
+                .filter(|symptom| symptom.severity > Severity::Info && symptom.bundles.contains(&path));
+            let titles: Vec<String> = symptoms.map(|symptom| code(&symptom.title())).collect();
+            let shown = if titles.is_empty() { "no warning or error".to_owned() } else { titles.join(", ") };
+            let is_link = path.starts_with("https://") && !path.contains(['<', '>', ' ']);
+            let name = if is_link { format!("<{path}>") } else { code(path) };
+            writeln!(out, "{}- {name} {}: {shown}", if number == 0 { "\n### Runs\n\n" } else { "" }, prose(&outcome))?;
+        }
+        Ok(())
     }
 
     fn unjudged(&self) -> impl Iterator<Item = &str> {
@@ -213,11 +238,20 @@ impl Summary<'_> {
             let clusters = count(symptom.count, "cluster");
             writeln!(out, "\n{severity} {}: {clusters} ({})", style.paint(BOLD, &symptom.title()), symptom.percent())?;
             writeln!(out, "  on {}; versions {}", some_of(&symptom.platforms), some_of(&symptom.versions))?;
-            writeln!(out, "  in {}", list_some(&symptom.bundles, PATHS_SHOWN))?;
+            let runs = self.runs(|bundle| symptom.bundles.contains(&bundle.path));
+            if runs.len() < symptom.bundles.len() {
+                writeln!(out, "  in {}", list_some(&symptom.bundles, PATHS_SHOWN))?;
+            }
+            for (path, outcome) in runs {
+                writeln!(out, "  in {path} ({outcome})")?;
+            }
             let example = format!("e.g. {}: {}", symptom.example.path, symptom.example.summary);
             for line in wrap(&example, TEXT_WIDTH) {
                 writeln!(out, "  {line}")?;
             }
+        }
+        for (path, outcome) in self.runs(|bundle| bundle.findings.is_empty()) {
+            writeln!(out, "\nno symptom in {path} ({outcome})")?;
         }
         if !self.stages.is_empty() {
             writeln!(out)?;
@@ -239,6 +273,7 @@ impl Summary<'_> {
     fn markdown(&self, out: &mut dyn Write) -> io::Result<()> {
         writeln!(out, "## {}\n", self.headline())?;
         self.symptom_table().markdown(out)?;
+        self.run_list(out)?;
         writeln!(out, "\n### Stage durations\n")?;
         Self::stage_table("stage", &self.stages).markdown(out)?;
         if !self.updates.is_empty() {

@@ -9,6 +9,7 @@ use crate::text::{clip, list_some, one_line};
 use crate::time::Period;
 use crate::tui::context::ViewContext;
 use crate::tui::theme;
+use crate::vocab::FindingKind;
 
 const MOST_MACHINES: usize = 12;
 
@@ -56,7 +57,10 @@ fn write_finding(sheet: &mut Sheet, context: &ViewContext<'_>, finding: &Finding
         .find(|evidence| history.milestone_at(&evidence.entry).is_none())
         .or(finding.evidence.first());
     if let Some(evidence) = telling {
-        let (entry, machine) = (evidence.entry, machine_for(context, finding, evidence.entry));
+        let entry = evidence.entry;
+        // What befell the whole cluster is not to be seen through one machine.
+        let is_of_machines = finding.kind != FindingKind::ControlPlaneUnavailable;
+        let machine = machine_for(context, finding, entry).filter(|_| is_of_machines);
         let until = finding.until.unwrap_or(history.now);
         let period = Period { from: finding.from.min(entry.time()), until: until.max(entry.time()) };
         sheet.offer(LineAction::Focus { period, entry, machine });

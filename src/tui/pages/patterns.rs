@@ -90,6 +90,8 @@ fn write_findings(sheet: &mut Sheet, context: &ViewContext<'_>, time: Timestamp)
 fn write_pattern(sheet: &mut Sheet, context: &ViewContext<'_>, pattern: &Pattern) {
     let tally = &pattern.tally;
     let (letter, style) = match tally.level {
+        Level::Error if tally.is_harmless => ("e", theme::QUIET),
+        Level::Warning if tally.is_harmless => ("w", theme::QUIET),
         Level::Error => ("E", theme::ERROR),
         Level::Warning => ("W", theme::WARNING),
         Level::Info | Level::Debug => (" ", theme::PLAIN),

@@ -67,7 +67,8 @@ impl<'a> RowPainter<'a> {
         let mut painter =
             Self { context, shown, time_mode, sideways, width, machine_width: 0, source_width, spans_days };
         let mut texts = context.cluster.history.texts.reader();
-        for line in lines {
+        // Among the key events a pod's row is rare, and not worth the other rows' room.
+        for line in lines.iter().filter(|_| context.query.scope != Scope::Key || width >= ROOMY) {
             if let TimelineLine::Row(row) = line
                 && let Some(entry) = context.listing.rows.get(*row)
             {

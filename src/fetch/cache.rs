@@ -1,0 +1,96 @@
+//! The folder in which downloads are kept, and keeping it within its limit.
+//!
+//! Each run or file has a folder with `files/`, which machline opens, and `state/`, which has its list and whatever is
+//! half downloaded. Anything here may be deleted at any time when machline is not running.
+
+use std::fs::{self, File};
+use std::io;
+use std::path::{Path, PathBuf};
+use std::time::SystemTime;
+
+use crate::text::fnv;
+
+/// A new layout gets a new folder, and the old one is only ever removed.
+const VERSION: &str = "v1";
+const LOCK: &str = "lock";
+const LONGEST_LABEL: usize = 80;
+
+pub(crate) struct Cache {
+    pub(crate) folder: PathBuf,
+}
+
+/// One run's folder. Another process waits until this is dropped.
+pub(super) struct Slot {
+    pub(super) files: PathBuf,
+    pub(super) state: PathBuf,
+    _lock: File,
+}
+
+impl Slot {
+    pub(super) fn open(files: PathBuf, state: PathBuf) -> io::Result<Self> {
+        fs::create_dir_all(&files)?;
+        fs::create_dir_all(&state)?;
+        let lock = File::create(state.join(LOCK))?;
+        lock.lock()?;
+        // Its time says when the run was last looked at.
+        lock.set_modified(SystemTime::now())?;
+        Ok(Self { files, state, _lock: lock })
+    }
+
+    /// Where the start of a file is kept until the rest has come.
+    pub(super) fn partial(&self, key: &str) -> PathBuf {
+        self.state.join(format!("{:016x}.part", fnv(key.bytes())))
+    }
+}
+
+impl Cache {
+    pub(crate) fn of_user() -> Option<Self> {
+        let folder = |name| std::env::var_os(name).map(PathBuf::from).filter(|path| path.is_absolute());
+        let base = folder("XDG_CACHE_HOME")
+            .or_else(|| folder("LOCALAPPDATA"))
+            .or_else(|| Some(std::env::home_dir()?.join(".cache")));
+        Some(Self { folder: base?.join("machline").join("downloads") })
+    }
+
+    /// `key` tells it from every other, and `label` is for whoever looks into the cache.
+    pub(super) fn slot(&self, key: &str, label: &str) -> io::Result<Slot> {
+        let label: String =
+            label.chars().map(|c| if c.is_ascii_alphanumeric() { c } else { '-' }).take(LONGEST_LABEL).collect();
+        let folder = self.folder.join(VERSION).join(format!("{label}-{:016x}", fnv(key.bytes())));
+        Slot::open(folder.join("files"), folder.join("state"))
+    }
+
+    /// Removes what was looked at longest ago, but none of `in_use`, until `most` bytes are left. Returns how many are.
+    pub(crate) fn trim(&self, most: u64, in_use: &[PathBuf]) -> u64 {
+        let mut runs = Vec::new();
+        for run in fs::read_dir(self.folder.join(VERSION)).into_iter().flatten().flatten() {
+            let lock = run.path().join("state").join(LOCK);
+            runs.push((
+                fs::metadata(&lock).and_then(|lock| lock.modified()).ok(),
+                size_of(&run.path()),
+                run.path(),
+                lock,
+            ));
+        }
+        runs.sort();
+        let mut total: u64 = runs.iter().map(|(_, size, ..)| size).sum();
+        for (_, size, run, lock) in runs {
+            let is_spared = total <= most || in_use.iter().any(|path| path.starts_with(&run));
+            let is_downloading = || File::open(&lock).is_ok_and(|lock| lock.try_lock().is_err());
+            if !is_spared && !is_downloading() && fs::remove_dir_all(&run).is_ok() {
+                total -= size;
+            }
+        }
+        total
+    }
+}
+
+fn size_of(path: &Path) -> u64 {
+    match fs::symlink_metadata(path) {
+        Ok(folder) if folder.is_dir() => {
+            fs::read_dir(path).into_iter().flatten().flatten().map(|entry| size_of(&entry.path())).sum()
+        }
+        Ok(file) => file.len(),
+        Err(_) => 0,
+    }
+}

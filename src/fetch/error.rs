@@ -1,0 +1,25 @@
+//! Why a download did not work. Each message says what to do.
+
+use std::io;
+
+#[derive(Debug, thiserror::Error)]
+pub(crate) enum FetchError {
+    #[error("{0}")]
+    Address(String),
+    #[error(
+        "it needs a login (HTTP {0}), and machline sends no credentials; download it with a tool that can log in, \
+         such as `gcloud storage cp -r`, and give the folder as PATH"
+    )]
+    Closed(u16),
+    #[error("nothing is there; check the address, and whether the run is so old that it has expired")]
+    Missing,
+    #[error("the server answered with HTTP {0}; try again later")]
+    Status(u16),
+    #[error("{0}; check the network and HTTPS_PROXY, then run the command again to go on where it stopped")]
+    Network(String),
+    #[error("cannot write the download: {0}; set XDG_CACHE_HOME to a folder with more room")]
+    Disk(#[from] io::Error),
+    /// The run is there, and cannot be used.
+    #[error("{0}")]
+    Unusable(String),
+}

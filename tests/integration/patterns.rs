@@ -1,0 +1,93 @@
+//! `machline patterns`, `--component` and `--on`.
+
+use std::collections::BTreeSet;
+
+use serde_json::Value;
+
+use crate::corpus::unpacked;
+use crate::support::{BINARY, Scratch, list, text};
+
+fn patterns(scratch: &Scratch, arguments: &str) -> Vec<Value> {
+    list(&scratch.run(&format!("patterns --format json {arguments}")).json()["patterns"]).to_vec()
+}
+
+fn counted(patterns: &[Value]) -> Vec<String> {
+    patterns.iter().map(|pattern| format!("{} {}", pattern["count"], text(&pattern["pattern"]))).collect()
+}
+
+/// One line a second, from 10:00:00 on.
+fn log(messages: impl IntoIterator<Item = String>) -> Scratch {
+    let scratch = Scratch::new();
+    let line = |(at, message): (usize, String)| {
+        format!("2031-03-04T{}:{:02}:{:02}Z {message}\n", 10 + at / 3600, at / 60 % 60, at % 60)
+    };
+    scratch.write("made-up.log", messages.into_iter().enumerate().map(line).collect::<String>());
+    scratch
+}
+
+#[test]
+fn templates_are_learned_alike_on_any_number_of_threads() {
+    let bakers = ["ada", "grace", "linus", "root"];
+    let scratch = log((0..48_000).map(|at| match at % 8 {
+        0..4 => format!("oven opened for baker {} at shelf {}", bakers[at % 4], at % 13),
+        4 | 5 => format!("loaves{} are done", format!(" L{at}").repeat(1 + at % 3)),
+        6 => format!("batch {at} is ready for sale"),
+        _ => format!("batch {at} is not ready for sale"),
+    }));
+    let expected = [
+        "24000 oven opened for baker <*> at shelf <*>",
+        "12000 loaves <*> are done",
+        "6000 batch <*> is ready for sale",
+        "6000 batch <*> is not ready for sale",
+    ];
+    assert_eq!(counted(&patterns(&scratch, "made-up.log")), expected);
+    let on_threads = |threads| {
+        scratch
+            .finish(scratch.command(BINARY).args(["patterns", "made-up.log"]).env("RAYON_NUM_THREADS", threads), b"")
+            .out
+    };
+    assert_eq!(on_threads("1"), on_threads("5"));
+}
+
+#[test]
+fn against_before_leaves_what_is_new_or_far_more_frequent() {
+    let scratch = log((0..660).map(|at| match at {
+        _ if at % 2 == 0 => format!("tick {at} passed"),
+        1 | 600.. if at % 10 != 3 => "the gate is slow".to_owned(),
+        600.. => "cannot find the moat".to_owned(),
+        _ => "all is well".to_owned(),
+    }));
+    let found = patterns(&scratch, "--since 10:10 --against before made-up.log");
+    assert_eq!(counted(&found), ["6 cannot find the moat", "24 the gate is slow"]);
+    scratch.run("patterns --against before made-up.log").exits(2).says("--since");
+}
+
+#[test]
+fn a_failing_machine_differs_from_its_siblings_in_its_failure() {
+    let found = patterns(&Scratch::with_demo("aws"), "aws -m vp8jn --against siblings");
+    assert!(text(&found[0]["pattern"]).contains("VcpuLimitExceeded"), "{:?}", counted(&found));
+    assert!(!counted(&found).concat().contains("reconciling Machine"));
+}
+
+#[test]
+#[ignore = "needs the corpus"]
+fn the_missing_network_leads_the_minutes_before_a_worker_is_ready() {
+    let found = patterns(&unpacked("gcp-whole"), "mg -m z8hfz --since 13:16 --until 13:20:39 --against before");
+    assert!(counted(&found[..3]).concat().contains("No CNI configuration"), "{:?}", counted(&found[..3]));
+}
+
+#[test]
+#[ignore = "needs the corpus"]
+fn what_is_written_on_a_machine_is_kept_apart_from_what_is_about_it() {
+    let scratch = unpacked("aws");
+    let values = |arguments: &str, key: &str| -> BTreeSet<String> {
+        let entries = scratch.run(&format!("timeline mg --format jsonl {arguments}")).json_lines();
+        entries.iter().map(|entry| entry[key].as_str().unwrap_or("none").to_owned()).collect()
+    };
+    assert_eq!(values("--on master-0 --component etcd", "pod").len(), 1);
+    assert_eq!(values("--component etcd", "pod").len(), 3);
+    let in_namespace = values("--component openshift-etcd --component !etcd*", "component");
+    assert!(!in_namespace.is_empty() && !in_namespace.contains("etcd"));
+    assert!(!values("--on 8vft5", "component").contains("machine-controller"));
+    assert!(values("-m 8vft5", "component").contains("machine-controller"));
+}
