@@ -257,6 +257,8 @@ impl Fetcher {
         let mut ids: Vec<(u128, &str, bool)> =
             named.filter_map(|(id, is_pointer)| Some((id.parse().ok()?, id, is_pointer))).collect();
         ids.sort_unstable_by_key(|&(number, ..)| Reverse(number));
+        // A folder can stand on two pages of the listing.
+        ids.dedup_by_key(|&mut (number, ..)| number);
         let mut runs = Vec::new();
         for (_, id, is_pointer) in ids {
             if runs.len() == most {

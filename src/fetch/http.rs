@@ -39,6 +39,7 @@ pub(super) struct Client(Agent);
 
 impl Client {
     /// It takes its proxy from the usual variables.
+    #[allow(deprecated, reason = "ring lacks post-quantum key exchange, which public files can do without")]
     pub(super) fn new() -> Self {
         let tls = TlsConfig::builder()
             .root_certs(RootCerts::PlatformVerifier)

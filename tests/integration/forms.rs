@@ -43,7 +43,7 @@ fn is_pod_log(path: &str) -> bool {
 }
 
 /// JSON lists, and flat pod logs without the collector's timestamps.
-fn gather_extra(files: &Files) -> Vec<(String, Vec<u8>)> {
+pub fn gather_extra(files: &Files) -> Vec<(String, Vec<u8>)> {
     let (mut out, mut lists) = (Vec::new(), BTreeMap::<String, Vec<Value>>::new());
     for (path, bytes) in files {
         let parts: Vec<&str> = path.split('/').collect();
@@ -77,7 +77,8 @@ fn gather_extra(files: &Files) -> Vec<(String, Vec<u8>)> {
             } else {
                 vec![object]
             };
-            lists.entry(format!("{}.json", kind.trim_matches(['/', '.']))).or_default().extend(items);
+            let stem = if kind == "signingrequests" { "csr" } else { kind.trim_matches(['/', '.']) };
+            lists.entry(format!("{stem}.json")).or_default().extend(items);
         } else if path.starts_with("nodes/") || path.starts_with("host_service_logs/") || !path.contains('/') {
             out.push((path.clone(), bytes.clone()));
         }

@@ -3,9 +3,11 @@
 // Helpers are test code too, though clippy's exemption covers only `#[test]` functions.
 #![allow(clippy::unwrap_used, clippy::panic)]
 
+mod bucket;
 mod commands;
 mod contract;
 mod corpus;
+mod fetch;
 mod field_cases;
 mod forms;
 mod hostile;

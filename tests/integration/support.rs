@@ -9,7 +9,13 @@ use serde_json::Value;
 
 pub const BINARY: &str = env!("CARGO_BIN_EXE_machline");
 
-pub struct Scratch(tempfile::TempDir);
+/// A loopback port on which nothing listens, so that no test can reach the real storage.
+pub const NO_STORAGE: &str = "127.0.0.1:9";
+
+pub struct Scratch {
+    folder: tempfile::TempDir,
+    pub storage: String,
+}
 
 pub struct Run {
     pub code: Option<i32>,
@@ -19,7 +25,7 @@ pub struct Run {
 
 impl Scratch {
     pub fn new() -> Self {
-        let this = Self(tempfile::tempdir().unwrap());
+        let this = Self { folder: tempfile::tempdir().unwrap(), storage: NO_STORAGE.to_owned() };
         fs::create_dir(this.path("tmp")).unwrap();
         this
     }
@@ -36,7 +42,7 @@ impl Scratch {
     }
 
     pub fn path(&self, name: &str) -> PathBuf {
-        self.0.path().join(name)
+        self.folder.path().join(name)
     }
 
     pub fn write(&self, name: &str, content: impl AsRef<[u8]>) {
@@ -71,6 +77,8 @@ impl Scratch {
     pub fn command(&self, program: &str) -> Command {
         let mut command = Command::new(program);
         command.current_dir(self.path("")).env("TMPDIR", self.path("tmp")).env("XDG_STATE_HOME", self.path("state"));
+        command.env("XDG_CACHE_HOME", self.path("cache")).env("NO_PROXY", "127.0.0.1").env("no_proxy", "127.0.0.1");
+        command.env("STORAGE_EMULATOR_HOST", &self.storage);
         command
     }
 
