@@ -112,8 +112,9 @@ impl Told {
 fn runs(history: &History, told: &Told) -> Vec<Run> {
     let (rows, mut texts) = (history.rows(), history.texts.reader());
     let mut runs: FxHashMap<String, Run> = FxHashMap::default();
+    let is_whole = is_whole_bundle(history);
     for (row, entry) in rows.iter().enumerate() {
-        if !is_worth_reading(history, &entry) || !complains(&entry, &mut texts) {
+        if !is_worth_reading(history, &entry, is_whole) || !complains(&entry, &mut texts) {
             continue;
         }
         let machines = rows.links(row).iter().filter(|link| link.via != Via::Timing).map(|link| link.machine);
@@ -134,15 +135,22 @@ fn runs(history: &History, told: &Told) -> Vec<Run> {
     runs.into_values().collect()
 }
 
+/// A collector took whatever there was, as must-gather and CI's gather-extra do.
+fn is_whole_bundle(history: &History) -> bool {
+    let files = &history.files;
+    let is_collected = |id| files.log(id).is_some_and(|log| !log.loose) && !files.bundle.file(id).named;
+    files.bundle.has_must_gather || (history.holdings.nodes && files.bundle.ids().any(is_collected))
+}
+
 /// In a whole bundle, only the errors of the controllers that make machines can be a machine's trouble.
-fn is_worth_reading(history: &History, entry: &Entry) -> bool {
+fn is_worth_reading(history: &History, entry: &Entry, is_whole: bool) -> bool {
     let makes_machines = |component: Component| {
         !component.duties().is_empty() || matches!(component, Component::MachineSetController | Component::ClusterApi)
     };
     match history.files.log(entry.file()) {
         Some(log) if was_added(history, entry, log) => entry.level() >= Level::Warning || is_in_excerpt(history, entry),
         Some(log) => entry.level() == Level::Error && log.component.is_some_and(makes_machines),
-        None => !history.files.bundle.has_must_gather && entry.source() != Source::Cloud,
+        None => !is_whole && entry.source() != Source::Cloud,
     }
 }
 

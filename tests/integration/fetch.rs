@@ -234,7 +234,8 @@ fn a_real_cluster_in_the_emulator_is_diagnosed_from_under_a_fifth_of_its_bytes()
         agent.post(format!("http://{}/{path}", scratch.storage)).content_type(kind).send(body).unwrap().status()
     };
     post("storage/v1/b", "application/json", br#"{"name":"runs"}"#);
-    for (path, bytes) in as_run(&scratch.files("mg")) {
+    // The emulator takes no empty file.
+    for (path, bytes) in as_run(&scratch.files("mg")).into_iter().filter(|(_, bytes)| !bytes.is_empty()) {
         scratch.write(&format!("run/{path}"), &bytes);
         let upload = format!("upload/storage/v1/b/runs/o?uploadType=media&name={RUN}/{path}");
         assert!(post(&upload, "application/octet-stream", &bytes).is_success(), "{path}");

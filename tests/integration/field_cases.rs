@@ -133,8 +133,8 @@ fn a_bugs_whole_page_gives_what_its_log_lines_show() {
         assert!(entry["lines"] == 1 && list(&entry["machines"]).len() == 1, "{entry}");
         assert!(text(&entry["time"]).starts_with("2019-11-1"), "{entry}");
     }
-    for prose in ["1879826-ignition-then-silence.txt", "1940551-machines-and-nodes-differ.txt"] {
-        let entries = scratch.run(&format!("timeline --scope all --format jsonl {}", case(prose))).json_lines();
-        assert!(entries.iter().all(|entry| entry["source"] != "node"), "{prose}");
-    }
+    let timeline = |name| scratch.run(&format!("timeline --scope all --format jsonl {}", case(name)));
+    timeline("1879826-ignition-then-silence.txt").exits(2).says("holds no log lines");
+    let entries = timeline("1940551-machines-and-nodes-differ.txt").json_lines();
+    assert!(entries.iter().all(|entry| entry["source"] != "node"));
 }

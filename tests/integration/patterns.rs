@@ -73,7 +73,7 @@ fn a_failing_machine_differs_from_its_siblings_in_its_failure() {
 #[ignore = "needs the corpus"]
 fn the_missing_network_leads_the_minutes_before_a_worker_is_ready() {
     let found = patterns(&unpacked("gcp-whole"), "mg -m z8hfz --since 13:16 --until 13:20:39 --against before");
-    assert!(counted(&found[..3]).concat().contains("No CNI configuration"), "{:?}", counted(&found[..3]));
+    assert!(counted(&found[..3]).concat().contains("no CNI configuration file"), "{:?}", counted(&found[..3]));
 }
 
 #[test]
