@@ -41,7 +41,7 @@ impl Pick {
 pub(super) enum Outcome {
     Done,
     /// Leave the page for these of its rows.
-    Show(StudyRequest, Pick),
+    Show(Box<StudyRequest>, Pick),
 }
 
 /// Numbers the requests, so that a study finds the page that asked for it.
@@ -105,7 +105,7 @@ impl Studies {
 
     fn act_on(&mut self, studied: &Studied, action: Action, app: &mut Explorer<'_>) -> Option<Outcome> {
         let topic = studied.request.topic;
-        let show = |pick| Some(Outcome::Show(studied.request.clone(), pick));
+        let show = |pick| Some(Outcome::Show(Box::new(studied.request.clone()), pick));
         match (action, topic) {
             (Action::Open | Action::OnlyThis, _) => {
                 return selected(studied, app.pages).map_or(Some(Outcome::Done), show);

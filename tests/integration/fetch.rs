@@ -12,6 +12,8 @@ const RUN: &str = "logs/e2e/17";
 const URL: &str = "gs://runs/logs/e2e/17";
 const EXTRA: &str = "artifacts/e2e/gather-extra/artifacts";
 const MUST_GATHER: &str = "artifacts/e2e/gather-must-gather/artifacts/must-gather.tar";
+/// A made-up stand-in for a run's metrics and audit logs, which can take gigabytes. No must-gather has them.
+const METRICS_BYTES: usize = 128 << 20;
 const NOTICE: &str = "This file contained potentially sensitive information and has been removed.\n";
 
 /// The files of a failed run that gathered `cluster` in both ways.
@@ -234,19 +236,21 @@ fn a_real_cluster_in_the_emulator_is_diagnosed_from_under_a_fifth_of_its_bytes()
         agent.post(format!("http://{}/{path}", scratch.storage)).content_type(kind).send(body).unwrap().status()
     };
     post("storage/v1/b", "application/json", br#"{"name":"runs"}"#);
+    let mut files = as_run(&scratch.files("mg"));
+    files.push((format!("{EXTRA}/metrics/prometheus.tar"), vec![0; METRICS_BYTES]));
     // The emulator takes no empty file.
-    for (path, bytes) in as_run(&scratch.files("mg")).into_iter().filter(|(_, bytes)| !bytes.is_empty()) {
+    for (path, bytes) in files.into_iter().filter(|(_, bytes)| !bytes.is_empty()) {
         scratch.write(&format!("run/{path}"), &bytes);
         let upload = format!("upload/storage/v1/b/runs/o?uploadType=media&name={RUN}/{path}");
         assert!(post(&upload, "application/octet-stream", &bytes).is_success(), "{path}");
     }
 
-    let folder = scratch.run(&format!("fetch {URL} --output got"));
-    folder.exits(0);
+    scratch.run(&format!("fetch {URL} --output got")).exits(0);
     let bytes_in = |folder: &str| scratch.files(folder).iter().map(|(_, bytes)| bytes.len()).sum::<usize>();
     let (taken, whole) = (bytes_in("got"), bytes_in("run"));
     println!("{taken} of {whole} bytes");
     assert!(taken * 5 < whole, "{taken} of {whole}");
+    assert!(taken * 2 < whole - METRICS_BYTES, "{taken} of {whole}, without the metrics");
     assert_same(&conclusions_of_url(&scratch), &scratch.conclusions("run"), "by URL");
     assert!(!list(&scratch.run(&format!("diagnose --format json {URL}")).json()["findings"]).is_empty());
 }
