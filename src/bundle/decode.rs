@@ -59,8 +59,7 @@ pub(super) fn plain(mut extent: Extent, hand_saved: bool, spool: &Spool) -> io::
     }
 
     let bare_returns = head.contains(&b'\r') && !head.contains(&b'\n');
-    let is_binary = head.contains(&0);
-    if bare_returns || (hand_saved && !is_binary && looks_pasted(&extent)?) {
+    if bare_returns || (hand_saved && !is_binary(&head) && looks_pasted(&extent)?) {
         let mut repaired = Repaired { extent: &extent, bare_returns, position: 0, ready: io::Cursor::default() };
         extent = store_whole(&mut repaired, spool)?;
     }
@@ -136,6 +135,14 @@ impl Read for Repaired<'_> {
         }
         self.ready.read(buffer)
     }
+}
+
+/// A stray NUL, such as a serial console leaves, does not make a file binary.
+pub(crate) fn is_binary(head: &[u8]) -> bool {
+    const ESCAPE: u8 = 0x1b;
+    const MOST_CONTROLS_PERCENT: usize = 2;
+    let is_control = |byte: &&u8| byte.is_ascii_control() && !byte.is_ascii_whitespace() && **byte != ESCAPE;
+    head.contains(&0) && head.iter().filter(is_control).count() * 100 > head.len() * MOST_CONTROLS_PERCENT
 }
 
 #[cfg(test)]

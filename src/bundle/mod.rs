@@ -24,6 +24,7 @@ mod unopened;
 mod volumes;
 
 pub(crate) use block_cache::BlockCache;
+pub(crate) use decode::is_binary;
 pub(crate) use extent::Extent;
 pub(crate) use input::{Input, ReadOptions};
 pub(crate) use layout::{Container, Role, is_secret_path, role_of_path};

@@ -154,7 +154,7 @@ impl<'a> Head<'a> {
     }
 
     fn is_binary(&self) -> bool {
-        self.timed_lines == 0 && self.bytes.iter().take(BINARY_BYTES).any(|&byte| byte == 0)
+        self.timed_lines == 0 && crate::bundle::is_binary(&self.bytes[..self.bytes.len().min(BINARY_BYTES)])
     }
 
     fn starts_as_json(&self) -> bool {

@@ -187,3 +187,11 @@ fn a_large_search_finds_what_a_small_one_does() {
         }
     }
 }
+
+#[test]
+fn a_stray_nul_costs_no_line() {
+    let scratch = Scratch::new();
+    let line = |second| format!("[pod/gate-0/keeper] {}", log_line(second, "the gate is slow\0"));
+    scratch.write("a.log", line(1) + &line(2));
+    assert_eq!(scratch.run("timeline --scope all --format jsonl a.log").json_lines().len(), 2);
+}
