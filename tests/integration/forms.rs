@@ -77,7 +77,11 @@ pub fn gather_extra(files: &Files) -> Vec<(String, Vec<u8>)> {
             } else {
                 vec![object]
             };
-            let stem = if kind == "signingrequests" { "csr" } else { kind.trim_matches(['/', '.']) };
+            let stem = match kind {
+                "signingrequests" => "csr",
+                "/clusterversions" => "clusterversion",
+                _ => kind.trim_matches(['/', '.']),
+            };
             lists.entry(format!("{stem}.json")).or_default().extend(items);
         } else if path.starts_with("nodes/") || path.starts_with("host_service_logs/") || !path.contains('/') {
             out.push((path.clone(), bytes.clone()));
