@@ -175,8 +175,9 @@ impl Rules {
         self.indexes[source as usize].get_or_init(|| {
             let wordings = self.wordings_of(source);
             let needles = wordings.iter().map(|&wording| self.pattern(wording).needle());
-            // Messages are short, so a prefilter would cost more than it saves.
-            let needles = AhoCorasick::builder().kind(Some(AhoCorasickKind::DFA)).prefilter(false).build(needles).ok();
+            // Messages are short, so a prefilter would cost more than it saves. A DFA is slow to build.
+            let needles =
+                AhoCorasick::builder().kind(Some(AhoCorasickKind::ContiguousNFA)).prefilter(false).build(needles).ok();
             NeedleIndex { needles, wordings }
         })
     }
