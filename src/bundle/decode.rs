@@ -9,7 +9,7 @@ use encoding_rs_io::DecodeReaderBytes;
 use super::compression::Compression;
 use super::extent::Extent;
 use super::spool::Spool;
-use crate::text::colour_code_len;
+use crate::text::{ESCAPE, colour_code_len};
 
 /// How much of a file shows its compression, encoding and line endings.
 const HEAD: u64 = 4096;
@@ -21,7 +21,6 @@ const REPAIR_BLOCK: u64 = 1 << 20;
 /// Left for the next block, so that no colour code is cut in two.
 const REPAIR_MARGIN: usize = 128;
 
-const ESCAPE: u8 = 0x1b;
 const NO_BREAK_SPACE: &[u8] = "\u{a0}".as_bytes();
 const UTF8_MARK: &[u8] = "\u{feff}".as_bytes();
 const UTF16_LE_MARK: &[u8] = &[0xff, 0xfe];
@@ -139,7 +138,6 @@ impl Read for Repaired<'_> {
 
 /// A stray NUL, such as a serial console leaves, does not make a file binary.
 pub(crate) fn is_binary(head: &[u8]) -> bool {
-    const ESCAPE: u8 = 0x1b;
     const MOST_CONTROLS_PERCENT: usize = 2;
     let is_control = |byte: &&u8| byte.is_ascii_control() && !byte.is_ascii_whitespace() && **byte != ESCAPE;
     head.contains(&0) && head.iter().filter(is_control).count() * 100 > head.len() * MOST_CONTROLS_PERCENT

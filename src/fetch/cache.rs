@@ -63,25 +63,39 @@ impl Cache {
     /// Removes what was looked at longest ago, but none of `in_use`, until `most` bytes are left. Returns how many are.
     pub(crate) fn trim(&self, most: u64, in_use: &[PathBuf]) -> u64 {
         let mut runs = Vec::new();
-        for run in fs::read_dir(self.folder.join(VERSION)).into_iter().flatten().flatten() {
-            let lock = run.path().join("state").join(LOCK);
-            runs.push((
-                fs::metadata(&lock).and_then(|lock| lock.modified()).ok(),
-                size_of(&run.path()),
-                run.path(),
-                lock,
-            ));
+        for folder in fs::read_dir(self.folder.join(VERSION)).into_iter().flatten().flatten() {
+            runs.push(KeptRun::at(folder.path()));
         }
         runs.sort();
-        let mut total: u64 = runs.iter().map(|(_, size, ..)| size).sum();
-        for (_, size, run, lock) in runs {
-            let is_spared = total <= most || in_use.iter().any(|path| path.starts_with(&run));
-            let is_downloading = || File::open(&lock).is_ok_and(|lock| lock.try_lock().is_err());
-            if !is_spared && !is_downloading() && fs::remove_dir_all(&run).is_ok() {
-                total -= size;
+        let mut total: u64 = runs.iter().map(|run| run.size).sum();
+        for run in runs {
+            let is_spared = total <= most || in_use.iter().any(|path| path.starts_with(&run.folder));
+            if !is_spared && !run.is_downloading() && fs::remove_dir_all(&run.folder).is_ok() {
+                total -= run.size;
             }
         }
         total
+    }
+}
+
+/// The one that was looked at longest ago sorts first.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct KeptRun {
+    last_used: Option<SystemTime>,
+    size: u64,
+    folder: PathBuf,
+    lock: PathBuf,
+}
+
+impl KeptRun {
+    fn at(folder: PathBuf) -> Self {
+        let lock = folder.join("state").join(LOCK);
+        let last_used = fs::metadata(&lock).and_then(|lock| lock.modified()).ok();
+        Self { last_used, size: size_of(&folder), folder, lock }
+    }
+
+    fn is_downloading(&self) -> bool {
+        File::open(&self.lock).is_ok_and(|lock| lock.try_lock().is_err())
     }
 }
 

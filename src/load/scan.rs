@@ -14,11 +14,11 @@ use super::plan::Log;
 use crate::bundle::Limit;
 use crate::model::{Entry, Fact, FileId, Form, Problem};
 use crate::parse::lines::{self, LogFormat, RawEntry, Scan};
+use crate::text::ESCAPE;
 
 const CHUNK_BYTES: u64 = 2 << 20;
 /// Chunks are joined a round at a time, so that one huge log's entries are not held twice.
 const CHUNKS_A_ROUND: usize = 64;
-const ESCAPE: u8 = 0x1b;
 
 /// What one step of the load wants of the logs.
 pub(super) trait Pass: Sync {

@@ -9,6 +9,9 @@ fn is_unsafe(c: char) -> bool {
         || matches!(c, '\u{61c}' | '\u{200e}' | '\u{200f}' | '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}' | '\u{fffe}' | '\u{ffff}')
 }
 
+/// The byte that starts a colour code.
+pub(crate) const ESCAPE: u8 = 0x1b;
+
 /// The length of the colour code at the start of `bytes`, if one is there.
 pub(crate) fn colour_code_len(bytes: &[u8]) -> Option<usize> {
     let parameters = bytes.strip_prefix(b"\x1b[")?;

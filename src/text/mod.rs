@@ -10,7 +10,7 @@ mod shape;
 mod template;
 mod wording;
 
-pub(crate) use clean::{clean, clean_bytes, colour_code_len, lossy, one_line};
+pub(crate) use clean::{ESCAPE, clean, clean_bytes, colour_code_len, lossy, one_line};
 pub(crate) use columns::{clip, clip_start, fit, skip_columns, wrap};
 pub(crate) use elision::is_elision;
 pub(crate) use hash::fnv;

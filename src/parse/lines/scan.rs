@@ -4,6 +4,7 @@ use aho_corasick::AhoCorasick;
 
 use super::{Dialect, Envelope, LogFormat, Untimed};
 use crate::parse::{count_newlines, line_start};
+use crate::text::ESCAPE;
 use crate::time::{Span, Timestamp};
 
 /// A line without a header continues an entry only this soon after it.
@@ -35,7 +36,7 @@ impl<'a> RawEntry<'a> {
     #[inline]
     pub(crate) fn is_verbatim(&self, dialect: Dialect, coloured: bool) -> bool {
         let is_reworded = dialect == Dialect::Audit || self.text().starts_with(b"msg=");
-        !(self.is_pieced || is_reworded || (coloured && self.raw.contains(&0x1b)))
+        !(self.is_pieced || is_reworded || (coloured && self.raw.contains(&ESCAPE)))
     }
 
     /// From the message on, with the prefixes of later lines still in it.
