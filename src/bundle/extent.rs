@@ -3,18 +3,18 @@
 use std::fs::File;
 use std::io::{self, Read, Seek, SeekFrom};
 use std::ops::{Deref, Range};
-use std::path::Path;
 use std::sync::Arc;
 
 use memmap2::{Mmap, MmapOptions};
+
+use super::disk_file::{DiskFile, read_exact_at};
 
 /// Below this size a plain read beats setting up a mapping.
 const SMALLEST_MAPPING: usize = 256 << 10;
 
 #[derive(Clone)]
 pub(super) enum Backing {
-    /// Opened for each read, so that descriptors scale with threads, not files.
-    Path(Arc<Path>),
+    Disk(Arc<DiskFile>),
     Open(Arc<File>),
     Memory(Arc<[u8]>),
     /// Several, end to end.
@@ -50,6 +50,10 @@ impl Extent {
         self.len
     }
 
+    pub(super) fn has_changed(&self) -> bool {
+        matches!(&self.backing, Backing::Disk(file) if file.has_changed())
+    }
+
     pub(super) fn skip(mut self, bytes: u64) -> Self {
         let bytes = bytes.min(self.len);
         self.start += bytes;
@@ -80,7 +84,7 @@ impl Extent {
     fn fill(&self, start: u64, buffer: &mut [u8]) -> io::Result<()> {
         match &self.backing {
             _ if buffer.is_empty() => Ok(()),
-            Backing::Path(path) => read_exact_at(&File::open(path)?, buffer, start),
+            Backing::Disk(file) => read_exact_at(&file.open()?, buffer, start),
             Backing::Open(file) => read_exact_at(file, buffer, start),
             Backing::Memory(bytes) => bytes.get(start as usize..).unwrap_or_default().read_exact(buffer),
             Backing::Joined(pieces) => fill_from(pieces, start, buffer),
@@ -93,7 +97,7 @@ impl Extent {
         let (start, len) = self.clamp(range.clone());
         let mapped = match &self.backing {
             _ if len < SMALLEST_MAPPING => None,
-            Backing::Path(path) => map(&File::open(path)?, start, len)?,
+            Backing::Disk(file) => map(&file.open()?, start, len)?,
             Backing::Open(file) => map(file, start, len)?,
             Backing::Memory(_) | Backing::Joined(_) => None,
         };
@@ -105,8 +109,8 @@ impl Extent {
 
     pub(super) fn stream(&self) -> io::Result<Stream> {
         let mut extent = self.clone();
-        if let Backing::Path(path) = &self.backing {
-            extent.backing = Backing::Open(Arc::new(File::open(path)?));
+        if let Backing::Disk(file) = &self.backing {
+            extent.backing = Backing::Open(Arc::new(file.open()?));
         }
         Ok(Stream { extent, position: 0 })
     }
@@ -137,24 +141,6 @@ fn map(file: &File, start: u64, len: usize) -> io::Result<Option<Mmap>> {
     // another process truncates the file in that time we get SIGBUS, which is
     // why `--no-mmap` exists and why the explorer never maps.
     Ok(unsafe { MmapOptions::new().offset(start).len(len).populate().map(file) }.ok())
-}
-
-#[cfg(unix)]
-fn read_exact_at(file: &File, buffer: &mut [u8], offset: u64) -> io::Result<()> {
-    std::os::unix::fs::FileExt::read_exact_at(file, buffer, offset)
-}
-
-#[cfg(windows)]
-fn read_exact_at(file: &File, mut buffer: &mut [u8], mut offset: u64) -> io::Result<()> {
-    while !buffer.is_empty() {
-        let read = std::os::windows::fs::FileExt::seek_read(file, buffer, offset)?;
-        if read == 0 {
-            return Err(io::ErrorKind::UnexpectedEof.into());
-        }
-        buffer = &mut buffer[read..];
-        offset += read as u64;
-    }
-    Ok(())
 }
 
 /// An `Extent` as `Read + Seek`, for decompressors.

@@ -4,11 +4,11 @@
 //! of their names, so results do not depend on the order of arguments or members.
 
 mod archive;
-mod block_cache;
 mod candidate;
 mod collect;
 mod compression;
 mod decode;
+mod disk_file;
 mod extent;
 mod input;
 mod layout;
@@ -18,12 +18,12 @@ mod opened;
 mod origin;
 mod part;
 mod provenance;
+mod read_ahead;
 mod spool;
 mod text_file;
 mod unopened;
 mod volumes;
 
-pub(crate) use block_cache::BlockCache;
 pub(crate) use decode::is_binary;
 pub(crate) use extent::Extent;
 pub(crate) use input::{Input, ReadOptions};
@@ -32,4 +32,5 @@ pub(crate) use limits::{Limit, Limits};
 pub(crate) use opened::Bundle;
 pub(crate) use part::PartText;
 pub(crate) use provenance::{Provenance, REMOVED, is_removal_notice};
+pub(crate) use read_ahead::ReadAhead;
 pub(crate) use text_file::{read_small_text, read_text};

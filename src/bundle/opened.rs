@@ -165,6 +165,17 @@ impl Bundle {
         self.file(id).plain.get()?.as_ref().ok()?.damage.as_deref()
     }
 
+    /// Says so, if a read has found that files are no longer what they were.
+    pub(crate) fn changes(&self) -> Option<String> {
+        let has_changed = |file: &&InputFile| matches!(file.plain.get(), Some(Ok(plain)) if plain.extent.has_changed());
+        let mut changed = self.files.iter().filter(has_changed);
+        let name = &changed.next()?.name;
+        Some(match changed.count() {
+            0 => format!("a file has changed on disk, so open the bundle again: {name}"),
+            others => format!("{} files have changed on disk, so open the bundle again: {name} and others", others + 1),
+        })
+    }
+
     /// Fails if unpacking any file so far ran into a limit or out of room.
     pub(crate) fn check_refusals(&self) -> Result<(), Error> {
         for file in &self.files {

@@ -4,6 +4,7 @@ use std::io;
 use std::path::Path;
 use std::sync::Arc;
 
+use super::disk_file::DiskFile;
 use super::extent::{Backing, Extent};
 
 pub(super) enum Origin {
@@ -15,7 +16,8 @@ impl Origin {
     pub(super) fn extent(&self) -> io::Result<Extent> {
         match self {
             Self::Disk(path) => {
-                Ok(Extent { backing: Backing::Path(Arc::clone(path)), start: 0, len: path.metadata()?.len() })
+                let file = DiskFile::note(path)?;
+                Ok(Extent { start: 0, len: file.len, backing: Backing::Disk(Arc::new(file)) })
             }
             Self::Spooled(extent) => Ok(extent.clone()),
         }

@@ -70,7 +70,11 @@ pub(super) fn timeline(
             _ => say(&format!("no entries match in the {scope} scope; try --scope all")),
         }
     }
-    print(|out| report::timeline::write(out, report, rows, format))
+    let printed = print(|out| report::timeline::write(out, report, rows, format));
+    if let Some(changes) = cluster.history.files.bundle.changes() {
+        say(&format!("warning: {changes}"));
+    }
+    printed
 }
 
 pub(super) fn patterns(

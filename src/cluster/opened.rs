@@ -13,7 +13,7 @@ use crate::lifecycle::History;
 use crate::load::Loaded;
 use crate::model::Problem;
 use crate::text::{list_some, one_line};
-use crate::timeline::Timeline;
+use crate::timeline::Rows;
 
 const PATHS_SHOWN: usize = 3;
 const PROBLEMS_SHOWN: usize = 5;
@@ -25,7 +25,7 @@ pub struct Cluster {
     pub(crate) diagnosis: Diagnosis,
     pub(crate) names: ShortNames,
     /// Every entry, once step two has run.
-    pub(super) whole: OnceLock<Arc<Timeline>>,
+    pub(super) whole: OnceLock<Rows>,
     pub(super) pods: OnceLock<Pods>,
 }
 

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use crate::lifecycle::History;
 use crate::load::other_pods;
-use crate::model::{Entry, FileId, MachineId};
+use crate::model::{FileId, MachineId};
 use crate::parse::objects::{Body, Object, Pod};
 use crate::timeline::Rows;
 use crate::vocab::{Source, Via};
@@ -92,11 +92,10 @@ impl Pods {
         let by_pod = self.logs_on(history, machines);
         let by_host =
             rows.map_links(|links| links.iter().any(|link| link.via == Via::Host && machines.contains(&link.machine)));
-        let is_guessed =
-            |entry: &Entry| history.roster.guessed_writer(entry.file()).is_some_and(|id| machines.contains(&id));
+        let is_guessed = |file: FileId| history.roster.guessed_writer(file).is_some_and(|id| machines.contains(&id));
         rows.keeping(|entry| {
-            by_pod[entry.file().index()]
-                || (entry.source() == Source::Node && (*by_host.of(entry) || is_guessed(entry)))
+            by_pod[entry.file.index()]
+                || (entry.source == Source::Node && (*by_host.get(entry.links) || is_guessed(entry.file)))
         })
     }
 }

@@ -172,7 +172,7 @@ impl Cluster {
 
     /// What could not be read, among the files read so far.
     pub fn problems(&self) -> &[Problem] {
-        self.timeline_so_far().problems()
+        self.rows_so_far().timeline().problems()
     }
 
     /// The entries that `query` asks for, in order. Their text is read as the iterator advances.
@@ -189,14 +189,14 @@ impl Cluster {
         }
         let rows = self.rows(scope, &filter, &|| false);
         let mut reader = history.texts.reader();
-        Ok((0..rows.len()).filter_map(move |row| {
-            let entry = &rows.get(row)?;
+        Ok(rows.batches().flatten().map(move |row| {
+            let entry = &row.entry;
             let text = reader.get(entry);
             let machines = rows
-                .links(row)
+                .links_of(entry)
                 .iter()
                 .map(|link| Attribution { name: history.roster.get(link.machine).name.clone(), via: link.via });
-            Some(Entry {
+            Entry {
                 time: entry.time(),
                 dated: entry.is_dated(),
                 source: entry.source(),
@@ -209,7 +209,7 @@ impl Cluster {
                 milestone: history.milestone_at(entry),
                 file: history.files.name(entry.file()).to_owned(),
                 line: entry.line(),
-            })
+            }
         }))
     }
 }

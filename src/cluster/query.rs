@@ -1,14 +1,12 @@
 //! The one query for entries. Only this file knows that there are two timelines.
 
-use std::sync::Arc;
-
 use super::opened::Cluster;
 use super::pods::Pods;
 use crate::episodes::Episode;
 use crate::error::Error;
 use crate::model::{Entry, FactKind, Link, MachineId};
 use crate::text::one_line;
-use crate::timeline::{Filter, Rows, Stale, Timeline};
+use crate::timeline::{Filter, Rows, Stale};
 use crate::vocab::Scope;
 
 impl Cluster {
@@ -16,7 +14,8 @@ impl Cluster {
     pub(crate) fn rows(&self, scope: Scope, filter: &Filter, stale: Stale<'_>) -> Rows {
         let Some(hosts) = &filter.on else { return self.rows_wherever_written(scope, filter, stale) };
         // Text is read last, when few rows are left.
-        let about = Filter { machines: filter.machines.clone(), ..Filter::default() };
+        let Filter { machines, since, until, .. } = filter.clone();
+        let about = Filter { machines, since, until, ..Filter::default() };
         let there = self.pods().written_on(&self.history, &self.rows_wherever_written(scope, &about, stale), hosts);
         there.filtered(&Filter { machines: None, on: None, ..filter.clone() }, stale)
     }
@@ -28,25 +27,25 @@ impl Cluster {
 
     fn rows_wherever_written(&self, scope: Scope, filter: &Filter, stale: Stale<'_>) -> Rows {
         let history = &self.history;
-        match (scope, filter.machines.as_deref()) {
-            (Scope::Key, machines) => {
+        match scope {
+            Scope::Key => {
                 // Evidence about a machine need not name it.
                 let of_any_machine = Filter { machines: None, ..filter.clone() };
-                Rows::of_entries(&history.timeline, &self.key_entries(machines)).filtered(&of_any_machine, stale)
+                let key_entries = self.key_entries(filter.machines.as_deref());
+                history.rows().of_lifecycle_entries(&key_entries).filtered(&of_any_machine, stale)
             }
-            (Scope::Lifecycle, _) => Rows::all(&history.timeline).filtered(filter, stale),
-            // Searching for a few machines is much faster than reading everything, but serves no other query.
-            (Scope::All, Some(machines)) if !self.has_read_all() => {
-                let theirs = history.timeline.with_the_rest(&history.pending, &history.roster, Some(machines));
-                Rows::all(&Arc::new(theirs)).filtered(filter, stale)
+            Scope::Lifecycle => history.rows().filtered(filter, stale),
+            // Reading for one query is much faster than reading everything, but serves no other.
+            Scope::All if filter.narrows_reading() && !self.has_read_all() => {
+                self.read_rest(filter).filtered(filter, stale)
             }
-            (Scope::All, _) => Rows::all(self.whole()).filtered(filter, stale),
+            Scope::All => self.whole().filtered(filter, stale),
         }
     }
 
     /// Every entry that has been read so far. This never waits.
-    pub(crate) fn rows_so_far(&self) -> Rows {
-        Rows::all(self.timeline_so_far())
+    pub(crate) fn rows_so_far(&self) -> &Rows {
+        self.whole.get().unwrap_or(self.history.rows())
     }
 
     /// Runs step two, unless it has run.
@@ -58,23 +57,27 @@ impl Cluster {
         self.whole.get().is_some()
     }
 
-    /// `read_all`, and then whatever makes many later queries instant.
-    pub(crate) fn prepare_for_browsing(&self) {
-        self.whole().prepare_for_browsing();
+    /// `read_all`, and whatever else would hold up the drawing of a screen. Nobody sees the rows before that is done.
+    pub(crate) fn read_all_for_browsing(&self) {
+        self.whole.get_or_init(|| {
+            let rows = self.read_rest(&Filter::default());
+            rayon::join(|| rows.prepare(None), || rows.by_file());
+            rows
+        });
     }
 
     /// The machines that an entry belongs to.
     pub(crate) fn links(&self, entry: &Entry) -> &[Link] {
-        self.timeline_so_far().links(entry)
+        self.rows_so_far().timeline().links(entry)
     }
 
-    pub(super) fn timeline_so_far(&self) -> &Arc<Timeline> {
-        self.whole.get().unwrap_or(&self.history.timeline)
+    fn whole(&self) -> &Rows {
+        self.whole.get_or_init(|| self.read_rest(&Filter::default()))
     }
 
-    fn whole(&self) -> &Arc<Timeline> {
+    fn read_rest(&self, filter: &Filter) -> Rows {
         let history = &self.history;
-        self.whole.get_or_init(|| Arc::new(history.timeline.with_the_rest(&history.pending, &history.roster, None)))
+        Rows::all(history.rows().timeline().with_the_rest(&history.pending, &history.roster, filter))
     }
 
     /// The machines that any of `typed` names. `None` when nothing was typed.
@@ -126,7 +129,7 @@ impl Cluster {
         }
         // The milestones that a shared finding cites are each one machine's.
         let is_anothers_milestone = |entry: &Entry| {
-            let links = history.timeline.links(entry);
+            let links = history.links(entry);
             history.milestone_at(entry).is_some()
                 && !links.is_empty()
                 && !links.iter().any(|link| is_wanted[link.machine.index()])

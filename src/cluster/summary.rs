@@ -6,13 +6,12 @@ use crate::episodes::UPDATE;
 use crate::model::Platform;
 use crate::text::count;
 use crate::time::Period;
-use crate::timeline::Rows;
 use crate::vocab::{Cause, FindingKind, Severity, State};
 
 impl Cluster {
     /// From the first entry of the lifecycle to the last, or to the gather.
     pub(crate) fn period(&self) -> Period {
-        let (rows, now) = (Rows::all(&self.history.timeline), self.history.now);
+        let (rows, now) = (self.history.rows(), self.history.now);
         Period {
             from: rows.first().map_or(now, |entry| entry.time()),
             until: rows.last().map_or(now, |entry| entry.time().max(now)),

@@ -13,7 +13,7 @@ use super::milestones::{self, Milestones};
 use super::state::{self, Holdings};
 use crate::identity::{self, Identity, Roster};
 use crate::load::{Dating, Files, Loaded, Objects, Pending, TextStore};
-use crate::model::{Component, Entry, EntryKey, Fact, FactId, FactKind, MachineId, ObjectId, Whose};
+use crate::model::{Component, Entry, EntryKey, Fact, FactId, FactKind, Link, MachineId, ObjectId, Whose};
 use crate::parse::objects::{ClusterVersion, CsrKind};
 use crate::rules::Causes;
 use crate::time::Timestamp;
@@ -29,7 +29,7 @@ pub(crate) struct History {
     pub(crate) facts: Vec<Fact>,
     pub(crate) roster: Roster,
     /// The lifecycle scope.
-    pub(crate) timeline: Arc<Timeline>,
+    rows: Rows,
     pub(crate) holdings: Holdings,
     pub(crate) host_logs: HostLogs,
     /// For errors that no rule made a fact of.
@@ -58,8 +58,7 @@ impl History {
     pub(crate) fn of(loaded: Loaded) -> Self {
         let (roster, guesses) = identity::resolve(&loaded);
         let Loaded { files, dating, texts, pending, objects, objects_lost, lifecycle, facts, causes } = loaded;
-        let timeline = Arc::new(Timeline::of_lifecycle(lifecycle, &texts, &roster, &guesses));
-        let rows = Rows::all(&timeline);
+        let rows = Rows::all(Timeline::of_lifecycle(lifecycle, &texts, &roster, &guesses));
         let now = dating.gathered.unwrap_or_else(|| newest_time(&files, &dating, &rows));
         let holdings = Holdings {
             machines: objects.machines().next().is_some(),
@@ -69,7 +68,8 @@ impl History {
             summarised: objects.iter().any(|(id, _)| files.is_summary(objects.place(id).file)),
         };
 
-        let attribution: Vec<Whose> = facts.iter().map(|fact| whose(fact, &roster, &guesses, &timeline)).collect();
+        let attribution: Vec<Whose> =
+            facts.iter().map(|fact| whose(fact, &roster, &guesses, rows.timeline())).collect();
         let dossiers = dossier::compile(&roster, &files, &objects, &facts, &attribution);
         let clues_of = |(identity, dossier)| Clues { identity, dossier, facts: &facts, objects: &objects, now };
         let clues: Vec<Clues<'_>> = roster.machines.iter().zip(&dossiers).map(clues_of).collect();
@@ -91,7 +91,7 @@ impl History {
             objects,
             facts,
             roster,
-            timeline,
+            rows,
             holdings,
             host_logs,
             causes,
@@ -111,8 +111,13 @@ impl History {
     }
 
     /// The entries of the lifecycle scope.
-    pub(crate) fn rows(&self) -> Rows {
-        Rows::all(&self.timeline)
+    pub(crate) fn rows(&self) -> &Rows {
+        &self.rows
+    }
+
+    /// The machines of an entry of the lifecycle.
+    pub(crate) fn links(&self, entry: &Entry) -> &[Link] {
+        self.rows.timeline().links(entry)
     }
 
     /// Whoever they are about.

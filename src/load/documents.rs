@@ -4,6 +4,8 @@ use aho_corasick::AhoCorasick;
 use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
+use super::content::{Content, Place};
+use super::event_list;
 use super::files::Files;
 use super::plan::{Plan, WHAT_IS_READ};
 use crate::bundle::{Limit, Role};
@@ -11,11 +13,9 @@ use crate::error::Error;
 use crate::model::{FileId, Problem};
 use crate::parse::ci::intervals::Interval;
 use crate::parse::document::{self, Damage, Item, Syntax};
-use crate::parse::lines::SAMPLE_BYTES;
 use crate::parse::objects::event::{self, Event};
 use crate::parse::objects::{self, Body, Object};
-use crate::parse::sniff::content_start;
-use crate::parse::{ci, cloud, count_newlines};
+use crate::parse::{ci, cloud};
 use crate::text::{lossy, searcher};
 use crate::time::Timestamp;
 use crate::vocab::Source;
@@ -24,17 +24,6 @@ use crate::vocab::Source;
 const ITEMS_A_ROUND: usize = 4096;
 const FEWEST_ITEMS_A_THREAD: usize = 64;
 const MOST_FILES_A_THREAD: usize = 8;
-
-/// Where an object or record lies in its file.
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct Place {
-    pub(crate) file: FileId,
-    pub(crate) offset: u64,
-    pub(crate) len: usize,
-    /// Its first line, counted from 1.
-    pub(crate) line: u32,
-    pub(crate) lines: u32,
-}
 
 pub(super) enum Document {
     Object(Box<objects::ParsedObject>),
@@ -52,6 +41,11 @@ pub(super) struct Documents {
 }
 
 impl Documents {
+    fn append(&mut self, other: Self) {
+        self.list.extend(other.list);
+        self.problems.extend(other.problems);
+    }
+
     pub(super) fn objects(&self) -> impl Iterator<Item = (&Place, &Object)> {
         self.list.iter().filter_map(|(place, document)| match document {
             Document::Object(parsed) => Some((place, &parsed.object)),
@@ -88,37 +82,6 @@ impl Documents {
     }
 }
 
-/// A file's bytes below any shell prompt.
-pub(super) struct Content<'a> {
-    files: &'a Files,
-    file: FileId,
-    pub(super) bytes: &'a [u8],
-    offset: usize,
-    lines_above: u32,
-}
-
-impl<'a> Content<'a> {
-    pub(super) fn new(files: &'a Files, file: FileId, whole: &'a [u8]) -> Self {
-        let offset = content_start(&whole[..whole.len().min(SAMPLE_BYTES as usize)]);
-        Self { files, file, bytes: &whole[offset..], offset, lines_above: count_newlines(&whole[..offset]) }
-    }
-
-    /// The line of the file, counted from 1.
-    pub(super) fn line(&self, from_zero: u32) -> u32 {
-        self.files.bundle.line_in_whole(self.file, from_zero.saturating_add(self.lines_above + 1))
-    }
-
-    pub(super) fn place(&self, item: &Item) -> Place {
-        Place {
-            file: self.file,
-            offset: (self.offset + item.range.start) as u64,
-            len: item.range.len(),
-            line: self.line(item.line),
-            lines: count_newlines(&self.bytes[item.range.clone()]) + 1,
-        }
-    }
-}
-
 pub(super) fn read_all(files: &Files, witnesses: &FxHashSet<FileId>) -> Result<Documents, Error> {
     let needles = searcher(event::NEEDLES);
     let is_document = |&file: &FileId| match files.plan(file) {
@@ -131,8 +94,7 @@ pub(super) fn read_all(files: &Files, witnesses: &FxHashSet<FileId>) -> Result<D
     let by_file: Vec<Documents> = ids.par_iter().with_max_len(MOST_FILES_A_THREAD).map(read).collect();
     let mut all = Documents::default();
     for documents in by_file {
-        all.list.extend(documents.list);
-        all.problems.extend(documents.problems);
+        all.append(documents);
     }
     check_one_cluster(files, &all)?;
     Ok(all)
@@ -147,22 +109,29 @@ pub(crate) fn other_pods(files: &Files) -> Vec<Object> {
 }
 
 fn read_file(files: &Files, file: FileId, event_needles: Option<&AhoCorasick>) -> Documents {
-    let whole = match files.bundle.window(file, 0..u64::MAX) {
-        Ok(whole) => whole,
-        Err(error) => {
-            return Documents { list: Vec::new(), problems: vec![files.problem(file, None, &error.to_string())] };
-        }
+    let mut documents = Documents::default();
+    let read = if matches!(files.plan(file), Plan::Events { keep_all: false }) {
+        event_list::each_window(files, file, |content| documents.append(read_content(files, content, event_needles)))
+    } else {
+        let whole = files.bundle.window(file, 0..u64::MAX);
+        whole.map(|whole| documents = read_content(files, &Content::new(files, file, &whole), None))
     };
-    let content = Content::new(files, file, &whole);
+    if let Err(error) = read {
+        documents.problems.push(files.problem(file, None, &error.to_string()));
+    }
+    documents
+}
+
+fn read_content(files: &Files, content: &Content<'_>, needles: Option<&AhoCorasick>) -> Documents {
+    let file = content.file;
     let (list, damage) = match files.plan(file) {
-        Plan::TrailCsv => read_csv(&content),
-        Plan::Junit => read_junit(&content),
-        Plan::Events { keep_all: false } => read_items(files, &content, event_needles),
-        _ => read_items(files, &content, None),
+        Plan::TrailCsv => read_csv(content),
+        Plan::Junit => read_junit(content),
+        _ => read_items(files, content, needles),
     };
     let mut problems: Vec<Problem> =
         damage.iter().map(|damage| files.problem(file, Some(content.line(damage.line)), &damage.reason)).collect();
-    if list.is_empty() && problems.is_empty() && must_hold_something(files, &content) {
+    if list.is_empty() && problems.is_empty() && must_hold_something(files, content) {
         let reason = format!("it holds no Machine, Node, CSR, Pod, Event or cloud record; {WHAT_IS_READ}");
         problems.push(files.problem(file, None, &reason));
     }

@@ -7,7 +7,8 @@ use super::close_reading::{CloseReading, Sieve};
 use super::dating::Dating;
 use super::objects::Objects;
 use super::plan::Log;
-use super::scan::{self, Chunk, Pass, Scanned, Visitor};
+use super::scan::{self, Chunk, Pass, Reading, Visitor};
+use super::scanned::Scanned;
 use crate::model::{Entry, Fact, FactKind, FileId, Statement};
 use crate::parse::line_start;
 use crate::parse::lines::{self, Dialect, RawEntry, audit};
@@ -43,15 +44,18 @@ struct RulePass<'r> {
 }
 
 impl Pass for RulePass<'_> {
-    fn needles(&self, _file: FileId, log: &Log) -> Option<&AhoCorasick> {
-        match log.source {
+    const PACKS: bool = false;
+
+    fn reading(&self, log: &Log, _chunk: Chunk<'_>) -> Reading<'_> {
+        let needles = match log.source {
             Source::Node if self.close_reading.applies_to(log) => None,
             Source::Node if log.dialect == Dialect::Journal => self.journal_needles.as_ref(),
             Source::Node => self.host_needles.as_ref(),
             Source::Pod => self.pod_needles.as_ref(),
             Source::Audit => self.audit_needles.as_ref(),
             _ => None,
-        }
+        };
+        needles.map_or(Reading::Whole, |needles| Reading::Hits(needles))
     }
 
     fn visitor<'a>(&'a self, log: &'a Log, chunk: Chunk<'a>) -> impl Visitor + 'a {

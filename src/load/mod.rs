@@ -5,14 +5,18 @@
 //! `Pending`, which step two reads, and only when it is asked for.
 
 mod batch;
+mod block;
 mod clock;
 mod close_reading;
+mod content;
 mod dating;
 mod documents;
+mod event_list;
 mod files;
 mod installer;
 mod lifecycle_logs;
 mod mixtures;
+mod narrowing;
 mod objects;
 mod overlap;
 mod pending;
@@ -20,10 +24,12 @@ mod plan;
 mod progress;
 mod recorder;
 mod scan;
+mod scanned;
 mod snapshots;
 mod survey;
 mod texts;
 mod witnesses;
+mod word_sieve;
 mod years;
 mod zones;
 
@@ -32,17 +38,21 @@ use std::sync::Arc;
 use rayon::prelude::*;
 
 pub(crate) use batch::Batch;
+pub(crate) use block::Block;
 pub(crate) use clock::{Clock, Shift};
 pub(crate) use close_reading::EXCERPT_BYTES;
+pub(crate) use content::Place;
 pub(crate) use dating::Dating;
-pub(crate) use documents::{Place, other_pods};
+pub(crate) use documents::other_pods;
 pub(crate) use files::Files;
 pub(crate) use installer::{DetailKind, InstallFailure, InstallOutcome, InstallStep, InstallTry, install_tries};
+pub(crate) use narrowing::{Names, Narrowing};
 pub(crate) use objects::Objects;
 pub(crate) use pending::Pending;
 pub(crate) use plan::{Log, Plan};
 pub(crate) use progress::Progress;
 pub(crate) use texts::{Mention, Text, TextReader, TextStore};
+pub(crate) use word_sieve::WordSieve;
 
 use crate::bundle::Bundle;
 use crate::error::Error;
@@ -94,7 +104,7 @@ impl Loaded {
         facts.extend(logs.facts);
         facts.par_sort_by_key(|fact| fact.entry);
 
-        let texts = Arc::new(TextStore::new(Arc::clone(&files), recorded.texts));
+        let texts = Arc::new(TextStore::new(&dating, recorded.texts));
         let pending = Pending::new(&dating, &texts, &lifecycle.entries, recorded.set_aside, recorded.event_prints);
         Ok(Self {
             files,

@@ -1,6 +1,6 @@
 //! The bundle's objects, one copy of each.
 
-use super::documents::Place;
+use super::content::Place;
 use crate::model::ObjectId;
 use crate::parse::objects::{Body, ClusterVersion, Csr, Infrastructure, Machine, MachineSet, Node, Object, Pod, Pool};
 

@@ -3,11 +3,13 @@
 
 use std::hash::BuildHasher;
 
+use rayon::prelude::*;
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
 use super::dating::Dating;
 use super::files::Files;
 use super::plan::Log;
+use super::scanned::{Scanned, ScannedChunk, Suspect};
 use crate::model::FileId;
 use crate::parse::lines::{Dialect, RawEntry};
 use crate::time::{Period, Timestamp};
@@ -17,6 +19,9 @@ use crate::vocab::Source;
 const FINGERPRINTED_BYTES: usize = 200;
 /// A header's time of day lies within this many bytes of its start.
 const HEADER_BYTES: usize = 40;
+const FINGERPRINTS_A_CLASS: usize = 64 << 10;
+/// Each class costs one pass over all fingerprints.
+const MOST_CLASSES: usize = 32;
 
 /// Files of one stream may hold the same lines.
 #[derive(PartialEq, Eq, Hash)]
@@ -32,8 +37,8 @@ enum Stream<'a> {
     },
 }
 
-/// The files that could repeat another. Only these pay for fingerprints.
-pub(super) fn suspects(dating: &Dating, logs: &[(FileId, &Log)]) -> FxHashSet<FileId> {
+/// Groups of files that could repeat each other. Only these pay for fingerprints.
+pub(super) fn suspects(dating: &Dating, logs: &[(FileId, &Log)]) -> Vec<Vec<FileId>> {
     let is_controller = |log: &Log| matches!(log.source, Source::Controller | Source::Mcs);
     let is_journal = |log: &Log| log.dialect == Dialect::Journal;
     let has_loose_controller = logs.iter().any(|(_, log)| is_controller(log) && log.loose);
@@ -49,7 +54,8 @@ pub(super) fn suspects(dating: &Dating, logs: &[(FileId, &Log)]) -> FxHashSet<Fi
         };
         streams.entry(stream).or_default().push(file);
     }
-    streams.values().filter(|stream| stream.len() > 1).flat_map(|stream| overlapping(dating, stream)).collect()
+    let groups = streams.values().filter(|stream| stream.len() > 1).map(|stream| overlapping(dating, stream));
+    groups.filter(|group| group.len() > 1).collect()
 }
 
 /// The files of one stream whose times overlap another's, or are unknown.
@@ -78,6 +84,8 @@ fn overlapping(dating: &Dating, stream: &[FileId]) -> Vec<FileId> {
         }
         reaches_furthest = reaches_furthest.max(Some((period.until, file)));
     }
+    suspects.sort_unstable();
+    suspects.dedup();
     suspects
 }
 
@@ -96,7 +104,7 @@ fn are_two_runs(one: &str, other: &str) -> bool {
 
 /// How good a file's copy of a line is, best first: the one in its usual place has the collector's timestamps.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
-pub(super) enum Standing {
+enum Standing {
     Usual,
     Rotated,
     Insecure,
@@ -106,7 +114,7 @@ pub(super) enum Standing {
 }
 
 impl Standing {
-    pub(super) fn of(files: &Files, file: FileId) -> Self {
+    fn of(files: &Files, file: FileId) -> Self {
         let name = files.name(file);
         match files.log(file) {
             Some(log) if log.loose => Self::Loose,
@@ -119,13 +127,70 @@ impl Standing {
     }
 }
 
+pub(super) struct ScannedFile {
+    pub(super) file: FileId,
+    pub(super) chunks: Vec<ScannedChunk>,
+}
+
+impl ScannedFile {
+    fn suspects(&self) -> impl Iterator<Item = Suspect> {
+        self.chunks.iter().flat_map(ScannedChunk::suspects)
+    }
+}
+
+/// The chunks of one group of files, with each entry left only in the file that has the best copy.
+pub(super) fn without_copies(files: &Files, mut group: Vec<ScannedFile>) -> Vec<Scanned> {
+    let shared = if group.len() > 1 { shared_fingerprints(&group) } else { FxHashSet::default() };
+    if shared.is_empty() {
+        return group.into_iter().flat_map(|scanned| scanned.chunks).map(|chunk| chunk.found).collect();
+    }
+    group.sort_by_key(|scanned| (Standing::of(files, scanned.file), scanned.file));
+    // A line that step one took from one file only must not come back from another in step two.
+    let mut taken: FxHashMap<u64, FileId> = FxHashMap::default();
+    for scanned in group.iter().filter(|scanned| files.log(scanned.file).is_some_and(Log::may_copy_any)) {
+        let of_step_one = scanned.suspects().filter(|suspect| suspect.is_of_step_one);
+        taken.extend(of_step_one.map(|suspect| (suspect.fingerprint, scanned.file)));
+    }
+    let (mut owners, mut distinct) = (Owners::default(), Vec::new());
+    for ScannedFile { file, chunks } in group {
+        let mut claims = owners.claims_of(files, file);
+        let mut counts = |Suspect { fingerprint, is_of_step_one }| {
+            let is_taken = || !is_of_step_one && taken.get(&fingerprint).is_some_and(|&holder| holder != file);
+            !shared.contains(&fingerprint) || (claims(fingerprint) && !is_taken())
+        };
+        distinct.extend(chunks.into_iter().map(|chunk| chunk.without_copies(&mut counts)));
+    }
+    distinct
+}
+
+/// Those that are in more than one file. The journals of several hosts are large, overlap in time and share nothing,
+/// so this takes the fingerprints a class at a time, and needs little memory.
+fn shared_fingerprints(group: &[ScannedFile]) -> FxHashSet<u64> {
+    let count: usize = group.iter().flat_map(|scanned| &scanned.chunks).map(|chunk| chunk.fingerprints.len()).sum();
+    let classes = count.div_ceil(FINGERPRINTS_A_CLASS).next_power_of_two().min(MOST_CLASSES) as u64;
+    let shared_in_class = |class: u64| {
+        let mut holders: FxHashMap<u64, FileId> = FxHashMap::default();
+        let mut shared = Vec::new();
+        for ScannedFile { file, chunks } in group {
+            for &fingerprint in chunks.iter().flat_map(|chunk| &chunk.fingerprints) {
+                let is_in_class = (fingerprint >> u32::BITS) & (classes - 1) == class;
+                if is_in_class && holders.entry(fingerprint).or_insert(*file) != file {
+                    shared.push(fingerprint);
+                }
+            }
+        }
+        shared
+    };
+    (0..classes).into_par_iter().flat_map_iter(shared_in_class).collect()
+}
+
 /// Which file holds the copy of each entry that counts. Files must come in order of `Standing`.
 #[derive(Default)]
-pub(super) struct Owners(FxHashMap<u64, FileId>);
+struct Owners(FxHashMap<u64, FileId>);
 
 impl Owners {
     /// Says of each of a file's fingerprints whether this is the copy that counts.
-    pub(super) fn claims_of(&mut self, files: &Files, file: FileId) -> impl FnMut(u64) -> bool {
+    fn claims_of(&mut self, files: &Files, file: FileId) -> impl FnMut(u64) -> bool {
         let log = files.log(file).filter(|log| !log.may_copy_any());
         let writer = log.map(|log| FxBuildHasher.hash_one((&log.pod, writer_of(files, file, log))));
         let mut repeats: FxHashMap<u64, u64> = FxHashMap::default();

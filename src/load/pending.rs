@@ -2,21 +2,24 @@
 
 use std::sync::Arc;
 
-use aho_corasick::AhoCorasick;
 use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
 use super::batch::Batch;
+use super::content::Content;
 use super::dating::Dating;
-use super::documents::Content;
+use super::event_list;
+use super::narrowing::Narrowing;
 use super::plan::{Log, Plan};
-use super::scan::{self, Chunk, Pass, Visitor};
+use super::scan::{self, Chunk, Pass, Reading, Visitor};
+use super::scanned::Scanned;
 use super::texts::{Mention, TextStore};
+use super::word_sieve::WordSieve;
 use crate::model::{Entry, EntryKey, Fact, FileId, Form, Problem};
 use crate::parse::document::{self, Item, Syntax};
-use crate::parse::lines::RawEntry;
+use crate::parse::lines::{self, Dialect, RawEntry};
 use crate::parse::objects::event::{self, Event};
-use crate::text::lossy;
+use crate::text::{Needles, lossy};
 use crate::vocab::Source;
 
 const FEWEST_EVENTS_A_THREAD: usize = 256;
@@ -54,22 +57,18 @@ impl Pending {
     }
 
     /// The remaining entries, unordered. `linker` makes a function that links an entry or drops it.
-    /// Where `needles` gives a searcher, only the entries in which it finds something are parsed.
-    pub(crate) fn read<'n, L>(
-        &self,
-        needles: impl Fn(FileId) -> Option<&'n AhoCorasick> + Sync,
-        linker: impl Fn() -> L + Sync,
-    ) -> Batch
+    pub(crate) fn read<'a, L>(&self, narrowing: &Narrowing, linker: impl Fn() -> L + Sync) -> Batch
     where
-        L: FnMut(Entry, Mention<'_>) -> Option<Entry> + 'n,
+        L: FnMut(Entry, Mention<'_>) -> Option<Entry> + 'a,
     {
         let files = &self.dating.files;
         files.progress.restart();
         let logs: Vec<_> = files.logs().filter(|(_, log)| log.source == Source::Pod || log.is_searched()).collect();
-        let pass = LinkPass { needles: &needles, linker: &linker, taken: &self.taken_lines };
-        let scanned = scan::scan(&self.dating, &logs, &pass);
-        let mut rest = Batch { entries: scanned.entries, problems: scanned.problems, copies: scanned.copies };
+        let pass = LinkPass { narrowing, linker: &linker, taken: &self.taken_lines };
+        let Scanned { entries, blocks, problems, copies, .. } = scan::scan(&self.dating, &logs, &pass);
+        let mut rest = Batch { entries, blocks, problems, copies };
         rest.entries.retain(|entry| !entry.is_lifecycle());
+        rest.blocks.retain(|block| !block.present.is_empty());
         for &(file, _) in &logs {
             if let Some(damage) = files.bundle.damage(file) {
                 rest.problems.push(files.problem(file, None, damage));
@@ -79,7 +78,7 @@ impl Pending {
         let was_searched = |&file: &FileId| matches!(files.plan(file), Plan::Events { keep_all: false });
         let lists: Vec<FileId> = files.bundle.ids().filter(was_searched).collect();
         let events: Vec<Vec<EventResult>> =
-            lists.par_iter().with_max_len(1).map(|&file| self.other_events(file, needles(file), &linker)).collect();
+            lists.par_iter().with_max_len(1).map(|&file| self.other_events(file, narrowing, &linker)).collect();
         let mut seen = FxHashSet::default();
         for result in events.into_iter().flatten() {
             match result {
@@ -96,26 +95,35 @@ impl Pending {
         rest
     }
 
-    fn other_events<L>(
+    fn other_events<L>(&self, file: FileId, narrowing: &Narrowing, linker: &(impl Fn() -> L + Sync)) -> Vec<EventResult>
+    where
+        L: FnMut(Entry, Mention<'_>) -> Option<Entry>,
+    {
+        let days = narrowing.days_in_events(self.dating.shift(file));
+        let needles = narrowing.needles_in_events().or(days.as_ref().map(|days| days as &dyn Needles));
+        let mut events = Vec::new();
+        // Step one has reported a file that cannot be read, and has taken all of a JSON one.
+        let _ = event_list::each_window(&self.dating.files, file, |content| {
+            let items = match needles {
+                _ if Syntax::of(content.bytes) == Syntax::Json => return,
+                Some(needles) => document::yaml_items_with(content.bytes, needles),
+                None => document::split(content.bytes, Syntax::Yaml).0,
+            };
+            events.extend(self.read_events(content, &items, linker));
+        });
+        events
+    }
+
+    fn read_events<L>(
         &self,
-        file: FileId,
-        needles: Option<&AhoCorasick>,
+        content: &Content<'_>,
+        items: &[Item],
         linker: &(impl Fn() -> L + Sync),
     ) -> Vec<EventResult>
     where
         L: FnMut(Entry, Mention<'_>) -> Option<Entry>,
     {
-        let files = &self.dating.files;
-        // Step one has reported a file that cannot be read, and has taken all of a JSON one.
-        let Ok(whole) = files.bundle.window(file, 0..u64::MAX) else { return Vec::new() };
-        let content = Content::new(files, file, &whole);
-        if Syntax::of(content.bytes) == Syntax::Json || files.progress.is_cancelled() {
-            return Vec::new();
-        }
-        let items = match needles {
-            Some(needles) => document::yaml_items_with(content.bytes, needles),
-            None => document::split(content.bytes, Syntax::Yaml).0,
-        };
+        let (files, file) = (&self.dating.files, content.file);
         let shift = self.dating.shift(file);
         let read = |link: &mut L, item: &Item| {
             let event = match parse_event(&content.bytes[item.range.clone()]) {
@@ -140,24 +148,33 @@ fn parse_event(item: &[u8]) -> Result<Option<Event>, String> {
     if event::is_event(&value) { event::parse(&value).map(Some) } else { Ok(None) }
 }
 
-struct LinkPass<'p, 'n, L> {
-    needles: &'p (dyn Fn(FileId) -> Option<&'n AhoCorasick> + Sync),
-    linker: &'p (dyn Fn() -> L + Sync),
-    taken: &'p FxHashSet<EntryKey>,
+struct LinkPass<'a, L> {
+    narrowing: &'a Narrowing,
+    linker: &'a (dyn Fn() -> L + Sync),
+    taken: &'a FxHashSet<EntryKey>,
 }
 
-impl<L: FnMut(Entry, Mention<'_>) -> Option<Entry>> Pass for LinkPass<'_, '_, L> {
-    fn needles(&self, file: FileId, _log: &Log) -> Option<&AhoCorasick> {
-        (self.needles)(file)
+impl<L: FnMut(Entry, Mention<'_>) -> Option<Entry>> Pass for LinkPass<'_, L> {
+    const PACKS: bool = true;
+
+    fn reading(&self, log: &Log, chunk: Chunk<'_>) -> Reading<'_> {
+        self.narrowing.reading(log, chunk)
     }
 
     fn visitor<'a>(&'a self, log: &'a Log, _chunk: Chunk<'a>) -> impl Visitor + 'a {
-        LinkVisitor { link: (self.linker)(), taken: log.is_searched().then_some(self.taken) }
+        LinkVisitor {
+            link: (self.linker)(),
+            words: self.narrowing.words.as_ref(),
+            dialect: log.dialect,
+            taken: log.is_searched().then_some(self.taken),
+        }
     }
 }
 
 struct LinkVisitor<'a, L> {
     link: L,
+    words: Option<&'a WordSieve>,
+    dialect: Dialect,
     /// `None` for a log of which step one took nothing.
     taken: Option<&'a FxHashSet<EntryKey>>,
 }
@@ -169,6 +186,9 @@ impl<L: FnMut(Entry, Mention<'_>) -> Option<Entry>> Visitor for LinkVisitor<'_, 
             // Kept for now, so that its copies in other files are still recognised.
             entry.mark_lifecycle();
             return Some(entry);
+        }
+        if self.words.is_some_and(|words| !words.matches(&lines::decode(raw.raw, self.dialect).message)) {
+            return None;
         }
         (self.link)(entry, Mention { text: raw.text(), host: raw.host() })
     }

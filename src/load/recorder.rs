@@ -5,8 +5,9 @@ use std::mem::discriminant;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::batch::Batch;
+use super::content::Place;
 use super::dating::Dating;
-use super::documents::{Document, Documents, Place};
+use super::documents::{Document, Documents};
 use super::files::Files;
 use super::objects::Objects;
 use super::plan::Plan;

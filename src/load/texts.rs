@@ -2,20 +2,21 @@
 
 use std::borrow::Cow;
 use std::io;
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
 
-use rayon::prelude::*;
-use rustc_hash::FxHashMap;
-
-use super::documents::Place;
+use super::block::Block;
+use super::content::Place;
+use super::dating::Dating;
 use super::files::Files;
-use crate::bundle::BlockCache;
-use crate::model::{Entry, EntryKey, Form};
+use super::scan::entry_of;
+use super::word_sieve::WordSieve;
+use crate::bundle::ReadAhead;
+use crate::model::{Entry, Form};
 use crate::parse::count_newlines;
 use crate::parse::document::{self, Syntax};
-use crate::parse::lines::{self, Dialect, Envelope};
+use crate::parse::lines::{self, Dialect, Envelope, Scan};
 use crate::parse::objects::event;
-use crate::text::{clean_bytes, lossy};
+use crate::text::{ESCAPE, clean_bytes, lossy};
 
 /// Room for any header, and for as much of a message as is compared with others.
 const OPENING_BYTES: usize = 640;
@@ -52,18 +53,17 @@ pub(super) struct ComposedText {
 /// Where every entry's text is: in its file, or here if it was composed.
 pub(crate) struct TextStore {
     pub(crate) files: Arc<Files>,
+    dating: Arc<Dating>,
     composed: Vec<ComposedText>,
-    /// Empty until `remember_events` has run.
-    event_messages: OnceLock<FxHashMap<EntryKey, Box<str>>>,
 }
 
 impl TextStore {
-    pub(super) fn new(files: Arc<Files>, composed: Vec<ComposedText>) -> Self {
-        Self { files, composed, event_messages: OnceLock::new() }
+    pub(super) fn new(dating: &Arc<Dating>, composed: Vec<ComposedText>) -> Self {
+        Self { files: Arc::clone(&dating.files), dating: Arc::clone(dating), composed }
     }
 
     pub(crate) fn reader(&self) -> TextReader<'_> {
-        TextReader { store: self, blocks: BlockCache::new(&self.files.bundle) }
+        TextReader { store: self, bytes: ReadAhead::new(&self.files.bundle) }
     }
 
     /// One entry's message. For many, a `reader` is faster.
@@ -94,13 +94,6 @@ impl TextStore {
         entry.form() == Form::EventItem || self.dialect(entry) == Dialect::Journal
     }
 
-    /// An Event costs a YAML parse each time it is read, so whoever will search many times keeps their messages.
-    pub(crate) fn remember_events(&self, entries: &[Entry]) {
-        let events = entries.par_iter().filter(|entry| entry.form() == Form::EventItem);
-        let read = |reader: &mut TextReader<'_>, entry: &Entry| (entry.key(), reader.get(entry).message.into());
-        let _ = self.event_messages.set(events.map_init(|| self.reader(), read).collect());
-    }
-
     fn composed(&self, entry: &Entry) -> Option<&ComposedText> {
         if entry.form() == Form::Composed { self.composed.get(entry.size()) } else { None }
     }
@@ -113,21 +106,15 @@ impl TextStore {
 /// Holds read buffers, so each thread makes its own.
 pub(crate) struct TextReader<'a> {
     store: &'a TextStore,
-    blocks: BlockCache<'a>,
+    bytes: ReadAhead<'a>,
 }
 
 impl TextReader<'_> {
     pub(crate) fn raw(&mut self, place: Place) -> io::Result<&[u8]> {
-        self.blocks.bytes(place.file, place.offset, place.len)
+        self.bytes.get(place.file, place.offset, place.len)
     }
 
     pub(crate) fn message(&mut self, entry: &Entry) -> Cow<'_, str> {
-        if entry.form() == Form::EventItem
-            && let Some(remembered) = self.store.event_messages.get()
-            && let Some(message) = remembered.get(&entry.key())
-        {
-            return Cow::Borrowed(message);
-        }
         self.get(entry).message
     }
 
@@ -176,6 +163,47 @@ impl TextReader<'_> {
             },
             Err(_) => Text { message: "(the file has changed since it was read)".into(), component, lines },
         }
+    }
+
+    /// All of a block's entries, present or not, in the order of their file. There are as many whatever became of it.
+    pub(crate) fn entries_of(&mut self, block: &Block) -> Vec<Entry> {
+        let stand_ins = || (0..block.count()).map(|index| block.stand_in(index)).collect();
+        let mut entries = self.parse_again(block).unwrap_or_else(stand_ins);
+        for run in block.link_runs() {
+            for index in run.entries.iter() {
+                entries[index] = entries[index].with_link_set(run.links);
+            }
+        }
+        entries
+    }
+
+    /// `None` if its lines are no longer what they were.
+    fn parse_again(&mut self, block: &Block) -> Option<Vec<Entry>> {
+        let (files, file) = (&self.store.files, block.file);
+        let log = files.log(file)?;
+        let format = &self.store.dating.log(file, log, files.survey(file, log).ok()??).format;
+        let bytes = self.bytes.get(file, block.offset, block.len()).ok()?;
+        let may_be_coloured = memchr::memchr(ESCAPE, bytes).is_some();
+        let mut entries = Vec::with_capacity(block.count());
+        let mut scan = Scan::new(format, bytes, block.offset).resuming(block.first_line(), block.opening());
+        scan.all(|raw| entries.push(entry_of(&raw, file, log, may_be_coloured)));
+        let bounds = block.lower_bound()..=block.upper_bound();
+        (entries.len() == block.count() && entries.iter().all(|entry| bounds.contains(entry))).then_some(entries)
+    }
+
+    /// Whether the bytes of a block show that none of its messages passes `sieve`.
+    pub(crate) fn rules_out_block(&mut self, block: &Block, sieve: &WordSieve) -> bool {
+        let Some(log) = self.store.files.log(block.file) else { return false };
+        self.bytes
+            .get(block.file, block.offset, block.len())
+            .is_ok_and(|bytes| sieve.rules_out_lines(bytes, log.dialect))
+    }
+
+    pub(crate) fn matches(&mut self, entry: &Entry, sieve: &WordSieve) -> bool {
+        // An Event costs a YAML parse, which a look at its bytes mostly spares.
+        let is_ruled_out = entry.form() == Form::EventItem
+            && self.raw(self.store.place(entry)).is_ok_and(|item| sieve.rules_out_event(item));
+        !is_ruled_out && sieve.matches(&self.message(entry))
     }
 
     /// Hands `link` what the entry offers for linking.

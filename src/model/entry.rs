@@ -44,9 +44,8 @@ const SOURCE: BitField = FORM.next(4);
 const HARMLESS: BitField = SOURCE.next(1);
 const LIFECYCLE: BitField = HARMLESS.next(1);
 const VERBATIM: BitField = LIFECYCLE.next(1);
-const SEVERAL_LINES: BitField = VERBATIM.next(1);
-const UNDATED: BitField = SEVERAL_LINES.next(1);
-const LINKS: BitField = UNDATED.next(19);
+const UNDATED: BitField = VERBATIM.next(1);
+const LINKS: BitField = UNDATED.next(20);
 
 // A word that is added to one of these vocabularies must still fit its field.
 const _: () = assert!(Level::ALL.len() <= LEVEL.capacity());
@@ -81,18 +80,11 @@ impl LinkSet {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) struct EntryKey(u64, u32);
 
-impl EntryKey {
-    /// What `Entry::key_without_line` gives for the log line at `offset`.
-    pub(crate) fn of_line(file: FileId, offset: u64) -> Self {
-        Self(place(file, offset), 0)
-    }
-}
-
 fn place(file: FileId, offset: u64) -> u64 {
     u64::from(file.0) << OFFSET_BITS | offset & ((1 << OFFSET_BITS) - 1)
 }
 
-/// Packed, because a gigabyte of logs is five million of these.
+/// Packed, because the lifecycle of a large bundle is millions of these.
 #[derive(Clone, Copy, Debug)]
 #[repr(Rust, packed(4))]
 pub(crate) struct Entry {
@@ -198,13 +190,8 @@ impl Entry {
         VERBATIM.get(self.bits) != 0
     }
 
-    pub(crate) fn mark_verbatim(&mut self, is_one_line: bool) {
-        self.bits = SEVERAL_LINES.set(self.bits | VERBATIM.mask(), u32::from(!is_one_line));
-    }
-
-    /// Known only of a verbatim entry.
-    pub(crate) fn has_several_lines(&self) -> bool {
-        SEVERAL_LINES.get(self.bits) != 0
+    pub(crate) fn mark_verbatim(&mut self) {
+        self.bits |= VERBATIM.mask();
     }
 
     /// Set only in the timeline's own copy of an entry.
@@ -218,11 +205,6 @@ impl Entry {
 
     pub(crate) fn set_line(&mut self, line: u32) {
         self.line = line;
-    }
-
-    /// A chunk counts its lines from zero until those before it are known.
-    pub(crate) fn add_lines(&mut self, lines: u32) {
-        self.line = self.line.saturating_add(lines);
     }
 }
 

@@ -9,12 +9,13 @@ use super::template::Template;
 use crate::load::TextReader;
 use crate::model::{Entry, LinkSet, MachineId};
 use crate::text::{Shape, Slots};
-use crate::time::Timestamp;
+use crate::time::{Period, Timestamp};
 use crate::timeline::{Rows, Stale};
 use crate::vocab::Level;
 
 pub(crate) const HISTOGRAM_BARS: usize = 12;
-const ROWS_A_BATCH: usize = 16 << 10;
+/// Forgetting wordings costs only time, and keeps their set from growing with the input.
+const MOST_WORDINGS: usize = 100_000;
 
 /// Some entries, summed up.
 #[derive(Clone, Debug)]
@@ -59,15 +60,9 @@ pub(super) struct ShapeTally {
 pub(super) type ByShape = FxHashMap<Shape, ShapeTally>;
 
 pub(super) fn of(rows: &Rows, stale: Stale<'_>) -> ByShape {
-    let counted = (0..rows.len()).into_par_iter().step_by(ROWS_A_BATCH).fold(
-        || Counter::new(rows),
-        |mut counter, first| {
-            if !stale() {
-                counter.count(first..rows.len().min(first + ROWS_A_BATCH));
-            }
-            counter
-        },
-    );
+    let (Some(first), Some(last)) = (rows.first(), rows.last()) else { return ByShape::default() };
+    let period = Period { from: first.time(), until: last.time() };
+    let counted = rows.visit(stale, || Counter::new(rows, period), Counter::count);
     counted.map(|counter| counter.shapes).reduce(ByShape::default, |mut all, some| {
         for (shape, own) in some {
             if let Some(known) = all.get_mut(&shape) {
@@ -83,48 +78,51 @@ pub(super) fn of(rows: &Rows, stale: Stale<'_>) -> ByShape {
 
 struct Counter<'a> {
     rows: &'a Rows,
-    reader: TextReader<'a>,
+    /// Where the histograms start, and how long each bar is.
+    start: Timestamp,
+    bar_nanos: i64,
     slots: Slots,
     shapes: ByShape,
-    /// Those that have widened their template already.
+    /// Some of those that have widened their template already.
     wordings: FxHashSet<u64>,
 }
 
 impl<'a> Counter<'a> {
-    fn new(rows: &'a Rows) -> Self {
+    fn new(rows: &'a Rows, period: Period) -> Self {
         let (slots, shapes, wordings) = Default::default();
-        Self { rows, reader: rows.reader(), slots, shapes, wordings }
+        let bar_nanos = period.length().as_nanos() / HISTOGRAM_BARS as i64 + 1;
+        Self { rows, start: period.from, bar_nanos, slots, shapes, wordings }
     }
 
-    fn count(&mut self, range: std::ops::Range<usize>) {
-        let (Some(first), Some(last)) = (self.rows.first(), self.rows.last()) else { return };
-        let bar_nanos = last.time().since(first.time()).as_nanos() / HISTOGRAM_BARS as i64 + 1;
-        for row in range {
-            let Some(entry) = self.rows.get(row) else { return };
-            let text = self.reader.opening(&entry);
-            let message = text.message.as_bytes();
-            self.slots.cut(message);
-            let shape = self.slots.shape(message);
-            let own =
-                self.shapes.entry(shape).or_insert_with(|| ShapeTally::new(Template::of(message, &self.slots), entry));
-            if self.wordings.insert(self.slots.wording(message, shape) ^ u64::from(self.slots.is_cut)) {
-                own.template.widen(&Template::of(message, &self.slots));
-            }
+    fn count(&mut self, entry: &Entry, reader: &mut TextReader<'_>) {
+        let text = reader.opening(entry);
+        let message = text.message.as_bytes();
+        self.slots.cut(message);
+        let shape = self.slots.shape(message);
+        let own =
+            self.shapes.entry(shape).or_insert_with(|| ShapeTally::new(Template::of(message, &self.slots), *entry));
+        if self.wordings.len() == MOST_WORDINGS {
+            self.wordings.clear();
+        }
+        if self.wordings.insert(self.slots.wording(message, shape) ^ u64::from(self.slots.is_cut)) {
+            own.template.widen(&Template::of(message, &self.slots));
+        }
 
-            let tally = &mut own.tally;
-            tally.count += 1;
-            tally.level = tally.level.max(entry.level());
-            tally.is_harmless &= entry.is_harmless();
-            tally.last = entry.time();
-            tally.histogram[(entry.time().since(first.time()).as_nanos() / bar_nanos) as usize] += 1;
-            match tally.components.get_mut(&*text.component) {
-                Some(count) => *count += 1,
-                None => drop(tally.components.insert(text.component.into(), 1)),
-            }
-            if entry.link_set() != own.last_links {
-                own.last_links = entry.link_set();
-                tally.machines.extend(self.rows.links(row).iter().map(|link| link.machine));
-            }
+        let tally = &mut own.tally;
+        tally.count += 1;
+        tally.level = tally.level.max(entry.level());
+        tally.is_harmless &= entry.is_harmless();
+        tally.first = tally.first.min(*entry);
+        tally.last = tally.last.max(entry.time());
+        let bar = (entry.time().since(self.start).as_nanos() / self.bar_nanos) as usize;
+        tally.histogram[bar.min(HISTOGRAM_BARS - 1)] += 1;
+        match tally.components.get_mut(&*text.component) {
+            Some(count) => *count += 1,
+            None => drop(tally.components.insert(text.component.into(), 1)),
+        }
+        if entry.link_set() != own.last_links {
+            own.last_links = entry.link_set();
+            tally.machines.extend(self.rows.links_of(entry).iter().map(|link| link.machine));
         }
     }
 }

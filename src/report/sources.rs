@@ -18,7 +18,7 @@ use crate::load::{Files, Plan};
 use crate::model::{FileId, Problem};
 use crate::text::count;
 use crate::time::Timestamp;
-use crate::timeline::Rows;
+use crate::timeline::{FileCount, Rows};
 use crate::vocab::Source;
 
 /// How many entries there are, and from when to when.
@@ -87,16 +87,16 @@ pub(crate) struct Sources<'a> {
 fn tally_files<'a>(cluster: &'a Cluster, rows: &Rows) -> Vec<Vec<FileRow<'a>>> {
     let files = &cluster.history.files;
     let mut by_file: Vec<Vec<FileRow<'a>>> = files.bundle.ids().map(|_| Vec::new()).collect();
-    for entry in rows.iter() {
-        let file_rows = &mut by_file[files.bundle.whole(entry.file()).index()];
-        let time = Some(entry.time());
-        if let Some(row) = file_rows.iter_mut().find(|row| row.source == entry.source()) {
-            row.tally.entries += 1;
-            row.tally.last = time;
-        } else {
-            let tally = Tally { entries: 1, first: time, last: time };
-            file_rows.push(FileRow { file: files.name(entry.file()), source: entry.source(), tally });
+    for &FileCount { file, source, entries, period, .. } in rows.by_file() {
+        let file_rows = &mut by_file[files.bundle.whole(file).index()];
+        let tally = Tally { entries, first: Some(period.from), last: Some(period.until) };
+        match file_rows.iter_mut().find(|row| row.source == source) {
+            Some(row) => row.tally.add(tally),
+            None => file_rows.push(FileRow { file: files.name(file), source, tally }),
         }
+    }
+    for file_rows in &mut by_file {
+        file_rows.sort_by_key(|row| row.tally.first);
     }
     by_file
 }

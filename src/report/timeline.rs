@@ -13,7 +13,7 @@ use super::style::{CYAN, DIM, GREEN, Ink, PLAIN, RED, YELLOW};
 use crate::load::{Text, TextReader};
 use crate::model::{Entry, Link};
 use crate::time::UNDATED;
-use crate::timeline::{ByLinkSet, Rows};
+use crate::timeline::{self, ByLinkSet, Rows};
 use crate::vocab::{Level, Via};
 
 /// Rows that one thread formats at a time.
@@ -67,7 +67,6 @@ struct Printer<'a> {
 
 /// A row of the timeline, with its text read.
 struct Row<'a> {
-    number: usize,
     entry: &'a Entry,
     text: &'a Text<'a>,
     /// With secrets masked.
@@ -81,7 +80,6 @@ pub(crate) fn write(out: &mut (dyn Write + Send), report: Report<'_>, rows: &Row
         Format::Markdown => writeln!(out, "{}", markdown::timeline_heading(report))?,
         Format::Text | Format::Jsonl => {}
     }
-    let batches = rows.len().div_ceil(BATCH_ROWS);
     std::thread::scope(|scope| {
         let (sender, receiver) = mpsc::sync_channel::<io::Result<Vec<Vec<u8>>>>(0);
         let writer = scope.spawn(move || {
@@ -92,12 +90,13 @@ pub(crate) fn write(out: &mut (dyn Write + Send), report: Report<'_>, rows: &Row
             }
             Ok(())
         });
-        for first in (0..batches).step_by(BATCHES_AHEAD) {
-            let end = batches.min(first + BATCHES_AHEAD);
-            let round = (first..end).into_par_iter().map(|batch| printer.format_batch(batch)).collect();
-            if sender.send(round).is_err() {
-                // The writer has failed, and joining it says why.
-                break;
+        'all: for merged in rows.batches() {
+            for round in merged.chunks(BATCH_ROWS * BATCHES_AHEAD) {
+                let formatted = round.par_chunks(BATCH_ROWS).map(|batch| printer.format_batch(batch)).collect();
+                if sender.send(formatted).is_err() {
+                    // The writer has failed, and joining it says why.
+                    break 'all;
+                }
             }
         }
         drop(sender);
@@ -199,7 +198,7 @@ impl<'a> Printer<'a> {
         Self { report, rows, format, files, pods, links, idle_readers: Mutex::default() }
     }
 
-    fn format_batch(&self, batch: usize) -> io::Result<Vec<u8>> {
+    fn format_batch(&self, batch: &[timeline::Row]) -> io::Result<Vec<u8>> {
         let mut out = Vec::with_capacity(BATCH_ROWS * ROW_BYTES);
         match self.format {
             Format::Jsonl => self.each_row(batch, |row| self.json(&mut out, row))?,
@@ -214,14 +213,13 @@ impl<'a> Printer<'a> {
         Ok(out)
     }
 
-    fn each_row(&self, batch: usize, mut write: impl FnMut(&Row<'_>) -> io::Result<()>) -> io::Result<()> {
+    fn each_row(&self, batch: &[timeline::Row], mut write: impl FnMut(&Row<'_>) -> io::Result<()>) -> io::Result<()> {
         let idle = self.idle_readers().pop();
         let mut reader = idle.unwrap_or_else(|| self.report.cluster.history.texts.reader());
-        for number in batch * BATCH_ROWS..(batch + 1) * BATCH_ROWS {
-            let Some(entry) = self.rows.get(number) else { break };
-            let text = reader.get(&entry);
+        for timeline::Row { entry, .. } in batch {
+            let text = reader.get(entry);
             let message = self.report.style.mask(&text.message);
-            write(&Row { number, entry: &entry, text: &text, message: &message })?;
+            write(&Row { entry, text: &text, message: &message })?;
         }
         self.idle_readers().push(reader);
         Ok(())
@@ -284,12 +282,12 @@ impl<'a> Printer<'a> {
     }
 
     fn markdown(&self, out: &mut Vec<u8>, row: &Row<'_>) -> io::Result<()> {
-        writeln!(out, "{}", markdown::entry(self.report, self.rows.links(row.number), row.entry, row.message, ""))
+        writeln!(out, "{}", markdown::entry(self.report, self.rows.links_of(row.entry), row.entry, row.message, ""))
     }
 
     fn csv(&self, out: &mut CsvRows, row: &Row<'_>) -> io::Result<()> {
         let entry = row.entry;
-        let via: Vec<&str> = self.rows.links(row.number).iter().map(|link| link.via.as_str()).collect();
+        let via: Vec<&str> = self.rows.links_of(row.entry).iter().map(|link| link.via.as_str()).collect();
         let cells: [&str; CSV_COLUMNS.len()] = [
             &entry.time().to_string(),
             entry.source().as_str(),

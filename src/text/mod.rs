@@ -4,6 +4,7 @@ mod clean;
 mod columns;
 mod elision;
 mod hash;
+mod required;
 mod search;
 mod secrets;
 mod shape;
@@ -14,7 +15,8 @@ pub(crate) use clean::{ESCAPE, clean, clean_bytes, colour_code_len, lossy, one_l
 pub(crate) use columns::{clip, clip_start, fit, skip_columns, wrap};
 pub(crate) use elision::is_elision;
 pub(crate) use hash::fnv;
-pub(crate) use search::searcher;
+pub(crate) use required::{Word, required_words};
+pub(crate) use search::{Needles, searcher};
 pub(crate) use secrets::mask_secrets;
 pub(crate) use shape::{Shape, Slot, Slots, Varies};
 pub(crate) use template::template;

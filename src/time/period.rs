@@ -11,6 +11,22 @@ pub(crate) struct Period {
 }
 
 impl Period {
+    pub(crate) const ALWAYS: Self = Self { from: Timestamp::MIN, until: Timestamp::MAX };
+
+    /// A single moment.
+    pub(crate) fn at(time: Timestamp) -> Self {
+        Self { from: time, until: time }
+    }
+
+    /// The shortest period that holds both.
+    pub(crate) fn joined(self, other: Self) -> Self {
+        Self { from: self.from.min(other.from), until: self.until.max(other.until) }
+    }
+
+    pub(crate) fn covers(self, other: Self) -> bool {
+        self.from <= other.from && other.until <= self.until
+    }
+
     pub(crate) fn length(self) -> Span {
         self.until.since(self.from)
     }

@@ -31,7 +31,7 @@ impl<T> ByLinkSet<T> {
     }
 
     #[inline]
-    pub(super) fn get(&self, set: LinkSet) -> &T {
+    pub(crate) fn get(&self, set: LinkSet) -> &T {
         &self.0[set.0 as usize]
     }
 }

@@ -3,19 +3,30 @@
 //! Invariants: the order is total (time, file, line, record), so it is the same on
 //! any number of threads and for any order of arguments. How entries are stored is
 //! private to this folder: everyone else reads `Rows`.
+//!
+//! Most entries are not stored at all. The timeline is made of groups of up to 64, a
+//! view picks among each group's entries, and groups are parsed and merged only where
+//! the view is looked at.
 
+mod by_file;
 mod filter;
-mod index;
+mod group;
+mod likeness;
 mod links;
+mod merge;
+mod pager;
 mod rows;
-mod sieve;
+mod selection;
+mod sifting;
 mod speakers;
 mod storage;
 
+pub(crate) use by_file::FileCount;
 pub(crate) use filter::{Filter, PatternChoice, compile_regex};
-pub(crate) use index::Likeness;
+pub(crate) use group::{Row, Slot};
+pub(crate) use likeness::Likeness;
 pub(crate) use links::ByLinkSet;
-pub(crate) use rows::Rows;
-pub(crate) use sieve::Stale;
+pub(crate) use rows::{Notable, Rows};
+pub(crate) use sifting::Stale;
 pub(crate) use speakers::SpeakerGlob;
 pub(crate) use storage::Timeline;

@@ -1,40 +1,46 @@
 //! The one way to read a timeline: some of its entries, in order, numbered from zero.
 
-use std::ops::Range;
 use std::sync::Arc;
 
 use rayon::prelude::*;
 
-use super::filter::{self, Filter};
-use super::index::{Likeness, Position, is_notable};
+use super::by_file::FileCount;
+use super::filter::Filter;
+use super::group::{Group, Outline, Pick, Row, Slot};
 use super::links::ByLinkSet;
-use super::sieve::Stale;
+use super::merge::Batches;
+use super::selection::{Order, Selection};
+use super::sifting::{self, PICKS_A_THREAD, Stale};
 use super::storage::Timeline;
 use crate::load::TextReader;
-use crate::model::{Entry, Link};
+use crate::model::{Entry, Link, Mask};
+use crate::vocab::Level;
 
-const ROWS_A_BATCH: usize = 8 << 10;
-
-/// Cheap to clone.
+/// Cheap to clone. Clones share what has been read.
 #[derive(Clone)]
 pub(crate) struct Rows {
     timeline: Arc<Timeline>,
-    /// In order. `None` is every entry, which needs no list: that matters with millions.
-    chosen: Option<Arc<Vec<Position>>>,
+    selection: Arc<Selection>,
+}
+
+/// The rows among which a jump looks for its target.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Notable {
+    Lifecycle,
+    /// Those of the lifecycle, and those with a warning or an error.
+    LifecycleOrWarning,
 }
 
 impl Rows {
-    pub(crate) fn all(timeline: &Arc<Timeline>) -> Self {
-        Self { timeline: Arc::clone(timeline), chosen: None }
+    pub(crate) fn all(timeline: Timeline) -> Self {
+        Self { selection: Arc::new(Selection::new(timeline.picks())), timeline: Arc::new(timeline) }
     }
 
-    /// The rows of those of `entries` that the timeline has.
-    pub(crate) fn of_entries(timeline: &Arc<Timeline>, entries: &[Entry]) -> Self {
-        let position = |entry| Some(timeline.entries.binary_search(entry).ok()? as Position);
-        let mut positions: Vec<Position> = entries.iter().filter_map(position).collect();
-        positions.sort_unstable();
-        positions.dedup();
-        Self::all(timeline).with(positions)
+    /// The rows of those of `entries` that are in the timeline's lifecycle.
+    pub(crate) fn of_lifecycle_entries(&self, entries: &[Entry]) -> Self {
+        // The lifecycle's groups come first, so an entry's position in it is its slot.
+        let slot = |entry| Some(Slot(self.timeline.lifecycle.binary_search(entry).ok()? as u32));
+        self.only(entries.iter().filter_map(slot).collect())
     }
 
     /// The timeline that these are rows of.
@@ -44,16 +50,29 @@ impl Rows {
 
     #[inline]
     pub(crate) fn len(&self) -> usize {
-        self.chosen.as_ref().map_or(self.timeline.entries.len(), |chosen| chosen.len())
+        self.selection.len
     }
 
     pub(crate) fn is_empty(&self) -> bool {
         self.len() == 0
     }
 
+    /// Fast near a row that was read before. To go through all, use `batches` or `visit`.
     #[inline]
     pub(crate) fn get(&self, row: usize) -> Option<Entry> {
-        self.timeline.entries.get(self.position(row)?).copied()
+        Some(self.row(row)?.entry)
+    }
+
+    #[inline]
+    pub(crate) fn row(&self, row: usize) -> Option<Row> {
+        if let Some(entries) = self.as_lifecycle() {
+            return Some(Row { entry: *entries.get(row)?, slot: Slot(row as u32) });
+        }
+        match self.order() {
+            Order::Listed(rows) => rows.get(row).copied(),
+            Order::Paged(_) if row >= self.len() => None,
+            Order::Paged(pager) => pager.get(&self.timeline, row),
+        }
     }
 
     pub(crate) fn first(&self) -> Option<Entry> {
@@ -64,9 +83,23 @@ impl Rows {
         self.get(self.len().checked_sub(1)?)
     }
 
-    /// How many rows come before the first that is not `is_before`.
+    /// How many rows come before the first that is not `is_before`, which must go by the timeline's order alone.
     pub(crate) fn seek(&self, is_before: impl Fn(&Entry) -> bool) -> usize {
-        self.rows_before(self.timeline.entries.partition_point(is_before))
+        if let Some(entries) = self.as_lifecycle() {
+            return entries.partition_point(is_before);
+        }
+        match self.order() {
+            Order::Listed(rows) => rows.partition_point(|row| is_before(&row.entry)),
+            Order::Paged(pager) => pager.seek(&self.timeline, is_before),
+        }
+    }
+
+    /// `seek` for a picture of the whole. In a large view it reads nothing, and may count some later rows.
+    pub(crate) fn seek_roughly(&self, is_before: impl Fn(&Entry) -> bool) -> usize {
+        match self.as_lifecycle().is_none().then(|| self.order()) {
+            Some(Order::Paged(pager)) => pager.seek_roughly(&self.timeline, is_before),
+            _ => self.seek(is_before),
+        }
     }
 
     /// The row that shows `entry`, if one does.
@@ -75,10 +108,20 @@ impl Rows {
         (self.get(row)? == *entry).then_some(row)
     }
 
+    pub(crate) fn holds(&self, slot: Slot) -> bool {
+        self.selection.holds(slot)
+    }
+
     /// The machines that a row belongs to.
     #[inline]
     pub(crate) fn links(&self, row: usize) -> &[Link] {
-        self.get(row).map_or(&[], |entry| self.timeline.table.get(entry.link_set()))
+        self.get(row).map_or(&[], |entry| self.links_of(&entry))
+    }
+
+    /// `entry` must come from these rows.
+    #[inline]
+    pub(crate) fn links_of(&self, entry: &Entry) -> &[Link] {
+        self.timeline.table.get(entry.link_set())
     }
 
     /// Works something out once for each set of links, however many rows share it.
@@ -86,28 +129,38 @@ impl Rows {
         self.timeline.table.map(each)
     }
 
+    /// Row by row, from either end. For more than the lifecycle, `batches` is much faster.
     pub(crate) fn iter(&self) -> impl DoubleEndedIterator<Item = Entry> + Clone + '_ {
         (0..self.len()).filter_map(|row| self.get(row))
     }
 
-    /// One for each of these rows, or fewer once `stale` says so.
-    pub(crate) fn likenesses(&self, rows: Range<usize>, stale: Stale<'_>) -> Vec<Likeness> {
-        let of_batch = |reader: &mut TextReader<'_>, first: usize| -> Vec<Likeness> {
-            let batch = first..if stale() { first } else { rows.end.min(first + ROWS_A_BATCH) };
-            batch.filter_map(|row| self.likeness(row, reader)).collect()
-        };
-        rows.clone()
-            .into_par_iter()
-            .step_by(ROWS_A_BATCH)
-            .map_init(|| self.reader(), of_batch)
-            .collect::<Vec<_>>()
-            .concat()
+    /// Every row in order, read on all cores and not kept.
+    pub(crate) fn batches(&self) -> Batches {
+        self.selection.batches(&self.timeline)
     }
 
-    fn likeness(&self, row: usize, reader: &mut TextReader<'_>) -> Option<Likeness> {
-        let (position, entry) = (self.position(row)?, self.get(row)?);
-        let known = self.timeline.index.get().and_then(|index| index.likeness(position as Position));
-        Some(known.unwrap_or_else(|| Likeness::of(&entry, reader)))
+    /// Hands every entry to one of several visitors, in no order. This reads each file front to back, and once.
+    pub(crate) fn visit<V: Send>(
+        &self,
+        stale: Stale<'_>,
+        visitor: impl Fn() -> V + Sync + Send,
+        visit: impl Fn(&mut V, &Entry, &mut TextReader<'_>) + Sync + Send,
+    ) -> impl ParallelIterator<Item = V> {
+        let visit_some = move |mut visitor: V, picks: &[Pick]| {
+            let mut reader = self.reader();
+            for pick in if stale() { &[] } else { picks } {
+                let entries = self.timeline.group(pick.group).entries(&mut reader);
+                for row in pick.rows(&entries) {
+                    visit(&mut visitor, &row.entry, &mut reader);
+                }
+            }
+            visitor
+        };
+        self.selection.picks.par_chunks(PICKS_A_THREAD).fold(visitor, visit_some)
+    }
+
+    pub(crate) fn by_file(&self) -> &[FileCount] {
+        self.selection.by_file(&self.timeline)
     }
 
     /// Those that pass `filter`. Gives up, with a partial answer, once `stale` says so.
@@ -115,72 +168,94 @@ impl Rows {
         if filter.is_open() {
             return self.clone();
         }
-        if let (None, Some(index), Some(machines)) = (&self.chosen, self.timeline.index.get(), &filter.machines) {
-            let theirs = self.with(index.positions_of(&self.timeline.table.naming(machines)));
-            return theirs.filtered(&Filter { machines: None, ..filter.clone() }, stale);
-        }
-        self.with(filter::apply(filter, &self.timeline, self.chosen.as_deref().map(Vec::as_slice), stale))
+        self.with(Selection::new(sifting::apply(filter, &self.timeline, &self.selection.picks, stale)))
     }
 
-    /// Those that pass a test that needs no text.
-    pub(crate) fn keeping(&self, passes: impl Fn(&Entry) -> bool + Sync) -> Self {
-        self.with(filter::keep(&self.timeline, self.chosen.as_deref().map(Vec::as_slice), passes))
+    /// Those that pass a test that needs no parsing.
+    pub(crate) fn keeping(&self, passes: impl Fn(&Outline) -> bool + Sync) -> Self {
+        let keep = |_: &mut (), pick: Pick| self.timeline.group(pick.group).keeping(pick.entries, &passes);
+        self.with(Selection::new(sifting::narrow(&self.selection.picks, &|| false, || (), keep)))
     }
 
     pub(crate) fn reader(&self) -> TextReader<'_> {
         self.timeline.texts.reader()
     }
 
-    /// Only these rows, which must be in order.
-    pub(crate) fn only(&self, rows: impl IntoIterator<Item = usize>) -> Self {
-        self.with(rows.into_iter().filter_map(|row| Some(self.position(row)? as Position)).collect())
+    pub(crate) fn only(&self, slots: Vec<Slot>) -> Self {
+        self.with(Selection::of_slots(slots))
     }
 
-    /// The first row after `row` that is `wanted`, among those of the lifecycle and those with a warning or an error.
-    pub(crate) fn next_notable(&self, row: usize, wanted: impl Fn(&Entry) -> bool) -> Option<usize> {
-        let fits = |&row: &usize| self.get(row).is_some_and(|entry| is_notable(&entry) && wanted(&entry));
-        let Some(notable) = self.shortcut_to_notable() else { return (row + 1..self.len()).find(fits) };
-        let here = self.position(row)? as Position;
-        let later = &notable[notable.partition_point(|&position| position <= here)..];
-        later.iter().filter_map(|&position| self.row_at(position)).find(fits)
+    /// The first row after `row` that is `wanted`, which only `notable` ones can be.
+    pub(crate) fn next_notable(&self, row: usize, notable: Notable, wanted: impl Fn(&Entry) -> bool) -> Option<usize> {
+        let Order::Paged(pager) = self.order() else {
+            return (row + 1..self.len()).find(|&row| self.get(row).is_some_and(|entry| wanted(&entry)));
+        };
+        self.row_of(&pager.first_after(
+            &self.timeline,
+            self.get(row)?,
+            |pick| self.notable_of(pick, notable),
+            wanted,
+        )?)
     }
 
     /// `next_notable`, backwards.
-    pub(crate) fn previous_notable(&self, row: usize, wanted: impl Fn(&Entry) -> bool) -> Option<usize> {
-        let fits = |&row: &usize| self.get(row).is_some_and(|entry| is_notable(&entry) && wanted(&entry));
-        let Some(notable) = self.shortcut_to_notable() else { return (0..row).rfind(fits) };
-        let here = self.position(row)? as Position;
-        let earlier = &notable[..notable.partition_point(|&position| position < here)];
-        earlier.iter().filter_map(|&position| self.row_at(position)).rfind(fits)
+    pub(crate) fn previous_notable(
+        &self,
+        row: usize,
+        notable: Notable,
+        wanted: impl Fn(&Entry) -> bool,
+    ) -> Option<usize> {
+        let Order::Paged(pager) = self.order() else {
+            return (0..row).rfind(|&row| self.get(row).is_some_and(|entry| wanted(&entry)));
+        };
+        self.row_of(&pager.last_before(
+            &self.timeline,
+            self.get(row)?,
+            |pick| self.notable_of(pick, notable),
+            wanted,
+        )?)
     }
 
-    /// The index's list, where it is shorter than these rows.
-    fn shortcut_to_notable(&self) -> Option<&[Position]> {
-        let notable = &self.timeline.index.get()?.notable;
-        if notable.len() < self.len() { Some(notable) } else { None }
+    /// Does now what the first look at these rows would, so that it can be done off the drawing thread.
+    pub(crate) fn prepare(&self, place: Option<Entry>) {
+        self.order();
+        self.first();
+        self.last();
+        if let Some(place) = place {
+            self.row_of(&place);
+        }
     }
 
-    fn with(&self, positions: Vec<Position>) -> Self {
-        Self { timeline: Arc::clone(&self.timeline), chosen: Some(Arc::new(positions)) }
+    /// The same rows, reached as those of a large view are.
+    #[cfg(test)]
+    pub(crate) fn paged(&self) -> Self {
+        self.with(self.selection.paged(&self.timeline))
     }
 
+    fn notable_of(&self, pick: Pick, notable: Notable) -> Pick {
+        if self.timeline.is_of_lifecycle(pick.group) {
+            return pick;
+        }
+        let entries = match (notable, self.timeline.group(pick.group)) {
+            (Notable::Lifecycle, _) => Mask::NONE,
+            (Notable::LifecycleOrWarning, Group::Held(_)) => pick.entries,
+            (Notable::LifecycleOrWarning, Group::Block(block)) => pick.entries & block.at_least(Level::Warning),
+        };
+        Pick { entries, ..pick }
+    }
+
+    /// The whole lifecycle is in order as it stands, and a diagnosis reads it many times.
     #[inline]
-    fn position(&self, row: usize) -> Option<usize> {
-        match &self.chosen {
-            Some(chosen) => Some(*chosen.get(row)? as usize),
-            None => (row < self.len()).then_some(row),
-        }
+    fn as_lifecycle(&self) -> Option<&[Entry]> {
+        let lifecycle = &self.timeline.lifecycle;
+        (self.timeline.is_only_lifecycle() && self.len() == lifecycle.len()).then_some(lifecycle)
     }
 
-    fn rows_before(&self, position: usize) -> usize {
-        match &self.chosen {
-            Some(chosen) => chosen.partition_point(|&other| (other as usize) < position),
-            None => position,
-        }
+    fn order(&self) -> &Order {
+        self.selection.order(&self.timeline)
     }
 
-    fn row_at(&self, position: Position) -> Option<usize> {
-        let row = self.rows_before(position as usize);
-        (self.position(row)? == position as usize).then_some(row)
+    fn with(&self, selection: Selection) -> Self {
+        Self { timeline: Arc::clone(&self.timeline), selection: Arc::new(selection) }
     }
 }

@@ -1,24 +1,31 @@
-//! Making a timeline: linking its entries to machines, and keeping them in order.
+//! Making a timeline: linking its entries to machines, and numbering its groups.
 
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
 
 use rayon::prelude::*;
 
-use super::index::Index;
+use super::filter::Filter;
+use super::group::{Group, GroupId, Pick};
 use super::links::{LinkTable, Linker, SharedLinkTable};
 use crate::identity::{Guesses, IdentityFinder, Roster};
-use crate::load::{Batch, Mention, Pending, TextStore};
-use crate::model::{Entry, Link, MachineId, Problem};
+use crate::load::{Batch, Block, Mention, Names, Narrowing, Pending, TextStore, WordSieve};
+use crate::model::{Entry, Link, LinkSet, MachineId, Mask, Problem};
+use crate::time::Period;
 
 const ENTRIES_A_THREAD: usize = 2048;
 /// Past this many machines, searching for their names costs more than it saves.
 const MOST_SEARCHED_MACHINES: usize = 8;
 
+/// Groups are numbered through `lifecycle`, then `held`, then `blocks`.
 pub(crate) struct Timeline {
-    pub(super) entries: Vec<Entry>,
+    /// In order.
+    pub(super) lifecycle: Arc<Vec<Entry>>,
+    /// The other entries that are kept in memory, in order: Events, and those of short or searched logs.
+    held: Vec<Entry>,
+    /// In the order of their files, so that going through them reads each file front to back.
+    blocks: Vec<Block>,
     pub(super) table: LinkTable,
     pub(super) texts: Arc<TextStore>,
-    pub(super) index: OnceLock<Index>,
     problems: Vec<Problem>,
     copies: usize,
 }
@@ -28,7 +35,8 @@ impl Timeline {
     pub(crate) fn of_lifecycle(mut batch: Batch, texts: &Arc<TextStore>, roster: &Roster, guesses: &Guesses) -> Self {
         let finder = IdentityFinder::with_request_ids(roster);
         let table = SharedLinkTable::new(LinkTable::default());
-        batch.entries.par_chunks_mut(ENTRIES_A_THREAD).for_each(|chunk| {
+        let mut lifecycle = std::mem::take(&mut batch.entries);
+        lifecycle.par_chunks_mut(ENTRIES_A_THREAD).for_each(|chunk| {
             let (mut reader, mut linker) = (texts.reader(), Linker::new(roster, &finder, &table));
             for entry in chunk {
                 if let Some(machine) = roster.namesake_at(texts.place(entry)) {
@@ -39,41 +47,44 @@ impl Timeline {
                 *entry = reader.with_mention(entry, |mention| linker.link(*entry, &mention, candidates));
             }
         });
-        Self::new(batch, table, texts)
+        Self::new(Arc::new(lifecycle), batch, table, texts)
     }
 
-    /// This timeline with everything else added. Given `only`, other machines' entries may be missing.
-    pub(crate) fn with_the_rest(&self, pending: &Pending, roster: &Roster, only: Option<&[MachineId]>) -> Self {
+    /// The lifecycle with everything else added. Entries that do not pass `filter` may be missing.
+    pub(crate) fn with_the_rest(&self, pending: &Pending, roster: &Roster, filter: &Filter) -> Self {
         let finder = IdentityFinder::new(roster);
         let table = SharedLinkTable::new(self.table.clone());
-        let few = only.filter(|machines| machines.len() <= MOST_SEARCHED_MACHINES);
-        let needles = few.and_then(|machines| roster.needles_for(machines));
-        // Every line of a host's own log is its entry, whether it names the host or not.
-        let needles_for = |file| if roster.is_of_one_machine(file) { None } else { needles.as_ref() };
+        let few = filter.machines.as_deref().filter(|machines| machines.len() <= MOST_SEARCHED_MACHINES);
+        let own_logs = || self.texts.files.bundle.ids().filter(|&file| roster.is_of_one_machine(file)).collect();
+        let narrowing = Narrowing {
+            names: few.and_then(|few| roster.needles_for(few)).map(|needles| Names { needles, own_logs: own_logs() }),
+            words: WordSieve::new(&filter.include),
+            period: Some(filter.period()).filter(|&period| period != Period::ALWAYS),
+        };
         let linker = || {
             let mut linker = Linker::new(roster, &finder, &table);
             move |entry: Entry, mention: Mention<'_>| {
                 let entry = linker.link(entry, &mention, &[]);
                 let is_wanted =
                     |machines: &[MachineId]| linker.last().iter().any(|link| machines.contains(&link.machine));
-                only.is_none_or(is_wanted).then_some(entry)
+                few.is_none_or(is_wanted).then_some(entry)
             }
         };
-        let mut batch = pending.read(needles_for, linker);
-        batch.entries.extend_from_slice(&self.entries);
-        batch.entries.par_sort_unstable();
-        batch.problems.extend_from_slice(&self.problems);
-        batch.copies += self.copies;
-        Self::new(batch, table, &self.texts)
+        let mut rest = pending.read(&narrowing, linker);
+        rest.entries.par_sort_unstable();
+        rest.blocks.par_sort_unstable_by_key(|block| (block.file, block.offset));
+        rest.problems.extend_from_slice(&self.problems);
+        rest.copies += self.copies;
+        Self::new(Arc::clone(&self.lifecycle), rest, table, &self.texts)
     }
 
-    fn new(batch: Batch, table: SharedLinkTable, texts: &Arc<TextStore>) -> Self {
-        let Batch { entries, mut problems, copies } = batch;
+    fn new(lifecycle: Arc<Vec<Entry>>, rest: Batch, table: SharedLinkTable, texts: &Arc<TextStore>) -> Self {
+        let Batch { entries: held, blocks, mut problems, copies } = rest;
         let table = table.into_inner();
         problems.extend(table.overflow_problem(&texts.files));
         problems.sort();
         problems.dedup();
-        Self { entries, table, texts: Arc::clone(texts), index: OnceLock::new(), problems, copies }
+        Self { lifecycle, held, blocks, table, texts: Arc::clone(texts), problems, copies }
     }
 
     /// What could not be read.
@@ -86,17 +97,45 @@ impl Timeline {
         self.copies
     }
 
-    /// The machines of any copy of an entry, such as the one in a fact.
+    /// The machines of a row's entry, or of any copy of an entry of the lifecycle, such as the one in a fact.
     pub(crate) fn links(&self, entry: &Entry) -> &[Link] {
-        match self.entries.binary_search(entry) {
-            Ok(position) => self.table.get(self.entries[position].link_set()),
+        if entry.link_set() != LinkSet::default() {
+            return self.table.get(entry.link_set());
+        }
+        match self.lifecycle.binary_search(entry) {
+            Ok(position) => self.table.get(self.lifecycle[position].link_set()),
             Err(_) => &[],
         }
     }
 
-    /// Spends time and memory now, so that many later queries are instant. It changes no result.
-    pub(crate) fn prepare_for_browsing(&self) {
-        self.texts.remember_events(&self.entries);
-        let _ = self.index.set(Index::of(&self.entries, &self.texts));
+    pub(super) fn is_only_lifecycle(&self) -> bool {
+        self.held.is_empty() && self.blocks.is_empty()
     }
+
+    pub(super) fn is_of_lifecycle(&self, id: GroupId) -> bool {
+        (id.0 as usize) < groups_in(&self.lifecycle)
+    }
+
+    #[inline]
+    pub(super) fn group(&self, id: GroupId) -> Group<'_> {
+        let mut number = id.0 as usize;
+        for list in [&*self.lifecycle, &self.held] {
+            if number < groups_in(list) {
+                let start = number * Mask::WIDTH;
+                return Group::Held(&list[start..list.len().min(start + Mask::WIDTH)]);
+            }
+            number -= groups_in(list);
+        }
+        Group::Block(&self.blocks[number])
+    }
+
+    /// Every entry, by group.
+    pub(super) fn picks(&self) -> Vec<Pick> {
+        let count = groups_in(&self.lifecycle) + groups_in(&self.held) + self.blocks.len();
+        (0..count as u32).map(GroupId).map(|group| Pick { group, entries: self.group(group).present() }).collect()
+    }
+}
+
+fn groups_in(entries: &[Entry]) -> usize {
+    entries.len().div_ceil(Mask::WIDTH)
 }

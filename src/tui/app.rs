@@ -94,6 +94,8 @@ impl App {
             prompt.draw(frame, area);
         } else if let Some(notice) = &self.notice {
             bars::draw_notice(frame, area, notice);
+        } else if let Some(changes) = cluster.history.files.bundle.changes() {
+            bars::draw_notice(frame, area, &Notice::failure(changes));
         } else if let Some(page) = self.pages.top() {
             let place = if page.state.studied.is_some() { HintPlace::List } else { HintPlace::Page };
             bars::draw_hints(frame, area, cluster, place, page.selected_action().is_some());

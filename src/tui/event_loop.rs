@@ -65,9 +65,8 @@ fn load(input: &Input, settings: &Settings, sender: &Sender<Message>) {
         Ok(cluster) => {
             let cluster = Arc::new(cluster);
             let _ = sender.send(Message::Opened(Ok(Arc::clone(&cluster))));
-            cluster.read_all();
+            cluster.read_all_for_browsing();
             let _ = sender.send(Message::RestLoaded);
-            cluster.prepare_for_browsing();
         }
         Err(error) => {
             let _ = sender.send(Message::Opened(Err(error)));

@@ -15,6 +15,7 @@ mod context;
 pub(crate) mod driver;
 mod event_loop;
 mod export;
+mod folding;
 mod keymap;
 mod layout;
 mod listing;

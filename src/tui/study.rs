@@ -7,15 +7,15 @@ use rustc_hash::FxHashMap;
 
 use super::window;
 use crate::cluster::{Against, Cluster, PlacedPod};
+use crate::load::TextReader;
 use crate::model::{Entry, MachineId};
 use crate::patterns::{self, Pattern};
 use crate::time::Span;
-use crate::timeline::{Filter, Rows, Stale};
+use crate::timeline::{FileCount, Filter, Rows, Stale};
 use crate::vocab::{Level, Scope, vocabulary};
 
 /// A moment is held against this many times its own reach before it.
 const MOMENT_BASELINE: i64 = 10;
-const ROWS_A_BATCH: usize = 64 << 10;
 
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Topic {
@@ -120,7 +120,7 @@ impl Study {
     pub(crate) fn make(cluster: &Cluster, request: &StudyRequest, stale: Stale<'_>) -> Self {
         let StudyRequest { topic, scope, filter, .. } = request;
         if *scope == Scope::All {
-            cluster.read_all();
+            cluster.read_all_for_browsing();
         }
         let rows = cluster.rows(*scope, filter, stale);
         let against = match *topic {
@@ -146,27 +146,23 @@ impl Study {
 
 fn by_file(cluster: &Cluster, rows: &Rows) -> Vec<Counts> {
     let mut counts = vec![Counts::default(); cluster.history.files.bundle.ids().count()];
-    for entry in rows.iter() {
-        counts[entry.file().index()].add(Counts::of(&entry));
+    for &FileCount { file, entries, errors, .. } in rows.by_file() {
+        counts[file.index()].add(Counts { entries, errors });
     }
     counts
 }
 
 fn by_component(cluster: &Cluster, rows: &Rows, stale: Stale<'_>) -> Vec<FxHashMap<String, Counts>> {
     let texts = &cluster.history.texts;
-    let count_batch = |first: usize| {
-        let (mut counts, mut reader) = (FxHashMap::<String, Counts>::default(), texts.reader());
-        for entry in (first..first + ROWS_A_BATCH).map_while(|row| rows.get(row)).take_while(|_| !stale()) {
-            let own = texts.has_own_component(&entry).then(|| reader.opening(&entry).component);
-            let name = own.as_deref().unwrap_or(texts.component(&entry));
-            match counts.get_mut(name) {
-                Some(counts) => counts.add(Counts::of(&entry)),
-                None => drop(counts.insert(name.to_owned(), Counts::of(&entry))),
-            }
+    let count = |counts: &mut FxHashMap<String, Counts>, entry: &Entry, reader: &mut TextReader<'_>| {
+        let own = texts.has_own_component(entry).then(|| reader.opening(entry).component);
+        let name = own.as_deref().unwrap_or(texts.component(entry));
+        match counts.get_mut(name) {
+            Some(counts) => counts.add(Counts::of(entry)),
+            None => drop(counts.insert(name.to_owned(), Counts::of(entry))),
         }
-        counts
     };
-    (0..rows.len()).into_par_iter().step_by(ROWS_A_BATCH).map(count_batch).collect()
+    rows.visit(stale, FxHashMap::default, count).collect()
 }
 
 /// By kind, and the busiest first.

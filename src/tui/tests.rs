@@ -309,13 +309,3 @@ fn a_file_is_replaced_only_after_a_warning() {
     driver.shows("<Enter>", "Wrote");
     assert!(std::fs::read_to_string(file.path()).unwrap().starts_with("Timeline of"));
 }
-
-#[test]
-fn the_index_changes_no_screen() {
-    for keys in ["zz", "jjzzL", "zzmworker-a<Enter>", "zz<Tab>/pass<Enter>", "czzO]]e[E"] {
-        let [mut plain, mut indexed] = [explorer("aws"), explorer("aws")];
-        indexed.app.workspace.cluster.prepare_for_browsing();
-        assert_eq!(plain.press(keys), indexed.press(keys));
-        assert_eq!(plain.screen(), indexed.screen());
-    }
-}

@@ -1,6 +1,6 @@
 //! The installer's own lines, from its log file, its terminal output or a CI job's log.
 
-use crate::load::documents::Place;
+use crate::load::content::Place;
 use crate::load::texts::TextReader;
 use crate::model::{Entry, Form};
 use crate::parse::installer::InstallerLine;

@@ -11,6 +11,7 @@ mod yaml;
 use std::ops::Range;
 
 pub(crate) use value::Value;
+pub(crate) use yaml::is_laid_out_by_oc;
 
 use super::count_newlines;
 
@@ -53,7 +54,7 @@ pub(crate) fn split(bytes: &[u8], syntax: Syntax) -> (Vec<Item>, Vec<Damage>) {
 }
 
 /// The items of a YAML list in which one of `needles` occurs.
-pub(crate) fn yaml_items_with(bytes: &[u8], needles: &aho_corasick::AhoCorasick) -> Vec<Item> {
+pub(crate) fn yaml_items_with(bytes: &[u8], needles: &dyn crate::text::Needles) -> Vec<Item> {
     let mut lines = LineCounter::new(bytes);
     yaml::items_with(bytes, needles).into_iter().map(|range| Item { line: lines.at(range.start), range }).collect()
 }

@@ -2,11 +2,14 @@
 
 use std::ops::Range;
 
-use aho_corasick::AhoCorasick;
 use memchr::memmem;
 
 use super::{Value, oc_yaml};
 use crate::parse::split_lines;
+use crate::text::Needles;
+
+/// The first item of a list starts within this many bytes.
+const LIST_HEAD_BYTES: usize = 256;
 
 /// What kind of list the current line is in.
 #[derive(Clone, Copy, PartialEq)]
@@ -59,17 +62,23 @@ fn is_list_trailer(text: &[u8]) -> bool {
     ["kind:", "metadata:", "apiVersion:"].iter().any(|key| text.starts_with(key.as_bytes()))
 }
 
+/// Whether this is a list, or the rest of one, whose items each start with a dash in the first column.
+pub(crate) fn is_laid_out_by_oc(bytes: &[u8]) -> bool {
+    bytes.starts_with(b"- ") || memmem::find(&bytes[..bytes.len().min(LIST_HEAD_BYTES)], b"items:\n- ").is_some()
+}
+
 /// Searches first and splits only around the hits, where the list is laid out as `oc` writes it.
-pub(super) fn items_with(bytes: &[u8], needles: &AhoCorasick) -> Vec<Range<usize>> {
-    if memmem::find(&bytes[..bytes.len().min(256)], b"items:\n- ").is_none() {
-        return split(bytes).into_iter().filter(|item| needles.is_match(&bytes[item.clone()])).collect();
+pub(super) fn items_with(bytes: &[u8], needles: &dyn Needles) -> Vec<Range<usize>> {
+    if !is_laid_out_by_oc(bytes) {
+        return split(bytes).into_iter().filter(|item| needles.are_in(&bytes[item.clone()])).collect();
     }
     let (next_dash, previous_dash) = (memmem::Finder::new(b"\n- "), memmem::FinderRev::new(b"\n- "));
     let (mut items, mut at) = (Vec::new(), 0);
-    while let Some(hit) = needles.find(&bytes[at..]) {
-        let hit = at + hit.end();
+    while let Some(hit) = needles.first_in(&bytes[at..]) {
+        let hit = at + hit.end;
         let end = next_dash.find(&bytes[hit..]).map_or(bytes.len(), |found| hit + found);
-        if let Some(start) = previous_dash.rfind(&bytes[at..hit]).map(|found| at + found + 1) {
+        let first_dash = (at == 0 && bytes.starts_with(b"- ")).then_some(0);
+        if let Some(start) = previous_dash.rfind(&bytes[at..hit]).map(|found| at + found + 1).or(first_dash) {
             items.extend(split(&bytes[start..end]).into_iter().map(|item| start + item.start..start + item.end));
         }
         at = end;

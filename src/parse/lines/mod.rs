@@ -3,6 +3,7 @@
 pub(crate) mod audit;
 mod chunks;
 mod envelope;
+mod glance;
 mod mentions;
 mod message;
 mod retime;
@@ -15,6 +16,7 @@ use rustc_hash::FxHashMap;
 
 pub(crate) use chunks::split;
 pub(crate) use envelope::{Envelope, Stamp, uptime};
+pub(crate) use glance::lines_if_outside;
 pub(crate) use mentions::mentioned_days;
 pub(crate) use message::decode;
 pub(crate) use retime::{console_times, test_start_times};

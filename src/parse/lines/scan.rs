@@ -1,10 +1,8 @@
 //! Grouping the lines of one chunk into entries.
 
-use aho_corasick::AhoCorasick;
-
 use super::{Dialect, Envelope, LogFormat, Untimed};
 use crate::parse::{count_newlines, line_start};
-use crate::text::ESCAPE;
+use crate::text::{ESCAPE, Needles};
 use crate::time::{Span, Timestamp};
 
 /// A line without a header continues an entry only this soon after it.
@@ -88,6 +86,11 @@ impl<'a> Scan<'a> {
         }
     }
 
+    /// Carries on at an entry that an earlier scan found on `line` and placed at `time`.
+    pub(crate) fn resuming(self, line: u32, time: Timestamp) -> Self {
+        Self { line, last_time: time, ..self }
+    }
+
     /// How many lines the chunk has. Valid once it has been scanned.
     pub(crate) fn lines(&self) -> u32 {
         self.line
@@ -98,9 +101,9 @@ impl<'a> Scan<'a> {
     }
 
     /// Parses only around the places where `needles` occur.
-    pub(crate) fn hits(&mut self, needles: &AhoCorasick, mut emit: impl FnMut(RawEntry<'a>)) {
-        while let Some(hit) = needles.find(&self.bytes[self.position..]) {
-            let hit = self.past_banner(self.position + hit.start());
+    pub(crate) fn hits(&mut self, needles: &dyn Needles, mut emit: impl FnMut(RawEntry<'a>)) {
+        while let Some(hit) = needles.first_in(&self.bytes[self.position..]) {
+            let hit = self.past_banner(self.position + hit.start);
             let mut start = line_start(self.bytes, hit);
             while start > self.position && !surely_starts(self.bytes, start, self.format) {
                 start = line_start(self.bytes, start - 1);
@@ -115,7 +118,7 @@ impl<'a> Scan<'a> {
             // After a line with no time, a search could not find its way back to this entry's start.
             while self.position < self.bytes.len() && !surely_starts(self.bytes, self.position, self.format) {
                 self.through(self.position, &mut |found: RawEntry<'a>| {
-                    if needles.is_match(found.raw) {
+                    if needles.are_in(found.raw) {
                         emit(found);
                     }
                 });

@@ -5,7 +5,7 @@ use rustc_hash::FxHashMap;
 use crate::model::Entry;
 use crate::report::selection::Report;
 use crate::text::clip;
-use crate::timeline::Rows;
+use crate::timeline::{Row, Rows};
 use crate::vocab::Level;
 
 /// Room for entries beyond the key events, which keeps an ordinary bundle's page under 2 MB.
@@ -98,7 +98,9 @@ pub(super) fn choose(report: Report<'_>, rows: &Rows, strings: &mut Strings) -> 
     }
     let has_machine = rows.map_links(|links| !links.is_empty());
     for priority in Priority::HIGHEST_FIRST {
-        for entry in rows.iter() {
+        let about_machines = matches!(priority, Priority::MachineTrouble | Priority::MachineRoutine);
+        let candidates = rows.keeping(|entry| *has_machine.get(entry.links) == about_machines);
+        for Row { entry, .. } in candidates.batches().flatten() {
             if strings.bytes + chosen.len() * ROW_BYTES > BUDGET {
                 break;
             }

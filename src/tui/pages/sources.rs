@@ -13,7 +13,7 @@ const MOST_SKIPPED: usize = 1000;
 pub(super) fn write(sheet: &mut Sheet, context: &ViewContext<'_>) -> String {
     let cluster = context.cluster;
     let rows = cluster.rows_so_far();
-    let sources = Sources::of(cluster, &rows);
+    let sources = Sources::of(cluster, rows);
     let row = |source: &str, files: &str, [entries, first, last]: [String; 3]| {
         format!("{source:11}{files:>6}{entries:>10}  {first:21}{last}")
     };

@@ -10,6 +10,7 @@ use crate::text::{clip, count, one_line};
 use crate::tui::context::ViewContext;
 use crate::tui::keymap::{Action, Direction, key_for};
 use crate::tui::layout::inner_width;
+use crate::tui::listing::Unfolded;
 use crate::tui::view::{TimelineQuery, describe_filter};
 use crate::tui::{paint, theme};
 use crate::vocab::Scope;
@@ -67,7 +68,7 @@ fn status(context: &ViewContext<'_>, time_mode: TimeMode) -> String {
         "more is loading".to_owned()
     } else if context.query.search.is_some() {
         search_status(context)
-    } else if context.listing.is_being_folded {
+    } else if context.listing.unfolded == Some(Unfolded::ForNow) {
         "folding…".to_owned()
     } else if context.is_listing && context.listing.len() > SLOW_TO_FILTER {
         "filtering…".to_owned()
@@ -95,6 +96,8 @@ fn row_number(context: &ViewContext<'_>) -> String {
     let mut text = format!("{}/{rows}", (context.cursor + 1).min(rows));
     if context.listing.entries > rows {
         text += &format!(" (+{} folded)", context.listing.entries - rows);
+    } else if context.listing.unfolded == Some(Unfolded::TooMany) {
+        text += " (too many to fold)";
     }
     text
 }

@@ -16,10 +16,11 @@ use crate::model::{Entry, MachineId};
 use crate::patterns;
 use crate::text::wrap;
 use crate::time::Timestamp;
+use crate::timeline::Notable;
 use crate::tui::context::{ViewContext, Workspace};
 use crate::tui::keymap::{Action, Direction, Stride, key_for};
 use crate::tui::layout::{inner_height, inner_width, inside, line_at};
-use crate::tui::listing::{Listing, ListingRequest};
+use crate::tui::listing::{Listing, ListingRequest, Unfolded};
 use crate::tui::notice::Notice;
 use crate::tui::paint::{put_lines, under_cursor};
 use crate::tui::theme;
@@ -40,6 +41,13 @@ impl Landmark {
         match self {
             Self::Milestone => "milestone",
             Self::Problem => "problem",
+        }
+    }
+
+    fn among(self) -> Notable {
+        match self {
+            Self::Milestone => Notable::Lifecycle,
+            Self::Problem => Notable::LifecycleOrWarning,
         }
     }
 
@@ -167,6 +175,7 @@ impl TimelinePane {
             scope: query.scope,
             filter: query.filter_for(machines),
             search: query.search.clone(),
+            place: query.place,
             fold: query.fold,
             unfolded: query.unfolded.clone(),
             pinned: workspace.marks.entries(&workspace.cluster).chain(query.place).map(|entry| entry.key()).collect(),
@@ -179,7 +188,7 @@ impl TimelinePane {
             return;
         }
         // The rows that are about to be folded may have been scrolled since they were asked for.
-        if self.listing.is_being_folded {
+        if self.listing.unfolded == Some(Unfolded::ForNow) {
             self.hold_place();
         }
         let line = self.wanted_line.take().unwrap_or(self.cursor_line());
@@ -264,7 +273,8 @@ impl TimelinePane {
         let mut reader = cluster.history.texts.reader();
         let component = reader.opening(&entry).component.into_owned();
         if action == Action::HidePattern {
-            let pattern = patterns::learn(&self.listing.rows.only([self.cursor]), &|| false).pop()?;
+            let rows = &self.listing.rows;
+            let pattern = patterns::learn(&rows.only(vec![rows.row(self.cursor)?.slot]), &|| false).pop()?;
             self.change_query().filter.hidden_patterns.push(pattern.choice);
         } else {
             self.change_query().choose_speaker(&component, action == Action::HideThis);
@@ -304,8 +314,8 @@ impl TimelinePane {
     fn go_to_landmark(&mut self, landmark: Landmark, direction: Direction, workspace: &Workspace) -> Option<Notice> {
         let is_wanted = |entry: &Entry| landmark.is_at(entry, workspace);
         let found = match direction {
-            Direction::Forward => self.listing.rows.next_notable(self.cursor, is_wanted),
-            Direction::Back => self.listing.rows.previous_notable(self.cursor, is_wanted),
+            Direction::Forward => self.listing.rows.next_notable(self.cursor, landmark.among(), is_wanted),
+            Direction::Back => self.listing.rows.previous_notable(self.cursor, landmark.among(), is_wanted),
         };
         if let Some(row) = found {
             self.move_to(row);

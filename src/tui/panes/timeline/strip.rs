@@ -18,7 +18,7 @@ pub(crate) fn line(listing: &Listing, cursor: usize, width: usize) -> Line<'stat
     let mut counted = 0;
     for column in 1..=width {
         let end = period.from + time::Span::nanos(column_nanos) * column as i64;
-        let until_end = listing.rows.seek(|entry| entry.time() < end);
+        let until_end = listing.rows.seek_roughly(|entry| entry.time() < end);
         counts.push(until_end - counted);
         counted = until_end;
     }
