@@ -7,6 +7,7 @@ use ratatui::layout::Size;
 
 use crate::bundle::{Bundle, Input, Limit, ReadOptions};
 use crate::cluster::{Cluster, Settings};
+use crate::demo::crowds;
 use crate::parse::document::{self, Syntax};
 use crate::parse::lines::{self, Dialect, LogFormat, Scan};
 use crate::parse::sniff::sniff;
@@ -22,9 +23,36 @@ use crate::vocab::{Scope, Source};
 /// Relative paths with their content.
 pub type Files = Vec<(String, Vec<u8>)>;
 
+/// What goes on in a made-up cluster.
+#[derive(Clone, Copy)]
+pub enum Shape {
+    /// One machine in fifty never joins.
+    MostlyHealthy,
+    /// All wait behind a load balancer.
+    Stuck,
+    /// All ask for their config for an hour, in vain.
+    Retrying,
+    /// Each fails for a reason of its own.
+    AllDifferent,
+    /// They come and go, and reuse a few addresses.
+    ShortLived,
+}
+
 /// A made-up must-gather with about this many machines.
 pub fn crowd(machines: u32) -> Files {
-    crate::demo::crowd(machines).into_files()
+    shaped(Shape::MostlyHealthy, machines)
+}
+
+/// The same in any shape.
+pub fn shaped(shape: Shape, machines: u32) -> Files {
+    let world = match shape {
+        Shape::MostlyHealthy => crowds::mostly_healthy(machines),
+        Shape::Stuck => crowds::stuck(machines),
+        Shape::Retrying => crowds::retrying(machines),
+        Shape::AllDifferent => crowds::all_different(machines),
+        Shape::ShortLived => crowds::short_lived(machines),
+    };
+    world.into_files()
 }
 
 /// Opens `files` as one cluster.

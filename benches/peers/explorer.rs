@@ -17,6 +17,14 @@ const QUIET: Duration = Duration::from_millis(250);
 /// A capital makes the explorer match case, as ripgrep does without a flag.
 const SEARCHES: [(&str, &str); 2] = [(r"(?:timed out|refused) \w+ing", "-i"), ("NodeReady", "-s")];
 
+/// No machine, the widest scope, and the focus on the timeline.
+const SHOW_EVERYTHING: &str = "czz\t";
+const SCROLLS: [&str; 4] = ["j", "j", "\x1b[6~", "k"];
+const JUMPS: [&str; 4] = ["G", "g", "e", "]"];
+const PRESSES: usize = 600;
+/// As a key that is held down.
+const KEY_REPEAT: Duration = Duration::from_millis(30);
+
 struct Session {
     child: Box<dyn Child + Send + Sync>,
     _terminal: Box<dyn MasterPty + Send>,
@@ -52,6 +60,10 @@ impl Session {
         let screen = vt100::Parser::new(SIZE.rows.try_into()?, SIZE.cols.try_into()?, 0);
         let (since, keys) = (Instant::now(), pair.master.take_writer()?);
         Ok(Self { child: pair.slave.spawn_command(command)?, _terminal: pair.master, keys, frames, screen, since })
+    }
+
+    fn heap(&self) -> f64 {
+        self.child.process_id().and_then(heap_of).unwrap_or(f64::NAN)
     }
 
     fn frame(&mut self, patience: Duration) -> Option<Duration> {
@@ -100,27 +112,70 @@ fn print_latency(job: &str, mut times: Vec<Duration>) {
     println!("{job:32} {median:8.1} ms  99th percentile {p99:.1} ms of {}", times.len());
 }
 
-pub fn measure(large: &Sample, scratch: &Path) -> Outcome<()> {
-    let start = || {
-        let mut session = Session::start(&large.path, scratch)?;
-        let first = session.until(|screen| screen.contains("machline"))?;
-        let is_ready = |screen: &str| screen.contains("Machines by trouble");
-        let verdicts = if is_ready(&session.screen.screen().contents()) { first } else { session.until(is_ready)? };
-        Outcome::Ok((session, (first, verdicts)))
-    };
-    let [first, verdicts] = in_turns(9, || Ok(start()?.1))?;
-    println!("{:32} {first:8.3} s\n{:32} {verdicts:8.3} s", "explorer: first frame", "explorer: machines and verdicts");
+/// Starts the explorer, and waits for its verdicts. Also says how long those took.
+fn with_verdicts(sample: &Sample, scratch: &Path) -> Outcome<(Session, Duration)> {
+    let mut session = Session::start(&sample.path, scratch)?;
+    let took = session.until(|screen| screen.contains("Machines by trouble"))?;
+    Ok((session, took))
+}
 
-    let (mut session, _) = start()?;
-    session.send("czz\t")?;
-    session.until(|screen| screen.contains("all machines · all") && !screen.contains("more is loading"))?;
+fn shows_everything(screen: &str) -> bool {
+    screen.contains("all machines · all") && !screen.contains("more is loading")
+}
+
+/// Keys are pressed from the moment that the verdicts show, all through the rest of the load and after it.
+pub fn measure_huge(huge: &Sample, scratch: &Path) -> Outcome<()> {
+    let started = Instant::now();
+    let (mut session, verdicts) = with_verdicts(huge, scratch)?;
+    let (mut times, mut peak) = (vec![session.press(SHOW_EVERYTHING)?], 0.0_f64);
+    let mut keys = SCROLLS.iter().chain(&JUMPS).cycle();
+    let mut press_next = |session: &mut Session| {
+        std::thread::sleep(KEY_REPEAT);
+        while session.frame(Duration::ZERO).is_some() {}
+        peak = peak.max(session.heap());
+        session.press(keys.next().unwrap_or(&SCROLLS[0]))
+    };
+    while !shows_everything(&session.screen.screen().contents()) {
+        times.push(press_next(&mut session)?);
+    }
+    let loaded = started.elapsed();
+    print_latency("huge: key during the load", times.clone());
+    for _ in 0..PRESSES {
+        times.push(press_next(&mut session)?);
+    }
+    print_latency("huge: key, load and after", times);
+    println!("{:32} {:8.3} s", "huge: verdicts", verdicts.as_secs_f64());
+    println!("{:32} {:8.3} s", "huge: all ready to scroll", loaded.as_secs_f64());
+    println!("{:32} {peak:8.3} MB", "huge: heap at its peak");
+    Ok(())
+}
+
+pub fn measure(large: &Sample, scratch: &Path) -> Outcome<()> {
+    let ripgrep = large.ripgrep(&["-c", "-F", &large.identities[0]]);
+    let first_frame = || Session::start(&large.path, scratch)?.until(|screen| screen.contains("machline"));
+    let [first, _] = in_turns(9, || Ok((first_frame()?, Duration::ZERO)))?;
+    println!("{:32} {first:8.3} s", "explorer: first frame");
+    let times = in_turns(9, || Ok((with_verdicts(large, scratch)?.1, ripgrep.run_if_installed()?)))?;
+    print_ratio("explorer: verdicts", "s", &ripgrep, times);
+
+    let with_everything = || {
+        let started = Instant::now();
+        let (mut session, _) = with_verdicts(large, scratch)?;
+        session.send(SHOW_EVERYTHING)?;
+        session.until(shows_everything)?;
+        Outcome::Ok((session, started.elapsed()))
+    };
+    let lnav = large.lnav()?;
+    let times = in_turns(3, || Ok((with_everything()?.1, lnav.run_if_installed()?)))?;
+    print_ratio("explorer: all ready to scroll", "s", &lnav, times);
+
+    let (mut session, _) = with_everything()?;
     session.press_and_settle("g")?;
-    // Indexes are still being built behind the first rows.
-    std::thread::sleep(Duration::from_secs(2));
+    println!("{:32} {:8.3} MB", "explorer: heap, all loaded", session.heap());
     let mut repeat =
-        |keys: &[&str]| keys.iter().cycle().take(600).map(|key| session.press(key)).collect::<Outcome<_>>();
-    print_latency("key: scroll", repeat(&["j", "j", "\x1b[6~", "k"])?);
-    print_latency("key: jump", repeat(&["G", "g", "e", "]"])?);
+        |keys: &[&str]| keys.iter().cycle().take(PRESSES).map(|key| session.press(key)).collect::<Outcome<_>>();
+    print_latency("key: scroll", repeat(&SCROLLS)?);
+    print_latency("key: jump", repeat(&JUMPS)?);
 
     let name = &large.identities[0];
     let typed: Vec<String> = name.chars().skip(name.len().saturating_sub(5)).map(String::from).collect();
@@ -134,7 +189,7 @@ pub fn measure(large: &Sample, scratch: &Path) -> Outcome<()> {
     for (search, case) in SEARCHES {
         searching(&mut session, search, &large.ripgrep(&["-c", case, search]))?;
     }
-    println!("{:32} {:8.3} MB", "explorer: heap", session.child.process_id().and_then(heap_of).unwrap_or(f64::NAN));
+    println!("{:32} {:8.3} MB", "explorer: heap, after searches", session.heap());
     Ok(())
 }
 
@@ -153,7 +208,7 @@ fn searching(session: &mut Session, search: &str, ripgrep: &Program) -> Outcome<
             during.push(session.press("j")?);
         }
         session.press_and_settle("c")?;
-        Ok((took, if ripgrep.is_installed() { ripgrep.run()? } else { Duration::ZERO }))
+        Ok((took, ripgrep.run_if_installed()?))
     })?;
     print_ratio(&format!("search {search}"), "s", ripgrep, times);
     print_latency("  key while it runs", during);

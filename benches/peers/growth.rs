@@ -3,24 +3,75 @@
 use std::io::Write;
 use std::path::Path;
 
+use machline::internals::Shape;
+
 use crate::made_up;
 use crate::measure::{BINARY, Outcome, Program, in_turns};
 
 type Maker = fn(&Path, u64) -> Outcome<()>;
 
-/// Each with its larger size.
-const DIRECTIONS: [(&str, u64, Maker); 5] = [
-    ("whole bundle, scale", 30, |folder, scale| made_up::bundle(folder, scale.try_into()?)),
-    ("machines", 2000, |folder, machines| made_up::cluster(folder, machines.try_into()?).map(drop)),
-    ("files", 100_000, |folder, files| {
-        let nodes = made_up::cluster(folder, 6)?;
-        Ok((0..files).try_for_each(|pod| made_up::pod_log(folder, pod, 3, &nodes))?)
-    }),
-    ("lines in one log", 27_000_000, |folder, lines| {
-        Ok(made_up::pod_log(folder, 0, lines, &made_up::cluster(folder, 6)?)?)
-    }),
-    ("CloudTrail records", 1_000_000, trail),
+struct Direction {
+    name: &'static str,
+    /// The larger of the two.
+    size: u64,
+    commands: &'static [&'static str],
+    make: Maker,
+}
+
+/// This reads every line.
+const INDEX: &[&str] = &["sources"];
+/// These say something of every machine.
+const JUDGE: &[&str] = &["diagnose", "timeline --format jsonl", "report -o -"];
+
+const DIRECTIONS: [Direction; 9] = [
+    Direction { name: "whole bundle, scale", size: 30, commands: INDEX, make: whole_bundle },
+    Direction { name: "files", size: 100_000, commands: INDEX, make: many_files },
+    Direction { name: "lines in one log", size: 27_000_000, commands: INDEX, make: one_log },
+    Direction { name: "CloudTrail records", size: 1_000_000, commands: INDEX, make: trail },
+    Direction {
+        name: "machines",
+        size: 2000,
+        commands: JUDGE,
+        make: |folder, size| made_up::shaped(folder, Shape::MostlyHealthy, size),
+    },
+    Direction {
+        name: "stuck machines",
+        size: 5000,
+        commands: JUDGE,
+        make: |folder, size| made_up::shaped(folder, Shape::Stuck, size),
+    },
+    Direction {
+        name: "retrying hosts",
+        size: 300,
+        commands: JUDGE,
+        make: |folder, size| made_up::shaped(folder, Shape::Retrying, size),
+    },
+    Direction {
+        name: "distinct findings",
+        size: 5000,
+        commands: JUDGE,
+        make: |folder, size| made_up::shaped(folder, Shape::AllDifferent, size),
+    },
+    Direction {
+        name: "short-lived machines",
+        size: 5000,
+        commands: JUDGE,
+        make: |folder, size| made_up::shaped(folder, Shape::ShortLived, size),
+    },
 ];
+
+fn whole_bundle(folder: &Path, scale: u64) -> Outcome<()> {
+    made_up::bundle(folder, scale.try_into()?)
+}
+
+fn many_files(folder: &Path, files: u64) -> Outcome<()> {
+    let nodes = made_up::cluster(folder, 6)?;
+    Ok((0..files).try_for_each(|pod| made_up::pod_log(folder, pod, 3, &nodes))?)
+}
+
+fn one_log(folder: &Path, lines: u64) -> Outcome<()> {
+    Ok(made_up::pod_log(folder, 0, lines, &made_up::cluster(folder, 6)?)?)
+}
 
 fn trail(folder: &Path, records: u64) -> Outcome<()> {
     made_up::cluster(folder, 6)?;
@@ -37,22 +88,24 @@ fn trail(folder: &Path, records: u64) -> Outcome<()> {
 }
 
 pub fn measure(scratch: &Path) -> Outcome<()> {
-    for (name, size, make) in DIRECTIONS {
+    for Direction { name, size, commands, make } in DIRECTIONS {
         let folder = tempfile::tempdir_in(scratch)?;
-        let made = |size: u64| {
-            let path = folder.path().join(size.to_string());
-            let few_descriptors = ["-c", r#"ulimit -n 256 && exec "$0" sources "$1""#, BINARY];
-            make(&path, size).map(|()| Program::peer("sh").args(few_descriptors).args([path]))
-        };
-        let (tenth, whole) = (made(size / 10)?, made(size)?);
-        let [little, much] = in_turns(3, || Ok((tenth.run()?, whole.run()?)))?;
-        let (small_heap, heap) = (tenth.heap()?, whole.heap()?);
-        let job = format!("{name} {size}");
-        println!(
-            "{job:32} {much:8.3} s, {:4.1} times a tenth's; {heap:4.0} MB, {:4.1} times",
-            much / little,
-            heap / small_heap
-        );
+        let (small, large) = (folder.path().join("tenth"), folder.path().join("whole"));
+        make(&small, size / 10)?;
+        make(&large, size)?;
+        for command in commands {
+            let few_descriptors = format!(r#"ulimit -n 256 && exec "$0" {command} "$1""#);
+            let on = |path: &Path| Program::peer("sh").args(["-c", &few_descriptors, BINARY]).args([path]);
+            let (tenth, whole) = (on(&small), on(&large));
+            let [little, much] = in_turns(3, || Ok((tenth.run()?, whole.run()?)))?;
+            let (small_heap, heap) = (tenth.heap()?, whole.heap()?);
+            let job = format!("{name} {size}: {command}");
+            println!(
+                "{job:52} {much:7.3} s, {:4.1} times a tenth's; {heap:4.0} MB, {:4.1} times",
+                much / little,
+                heap / small_heap
+            );
+        }
     }
     Ok(())
 }

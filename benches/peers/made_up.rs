@@ -4,6 +4,8 @@ use std::fs::{self, File};
 use std::io::{self, BufWriter, Write};
 use std::path::Path;
 
+use machline::internals::Shape;
+
 use crate::measure::Outcome;
 
 const PODS: u64 = 150;
@@ -32,11 +34,16 @@ pub fn clock(step: u64, steps: u64) -> String {
     format!("10:{:02}:{:02}.{:06}", micros / 60_000_000, micros / 1_000_000 % 60, micros % 1_000_000)
 }
 
-/// Writes a cluster's lifecycle files, and returns its Nodes' names.
-pub fn cluster(folder: &Path, machines: u32) -> Outcome<Vec<String>> {
-    for (path, bytes) in machline::internals::crowd(machines) {
+pub fn shaped(folder: &Path, shape: Shape, machines: u64) -> Outcome<()> {
+    for (path, bytes) in machline::internals::shaped(shape, machines.try_into()?) {
         create(&folder.join(path))?.write_all(&bytes)?;
     }
+    Ok(())
+}
+
+/// Writes a cluster's lifecycle files, and returns its Nodes' names.
+pub fn cluster(folder: &Path, machines: u32) -> Outcome<Vec<String>> {
+    shaped(folder, Shape::MostlyHealthy, machines.into())?;
     Ok(machline::Cluster::open([folder])?.machines().into_iter().filter_map(|machine| machine.node).collect())
 }
 

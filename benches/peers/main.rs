@@ -8,7 +8,13 @@ mod measure;
 use std::path::{Path, PathBuf};
 
 use clap::{Parser, ValueEnum};
+use machline::{Milestone, Timestamp};
 use measure::{Outcome, Program, compare};
+
+/// Of `made_up::bundle`.
+const SCALE_OF_A_GIGABYTE: u32 = 30;
+/// A few entries in a thousand have them.
+const RARE_WORDS: &str = "timed out waiting";
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
 enum Job {
@@ -16,16 +22,21 @@ enum Job {
     Archive,
     Triage,
     Machine,
+    Grep,
+    Window,
     Index,
+    Patterns,
     Heap,
     Explorer,
     /// Ten times as much in each direction. Only on request: it needs 8 GB of disk
     Growth,
+    /// The explorer on a huge bundle. Only on request
+    Huge,
 }
 
 #[derive(Parser)]
 struct Options {
-    /// Which jobs to run [default: all but growth]
+    /// Which jobs to run [default: all but growth and huge]
     jobs: Vec<Job>,
     /// An unpacked must-gather of ordinary size [default: a made-up one]
     #[arg(long)]
@@ -36,6 +47,12 @@ struct Options {
     /// An unpacked must-gather of about a gigabyte [default: a made-up one]
     #[arg(long)]
     large: Option<PathBuf>,
+    /// An unpacked must-gather of many gigabytes [default: a made-up one]
+    #[arg(long)]
+    huge: Option<PathBuf>,
+    /// The size of the made-up huge bundle
+    #[arg(long, default_value_t = 10)]
+    gigabytes: u32,
     /// Cargo passes this
     #[arg(long, hide = true)]
     bench: bool,
@@ -45,6 +62,8 @@ struct Options {
 struct Sample {
     path: PathBuf,
     identities: [String; 4],
+    /// When that worker's Machine was made.
+    created: Timestamp,
 }
 
 impl Sample {
@@ -53,10 +72,12 @@ impl Sample {
             Some(path) => path,
             None => made_up::bundle(&made, scale).map(|()| made)?,
         };
-        let identities = machline::Cluster::open([&path])?.machines().into_iter().rev().find_map(|machine| {
-            Some([machine.name, machine.node?, machine.instance?, machine.addresses.into_iter().next()?])
+        let sample = machline::Cluster::open([&path])?.machines().into_iter().rev().find_map(|machine| {
+            let created = machine.milestones.get(&Milestone::Created)?.time;
+            let identities = [machine.name, machine.node?, machine.instance?, machine.addresses.into_iter().next()?];
+            Some(Self { path: path.clone(), identities, created })
         });
-        Ok(Self { identities: identities.ok_or("the bundle has no machine with a Node")?, path })
+        Ok(sample.ok_or("the bundle has no machine with a Node")?)
     }
 
     fn ripgrep(&self, flags: &[&str]) -> Program {
@@ -116,14 +137,25 @@ fn on_small(job: Job, small: &Sample, archive: Option<&Path>, scratch: &Path) ->
 
 fn on_large(job: Job, large: &Sample, scratch: &Path) -> Outcome<()> {
     let timeline = Program::machline(["timeline", "--scope", "all"]).args([&large.path]);
+    let index = Program::machline(["sources"]).args([&large.path]);
     match job {
         Job::Machine => {
             let patterns = large.identities.iter().flat_map(|identity| ["-e", identity]);
             let ripgrep = large.ripgrep(&["-F", "-g", "*.log"]).args(patterns);
             compare("one machine's whole timeline", &timeline.args(["-m", &large.identities[0]]), &ripgrep, 9)
         }
-        Job::Index => {
-            compare("index every line", &Program::machline(["sources"]).args([&large.path]), &large.lnav()?, 3)
+        Job::Grep => {
+            compare("search every line", &timeline.args(["--grep", RARE_WORDS]), &large.ripgrep(&["-c", RARE_WORDS]), 9)
+        }
+        Job::Window => {
+            let minute = format!("{}:00Z", &large.created.to_string()[.."2000-01-01T00:00".len()]);
+            let narrow = timeline.args(["--since", &minute, "--until", &minute.replace(":00Z", ":10Z")]);
+            compare("ten seconds of every log", &narrow, &index, 9)
+        }
+        Job::Index => compare("index every line", &index, &large.lnav()?, 3),
+        Job::Patterns => {
+            let patterns = Program::machline(["patterns", "--scope", "all"]).args([&large.path]);
+            compare("patterns of every line", &patterns, &large.lnav()?, 3)
         }
         Job::Heap => {
             measure::compare_heaps("heap, printing all", &timeline.args(["--format", "jsonl"]), &large.lnav()?)
@@ -133,9 +165,9 @@ fn on_large(job: Job, large: &Sample, scratch: &Path) -> Outcome<()> {
 }
 
 fn main() -> Outcome<()> {
-    let Options { mut jobs, small, archive, large, .. } = Options::parse();
+    let Options { mut jobs, small, archive, large, huge, gigabytes, .. } = Options::parse();
     if jobs.is_empty() {
-        jobs.extend(Job::value_variants().iter().filter(|&&job| job != Job::Growth));
+        jobs.extend(Job::value_variants().iter().filter(|job| !matches!(job, Job::Growth | Job::Huge)));
     }
     let scratch = tempfile::tempdir()?;
     let scratch = scratch.path();
@@ -146,10 +178,13 @@ fn main() -> Outcome<()> {
         let small = Sample::new(small, scratch.join("small"), 1)?;
         wanted.into_iter().try_for_each(|job| on_small(job, &small, archive.as_deref(), scratch))?;
     }
-    let wanted = among(&[Job::Machine, Job::Index, Job::Heap, Job::Explorer]);
+    let wanted = among(&[Job::Machine, Job::Grep, Job::Window, Job::Index, Job::Patterns, Job::Heap, Job::Explorer]);
     if !wanted.is_empty() {
-        let large = Sample::new(large, scratch.join("large"), 30)?;
+        let large = Sample::new(large, scratch.join("large"), SCALE_OF_A_GIGABYTE)?;
         wanted.into_iter().try_for_each(|job| on_large(job, &large, scratch))?;
+    }
+    if jobs.contains(&Job::Huge) {
+        explorer::measure_huge(&Sample::new(huge, scratch.join("huge"), gigabytes * SCALE_OF_A_GIGABYTE)?, scratch)?;
     }
     among(&[Job::Growth]).into_iter().try_for_each(|_| growth::measure(scratch))
 }

@@ -41,6 +41,10 @@ impl Program {
         Self { output: Some(folder.to_owned()), ..self }
     }
 
+    fn short_name(&self) -> &str {
+        self.name.rsplit('/').next().unwrap_or(self.name)
+    }
+
     pub fn is_installed(&self) -> bool {
         Command::new(self.name).arg("--help").stdin(Stdio::null()).output().is_ok()
     }
@@ -69,7 +73,12 @@ impl Program {
         self.run_watched(None)
     }
 
-    /// The peak of `RssAnon`, in MB. Zero where there is no `/proc`.
+    /// Zero for a peer that is not there.
+    pub fn run_if_installed(&self) -> Outcome<Duration> {
+        if self.is_installed() { self.run() } else { Ok(Duration::ZERO) }
+    }
+
+    /// The peak of `heap_of`. Zero where there is no `/proc`.
     pub fn heap(&self) -> Outcome<f64> {
         let mut peak = 0.0_f64;
         self.run_watched(Some(&mut |pid| peak = peak.max(heap_of(pid).unwrap_or(0.0))))?;
@@ -77,10 +86,11 @@ impl Program {
     }
 }
 
+/// Anonymous and shared memory, in MB.
 pub fn heap_of(pid: u32) -> Option<f64> {
     let status = fs::read_to_string(format!("/proc/{pid}/status")).ok()?;
-    let kibibytes: f64 = status.split_once("RssAnon:")?.1.split_whitespace().next()?.parse().ok()?;
-    Some(kibibytes * 1024.0 / 1e6)
+    let kibibytes = |field: &str| status.split_once(field)?.1.split_whitespace().next()?.parse::<f64>().ok();
+    Some((kibibytes("RssAnon:")? + kibibytes("RssShmem:")?) * 1024.0 / 1e6)
 }
 
 /// By nearest rank, in seconds.
@@ -97,7 +107,11 @@ pub fn in_turns(rounds: usize, mut pair: impl FnMut() -> Outcome<(Duration, Dura
 }
 
 pub fn print_ratio(job: &str, unit: &str, peer: &Program, [ours, theirs]: [f64; 2]) {
-    println!("{job:32} {ours:8.3} {unit:2}  {:>5} {theirs:8.3} {unit:2}  ratio {:.2}", peer.name, ours / theirs);
+    println!(
+        "{job:32} {ours:8.3} {unit:2}  {:>5} {theirs:8.3} {unit:2}  ratio {:.2}",
+        peer.short_name(),
+        ours / theirs
+    );
 }
 
 pub fn compare(job: &str, ours: &Program, peer: &Program, rounds: usize) -> Outcome<()> {

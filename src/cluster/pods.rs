@@ -90,8 +90,9 @@ impl Pods {
     /// The rows that the hosts or their pods wrote.
     pub(super) fn written_on(&self, history: &History, rows: &Rows, machines: &[MachineId]) -> Rows {
         let by_pod = self.logs_on(history, machines);
-        let by_host =
-            rows.map_links(|links| links.iter().any(|link| link.via == Via::Host && machines.contains(&link.machine)));
+        let by_host = rows.map_links(|links| {
+            links.listed.iter().any(|link| link.via == Via::Host && machines.contains(&link.machine))
+        });
         let is_guessed = |file: FileId| history.roster.guessed_writer(file).is_some_and(|id| machines.contains(&id));
         rows.keeping(|entry| {
             by_pod[entry.file.index()]

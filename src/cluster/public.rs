@@ -194,7 +194,8 @@ impl Cluster {
             let text = reader.get(entry);
             let machines = rows
                 .links_of(entry)
-                .iter()
+                .all()
+                .into_iter()
                 .map(|link| Attribution { name: history.roster.get(link.machine).name.clone(), via: link.via });
             Entry {
                 time: entry.time(),

@@ -4,9 +4,9 @@ use super::opened::Cluster;
 use super::pods::Pods;
 use crate::episodes::Episode;
 use crate::error::Error;
-use crate::model::{Entry, FactKind, Link, MachineId};
+use crate::model::{Entry, FactKind, MachineId};
 use crate::text::one_line;
-use crate::timeline::{Filter, Rows, Stale};
+use crate::timeline::{Filter, Links, Rows, Stale};
 use crate::vocab::Scope;
 
 impl Cluster {
@@ -67,7 +67,7 @@ impl Cluster {
     }
 
     /// The machines that an entry belongs to.
-    pub(crate) fn links(&self, entry: &Entry) -> &[Link] {
+    pub(crate) fn links(&self, entry: &Entry) -> Links<'_> {
         self.rows_so_far().timeline().links(entry)
     }
 
@@ -129,7 +129,7 @@ impl Cluster {
         }
         // The milestones that a shared finding cites are each one machine's.
         let is_anothers_milestone = |entry: &Entry| {
-            let links = history.links(entry);
+            let links = history.links(entry).favouring(machines);
             history.milestone_at(entry).is_some()
                 && !links.is_empty()
                 && !links.iter().any(|link| is_wanted[link.machine.index()])

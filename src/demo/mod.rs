@@ -3,6 +3,8 @@
 //! A scenario is written out as ordinary bundle files, and then read like any other bundle.
 
 mod acts;
+#[cfg(any(test, feature = "internals"))]
+pub(crate) mod crowds;
 mod gather;
 mod objects;
 mod outages;
@@ -11,8 +13,6 @@ mod rollouts;
 mod scenarios;
 mod world;
 
-#[cfg(feature = "internals")]
-pub(crate) use scenarios::crowd;
 pub(crate) use scenarios::{SCENARIOS, find};
 #[cfg(test)]
 pub(crate) use world::{Host, Log, Provider, World};

@@ -273,17 +273,3 @@ fn api_outage() -> World {
     }
     world
 }
-
-/// For benchmarks: a control plane, then a worker a minute. One in fifty never joins.
-#[cfg(feature = "internals")]
-pub(crate) fn crowd(machines: u32) -> World {
-    let mut world = World::new(Provider::Aws, "4.18.3", f64::from(machines) * 60.0 + 1800.0);
-    for (number, zone) in (3..machines).zip(['a', 'b', 'c'].into_iter().cycle()) {
-        let (at, spread) = (f64::from(number) * 60.0, f64::from(number % 7) * 5.0);
-        match number % 50 {
-            49 => world.booted(zone, at, 60.0, 900.0),
-            _ => world.healthy(zone, at, 60.0 + spread, 220.0 + spread),
-        };
-    }
-    world
-}

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use rustc_hash::FxHashMap;
 use serde::Serialize;
 
 use crate::lifecycle::History;
@@ -47,6 +48,9 @@ pub struct Finding {
     pub until: Option<Timestamp>,
     #[serde(skip)]
     pub(crate) parts: Vec<Part>,
+    /// The first of `parts` about each machine.
+    #[serde(skip)]
+    pub(super) part_by_machine: FxHashMap<MachineId, usize>,
 }
 
 /// An entry that a finding rests on.
@@ -87,6 +91,16 @@ pub(crate) struct Part {
 }
 
 impl Part {
+    pub(super) fn by_machine(parts: &[Self]) -> FxHashMap<MachineId, usize> {
+        let mut positions = FxHashMap::default();
+        for (position, part) in parts.iter().enumerate() {
+            for &machine in &part.machines {
+                positions.entry(machine).or_insert(position);
+            }
+        }
+        positions
+    }
+
     pub(super) fn causes(parts: &[Self]) -> Vec<String> {
         let ids: BTreeSet<&String> = parts.iter().flat_map(|part| &part.because).collect();
         ids.into_iter().cloned().collect()
@@ -105,7 +119,7 @@ impl Part {
 
 impl Finding {
     pub(crate) fn part_about(&self, machine: MachineId) -> Option<&Part> {
-        self.parts.iter().find(|part| part.machines.contains(&machine))
+        self.parts.get(*self.part_by_machine.get(&machine)?)
     }
 
     /// The finding with only the parts that are `wanted`, if there are any.
@@ -125,6 +139,7 @@ impl Finding {
             until: Part::latest(&parts),
             id: self.id.clone(),
             owner: self.owner.clone(),
+            part_by_machine: Part::by_machine(&parts),
             machines,
             parts,
             ..*self

@@ -89,7 +89,7 @@ fn lead(history: &History, complaints: &Complaints<'_>, verdict: &Verdict, cited
 
 /// Another finding cites an earlier repeat of it.
 fn is_quoted_in(history: &History, cited: &BTreeSet<Entry>, subject: Subject<'_>, complaint: &Complaint) -> bool {
-    let is_about_it = |entry: &&Entry| history.links(entry).iter().any(|link| link.machine == subject.id);
+    let is_about_it = |entry: &&Entry| history.links(entry).has(subject.id);
     let mut nearest = cited.range(..complaint.entry).rev().take(MOST_COMPARED).filter(is_about_it);
     nearest.any(|entry| history.texts.message(entry).contains(&complaint.quote))
 }
@@ -127,7 +127,7 @@ fn on_dialled_address(history: &History, verdict: &Verdict, entry: Entry) -> Opt
     }
     // The cloud is never one of the cluster's machines.
     let is_of_cloud = matches!(verdict.kind, K::CloudUnreachable | K::CreateFailed | K::TeardownBlocked);
-    let mut links = history.links(&entry).iter().filter(|link| link.via == Via::Address);
+    let mut links = history.links(&entry).listed.iter().filter(|link| link.via == Via::Address);
     let holder = links.find(|link| history.roster.get(link.machine).addresses.contains(&address))?;
     is_of_cloud.then(|| Remark::DialsMachine { machine: history.roster.get(holder.machine).name.clone(), address })
 }

@@ -70,6 +70,7 @@ impl Writer<'_> {
             because: Part::causes(&parts),
             from: Part::earliest(&parts)?,
             until: Part::latest(&parts),
+            part_by_machine: Part::by_machine(&parts),
             machines,
             parts,
         })

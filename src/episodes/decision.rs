@@ -3,9 +3,9 @@
 use super::episode::{Episode, Step};
 use super::motive::Motive;
 use crate::lifecycle::{Clue, Subject};
-use crate::model::{Fact, FactKind as F};
+use crate::model::FactKind as F;
 use crate::text::clip;
-use crate::time::Span;
+use crate::time::{Period, Span};
 use crate::vocab::Milestone as M;
 
 /// A MachineSet makes its Machine this soon after the autoscaler has asked for one. Objects have whole seconds.
@@ -29,11 +29,9 @@ impl Decision {
             return Some(Self::of(Motive::Replacement, clue));
         }
         let (set, created) = (subject.identity.set.as_deref()?, subject.at(M::Created)?);
-        let facts = &subject.history.facts;
-        let before = &facts[..facts.partition_point(|fact| fact.time() <= created + WHOLE_SECOND)];
-        let mut recent = before.iter().rev().take_while(|fact| created.since(fact.time()) <= MADE_WITHIN);
-        let asks_for_it = |fact: &&Fact| fact.kind() == F::AutoscaledUp && fact.detail() == set;
-        Some(Self::of(Motive::ScaleUp, Clue::of(recent.find(asks_for_it)?)))
+        let recent = Period { from: created - MADE_WITHIN, until: created + WHOLE_SECOND };
+        let request = subject.history.facts_within(F::AutoscaledUp, recent).rfind(|fact| fact.detail() == set)?;
+        Some(Self::of(Motive::ScaleUp, Clue::of(request)))
     }
 
     pub(super) fn to_remove(subject: Subject<'_>) -> Option<Self> {

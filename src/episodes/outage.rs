@@ -126,7 +126,7 @@ fn shared_part<'a, 'e>(history: &History, burst: &'a [ApiError<'e>]) -> Option<&
 fn explain<'a>(history: &'a History, burst: &[ApiError<'a>], period: Period) -> Option<(Cause, &'a Fact)> {
     let record = |kind, lead: Span| {
         let window = Period { from: period.from - lead, until: period.until };
-        history.facts_of(kind).find(|fact| window.contains(fact.time()))
+        history.facts_within(kind, window).next()
     };
     let of_etcd: Vec<&Fact> = burst.iter().filter(|error| error.is_of_etcd).map(|error| error.fact).collect();
     let is_mostly_etcd = of_etcd.len() * 2 > burst.len();

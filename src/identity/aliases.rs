@@ -45,9 +45,13 @@ impl Roster {
         if alias.is_empty() {
             return;
         }
-        let claims = self.aliases.entry(alias.as_bytes().into()).or_default();
-        if !claims.iter().any(|claim| claim.machine == machine) {
-            claims.push(Link { machine, via });
+        self.aliases.entry(alias.as_bytes().into()).or_default().add(Link { machine, via });
+    }
+
+    /// No machine's lifespan may change after this.
+    pub(super) fn index_reused_names(&mut self) {
+        for claims in self.aliases.values_mut().chain(self.short_names.values_mut()) {
+            claims.index(&self.machines);
         }
     }
 
@@ -67,7 +71,7 @@ impl Roster {
         if label.starts_with("ip-") {
             self.claim(label, id, Via::Node);
         }
-        push_new(self.short_names.entry(label.as_bytes().into()).or_default(), Link { machine: id, via: Via::Node });
+        self.short_names.entry(label.as_bytes().into()).or_default().add(Link { machine: id, via: Via::Node });
         self.get_mut(id).host_names.push(name);
     }
 
@@ -94,9 +98,10 @@ impl Roster {
     pub(super) fn drop_shared_addresses(&mut self, is_working: impl Fn(&Identity) -> bool) {
         let machines = &self.machines;
         let is_in_use = |claim: &&Link| claim.via == Via::Address && is_working(&machines[claim.machine.index()]);
-        let shared: Vec<_> = self.aliases.extract_if(|_, claims| claims.iter().filter(is_in_use).count() > 1).collect();
+        let shared: Vec<_> =
+            self.aliases.extract_if(|_, claims| claims.links().iter().filter(is_in_use).count() > 1).collect();
         for (address, claims) in shared {
-            for claim in claims {
+            for claim in claims.links() {
                 self.get_mut(claim.machine).addresses.retain(|own| own.as_bytes() != &*address);
             }
             self.floating.push(String::from_utf8_lossy(&address).into_owned());
@@ -113,8 +118,8 @@ impl Roster {
         }
         self.machines.sort_by(|a, b| a.name.cmp(&b.name));
         let renumber = |id: &mut MachineId| *id = new_ids[id.index()];
-        for link in self.aliases.values_mut().chain(self.short_names.values_mut()).flatten() {
-            renumber(&mut link.machine);
+        for claims in self.aliases.values_mut().chain(self.short_names.values_mut()) {
+            claims.renumber(renumber);
         }
         for id in self.csrs.iter_mut().filter_map(|csr| csr.machine.as_mut()) {
             renumber(id);

@@ -12,6 +12,7 @@ const LONGEST_BOOT: Span = Span::hours(1);
 /// A first sight of an instance that comes later than this after its Machine is not its launch.
 const LAUNCHES_WITHIN: Span = Span::minutes(1);
 
+#[derive(Clone, Copy)]
 pub(super) struct BootWindow {
     pub(super) machine: MachineId,
     pub(super) period: Period,

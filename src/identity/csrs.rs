@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::roster::{CsrOwner, Roster};
 use crate::load::Loaded;
-use crate::model::{Fact, FactId, FactKind as F, MachineId};
+use crate::model::{Fact, FactId, FactKind as F, MOST_CANDIDATES, MachineId};
 use crate::parse::objects::CsrKind;
 use crate::time::{Span, Timestamp};
 use crate::vocab::{Cause, Source, Via};
@@ -139,21 +139,21 @@ fn assign_by_timing(roster: &mut Roster, csrs: &mut [CsrOwner]) {
     let mut nodes: Vec<(Timestamp, MachineId)> =
         lacking.filter_map(|id| Some((roster.get(id).registered?, id))).collect();
     nodes.sort_unstable();
-    let mut taken = BTreeSet::new();
+    let mut free: BTreeSet<usize> = (0..nodes.len()).collect();
     for csr in csrs {
         let could_be_client = csr.kind == Some(CsrKind::Client) || (csr.kind.is_none() && csr.object.is_none());
         let (true, None, Some(approved)) = (could_be_client, csr.machine, csr.approved) else { continue };
         let first = nodes.partition_point(|&(registered, _)| registered + WHOLE_SECOND < approved);
-        for &(registered, id) in &nodes[first..] {
-            if registered.since(approved) > REGISTERS_WITHIN {
-                break;
-            }
-            roster.claim(&csr.name, id, Via::Timing);
-            if csr.machine.is_none() && taken.insert(id) {
-                csr.machine = Some(id);
-                csr.kind = Some(CsrKind::Client);
-                csr.guessed = true;
-            }
+        let end = nodes.partition_point(|&(registered, _)| registered.since(approved) <= REGISTERS_WITHIN);
+        let chosen = free.range(first..end).next().copied();
+        for candidate in (first..end).take(MOST_CANDIDATES).chain(chosen) {
+            roster.claim(&csr.name, nodes[candidate].1, Via::Timing);
+        }
+        if let Some(chosen) = chosen {
+            free.remove(&chosen);
+            csr.machine = Some(nodes[chosen].1);
+            csr.kind = Some(CsrKind::Client);
+            csr.guessed = true;
         }
     }
 }

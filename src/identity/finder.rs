@@ -8,6 +8,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use aho_corasick::AhoCorasick;
 
+use super::claims::Claims;
 use super::roster::Roster;
 use crate::model::{Link, MachineId};
 use crate::text::searcher;
@@ -37,7 +38,7 @@ pub(crate) struct IdentityFinder<'a> {
 /// A known name at the start of some text.
 struct Hit<'a> {
     len: usize,
-    claims: &'a [Link],
+    claims: &'a Claims,
 }
 
 impl<'a> IdentityFinder<'a> {
@@ -51,7 +52,7 @@ impl<'a> IdentityFinder<'a> {
     }
 
     fn of(roster: &'a Roster, is_wanted: fn(&Link) -> bool) -> Self {
-        let wanted = roster.aliases.iter().filter(|(_, claims)| claims.iter().any(is_wanted));
+        let wanted = roster.aliases.iter().filter(|(_, claims)| claims.links().iter().any(is_wanted));
         let names: Vec<&[u8]> = wanted.map(|(name, _)| &**name).collect();
         let mut has_length = vec![false; names.iter().map(|name| name.len()).max().unwrap_or(0) + 1];
         for name in &names {
@@ -73,10 +74,10 @@ impl<'a> IdentityFinder<'a> {
             };
             at = start + hit.len;
             let is_server = || SERVER_PORTS.iter().any(|port| text[at..].starts_with(port));
-            match self.roster.holder(hit.claims, time) {
+            match hit.claims.holder(&self.roster.machines, time) {
                 Some(link) if link.via == Via::Address && is_server() => {}
                 Some(link) => links.push(link),
-                None => links.extend(hit.claims.iter().filter(|claim| claim.via == Via::Timing)),
+                None => links.extend(hit.claims.links().iter().filter(|claim| claim.via == Via::Timing)),
             }
         }
     }
@@ -97,7 +98,7 @@ impl<'a> IdentityFinder<'a> {
             }
             let (name, after) = rest.split_at(len);
             let Some(claims) = self.roster.aliases.get(name) else { continue };
-            let stands_alone = match claims.first()?.via {
+            let stands_alone = match claims.links().first()?.via {
                 Via::Address => is_whole_address(before, name, after),
                 _ => is_whole_name(before, name, after),
             };
@@ -166,8 +167,8 @@ impl Roster {
     pub(crate) fn needles_for(&self, machines: &[MachineId]) -> Option<AhoCorasick> {
         let mut needles = BTreeSet::new();
         for (name, claims) in self.aliases.iter().chain(&self.short_names) {
-            if claims.iter().any(|claim| machines.contains(&claim.machine)) {
-                needles.insert(telling_end(name, claims));
+            if claims.links().iter().any(|claim| machines.contains(&claim.machine)) {
+                needles.insert(telling_end(name, claims.links()));
             }
         }
         searcher(needles)

@@ -1,13 +1,16 @@
 //! Whose the Machine Config Server's lines are, when the address in them is no machine's.
 
-use rustc_hash::FxHashSet;
+use std::sync::Arc;
+
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::boots::{BootWindow, boot_windows};
 use super::guesses::Guesses;
+use super::queues::Queues;
 use super::roster::Roster;
 use crate::load::Loaded;
-use crate::model::{Entry, Fact, FactKind as F, MachineId, Platform, Whose};
-use crate::time::{Span, Timestamp};
+use crate::model::{Entry, Fact, FactKind as F, FileId, MOST_CANDIDATES, MachineId, Platform, Queue, Whose};
+use crate::time::{Period, Span, Timestamp};
 
 /// How long the server may work on a request before it logs the failure.
 const SERVER_TIMEOUT: Span = Span::seconds(65);
@@ -65,62 +68,107 @@ pub(super) fn add_hosts_by_address(roster: &mut Roster, loaded: &Loaded) {
 /// Gives each request from an unknown address, and each failure, every machine whose it could be.
 pub(super) fn guess_requests(roster: &Roster, facts: &[Fact], guesses: &mut Guesses) {
     let requests = requests(roster, facts);
+    let queues = queues(roster, facts, &requests);
+    for Request { fact, .. } in requests.iter().filter(|request| request.sender.is_none()) {
+        guesses.by_entry.insert(fact.entry.key(), queues.at(queue_of_request(fact), fact.time()));
+    }
+    for rejection in facts.iter().filter(|fact| fact.kind() == F::IgnitionRejected && roster.subject(fact).is_none()) {
+        guesses.by_entry.insert(rejection.entry.key(), queues.at(Queue::Booting, rejection.time()));
+    }
+    let served = Served::of(&requests);
+    for failure in facts.iter().filter(|fact| fact.kind() == F::IgnitionServeError && fact.says.address.is_none()) {
+        let whose = served.whose_failure(failure, guesses).unwrap_or_else(|| queues.at(Queue::Asking, failure.time()));
+        guesses.by_entry.insert(failure.entry.key(), whose);
+    }
+    guesses.queues = Arc::new(queues);
+}
+
+pub(crate) fn queue_of_request(request: &Fact) -> Queue {
+    if request.detail() == CONTROL_PLANE_POOL { Queue::ControlPlane } else { Queue::Workers }
+}
+
+fn queues(roster: &Roster, facts: &[Fact], requests: &[Request<'_>]) -> Queues {
     let is_behind_balancer = roster.platform.as_ref().is_some_and(Platform::hides_client_addresses)
         || requests.iter().all(|request| request.sender.is_none());
-    let mut boots = unmatched_boots(roster, facts, &requests);
+    let mut boots = unmatched_boots(roster, facts, requests);
     if !is_behind_balancer {
         // The server sees real addresses, so a machine whose address is known would have been recognised.
         boots.retain(|boot| roster.get(boot.machine).addresses.is_empty());
     }
-    for Request { fact, .. } in requests.iter().filter(|request| request.sender.is_none()) {
-        let fits = |boot: &&BootWindow| {
-            boot.period.contains(fact.time())
-                && roster.get(boot.machine).is_control_plane() == (fact.detail() == CONTROL_PLANE_POOL)
-        };
-        let candidates = boots.iter().filter(fits).map(|boot| boot.machine).collect();
-        guesses.by_entry.insert(fact.entry.key(), Whose::OneOf(candidates));
+    let mut asking: FxHashMap<MachineId, Period> = FxHashMap::default();
+    for request in requests {
+        let Some(sender) = request.sender else { continue };
+        let time = request.fact.time();
+        asking.entry(sender).or_insert(Period::at(time)).until = time + SERVER_TIMEOUT;
     }
-    for rejection in facts.iter().filter(|fact| fact.kind() == F::IgnitionRejected && roster.subject(fact).is_none()) {
-        let booting = boots.iter().filter(|boot| boot.period.contains(rejection.time()));
-        guesses.by_entry.insert(rejection.entry.key(), Whose::OneOf(booting.map(|boot| boot.machine).collect()));
-    }
-    for failure in facts.iter().filter(|fact| fact.kind() == F::IgnitionServeError && fact.says.address.is_none()) {
-        let whose = whose_failure(failure, &requests, guesses);
-        guesses.by_entry.insert(failure.entry.key(), whose);
-    }
+    let asking = asking.into_iter().map(|(machine, period)| BootWindow { machine, period });
+    let is_control_plane = |boot: &BootWindow| roster.get(boot.machine).is_control_plane();
+
+    let mut queues = Queues::default();
+    queues.fill(Queue::ControlPlane, boots.iter().copied().filter(is_control_plane));
+    queues.fill(Queue::Workers, boots.iter().copied().filter(|boot| !is_control_plane(boot)));
+    queues.fill(Queue::Booting, boots.iter().copied());
+    queues.fill(Queue::Asking, boots.iter().copied().chain(asking));
+    queues
 }
 
-/// A failure is that of a request that the same server got shortly before.
-fn whose_failure(failure: &Fact, requests: &[Request<'_>], guesses: &Guesses) -> Whose {
-    let (earlier, later) = requests.split_at(requests.partition_point(|request| request.fact.entry < failure.entry));
-    let mut candidates: Vec<MachineId> = Vec::new();
-    let mut all_are_senders = true;
-    for request in earlier.iter().rev() {
-        let age = failure.time().since(request.fact.time());
-        if age > SERVER_TIMEOUT {
-            break;
-        }
-        if request.fact.entry.file() != failure.entry.file() {
-            continue;
-        }
-        candidates.extend(request.sender);
-        candidates.extend(guesses.candidates(&request.fact.entry));
-        all_are_senders &= request.sender.is_some();
-        if age < AT_ONCE {
-            break;
-        }
-    }
-    candidates.sort_unstable();
-    candidates.dedup();
+/// The requests, in order, by the server that got them and by who sent them.
+#[derive(Default)]
+struct Served<'a> {
+    by_server: FxHashMap<FileId, Vec<&'a Request<'a>>>,
+    by_sender: FxHashMap<MachineId, Vec<Entry>>,
+}
 
-    // A host that got its answer does not ask again.
-    let soon_after = later.iter().take_while(|request| request.fact.time().since(failure.time()) <= RETRIES_WITHIN);
-    let asked_again: Vec<MachineId> = soon_after.filter_map(|request| request.sender).collect();
-    if candidates.iter().any(|id| asked_again.contains(id)) {
-        candidates.retain(|id| asked_again.contains(id));
+impl<'a> Served<'a> {
+    fn of(requests: &'a [Request<'a>]) -> Self {
+        let mut served = Self::default();
+        for request in requests {
+            served.by_server.entry(request.fact.entry.file()).or_default().push(request);
+            if let Some(sender) = request.sender {
+                served.by_sender.entry(sender).or_default().push(request.fact.entry);
+            }
+        }
+        served
     }
-    match candidates[..] {
-        [only] if all_are_senders => Whose::Sure(only),
-        _ => Whose::OneOf(candidates),
+
+    /// A failure is that of a request that the same server got shortly before. `None` if too many hosts made those.
+    fn whose_failure(&self, failure: &Fact, guesses: &Guesses) -> Option<Whose> {
+        let requests = self.by_server.get(&failure.entry.file()).map_or(&[][..], Vec::as_slice);
+        let earlier = &requests[..requests.partition_point(|request| request.fact.entry < failure.entry)];
+        let mut candidates: Vec<MachineId> = Vec::new();
+        let mut all_are_senders = true;
+        for request in earlier.iter().rev() {
+            let age = failure.time().since(request.fact.time());
+            if age > SERVER_TIMEOUT {
+                break;
+            }
+            let guess = guesses.about(&request.fact.entry);
+            candidates.extend(request.sender);
+            candidates.extend(guess.map_or(&[][..], Whose::candidates));
+            candidates.sort_unstable();
+            candidates.dedup();
+            if candidates.len() > MOST_CANDIDATES || matches!(guess, Some(Whose::AnyOf(_))) {
+                return None;
+            }
+            all_are_senders &= request.sender.is_some();
+            if age < AT_ONCE {
+                break;
+            }
+        }
+        // A host that got its answer does not ask again.
+        let asks_again = |id: &MachineId| self.asks_soon_after(*id, &failure.entry);
+        if candidates.iter().any(asks_again) {
+            candidates.retain(asks_again);
+        }
+        Some(match candidates[..] {
+            [only] if all_are_senders => Whose::Sure(only),
+            _ => Whose::OneOf(candidates),
+        })
+    }
+
+    fn asks_soon_after(&self, machine: MachineId, failure: &Entry) -> bool {
+        let Some(own) = self.by_sender.get(&machine) else { return false };
+        let next = own.get(own.partition_point(|request| request < failure));
+        next.is_some_and(|request| request.time().since(failure.time()) <= RETRIES_WITHIN)
     }
 }

@@ -50,6 +50,7 @@ pub(super) fn machines_and_nodes(loaded: &Loaded) -> Roster {
             _ => {}
         }
     }
+    roster.index_reused_names();
     learn_from_joins(&mut roster, facts);
     let is_ready = |id| objects.node(id).is_some_and(|node| node.ready == Some(true));
     roster.drop_shared_addresses(|machine| machine.node_object.is_some_and(is_ready));

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use rustc_hash::FxHashSet;
 
+use super::claims::Claims;
 use super::roster::Roster;
 use crate::model::{Fact, FactKind};
 use crate::vocab::Source;
@@ -89,7 +90,7 @@ impl Roster {
     /// Also true for the name that Machines in several namespaces share.
     fn has_machine_named(&self, name: &str) -> bool {
         let is_its_name = |machine: &str| machine == name || machine.rsplit('/').next() == Some(name);
-        let claims = self.aliases.get(name.as_bytes()).map_or(&[][..], Vec::as_slice);
+        let claims = self.aliases.get(name.as_bytes()).map_or(&[][..], Claims::links);
         claims.iter().any(|claim| self.get(claim.machine).is_machine && is_its_name(&self.get(claim.machine).name))
     }
 }

@@ -5,6 +5,7 @@
 
 mod aliases;
 mod boots;
+mod claims;
 mod csrs;
 mod finder;
 mod guesses;
@@ -15,12 +16,15 @@ mod join;
 mod log_names;
 mod nameless;
 mod names;
+mod queues;
 mod resolve;
 mod roster;
 mod select;
 
 pub(crate) use finder::IdentityFinder;
 pub(crate) use guesses::Guesses;
+pub(crate) use ignition::queue_of_request;
 pub(crate) use names::is_localhost;
+pub(crate) use queues::Queues;
 pub(crate) use resolve::resolve;
 pub(crate) use roster::{CsrOwner, Identity, Roster};

@@ -15,6 +15,7 @@ pub(crate) fn resolve(loaded: &Loaded) -> (Roster, Guesses) {
     ignition::add_hosts_by_address(&mut roster, loaded);
     installer::add_blamed_hosts(&mut roster, loaded);
     let mut roster = roster.sorted_by_name();
+    roster.index_reused_names();
 
     let mut guesses = Guesses::default();
     nameless::guess_errors(&roster, &loaded.facts, &mut guesses);

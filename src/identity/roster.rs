@@ -2,17 +2,13 @@
 
 use rustc_hash::FxHashMap;
 
+use super::claims::Claims;
 use super::names::{canonical_host, first_label, instance_key, is_localhost};
 use crate::load::Place;
-use crate::model::{Fact, FactId, FileId, Link, MachineId, ObjectId, Platform};
+use crate::model::{Fact, FactId, FileId, MachineId, ObjectId, Platform};
 use crate::parse::objects::CsrKind;
-use crate::time::{Span, Timestamp};
+use crate::time::Timestamp;
 use crate::vocab::Via;
-
-/// Controllers go on naming a Node for a while after its machine is gone.
-const AFTERLIFE: Span = Span::minutes(10);
-/// Objects and cloud records have whole seconds.
-const CLOCK_SLACK: Span = Span::seconds(2);
 
 /// One machine and all its names.
 #[derive(Debug, Default)]
@@ -35,32 +31,9 @@ pub(crate) struct Identity {
     pub(super) registered: Option<Timestamp>,
 }
 
-/// How good a machine's claim to a reusable name is at some time. Greater is better.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Presence {
-    JustGone,
-    /// Nothing says that it has ended.
-    Presumed,
-    /// It is known to have ended only later.
-    Proved,
-}
-
 impl Identity {
     pub(crate) fn is_control_plane(&self) -> bool {
         matches!(self.role.as_deref(), Some("master" | "control-plane"))
-    }
-
-    /// `None` before it was born, and long after it went.
-    fn presence(&self, time: Timestamp) -> Option<Presence> {
-        if self.born.is_some_and(|born| time + CLOCK_SLACK < born) {
-            return None;
-        }
-        match self.gone {
-            None => Some(Presence::Presumed),
-            Some(gone) if time <= gone => Some(Presence::Proved),
-            Some(gone) if time <= gone + AFTERLIFE => Some(Presence::JustGone),
-            Some(_) => None,
-        }
     }
 }
 
@@ -108,9 +81,9 @@ pub(crate) struct Roster {
     pub(crate) platform: Option<Platform>,
     /// Addresses of the API and the ingress.
     pub(super) floating: Vec<String>,
-    pub(super) aliases: FxHashMap<Box<[u8]>, Vec<Link>>,
+    pub(super) aliases: FxHashMap<Box<[u8]>, Claims>,
     /// First labels of host names. Too common to look for in text.
-    pub(super) short_names: FxHashMap<Box<[u8]>, Vec<Link>>,
+    pub(super) short_names: FxHashMap<Box<[u8]>, Claims>,
     /// For each journal, console and daemon's log.
     pub(super) writers: FxHashMap<FileId, Writer>,
     /// In the order of their objects.
@@ -192,7 +165,7 @@ impl Roster {
         let host = self.file_host(file).map_or(host, str::as_bytes);
         // The usual case needs no allocation, and this runs for every journal line.
         match self.aliases.get(host).or_else(|| self.short_names.get(host)) {
-            Some(claims) => self.holder(claims, time).map(|link| link.machine),
+            Some(claims) => claims.holder(&self.machines, time).map(|link| link.machine),
             None if host.is_empty() || is_localhost(host) => None,
             None => self.host_owner(std::str::from_utf8(host).ok()?, time),
         }
@@ -200,42 +173,19 @@ impl Roster {
 
     /// Whose `alias` certainly was at `time`.
     pub(crate) fn owner(&self, alias: &str, time: Timestamp) -> Option<MachineId> {
-        self.holder(self.aliases.get(alias.as_bytes())?, time).map(|link| link.machine)
+        self.aliases.get(alias.as_bytes())?.holder(&self.machines, time).map(|link| link.machine)
     }
 
     pub(super) fn by_name(&self, name: &str) -> Option<MachineId> {
-        self.aliases.get(name.as_bytes())?.iter().find(|claim| claim.via == Via::Name).map(|claim| claim.machine)
+        let claims = self.aliases.get(name.as_bytes())?.links();
+        claims.iter().find(|claim| claim.via == Via::Name).map(|claim| claim.machine)
     }
 
     /// Like `owner`, for a host that may go by the first label of its name.
     pub(super) fn host_owner(&self, host: &str, time: Timestamp) -> Option<MachineId> {
         let host = canonical_host(host);
         let label = first_label(&host);
-        let by_label = || Some(self.holder(self.short_names.get(label.as_bytes())?, time)?.machine);
+        let by_label = || Some(self.short_names.get(label.as_bytes())?.holder(&self.machines, time)?.machine);
         self.owner(&host, time).or_else(|| self.by_name(label)).or_else(by_label)
-    }
-
-    /// Which of the claims to one name holds at `time`. `None` if none does, or two are as good.
-    #[inline]
-    pub(super) fn holder(&self, claims: &[Link], time: Timestamp) -> Option<Link> {
-        let mut best = None;
-        let mut holder = None;
-        for claim in claims {
-            let machine = self.get(claim.machine);
-            let presence = match claim.via {
-                Via::Timing => None,
-                Via::Node | Via::Address => machine.presence(time),
-                // Other names are never given out twice.
-                _ => return Some(*claim),
-            };
-            let Some(presence) = presence else { continue };
-            let standing = Some((presence, machine.born));
-            if standing > best {
-                (best, holder) = (standing, Some(*claim));
-            } else if standing == best {
-                holder = None;
-            }
-        }
-        holder
     }
 }

@@ -20,7 +20,7 @@ pub(super) fn whose(fact: &Fact, roster: &Roster, guesses: &Guesses, timeline: &
     // A host's line is about that host, whomever it mentions.
     if fact.says.machine.is_none()
         && fact.entry.source() != Source::Node
-        && let [only] = timeline.links(&fact.entry)
+        && let [only] = timeline.links(&fact.entry).listed
     {
         // A line that was given to a machine by a guess has passed its request id on to it.
         let is_the_guess_again = only.via == Via::Timing || (only.via == Via::Request && guess.is_some());

@@ -1,20 +1,23 @@
 //! Filing each fact under its machine.
 
 use super::csrs::{self, Approvers, CsrStory};
-use crate::identity::Roster;
+use crate::identity::{Queues, Roster};
 use crate::load::{Files, Objects};
-use crate::model::{Fact, FactId, FactKind as F, Whose};
-use crate::time::{Span, Timestamp};
+use crate::model::{Fact, FactId, FactKind as F, Queue, Whose};
+use crate::time::{Period, Span, Timestamp};
 
 /// An object has whole seconds, so its time can precede its namesake's last lines.
 const WHOLE_SECOND: Span = Span::seconds(1);
+
+/// Of the facts that a machine shares with a crowd, this many are filed from each end of its wait.
+const CROWD_FACTS_AN_END: usize = 16;
 
 /// What the files say about one machine, before anything is concluded from it.
 #[derive(Default)]
 pub(super) struct Dossier {
     /// The facts that are surely or probably about it, in order.
     pub(super) own: Vec<Filed>,
-    /// Those that are as likely to be another's, in order.
+    /// Those that are as likely to be another's, in order. Of a crowd's, only the first and the last are here.
     pub(super) possible: Vec<Filed>,
     pub(super) csrs: Vec<CsrStory>,
 }
@@ -34,13 +37,25 @@ pub(super) fn compile(
     objects: &Objects,
     facts: &[Fact],
     whose: &[Whose],
+    queues: &Queues,
 ) -> Vec<Dossier> {
     let mut dossiers: Vec<Dossier> = roster.ids().map(|_| Dossier::default()).collect();
+    let mut of_crowds: [Vec<Filed>; Queue::ALL.len()] = Default::default();
     for (id, (fact, whose)) in (0..).map(FactId).zip(facts.iter().zip(whose)) {
         let filed = Filed { fact: id, kind: fact.kind(), is_guess: !matches!(whose, Whose::Sure(_)) };
+        if let Whose::AnyOf(crowd) = whose {
+            of_crowds[crowd.queue as usize].push(filed);
+        }
         for machine in whose.candidates() {
             let dossier = &mut dossiers[machine.index()];
             if matches!(whose, Whose::OneOf(_)) { &mut dossier.possible } else { &mut dossier.own }.push(filed);
+        }
+    }
+    for (machine, dossier) in roster.ids().zip(&mut dossiers) {
+        for queue in Queue::ALL {
+            if let Some(stay) = queues.stay_of(queue, machine) {
+                dossier.add_ends_within(stay, &of_crowds[queue as usize], facts);
+            }
         }
     }
     let approvers = Approvers::of(files);
@@ -53,6 +68,16 @@ pub(super) fn compile(
 }
 
 impl Dossier {
+    fn add_ends_within(&mut self, stay: Period, of_crowds: &[Filed], facts: &[Fact]) {
+        let time = |filed: &Filed| facts[filed.fact.index()].time();
+        let begun = &of_crowds[of_crowds.partition_point(|filed| time(filed) < stay.from)..];
+        let within = &begun[..begun.partition_point(|filed| time(filed) <= stay.until)];
+        let (first, rest) = within.split_at(within.len().min(CROWD_FACTS_AN_END));
+        self.possible.extend(first);
+        self.possible.extend(&rest[rest.len().saturating_sub(CROWD_FACTS_AN_END)..]);
+        self.possible.sort_by_key(|filed| filed.fact);
+    }
+
     /// A Machine can be deleted and made again under its name. The dossier is that of the one that exists.
     fn without_namesake(mut self, facts: &[Fact]) -> Self {
         let time = |filed: &Filed| facts[filed.fact.index()].time();

@@ -1,8 +1,9 @@
 //! All that step one knows about a cluster, and the order in which it is worked out.
 
+use std::hash::Hash;
 use std::sync::Arc;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::attribution::whose;
 use super::clues::Clues;
@@ -10,14 +11,15 @@ use super::dossier::{self, Dossier};
 use super::hosts::HostLogs;
 use super::joining::Traces;
 use super::milestones::{self, Milestones};
+use super::open_requests::OpenRequests;
 use super::state::{self, Holdings};
 use crate::identity::{self, Identity, Roster};
 use crate::load::{Dating, Files, Loaded, Objects, Pending, TextStore};
-use crate::model::{Component, Entry, EntryKey, Fact, FactId, FactKind, Link, MachineId, ObjectId, Whose};
+use crate::model::{Component, Entry, EntryKey, Fact, FactId, FactKind, MachineId, ObjectId, Whose};
 use crate::parse::objects::{ClusterVersion, CsrKind};
 use crate::rules::Causes;
-use crate::time::Timestamp;
-use crate::timeline::{Rows, Timeline};
+use crate::time::{Period, Timestamp};
+use crate::timeline::{Links, Rows, Timeline};
 use crate::vocab::{Milestone, Source, State};
 
 pub(crate) struct History {
@@ -44,6 +46,9 @@ pub(crate) struct History {
     states: Vec<State>,
     milestone_by_entry: FxHashMap<EntryKey, Milestone>,
     facts_by_object: FxHashMap<ObjectId, Vec<FactId>>,
+    facts_by_kind: FxHashMap<FactKind, Vec<FactId>>,
+    /// The machines that wrote a journal or a console among the files.
+    with_own_log: FxHashSet<MachineId>,
 }
 
 /// One machine, with all that is known of it.
@@ -70,10 +75,11 @@ impl History {
 
         let attribution: Vec<Whose> =
             facts.iter().map(|fact| whose(fact, &roster, &guesses, rows.timeline())).collect();
-        let dossiers = dossier::compile(&roster, &files, &objects, &facts, &attribution);
+        let dossiers = dossier::compile(&roster, &files, &objects, &facts, &attribution, &guesses.queues);
         let clues_of = |(identity, dossier)| Clues { identity, dossier, facts: &facts, objects: &objects, now };
         let clues: Vec<Clues<'_>> = roster.machines.iter().zip(&dossiers).map(clues_of).collect();
-        let milestones = milestones::find_all(&clues, &Traces::of(&rows, clues.len()));
+        let milestones =
+            milestones::find_all(&clues, &Traces::of(&rows, clues.len()), OpenRequests::of(&facts, &attribution));
         let host_logs = HostLogs::read(&rows, &texts, &roster, &facts, &causes);
         let judge = |id: MachineId| {
             state::judge(clues[id.index()], &milestones[id.index()], host_logs.of_machine(id), holdings)
@@ -83,7 +89,9 @@ impl History {
         Self {
             was_gathered: dating.gathered.is_some(),
             milestone_by_entry: by_entry(&milestones),
-            facts_by_object: by_object(&facts),
+            facts_by_object: index(&facts, |fact| fact.object),
+            facts_by_kind: index(&facts, |fact| Some(fact.kind())),
+            with_own_log: with_own_log(&files, &roster, now),
             files,
             dating,
             texts,
@@ -116,13 +124,20 @@ impl History {
     }
 
     /// The machines of an entry of the lifecycle.
-    pub(crate) fn links(&self, entry: &Entry) -> &[Link] {
+    pub(crate) fn links(&self, entry: &Entry) -> Links<'_> {
         self.rows.timeline().links(entry)
     }
 
     /// Whoever they are about.
     pub(crate) fn facts_of(&self, kind: FactKind) -> impl DoubleEndedIterator<Item = &Fact> {
-        self.facts.iter().filter(move |fact| fact.kind() == kind)
+        self.facts_by_kind.get(&kind).into_iter().flatten().map(|id| &self.facts[id.index()])
+    }
+
+    pub(crate) fn facts_within(&self, kind: FactKind, period: Period) -> impl DoubleEndedIterator<Item = &Fact> {
+        let all = self.facts_by_kind.get(&kind).map_or(&[][..], Vec::as_slice);
+        let begun = &all[all.partition_point(|id| self.facts[id.index()].time() < period.from)..];
+        let within = &begun[..begun.partition_point(|id| self.facts[id.index()].time() <= period.until)];
+        within.iter().map(|id| &self.facts[id.index()])
     }
 
     #[inline]
@@ -160,6 +175,11 @@ impl<'a> Subject<'a> {
         self.history.states[self.id.index()]
     }
 
+    /// The files hold a journal or a console that it wrote.
+    pub(crate) fn has_own_log(self) -> bool {
+        self.history.with_own_log.contains(&self.id)
+    }
+
     pub(super) fn milestones(self) -> &'a Milestones {
         &self.history.milestones[self.id.index()]
     }
@@ -170,14 +190,19 @@ impl<'a> Subject<'a> {
     }
 }
 
-fn by_object(facts: &[Fact]) -> FxHashMap<ObjectId, Vec<FactId>> {
-    let mut by_object: FxHashMap<ObjectId, Vec<FactId>> = FxHashMap::default();
+fn index<K: Eq + Hash>(facts: &[Fact], key_of: impl Fn(&Fact) -> Option<K>) -> FxHashMap<K, Vec<FactId>> {
+    let mut index: FxHashMap<K, Vec<FactId>> = FxHashMap::default();
     for (id, fact) in (0..).map(FactId).zip(facts) {
-        if let Some(object) = fact.object {
-            by_object.entry(object).or_default().push(id);
+        if let Some(key) = key_of(fact) {
+            index.entry(key).or_default().push(id);
         }
     }
-    by_object
+    index
+}
+
+fn with_own_log(files: &Files, roster: &Roster, now: Timestamp) -> FxHashSet<MachineId> {
+    let logs = files.logs().filter(|(_, log)| log.source == Source::Node && log.pod.is_none());
+    logs.filter_map(|(file, _)| roster.writer(file, b"", now).or(roster.guessed_writer(file))).collect()
 }
 
 /// Where one line marks two milestones, the one that it states wins.

@@ -1,7 +1,5 @@
 //! Choosing the entry that marks each milestone of joining. Within one milestone, the first source present wins.
 
-use rustc_hash::FxHashSet;
-
 use super::clues::{Clue, Clues};
 use super::csrs::CsrStory;
 use crate::model::{Basis, Entry, FactKind as F, Moment};
@@ -34,7 +32,7 @@ pub(super) struct Anchors {
 pub(super) struct Joining {
     pub(super) anchors: Anchors,
     pub(super) instance_created: Option<Moment>,
-    /// Only where a request or the host's own log names it. See `guess_ignition_requests`.
+    /// Only where a request or the host's own log names it. See `OpenRequests`.
     pub(super) ignition_requested: Option<Moment>,
     pub(super) firstboot_finished: Option<Moment>,
     pub(super) client_csr: CsrMoments,
@@ -164,22 +162,6 @@ fn end_of_first_boot(clues: Clues<'_>, anchors: Anchors) -> Option<Moment> {
     let rows = boot_rows(table.detail());
     let first = rows.iter().zip(rows.iter().skip(1)).rfind(|(_, next)| next.period.from <= registered)?.0;
     (registered.since(first.period.until) <= JOINING).then(|| table.stated().at(first.period.until))
-}
-
-/// Behind a load balancer, gives each machine the earliest request that no other has taken.
-/// Machines that joined choose first, since they certainly made one.
-pub(super) fn guess_ignition_requests(clues: &[Clues<'_>], joinings: &[Joining]) -> Vec<Option<Moment>> {
-    let mut order: Vec<usize> = (0..joinings.len()).filter(|&at| joinings[at].ignition_requested.is_none()).collect();
-    order.sort_by_key(|&at| {
-        (!joinings[at].anchors.has_joined, joinings[at].instance_created.map(|moment| moment.time()))
-    });
-    let mut guesses = vec![None; joinings.len()];
-    let mut taken = FxHashSet::default();
-    for at in order {
-        let request = clues[at].possible(&[F::IgnitionRequest]).find(|request| taken.insert(request.entry.key()));
-        guesses[at] = request.map(Clue::deduced);
-    }
-    guesses
 }
 
 /// From the CSRs of one kind with which the machine joined, not those that renew a certificate.

@@ -1,8 +1,9 @@
 //! The milestones of a machine's first join and of its removal.
 
 use super::clues::Clues;
-use super::joining::{Joining, Traces, guess_ignition_requests};
+use super::joining::{Joining, Traces};
 use super::leaving::Leaving;
+use super::open_requests::OpenRequests;
 use crate::model::Moment;
 use crate::time::Timestamp;
 use crate::vocab::Milestone as M;
@@ -16,12 +17,12 @@ pub(super) struct Milestones {
 }
 
 /// One for each machine.
-pub(super) fn find_all(clues: &[Clues<'_>], traces: &Traces) -> Vec<Milestones> {
+pub(super) fn find_all(clues: &[Clues<'_>], traces: &Traces, requests: OpenRequests) -> Vec<Milestones> {
     let mut joinings = Vec::new();
     for (&clues, &first_named) in clues.iter().zip(&traces.first_named) {
         joinings.push(Joining::of(clues, first_named, traces.oldest_event));
     }
-    let guesses = guess_ignition_requests(clues, &joinings);
+    let guesses = requests.share_out(clues, &joinings);
     let mut all = Vec::new();
     for ((&clues, joining), guessed_ignition) in clues.iter().zip(joinings).zip(guesses) {
         let leaving = Leaving::of(clues, joining.instance_created.is_some());

@@ -11,6 +11,7 @@ mod hosts;
 mod joining;
 mod leaving;
 mod milestones;
+mod open_requests;
 mod stages;
 mod state;
 mod subject;

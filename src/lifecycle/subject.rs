@@ -2,12 +2,12 @@
 
 use super::clues::Clue;
 use super::csrs::CsrStory;
-use super::history::{History, Subject};
+use super::history::Subject;
 use super::hosts::HostLog;
 use crate::model::{Component, Entry, FactKind, Moment, Platform};
 use crate::parse::objects::{Machine, Node, NodeConfig, pool_of_config};
 use crate::time::Timestamp;
-use crate::vocab::{Milestone, Source, State};
+use crate::vocab::{Milestone, State};
 
 impl<'a> Subject<'a> {
     pub(crate) fn name(self) -> &'a str {
@@ -31,13 +31,6 @@ impl<'a> Subject<'a> {
                 self.facts(FactKind::ALL).any(|clue| component(clue) == Some(Component::ClusterApi))
             }
         }
-    }
-
-    /// The files hold a journal or a console that it wrote.
-    pub(crate) fn has_own_log(self) -> bool {
-        let History { files, roster, now, .. } = self.history;
-        let mut logs = files.logs().filter(|(_, log)| log.source == Source::Node && log.pod.is_none());
-        logs.any(|(file, _)| roster.writer(file, b"", *now).or(roster.guessed_writer(file)) == Some(self.id))
     }
 
     pub(crate) fn host_log(self) -> Option<&'a HostLog> {

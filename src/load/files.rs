@@ -17,6 +17,7 @@ use crate::rules::Rules;
 pub(crate) struct Files {
     pub(crate) bundle: Bundle,
     plans: Vec<Plan>,
+    logs: Vec<FileId>,
     pub(crate) progress: Arc<Progress>,
 }
 
@@ -39,7 +40,8 @@ impl Files {
                 plans.push(Plan::of_part(&bundle, whole, part.kind));
             }
         }
-        Ok(Self { bundle, plans, progress })
+        let logs = bundle.ids().filter(|file| matches!(plans[file.index()], Plan::Log(_))).collect();
+        Ok(Self { bundle, plans, logs, progress })
     }
 
     /// Tells apart the entries that come from one line.
@@ -88,7 +90,7 @@ impl Files {
     }
 
     pub(crate) fn logs(&self) -> impl Iterator<Item = (FileId, &Log)> {
-        self.bundle.ids().filter_map(|file| Some((file, self.log(file)?)))
+        self.logs.iter().filter_map(|&file| Some((file, self.log(file)?)))
     }
 
     pub(crate) fn name(&self, file: FileId) -> &str {

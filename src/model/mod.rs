@@ -24,4 +24,4 @@ pub(crate) use moment::{Basis, Moment};
 pub(crate) use platform::Platform;
 pub use problem::Problem;
 pub(crate) use stage::{JOINING_MILESTONES, Stage};
-pub(crate) use whose::Whose;
+pub(crate) use whose::{Crowd, MOST_CANDIDATES, Queue, Whose};

@@ -122,7 +122,7 @@ impl<'a> Counter<'a> {
         }
         if entry.link_set() != own.last_links {
             own.last_links = entry.link_set();
-            tally.machines.extend(self.rows.links_of(entry).iter().map(|link| link.machine));
+            tally.machines.extend(self.rows.links_of(entry).listed.iter().map(|link| link.machine));
         }
     }
 }

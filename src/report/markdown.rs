@@ -7,9 +7,10 @@ use super::machines;
 use super::paths::cited_path;
 use super::selection::Report;
 use crate::diagnose::Finding;
-use crate::model::{Entry, Link};
-use crate::text::{clip, list_all, list_some};
+use crate::model::Entry;
+use crate::text::{clip, list_all, list_some, list_some_of};
 use crate::time::Timestamp;
+use crate::timeline::Links;
 use crate::vocab::Via;
 
 const LONGEST_QUOTE: usize = 500;
@@ -27,7 +28,7 @@ pub(crate) fn timeline_heading(report: Report<'_>) -> String {
 }
 
 /// One list item. `message` is already masked, and `remark` is our own text to follow it.
-pub(crate) fn entry(report: Report<'_>, links: &[Link], entry: &Entry, message: &str, remark: &str) -> String {
+pub(crate) fn entry(report: Report<'_>, links: Links<'_>, entry: &Entry, message: &str, remark: &str) -> String {
     let history = &report.cluster.history;
     let mut item = start_item(if entry.is_dated() { entry.time() } else { Timestamp::EPOCH });
     if let Some(label) = report.cluster.label_of(entry) {
@@ -37,15 +38,15 @@ pub(crate) fn entry(report: Report<'_>, links: &[Link], entry: &Entry, message: 
     // A name is worth adding only if neither the heading nor the message gives it.
     let is_about_several = report.machines.is_none_or(|machines| machines.len() > 1);
     let mut names = Vec::new();
-    for link in links {
+    for link in links.favouring(report.machines).iter() {
         if is_about_several && link.via != Via::Name {
             names.push(code(report.cluster.names.short(report.machine_name(link.machine))));
         }
     }
     if !names.is_empty() {
-        item += &format!(" {}", list_some(&names, MACHINES_IN_ENTRY));
+        item += &format!(" {}", list_some_of(&names, MACHINES_IN_ENTRY, names.len() + links.unlisted()));
     }
-    if links.iter().any(|link| link.via == Via::Timing) {
+    if links.listed.iter().any(|link| link.via == Via::Timing) {
         item += " (inferred from timing)";
     }
     let place = place(history.files.name(entry.file()), entry.line(), history.files.url(entry.file()));

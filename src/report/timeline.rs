@@ -11,9 +11,9 @@ use super::selection::Report;
 use super::spreadsheet::CsvRows;
 use super::style::{CYAN, DIM, GREEN, Ink, PLAIN, RED, YELLOW};
 use crate::load::{Text, TextReader};
-use crate::model::{Entry, Link};
+use crate::model::Entry;
 use crate::time::UNDATED;
-use crate::timeline::{self, ByLinkSet, Rows};
+use crate::timeline::{self, ByLinkSet, Links, Rows};
 use crate::vocab::{Level, Via};
 
 /// Rows that one thread formats at a time.
@@ -116,32 +116,41 @@ fn format_file(name: &str, format: Format) -> String {
     }
 }
 
-/// The items of a row's `machines` array.
-fn machines_json(report: Report<'_>, links: &[Link]) -> String {
+/// A row's `machines`, and its `more_machines` if it has any.
+fn machines_json(report: Report<'_>, links: Links<'_>) -> String {
     let mut objects = Vec::new();
-    for link in links {
+    for link in links.favouring(report.machines).iter() {
         objects.push(format!(r#"{{"name":{},"via":"{}"}}"#, json_string(report.machine_name(link.machine)), link.via));
     }
-    objects.join(",")
+    match links.unlisted() {
+        0 => format!(r#""machines":[{}]"#, objects.join(",")),
+        more => format!(r#""machines":[{}],"more_machines":{more}"#, objects.join(",")),
+    }
 }
 
 /// One machine's short name, with `~` if timing links it and `+2` if two more are linked.
-fn machine_label(report: Report<'_>, links: &[Link]) -> String {
-    let Some(shown) = links.iter().find(|link| report.includes(link.machine)) else { return "-".to_owned() };
+fn machine_label(report: Report<'_>, links: Links<'_>) -> String {
+    let listed = links.favouring(report.machines);
+    let Some(shown) = listed.iter().find(|link| report.includes(link.machine)) else { return "-".to_owned() };
     let mut label = String::new();
     if shown.via == Via::Timing {
         label.push('~');
     }
     label += report.cluster.names.short(report.machine_name(shown.machine));
-    if links.len() > 1 {
-        label += &format!("+{}", links.len() - 1);
+    if links.count() > 1 {
+        label += &format!("+{}", links.count() - 1);
     }
     label
 }
 
-fn machine_names(report: Report<'_>, links: &[Link]) -> String {
-    let names: Vec<&str> = links.iter().map(|link| report.machine_name(link.machine)).collect();
-    names.join(" ")
+/// With `+7` at the end if seven more are not listed.
+fn machine_names(report: Report<'_>, links: Links<'_>) -> String {
+    let names: Vec<&str> =
+        links.favouring(report.machines).iter().map(|link| report.machine_name(link.machine)).collect();
+    match links.unlisted() {
+        0 => names.join(" "),
+        more => format!("{} +{more}", names.join(" ")),
+    }
 }
 
 fn machine_column_width(report: Report<'_>) -> usize {
@@ -238,7 +247,7 @@ impl<'a> Printer<'a> {
         serde_json::to_writer(&mut *out, &row.text.component)?;
         append(out, &[r#","level":""#, entry.level().as_str(), r#"","message":"#]);
         serde_json::to_writer(&mut *out, row.message)?;
-        append(out, &[r#","machines":["#, self.links.of(entry), r#"],"milestone":"#]);
+        append(out, &[",", self.links.of(entry), r#","milestone":"#]);
         serde_json::to_writer(&mut *out, &self.report.cluster.history.milestone_at(entry))?;
         append(out, &[r#","file":"#, &self.files[entry.file().index()], r#","line":"#]);
         serde_json::to_writer(&mut *out, &entry.line())?;
@@ -287,7 +296,8 @@ impl<'a> Printer<'a> {
 
     fn csv(&self, out: &mut CsvRows, row: &Row<'_>) -> io::Result<()> {
         let entry = row.entry;
-        let via: Vec<&str> = self.rows.links_of(row.entry).iter().map(|link| link.via.as_str()).collect();
+        let links = self.rows.links_of(entry).favouring(self.report.machines);
+        let via: Vec<&str> = links.iter().map(|link| link.via.as_str()).collect();
         let cells: [&str; CSV_COLUMNS.len()] = [
             &entry.time().to_string(),
             entry.source().as_str(),

@@ -20,4 +20,4 @@ pub(crate) use search::{Needles, searcher};
 pub(crate) use secrets::mask_secrets;
 pub(crate) use shape::{Shape, Slot, Slots, Varies};
 pub(crate) use template::template;
-pub(crate) use wording::{byte_size, count, for_count, list_all, list_some, shell_quote};
+pub(crate) use wording::{byte_size, count, for_count, list_all, list_some, list_some_of, shell_quote};

@@ -35,8 +35,13 @@ pub(crate) fn list_all(items: &[String]) -> String {
 
 /// `a, b, c and 4 more`.
 pub(crate) fn list_some<S: AsRef<str>>(items: &[S], most: usize) -> String {
+    list_some_of(items, most, items.len())
+}
+
+/// `list_some`, where `items` are only the first of `total`.
+pub(crate) fn list_some_of<S: AsRef<str>>(items: &[S], most: usize, total: usize) -> String {
     let shown: Vec<&str> = items.iter().take(most).map(AsRef::as_ref).collect();
-    match items.len() - shown.len() {
+    match total - shown.len() {
         0 => shown.join(", "),
         more => format!("{} and {more} more", shown.join(", ")),
     }

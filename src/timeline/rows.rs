@@ -7,7 +7,7 @@ use rayon::prelude::*;
 use super::by_file::FileCount;
 use super::filter::Filter;
 use super::group::{Group, Outline, Pick, Row, Slot};
-use super::links::ByLinkSet;
+use super::links::{ByLinkSet, Links};
 use super::merge::Batches;
 use super::selection::{Order, Selection};
 use super::sifting::{self, PICKS_A_THREAD, Stale};
@@ -112,20 +112,20 @@ impl Rows {
         self.selection.holds(slot)
     }
 
-    /// The machines that a row belongs to.
+    /// The machines that a row belongs to, but only some of a crowd.
     #[inline]
     pub(crate) fn links(&self, row: usize) -> &[Link] {
-        self.get(row).map_or(&[], |entry| self.links_of(&entry))
+        self.get(row).map_or(&[], |entry| self.links_of(&entry).listed)
     }
 
     /// `entry` must come from these rows.
     #[inline]
-    pub(crate) fn links_of(&self, entry: &Entry) -> &[Link] {
+    pub(crate) fn links_of(&self, entry: &Entry) -> Links<'_> {
         self.timeline.table.get(entry.link_set())
     }
 
     /// Works something out once for each set of links, however many rows share it.
-    pub(crate) fn map_links<T>(&self, each: impl FnMut(&[Link]) -> T) -> ByLinkSet<T> {
+    pub(crate) fn map_links<T>(&self, each: impl FnMut(Links<'_>) -> T) -> ByLinkSet<T> {
         self.timeline.table.map(each)
     }
 

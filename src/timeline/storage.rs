@@ -6,10 +6,11 @@ use rayon::prelude::*;
 
 use super::filter::Filter;
 use super::group::{Group, GroupId, Pick};
-use super::links::{LinkTable, Linker, SharedLinkTable};
+use super::linker::{Linker, SharedLinkTable};
+use super::links::{LinkTable, Links};
 use crate::identity::{Guesses, IdentityFinder, Roster};
 use crate::load::{Batch, Block, Mention, Names, Narrowing, Pending, TextStore, WordSieve};
-use crate::model::{Entry, Link, LinkSet, MachineId, Mask, Problem};
+use crate::model::{Entry, LinkSet, MachineId, Mask, Problem, Whose};
 use crate::time::Period;
 
 const ENTRIES_A_THREAD: usize = 2048;
@@ -34,7 +35,7 @@ impl Timeline {
     /// `batch` is in order.
     pub(crate) fn of_lifecycle(mut batch: Batch, texts: &Arc<TextStore>, roster: &Roster, guesses: &Guesses) -> Self {
         let finder = IdentityFinder::with_request_ids(roster);
-        let table = SharedLinkTable::new(LinkTable::default());
+        let table = SharedLinkTable::new(LinkTable::new(&guesses.queues));
         let mut lifecycle = std::mem::take(&mut batch.entries);
         lifecycle.par_chunks_mut(ENTRIES_A_THREAD).for_each(|chunk| {
             let (mut reader, mut linker) = (texts.reader(), Linker::new(roster, &finder, &table));
@@ -43,8 +44,10 @@ impl Timeline {
                     *entry = linker.link_by_name(*entry, machine);
                     continue;
                 }
-                let candidates = guesses.candidates(entry);
-                *entry = reader.with_mention(entry, |mention| linker.link(*entry, &mention, candidates));
+                *entry = reader.with_mention(entry, |mention| match guesses.about(entry) {
+                    Some(&Whose::AnyOf(crowd)) => linker.link_to_crowd(*entry, &mention, crowd, &guesses.queues),
+                    guess => linker.link(*entry, &mention, guess.map_or(&[], Whose::candidates)),
+                });
             }
         });
         Self::new(Arc::new(lifecycle), batch, table, texts)
@@ -98,13 +101,13 @@ impl Timeline {
     }
 
     /// The machines of a row's entry, or of any copy of an entry of the lifecycle, such as the one in a fact.
-    pub(crate) fn links(&self, entry: &Entry) -> &[Link] {
+    pub(crate) fn links(&self, entry: &Entry) -> Links<'_> {
         if entry.link_set() != LinkSet::default() {
             return self.table.get(entry.link_set());
         }
         match self.lifecycle.binary_search(entry) {
             Ok(position) => self.table.get(self.lifecycle[position].link_set()),
-            Err(_) => &[],
+            Err(_) => self.table.get(LinkSet::default()),
         }
     }
 

@@ -10,8 +10,9 @@ use super::options::ExplorerOptions;
 use super::view::{MachineChoice, TimelineQuery};
 use crate::cluster::Cluster;
 use crate::lifecycle::Subject;
-use crate::model::{Entry, EntryKey, Link, MachineId};
+use crate::model::{Entry, EntryKey, MachineId};
 use crate::time::{Period, Timestamp};
+use crate::timeline::Links;
 use crate::vocab::Milestone;
 
 /// What belongs to no one pane.
@@ -62,7 +63,7 @@ impl<'a> ViewContext<'a> {
         self.cluster.names.short(self.subject(id).name())
     }
 
-    pub(crate) fn links(&self, entry: &Entry) -> &'a [Link] {
+    pub(crate) fn links(&self, entry: &Entry) -> Links<'a> {
         self.cluster.links(entry)
     }
 

@@ -85,7 +85,7 @@ impl<'a> Folder<'a> {
 
     /// How many milestones the row's machine has reached, this row's included.
     fn milestones_at(&mut self, Row { entry, .. }: &Row) -> u32 {
-        let links = self.rows.links_of(entry);
+        let links = self.rows.links_of(entry).listed;
         if let Some(milestone) = self.history.milestone_at(entry) {
             for link in links {
                 if self.history.subject(link.machine).entry(milestone) == Some(*entry) {

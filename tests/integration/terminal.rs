@@ -116,12 +116,18 @@ fn notes_survive_a_crash_and_a_repacking_and_can_be_written_out() {
 }
 
 #[test]
-fn a_file_that_shrinks_gives_a_message() {
-    let scratch = Scratch::with_demo("aws");
-    let mut terminal = Terminal::start(&scratch, r#""$0" aws"#);
-    terminal.shows("", "Machines by trouble");
-    for (name, _) in scratch.files("aws").iter().filter(|(name, _)| name.ends_with(".log")) {
-        scratch.write(&format!("aws/{name}"), "");
+fn a_file_that_is_rewritten_is_noticed() {
+    let emptied = |_: &str| String::new();
+    let as_long_as_before = |text: &str| text.replace("Machine", "Widgets");
+    let longer = |text: &str| format!("one line more\n{text}");
+    for rewrite in [emptied, as_long_as_before, longer] {
+        let scratch = Scratch::with_demo("aws");
+        let mut terminal = Terminal::start(&scratch, r#""$0" aws"#);
+        terminal.shows("", "Machines by trouble");
+        for (name, bytes) in scratch.files("aws").iter().filter(|(name, _)| name.ends_with(".log")) {
+            scratch.write(&format!("aws/{name}"), rewrite(&String::from_utf8_lossy(bytes)));
+        }
+        terminal.shows("z", "the file has changed since it was opened");
+        terminal.shows("j", "changed on disk, so open the bundle again").is_restored("q", 0);
     }
-    terminal.shows("z", "the file shrank").is_restored("q", 0);
 }

@@ -1,9 +1,11 @@
 //! Verdicts on made-up clusters. They live here because only this folder can make one.
 
 mod ailments;
+mod crowded;
 mod faults;
 mod hosts;
 mod identities;
+mod lazy;
 mod leads;
 mod lookalikes;
 mod outages;

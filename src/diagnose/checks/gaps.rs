@@ -41,7 +41,7 @@ fn foreign_cloud_records(history: &History) -> Option<Verdict> {
     let rows = history.rows();
     let records = rows.iter().filter(|entry| entry.source() == Source::Cloud);
     let first = records.clone().next()?;
-    let names_a_machine = records.into_iter().any(|record| !history.links(&record).is_empty());
+    let names_a_machine = records.into_iter().any(|record| !history.links(&record).listed.is_empty());
     (history.holdings.machines && !names_a_machine)
         .then(|| note(Gap::ForeignCloudRecords).show([Moment::stated(first)]))
 }

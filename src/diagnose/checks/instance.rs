@@ -210,7 +210,8 @@ fn requeue_ignored(subject: Subject<'_>, gone: Clue<'_>) -> Option<Verdict> {
     let asks_to_wait = |clue: &Clue<'_>| clue.kind == F::Requeue || Phrase::Requeue.is_in(clue.detail());
     let request = subject.facts(&[F::Requeue, F::InstancePending]).filter(is_just_before).rfind(asks_to_wait)?;
     // The line that gives the delay names no machine.
-    let delay = subject.history.facts_of(F::Requeue).map(Clue::of).rfind(is_just_before);
+    let just_before = Period { from: gone.time() - NO_WAIT, until: gone.time() };
+    let delay = subject.history.facts_within(F::Requeue, just_before).map(Clue::of).rfind(is_just_before);
     let asked_for = delay.and_then(|delay| Span::parse(delay.detail().split([',', ' ', '"']).next()?));
     let verdict = Verdict::new(K::RequeueIgnored, Severity::Warning, Instance::RequeueIgnored { asked_for })
         .about(subject)

@@ -6,6 +6,7 @@ use super::machine::{BareMetalHost, Machine, MachineSet};
 use super::node::Node;
 use super::pod::Pod;
 use super::rollout::Pool;
+use crate::model::Kind;
 use crate::parse::Composed;
 use crate::time::Timestamp;
 
@@ -26,6 +27,22 @@ pub(crate) enum Body {
 }
 
 impl Body {
+    pub(crate) fn kind(&self) -> Kind {
+        match self {
+            Self::Machine(_) => Kind::Machine,
+            Self::MachineSet(_) => Kind::MachineSet,
+            Self::BareMetalHost(_) => Kind::BareMetalHost,
+            Self::Node(_) => Kind::Node,
+            Self::Csr(_) => Kind::Csr,
+            Self::Pod(_) => Kind::Pod,
+            Self::ClusterVersion(_) => Kind::ClusterVersion,
+            Self::Infrastructure(_) => Kind::Infrastructure,
+            Self::Pool(_) => Kind::Pool,
+            Self::ClusterOperator => Kind::ClusterOperator,
+            Self::ConfigNode => Kind::ConfigNode,
+        }
+    }
+
     /// The Machine API and Cluster API can each have an object of one kind and name.
     pub(crate) fn is_cluster_api(&self) -> bool {
         match self {

@@ -18,9 +18,10 @@ use crate::report::updates::{self, UpdateRow};
 use crate::text::count;
 use crate::time::Timestamp;
 use crate::timeline::Rows;
-use crate::vocab::{Severity, State, Via};
+use crate::vocab::{Milestone, Severity, State, Via};
 
 const PROBLEMS_SHOWN: usize = 100;
+const MOST_CITED_A_MACHINE: usize = 20;
 const NANOS_PER_MILLI: i64 = 1_000_000;
 /// An entry's flags have its level in the two bits below these.
 const KEY_FLAG: u8 = 1 << 2;
@@ -209,7 +210,7 @@ impl<'a> PageBuilder<'a> {
             flags |= UNDATED_FLAG;
         }
         let mut links = Vec::new();
-        for link in self.rows.timeline().links(entry) {
+        for link in self.rows.timeline().links(entry).favouring(self.report.machines).iter() {
             let Some(index) = self.index_of_machine(link.machine) else { continue };
             let number = index as i64 + 1;
             links.push(if link.via == Via::Timing { -number } else { number });
@@ -233,9 +234,13 @@ impl<'a> PageBuilder<'a> {
         let mut key = Vec::new();
         for finding in cluster.findings_about(subject.id) {
             if let Some(part) = finding.part_about(subject.id) {
-                key.extend(part.evidence.iter().filter_map(|entry| self.index_of_entry(entry)));
+                // A part about thousands of machines cites a line for each, and each has its own by its link.
+                let cited = part.evidence.iter().take(MOST_CITED_A_MACHINE);
+                key.extend(cited.filter_map(|entry| self.index_of_entry(entry)));
             }
         }
+        // It may be one of a crowd that its request does not list.
+        key.extend(subject.entry(Milestone::IgnitionRequested).and_then(|entry| self.index_of_entry(&entry)));
         MachineData {
             name: identity.name.clone(),
             short: cluster.names.short(&identity.name).to_owned(),

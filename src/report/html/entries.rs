@@ -96,7 +96,7 @@ pub(super) fn choose(report: Report<'_>, rows: &Rows, strings: &mut Strings) -> 
     for &entry in &key_events {
         chosen.push(read(entry, true, strings));
     }
-    let has_machine = rows.map_links(|links| !links.is_empty());
+    let has_machine = rows.map_links(|links| !links.listed.is_empty());
     for priority in Priority::HIGHEST_FIRST {
         let about_machines = matches!(priority, Priority::MachineTrouble | Priority::MachineRoutine);
         let candidates = rows.keeping(|entry| *has_machine.get(entry.links) == about_machines);

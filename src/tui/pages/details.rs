@@ -91,11 +91,11 @@ fn write_facts(sheet: &mut Sheet, context: &ViewContext<'_>, entry: &Entry, comp
     }
     sheet.field("file", &format!("{}:{}", history.files.name(entry.file()), entry.line()));
     let links = context.links(entry);
-    for link in links.iter().take(MOST_LINKS) {
+    for link in links.favouring(context.shown_machines().as_deref()).iter().take(MOST_LINKS) {
         sheet.field("machine", &format!("{}: {}", context.short_name(link.machine), reason(link.via)));
     }
-    if links.len() > MOST_LINKS {
-        sheet.field("", &format!("and {} more", links.len() - MOST_LINKS));
+    if links.count() > MOST_LINKS {
+        sheet.field("", &format!("and {} more", links.count() - MOST_LINKS));
     }
     let harmless =
         if entry.is_harmless() && entry.level() > Level::Info { ", but healthy clusters log it too" } else { "" };

@@ -101,7 +101,7 @@ fn machine_for(context: &ViewContext<'_>, finding: &Finding, entry: Entry) -> Op
             machines.extend(&part.machines);
         }
     }
-    let is_named = |id: &MachineId| context.links(&entry).iter().any(|link| link.machine == *id);
+    let is_named = |id: &MachineId| context.links(&entry).has(*id);
     if machines.iter().any(is_named) {
         machines.retain(is_named);
     }

@@ -302,7 +302,7 @@ impl MainScreen {
         if self.focus != Focus::Machines
             && shows_several
             && let Some(entry) = self.timeline.current()
-            && let Some(link) = self.cluster.links(&entry).first()
+            && let Some(link) = self.cluster.links(&entry).listed.first()
         {
             return Some(link.machine);
         }

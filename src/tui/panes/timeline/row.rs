@@ -1,5 +1,7 @@
 //! One row of the timeline.
 
+use std::borrow::Cow;
+
 use ratatui::style::Style;
 use ratatui::text::{Line, Span};
 use unicode_width::UnicodeWidthStr;
@@ -134,8 +136,12 @@ impl<'a> RowPainter<'a> {
     }
 
     /// The entry's first link to a shown machine.
-    fn link(&self, entry: &Entry) -> Option<&Link> {
-        self.context.links(entry).iter().find(|link| self.is_shown(link.machine))
+    fn link(&self, entry: &Entry) -> Option<Link> {
+        self.links(entry).iter().copied().find(|link| self.is_shown(link.machine))
+    }
+
+    fn links(&self, entry: &Entry) -> Cow<'a, [Link]> {
+        self.context.links(entry).favouring(self.shown.as_deref())
     }
 
     /// The machine that the row is shown for.
@@ -150,7 +156,7 @@ impl<'a> RowPainter<'a> {
     fn whose(&self, entry: &Entry) -> String {
         let Some(link) = self.link(entry) else { return String::new() };
         let name = self.context.short_name(link.machine);
-        let others = self.context.links(entry).len().saturating_sub(1);
+        let others = self.context.links(entry).count().saturating_sub(1);
         if others > 0 { format!("{name}+{others}") } else { name.to_owned() }
     }
 
@@ -224,7 +230,7 @@ impl<'a> RowPainter<'a> {
 
     fn milestone(&self, entry: &Entry) -> Option<MarkedMilestone> {
         let milestone = self.context.cluster.history.milestone_at(entry)?;
-        for link in self.context.links(entry) {
+        for link in self.links(entry).iter() {
             if self.is_shown(link.machine)
                 && let Some(moment) = self.context.subject(link.machine).moment(milestone)
                 && moment.entry == *entry
