@@ -31,7 +31,8 @@ fn open(input: &Input, common: &CommonArgs, scope: Scope) -> Result<ManuallyDrop
 }
 
 fn open_with(input: &Input, settings: &Settings) -> Result<ManuallyDrop<Cluster>, Error> {
-    progress::showing(|| settings.progress.describe(), || Cluster::load(input, settings)).map(ManuallyDrop::new)
+    progress::showing(|| settings.progress.describe(), || Cluster::load_unjudged(input, settings))
+        .map(ManuallyDrop::new)
 }
 
 fn warn(problems: &[Problem]) {

@@ -21,31 +21,54 @@ const PROBLEMS_SHOWN: usize = 5;
 /// A must-gather, or any other set of files about one cluster, read and diagnosed.
 pub struct Cluster {
     pub(crate) history: History,
-    pub(crate) episodes: Episodes,
-    pub(crate) diagnosis: Diagnosis,
+    judgement: OnceLock<Judgement>,
     pub(crate) names: ShortNames,
     /// Every entry, once step two has run.
     pub(super) whole: OnceLock<Rows>,
     pub(super) pods: OnceLock<Pods>,
 }
 
+struct Judgement {
+    episodes: Episodes,
+    diagnosis: Diagnosis,
+}
+
 impl Cluster {
     pub(crate) fn load(input: &Input, settings: &Settings) -> Result<Self, Error> {
+        let cluster = Self::load_unjudged(input, settings)?;
+        cluster.judgement();
+        Ok(cluster)
+    }
+
+    /// For a command that may only list entries. The cluster is diagnosed if and when that is asked for.
+    pub(crate) fn load_unjudged(input: &Input, settings: &Settings) -> Result<Self, Error> {
         let bundle = Bundle::open(input, settings.read)?;
         let loaded = Loaded::from_bundle(bundle, &settings.rules, &settings.clock, Arc::clone(&settings.progress))?;
         if loaded.is_empty() {
             return Err(nothing_read(input, &loaded.lifecycle.problems));
         }
         let history = History::of(loaded);
-        let episodes = Episodes::recognise(&history);
-        let diagnosis = Diagnosis::of(&history, &episodes);
         Ok(Self {
             names: ShortNames::of(&history.roster),
             history,
-            episodes,
-            diagnosis,
+            judgement: OnceLock::new(),
             whole: OnceLock::new(),
             pods: OnceLock::new(),
+        })
+    }
+
+    pub(crate) fn all_episodes(&self) -> &Episodes {
+        &self.judgement().episodes
+    }
+
+    pub(super) fn diagnosis(&self) -> &Diagnosis {
+        &self.judgement().diagnosis
+    }
+
+    fn judgement(&self) -> &Judgement {
+        self.judgement.get_or_init(|| {
+            let episodes = Episodes::recognise(&self.history);
+            Judgement { diagnosis: Diagnosis::of(&self.history, &episodes), episodes }
         })
     }
 }

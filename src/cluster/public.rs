@@ -162,12 +162,12 @@ impl Cluster {
 
     /// What happened to the cluster as a whole, in the order in which each began.
     pub fn episodes(&self) -> Vec<Episode> {
-        publish(self.episodes.of_cluster(), &self.history.files)
+        publish(self.all_episodes().of_cluster(), &self.history.files)
     }
 
     /// The findings, worst first.
     pub fn findings(&self) -> &[Finding] {
-        &self.diagnosis.findings
+        &self.diagnosis().findings
     }
 
     /// What could not be read, among the files read so far.
@@ -232,7 +232,7 @@ impl Machine {
             csrs: identity.csrs.clone(),
             state: subject.state(),
             milestones: moments.collect(),
-            episodes: publish(cluster.episodes.of_machine(subject.id), &cluster.history.files),
+            episodes: publish(cluster.all_episodes().of_machine(subject.id), &cluster.history.files),
             stages: Milestone::ALL
                 .iter()
                 .filter_map(|&stage| Some((stage, subject.stage(stage)?.as_secs_f64())))

@@ -105,7 +105,10 @@ impl Cluster {
 
     /// The milestone or the step of an episode that an entry marks, in a reader's words.
     pub(crate) fn label_of(&self, entry: &Entry) -> Option<&str> {
-        self.history.milestone_at(entry).map(|milestone| milestone.label()).or_else(|| self.episodes.label_of(entry))
+        self.history
+            .milestone_at(entry)
+            .map(|milestone| milestone.label())
+            .or_else(|| self.all_episodes().label_of(entry))
     }
 
     /// The key scope, in order: milestones, the steps of episodes, evidence, and the cloud's own record of each launch and end.
@@ -118,13 +121,13 @@ impl Cluster {
         let mut entries = Vec::new();
         for subject in history.subjects().filter(|subject| is_wanted[subject.id.index()]) {
             entries.extend(subject.moments().map(|(_, moment)| moment.entry));
-            entries.extend(self.episodes.of_machine(subject.id).iter().flat_map(key_steps));
+            entries.extend(self.all_episodes().of_machine(subject.id).iter().flat_map(key_steps));
             for kind in [&[FactKind::CloudLaunched], &[FactKind::CloudTerminated]] {
                 entries.extend(subject.first(kind).map(|fact| fact.entry));
             }
         }
         if machines.is_none() {
-            let drawn = self.episodes.of_cluster().iter().filter(|episode| !episode.drawing.is_empty());
+            let drawn = self.all_episodes().of_cluster().iter().filter(|episode| !episode.drawing.is_empty());
             entries.extend(drawn.flat_map(key_steps));
         }
         // The milestones that a shared finding cites are each one machine's.
@@ -134,7 +137,7 @@ impl Cluster {
                 && !links.is_empty()
                 && !links.iter().any(|link| is_wanted[link.machine.index()])
         };
-        for part in self.diagnosis.findings.iter().flat_map(|finding| &finding.parts) {
+        for part in self.diagnosis().findings.iter().flat_map(|finding| &finding.parts) {
             if machines.is_none() || part.machines.iter().any(|id| is_wanted[id.index()]) {
                 let is_shared = part.machines.len() > 1;
                 entries.extend(part.evidence.iter().filter(|entry| !(is_shared && is_anothers_milestone(entry))));

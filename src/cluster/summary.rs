@@ -44,7 +44,7 @@ impl Cluster {
 
     /// What the findings rest on, and what these files could not show.
     pub(crate) fn checked(&self) -> &Checked {
-        &self.diagnosis.checked
+        &self.diagnosis().checked
     }
 
     /// What a count of Ready Nodes would hide: `7 updates stuck` and `5 updating`.
@@ -56,7 +56,7 @@ impl Cluster {
             };
             if self.findings_about(subject.id).any(is_stuck) {
                 stuck += 1;
-            } else if self.episodes.of_machine_kind(subject.id, UPDATE).any(|update| update.until.is_none()) {
+            } else if self.all_episodes().of_machine_kind(subject.id, UPDATE).any(|update| update.until.is_none()) {
                 updating += 1;
             }
         }

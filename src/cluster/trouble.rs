@@ -24,7 +24,7 @@ pub(crate) enum Trouble {
 impl Cluster {
     /// Worst first.
     pub(crate) fn findings_about(&self, id: MachineId) -> impl Iterator<Item = &Finding> {
-        self.diagnosis.findings_about(id)
+        self.diagnosis().findings_about(id)
     }
 
     /// The title of each finding that explains this one, and when that began.

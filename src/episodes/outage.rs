@@ -55,13 +55,30 @@ const DEPENDENTS: [Dependent; 5] = [
     Dependent { stage: M::NodeReady, usual: Span::minutes(3), awaited: None },
 ];
 
+/// A machine that an outage could have held up, and the only time in which it could.
+#[derive(Clone, Copy)]
+struct Joiner<'a> {
+    subject: Subject<'a>,
+    during: Period,
+}
+
+impl<'a> Joiner<'a> {
+    fn of(subject: Subject<'a>) -> Option<Self> {
+        let requests = subject.facts(&[F::IgnitionRequest]).map(|request| request.time());
+        let times = subject.moments().map(|(_, moment)| moment.time()).chain(requests);
+        let during = times.map(Period::at).reduce(Period::joined)?;
+        (!subject.identity.is_control_plane()).then_some(Self { subject, during })
+    }
+}
+
 pub(super) fn recognise(history: &History, earlier: &[Episode]) -> Vec<Episode> {
     let errors = api_errors::collect(history);
     let bursts = errors.chunk_by(|error, next| next.fact.time().since(error.fact.time()) <= CALM);
-    bursts.filter_map(|burst| outage(history, burst, earlier)).collect()
+    let joiners: Vec<Joiner<'_>> = history.subjects().filter_map(Joiner::of).collect();
+    bursts.filter_map(|burst| outage(history, burst, &joiners, earlier)).collect()
 }
 
-fn outage(history: &History, burst: &[ApiError<'_>], earlier: &[Episode]) -> Option<Episode> {
+fn outage(history: &History, burst: &[ApiError<'_>], joiners: &[Joiner<'_>], earlier: &[Episode]) -> Option<Episode> {
     let burst = shared_part(history, burst)?;
     let (first, last) = (burst.first()?.fact, burst.last()?.fact);
     let period = Period { from: first.time(), until: last.time() };
@@ -87,7 +104,7 @@ fn outage(history: &History, burst: &[ApiError<'_>], earlier: &[Episode]) -> Opt
         name: Some(NAME.to_owned()),
         steps,
         cause: explanation.map(|(cause, _)| cause),
-        waits: waits(history, burst, period, earlier),
+        waits: waits(joiners, burst, period, earlier),
         outage: Some(OutageSize { hosts: hosts.len(), leases_lost: losers.len() }),
         drawing,
         ..Episode::new(OUTAGE, Moment::stated(first.entry), until)
@@ -97,7 +114,7 @@ fn outage(history: &History, burst: &[ApiError<'_>], earlier: &[Episode]) -> Opt
 /// One host that is cut off goes on failing before and after. `None` if no other host fails with it.
 fn shared_part<'a, 'e>(history: &History, burst: &'a [ApiError<'e>]) -> Option<&'a [ApiError<'e>]> {
     // Workers that fail alone have a network of their own in common.
-    let has_control_plane = history.subjects().any(|subject| subject.identity.is_control_plane());
+    let has_control_plane = history.holdings.control_plane;
     let is_witness = |error: &&ApiError<'_>| match error.host {
         ClientHost::Machine(id) => !has_control_plane || history.roster.get(id).is_control_plane(),
         ClientHost::Named(_) => true,
@@ -140,7 +157,7 @@ fn explain<'a>(history: &'a History, burst: &[ApiError<'a>], period: Period) -> 
 }
 
 /// In the order of their machines, each with one item for each stage in which it waited.
-fn waits(history: &History, burst: &[ApiError<'_>], period: Period, earlier: &[Episode]) -> Vec<Wait> {
+fn waits(joiners: &[Joiner<'_>], burst: &[ApiError<'_>], period: Period, earlier: &[Episode]) -> Vec<Wait> {
     let reach = Period { from: period.from, until: period.until + DIES_WITHIN };
     let lost_lease = |episode: &&Episode| {
         episode.kind == CONTROLLER_DOWN
@@ -148,7 +165,7 @@ fn waits(history: &History, burst: &[ApiError<'_>], period: Period, earlier: &[E
             && reach.contains(episode.start.time())
     };
     let mut waits: Vec<Wait> = earlier.iter().filter(lost_lease).flat_map(|down| down.waits.iter().copied()).collect();
-    for subject in history.subjects().filter(|subject| !subject.identity.is_control_plane()) {
+    for Joiner { subject, .. } in joiners.iter().copied().filter(|joiner| joiner.during.overlap(period).is_some()) {
         waits.extend(DEPENDENTS.iter().filter_map(|dependent| wait_in(subject, dependent, burst, period)));
         waits.extend(wait_for_config(subject, period));
     }

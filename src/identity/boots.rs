@@ -2,7 +2,8 @@
 
 use rustc_hash::FxHashMap;
 
-use super::roster::{Identity, Roster};
+use super::machine::Identity;
+use super::roster::Roster;
 use crate::model::{Fact, FactKind as F, MachineId};
 use crate::parse::boots::boot_rows;
 use crate::time::{Period, Span, Timestamp};

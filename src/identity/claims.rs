@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use super::roster::Identity;
+use super::machine::Identity;
 use crate::model::{Link, MachineId};
 use crate::time::{Span, Timestamp};
 use crate::vocab::Via;

@@ -2,7 +2,8 @@
 
 use std::net::IpAddr;
 
-use super::roster::{Identity, Roster};
+use super::machine::Identity;
+use super::roster::Roster;
 use crate::model::MachineId;
 
 const SUGGESTIONS: usize = 3;

@@ -69,6 +69,7 @@ impl History {
             machines: objects.machines().next().is_some(),
             nodes: objects.nodes().next().is_some(),
             csrs: objects.csrs().next().is_some(),
+            control_plane: roster.machines.iter().any(Identity::is_control_plane),
             damaged: objects_lost,
             summarised: objects.iter().any(|(id, _)| files.is_summary(objects.place(id).file)),
         };

@@ -22,6 +22,8 @@ pub(crate) struct Holdings {
     pub(crate) machines: bool,
     pub(crate) nodes: bool,
     pub(crate) csrs: bool,
+    /// Some machine is known to be of the control plane.
+    pub(crate) control_plane: bool,
     /// Some objects were lost to damage.
     pub(crate) damaged: bool,
     /// Some are from tables or descriptions, which people filter.

@@ -8,7 +8,7 @@ use super::dating::Dating;
 use super::objects::Objects;
 use super::plan::Log;
 use super::scan::{self, Chunk, Pass, Reading, Visitor};
-use super::scanned::Scanned;
+use super::scanned::{Excerpt, Scanned};
 use crate::model::{Entry, Fact, FactKind, FileId, Statement};
 use crate::parse::line_start;
 use crate::parse::lines::{self, Dialect, RawEntry, audit};
@@ -18,6 +18,8 @@ use crate::vocab::Source;
 
 /// The journal's own remarks before the first line of a boot.
 const BOOT_BANNERS: [&str; 2] = ["-- Boot ", "-- Reboot --"];
+/// Where more than one byte in this many is kept, the entries lie close enough to be read again in runs.
+const BYTES_FOR_EACH_EXCERPTED: usize = 50;
 
 pub(super) fn read(dating: &Dating, rules: &Rules, objects: &Objects, witnesses: &FxHashSet<FileId>) -> Scanned {
     let is_read = |(file, log): &(FileId, &Log)| log.source != Source::Pod || witnesses.contains(file);
@@ -69,6 +71,8 @@ impl Pass for RulePass<'_> {
             sieve: self.close_reading.applies_to(log).then(|| self.close_reading.sieve(log, chunk)),
             host_needles: self.host_needles.as_ref(),
             facts: Vec::new(),
+            excerpts: Vec::new(),
+            room_for_excerpts: chunk.bytes.len() / BYTES_FOR_EACH_EXCERPTED,
             matches: FxHashMap::default(),
             stated: FxHashSet::default(),
         }
@@ -84,6 +88,8 @@ struct RuleVisitor<'a> {
     sieve: Option<Sieve<'a>>,
     host_needles: Option<&'a AhoCorasick>,
     facts: Vec<Fact>,
+    excerpts: Vec<Excerpt>,
+    room_for_excerpts: usize,
     /// Controllers say the same things on every pass.
     matches: FxHashMap<Box<str>, Option<RuleMatch>>,
     /// Facts that say nothing new when repeated. Most of nodelink's lines are such.
@@ -120,10 +126,9 @@ impl RuleVisitor<'_> {
         let host = if raw.host().is_empty() { None } else { Some(clean_bytes(raw.host()).into()) };
         self.facts.push(Fact { entry, says, host, component: self.log.component, object: None });
     }
-}
 
-impl Visitor for RuleVisitor<'_> {
-    fn visit(&mut self, raw: &RawEntry<'_>, mut entry: Entry) -> Option<Entry> {
+    /// Returns the entry if it belongs to the lifecycle, and notes its facts.
+    fn judge(&mut self, raw: &RawEntry<'_>, mut entry: Entry) -> Option<Entry> {
         entry.mark_lifecycle();
         if self.log.dialect == Dialect::Audit {
             let first_line = raw.raw.split(|&b| b == b'\n').next()?;
@@ -155,8 +160,20 @@ impl Visitor for RuleVisitor<'_> {
         }
         Some(entry)
     }
+}
 
-    fn into_facts(self) -> Vec<Fact> {
-        self.facts
+impl Visitor for RuleVisitor<'_> {
+    fn visit(&mut self, raw: &RawEntry<'_>, entry: Entry) -> Option<Entry> {
+        let entry = self.judge(raw, entry)?;
+        if self.log.is_searched() && raw.raw.len() <= self.room_for_excerpts {
+            self.room_for_excerpts -= raw.raw.len();
+            self.excerpts.push(Excerpt { key: entry.key_without_line(), bytes: raw.raw.into() });
+        }
+        Some(entry)
+    }
+
+    fn finish(self, found: &mut Scanned) {
+        found.facts = self.facts;
+        found.excerpts = self.excerpts;
     }
 }

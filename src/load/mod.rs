@@ -104,7 +104,7 @@ impl Loaded {
         facts.extend(logs.facts);
         facts.par_sort_by_key(|fact| fact.entry);
 
-        let texts = Arc::new(TextStore::new(&dating, recorded.texts));
+        let texts = Arc::new(TextStore::new(&dating, recorded.texts, logs.excerpts));
         let pending = Pending::new(&dating, &texts, &lifecycle.entries, recorded.set_aside, recorded.event_prints);
         Ok(Self {
             files,

@@ -15,10 +15,10 @@ use super::scan::{self, Chunk, Pass, Reading, Visitor};
 use super::scanned::Scanned;
 use super::texts::{Mention, TextStore};
 use super::word_sieve::WordSieve;
-use crate::model::{Entry, EntryKey, Fact, FileId, Form, Problem};
+use crate::model::{Entry, EntryKey, FileId, Form, Problem};
 use crate::parse::document::{self, Item, Syntax};
 use crate::parse::lines::{self, Dialect, RawEntry};
-use crate::parse::objects::event::{self, Event};
+use crate::parse::objects::event::{self, Told};
 use crate::text::{Needles, lossy};
 use crate::vocab::Source;
 
@@ -142,10 +142,10 @@ impl Pending {
 }
 
 /// `Ok(None)` for an item that is no Event.
-fn parse_event(item: &[u8]) -> Result<Option<Event>, String> {
+fn parse_event(item: &[u8]) -> Result<Option<Told>, String> {
     let text = lossy(item);
     let value = document::parse(&text, Syntax::Yaml)?;
-    if event::is_event(&value) { event::parse(&value).map(Some) } else { Ok(None) }
+    if event::is_event(&value) { event::tell(&value).map(Some) } else { Ok(None) }
 }
 
 struct LinkPass<'a, L> {
@@ -191,9 +191,5 @@ impl<L: FnMut(Entry, Mention<'_>) -> Option<Entry>> Visitor for LinkVisitor<'_, 
             return None;
         }
         (self.link)(entry, Mention { text: raw.text(), host: raw.host() })
-    }
-
-    fn into_facts(self) -> Vec<Fact> {
-        Vec::new()
     }
 }

@@ -13,7 +13,7 @@ use super::overlap::{self, ScannedFile};
 use super::plan::Log;
 use super::scanned::{Scanned, ScannedChunk};
 use crate::bundle::Limit;
-use crate::model::{Entry, Fact, FileId, Form};
+use crate::model::{Entry, FileId, Form};
 use crate::parse::lines::{self, LogFormat, RawEntry, Scan};
 use crate::text::{ESCAPE, Needles};
 
@@ -57,7 +57,12 @@ pub(super) trait Visitor {
     /// Returns the entry if it is to be kept.
     fn visit(&mut self, raw: &RawEntry<'_>, entry: Entry) -> Option<Entry>;
 
-    fn into_facts(self) -> Vec<Fact>;
+    /// Adds whatever else it has gathered.
+    fn finish(self, _found: &mut Scanned)
+    where
+        Self: Sized,
+    {
+    }
 }
 
 /// In no particular order.
@@ -190,7 +195,7 @@ impl<P: Pass> Job<'_, P> {
         for &line in &scan.too_long {
             found.problems.push(files.problem(file, Some(line), &files.bundle.limits().exceeded(Limit::Line)));
         }
-        found.facts = visitor.into_facts();
+        visitor.finish(&mut found);
 
         let is_part = files.bundle.file(file).part.is_some();
         if P::PACKS && !has_gaps && !is_part && found.entries.len() >= FEWEST_PACKED {

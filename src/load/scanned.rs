@@ -1,7 +1,7 @@
 //! What a scan yields, and how the yields of chunks and files are joined.
 
 use super::block::Block;
-use crate::model::{Entry, Fact, Problem};
+use crate::model::{Entry, EntryKey, Fact, Problem};
 
 /// An entry is either in `entries` or in one of `blocks`.
 #[derive(Default)]
@@ -9,8 +9,15 @@ pub(super) struct Scanned {
     pub(super) entries: Vec<Entry>,
     pub(super) blocks: Vec<Block>,
     pub(super) facts: Vec<Fact>,
+    pub(super) excerpts: Vec<Excerpt>,
     pub(super) problems: Vec<Problem>,
     pub(super) copies: usize,
+}
+
+/// The bytes of an entry that lies far from the others that were kept. Fetching each again would cost a read.
+pub(super) struct Excerpt {
+    pub(super) key: EntryKey,
+    pub(super) bytes: Box<[u8]>,
 }
 
 /// The yield of one chunk, which has entries or blocks and never both.
@@ -34,6 +41,7 @@ impl Scanned {
         self.entries.append(&mut other.entries);
         self.blocks.append(&mut other.blocks);
         self.facts.append(&mut other.facts);
+        self.excerpts.append(&mut other.excerpts);
         self.problems.append(&mut other.problems);
         self.copies += other.copies;
     }

@@ -4,14 +4,17 @@ use std::borrow::Cow;
 use std::io;
 use std::sync::Arc;
 
+use rustc_hash::FxHashMap;
+
 use super::block::Block;
 use super::content::Place;
 use super::dating::Dating;
 use super::files::Files;
 use super::scan::entry_of;
+use super::scanned::Excerpt;
 use super::word_sieve::WordSieve;
 use crate::bundle::ReadAhead;
-use crate::model::{Entry, Form};
+use crate::model::{Entry, EntryKey, Form};
 use crate::parse::count_newlines;
 use crate::parse::document::{self, Syntax};
 use crate::parse::lines::{self, Dialect, Envelope, Scan};
@@ -50,16 +53,18 @@ pub(super) struct ComposedText {
     pub(super) is_field: bool,
 }
 
-/// Where every entry's text is: in its file, or here if it was composed.
+/// Where every entry's text is: in its file, or here if it was composed or is an excerpt.
 pub(crate) struct TextStore {
     pub(crate) files: Arc<Files>,
     dating: Arc<Dating>,
     composed: Vec<ComposedText>,
+    excerpts: FxHashMap<EntryKey, Box<[u8]>>,
 }
 
 impl TextStore {
-    pub(super) fn new(dating: &Arc<Dating>, composed: Vec<ComposedText>) -> Self {
-        Self { files: Arc::clone(&dating.files), dating: Arc::clone(dating), composed }
+    pub(super) fn new(dating: &Arc<Dating>, composed: Vec<ComposedText>, excerpts: Vec<Excerpt>) -> Self {
+        let excerpts = excerpts.into_iter().map(|excerpt| (excerpt.key, excerpt.bytes)).collect();
+        Self { files: Arc::clone(&dating.files), dating: Arc::clone(dating), composed, excerpts }
     }
 
     pub(crate) fn reader(&self) -> TextReader<'_> {
@@ -114,6 +119,19 @@ impl TextReader<'_> {
         self.bytes.get(place.file, place.offset, place.len)
     }
 
+    /// The first `most` bytes of an entry that was not composed.
+    #[inline]
+    fn bytes_of(&mut self, entry: &Entry, most: usize) -> io::Result<&[u8]> {
+        let len = entry.size().min(most);
+        if entry.is_lifecycle()
+            && let Some(excerpt) = self.store.excerpts.get(&entry.key_without_line())
+            && let Some(bytes) = excerpt.get(..len)
+        {
+            return Ok(bytes);
+        }
+        self.bytes.get(entry.file(), entry.offset(), len)
+    }
+
     pub(crate) fn message(&mut self, entry: &Entry) -> Cow<'_, str> {
         self.get(entry).message
     }
@@ -124,8 +142,7 @@ impl TextReader<'_> {
             return self.get(entry);
         }
         let store = self.store;
-        let place = store.place(entry);
-        let raw = self.raw(Place { len: place.len.min(OPENING_BYTES), ..place }).unwrap_or_default();
+        let raw = self.bytes_of(entry, OPENING_BYTES).unwrap_or_default();
         let line = &raw[..memchr::memchr(b'\n', raw).unwrap_or(raw.len())];
         let envelope = Envelope::parse(line, store.dialect(entry));
         let component = if envelope.unit.is_empty() {
@@ -143,7 +160,7 @@ impl TextReader<'_> {
             let lines = if composed.is_field { 1 } else { composed.place.lines };
             return Text { message: Cow::Borrowed(&composed.message), component, lines };
         }
-        let raw = match self.raw(store.place(entry)) {
+        let raw = match self.bytes_of(entry, usize::MAX) {
             Ok(raw) => raw,
             Err(error) => {
                 return Text { message: format!("(cannot be read again: {error})").into(), component, lines: 1 };
@@ -155,7 +172,7 @@ impl TextReader<'_> {
             return Text { message: decoded.message, component, lines: decoded.lines };
         }
         let lines = count_newlines(raw) + 1;
-        match document::parse(&lossy(raw), Syntax::Yaml).and_then(|value| event::parse(&value)) {
+        match document::parse(&lossy(raw), Syntax::Yaml).and_then(|value| event::tell(&value)) {
             Ok(event) => Text {
                 message: event.entry.message.into_string().into(),
                 component: event.entry.component.into_string().into(),
@@ -215,7 +232,7 @@ impl TextReader<'_> {
         if dialect == Dialect::Audit || entry.form() == Form::EventItem {
             return link(Mention::in_text(&self.get(entry).message));
         }
-        let raw = self.raw(store.place(entry)).unwrap_or_default();
+        let raw = self.bytes_of(entry, usize::MAX).unwrap_or_default();
         let first_line = &raw[..memchr::memchr(b'\n', raw).unwrap_or(raw.len())];
         let envelope = Envelope::parse(first_line, dialect);
         link(Mention { text: &raw[envelope.message..], host: &raw[envelope.host] })

@@ -58,7 +58,7 @@ pub(super) fn document(report: Report<'_>) -> Document<'_> {
         let parts = |update: &Episode| {
             UpdatePart::ALL.iter().filter_map(|&part| Some((part, update.took(part)?.as_secs_f64()))).collect()
         };
-        let updates = report.cluster.episodes.of_machine_kind(subject.id, UPDATE).map(parts);
+        let updates = report.cluster.all_episodes().of_machine_kind(subject.id, UPDATE).map(parts);
         MachineDigest {
             name,
             role,

@@ -7,7 +7,7 @@ use crate::vocab::Severity;
 
 pub(crate) fn of_machine(cluster: &Cluster, id: MachineId) -> Drawing {
     let mut lane = Drawing::default();
-    for episode in cluster.episodes.of_machine(id) {
+    for episode in cluster.all_episodes().of_machine(id) {
         lane.add(&episode.drawing);
     }
     // Only the diagnosis can tell an update that is slow from one that will never end.
@@ -42,7 +42,7 @@ impl ClusterLane {
 /// One for each name that has something to draw. Trouble comes first, and a cause above its effects.
 pub(crate) fn of_cluster(cluster: &Cluster) -> Vec<ClusterLane> {
     let mut lanes: Vec<ClusterLane> = Vec::new();
-    for episode in cluster.episodes.of_cluster().iter().filter(|episode| !episode.drawing.is_empty()) {
+    for episode in cluster.all_episodes().of_cluster().iter().filter(|episode| !episode.drawing.is_empty()) {
         let name = episode.drawing.lane.as_deref().or(episode.name.as_deref()).unwrap_or(episode.kind.as_str());
         match lanes.iter_mut().find(|lane| lane.name == name) {
             Some(lane) => lane.drawing.add(&episode.drawing),

@@ -102,7 +102,7 @@ pub(crate) fn text(out: &mut dyn Write, report: Report<'_>) -> io::Result<()> {
     let mut separator = "\n";
     for subject in report.subjects() {
         for motive in
-            report.cluster.episodes.of_machine(subject.id).iter().filter_map(|episode| episode.motive.as_ref())
+            report.cluster.all_episodes().of_machine(subject.id).iter().filter_map(|episode| episode.motive.as_ref())
         {
             writeln!(
                 out,

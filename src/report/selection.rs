@@ -33,7 +33,7 @@ impl<'a> Report<'a> {
 
     /// Something was happening to it then. Merely running is not that.
     fn is_active(self, id: MachineId) -> bool {
-        let mut episodes = self.cluster.episodes.of_machine(id).iter();
+        let mut episodes = self.cluster.all_episodes().of_machine(id).iter();
         let mut parts = self.cluster.findings_about(id).filter_map(|finding| finding.part_about(id));
         self.period.is_none()
             || episodes.any(|episode| {

@@ -65,7 +65,7 @@ pub(crate) fn rows(cluster: &Cluster) -> Vec<UpdateRow<'_>> {
     let mut by_config: BTreeMap<Option<&str>, Vec<Span>> = BTreeMap::new();
     for subject in cluster.history.subjects() {
         let is_stuck = cluster.findings_about(subject.id).any(|finding| finding.kind == FindingKind::UpdateStuck);
-        for update in cluster.episodes.of_machine_kind(subject.id, UPDATE) {
+        for update in cluster.all_episodes().of_machine_kind(subject.id, UPDATE) {
             by_config.entry(update.name.as_deref()).or_default().extend(update.took(UpdatePart::Whole));
             rows.push(UpdateRow { subject, update, usual: None, is_stuck: is_stuck && update.until.is_none() });
         }

@@ -19,6 +19,7 @@ const MONTHS: [&[u8]; 12] =
     [b"Jan", b"Feb", b"Mar", b"Apr", b"May", b"Jun", b"Jul", b"Aug", b"Sep", b"Oct", b"Nov", b"Dec"];
 
 const LONGEST_MONTH: usize = 12;
+const NANOS_PER_MICRO: i64 = 1000;
 
 fn mismatch<T>(input: &[u8]) -> Parsed<'_, T> {
     Err(nom::Err::Error(Error::new(input, ErrorKind::Verify)))
@@ -27,9 +28,7 @@ fn mismatch<T>(input: &[u8]) -> Parsed<'_, T> {
 #[inline]
 fn digits<const N: usize>(input: &[u8]) -> Parsed<'_, u32> {
     match input.split_first_chunk::<N>() {
-        Some((digits, rest)) if digits.iter().all(u8::is_ascii_digit) => {
-            Ok((rest, digits.iter().fold(0, |sum, digit| sum * 10 + u32::from(digit - b'0'))))
-        }
+        Some((digits, rest)) if digits.iter().all(u8::is_ascii_digit) => Ok((rest, number(digits))),
         _ => mismatch(input),
     }
 }
@@ -85,6 +84,38 @@ fn zone(input: &[u8]) -> Parsed<'_, Span> {
             Span::minutes(i64::from(hours * 60 + minutes)) * if sign == '-' { -1 } else { 1 }
         });
     alt((numeric, value(Span::ZERO, tag(" UTC")))).parse(input)
+}
+
+/// The start of `input`, if it has a digit wherever `layout` has a zero, and is the same elsewhere.
+#[inline(always)]
+fn laid_out<'a, const N: usize>(input: &'a [u8], layout: &[u8; N]) -> Option<(&'a [u8; N], &'a [u8])> {
+    let (text, rest) = input.split_first_chunk::<N>()?;
+    // No early exit, so that the compiler compares all bytes at once.
+    let mut fits = true;
+    for (&byte, &wanted) in text.iter().zip(layout) {
+        fits &= byte.wrapping_sub(wanted) <= if wanted == b'0' { 9 } else { 0 };
+    }
+    fits.then_some((text, rest))
+}
+
+#[inline(always)]
+fn number(digits: &[u8]) -> u32 {
+    digits.iter().fold(0, |sum, digit| sum * 10 + u32::from(digit - b'0'))
+}
+
+/// `HH:MM:SS`, which is known to have its digits.
+#[inline(always)]
+fn whole_seconds(clock: &[u8]) -> Option<Span> {
+    let (hour, minute, second) = (number(&clock[..2]), number(&clock[3..5]), number(&clock[6..8]));
+    (hour <= 23 && minute <= 59 && second <= 60).then(|| Span::seconds(i64::from(hour * 3600 + minute * 60 + second)))
+}
+
+/// `date_time` for the one layout in which the kubelet stamps each line of a must-gather, several times as fast.
+#[inline]
+pub(crate) fn kubelet_time(input: &[u8]) -> Option<(&[u8], Timestamp)> {
+    let (text, rest) = laid_out(input, b"0000-00-00T00:00:00.000000000Z")?;
+    let date = Timestamp::from_date(number(&text[..4]) as i32, number(&text[5..7]), number(&text[8..10]))?;
+    Some((rest, date + whole_seconds(&text[11..19])? + Span::nanos(number(&text[20..29]).into())))
 }
 
 /// RFC 3339 and its looser relatives: `/` in the date, a space for `T`, no zone.
@@ -150,6 +181,12 @@ fn yearless(rest: &[u8], month: u32, day: u32, of_day: Span) -> Parsed<'_, Yearl
 /// klog's `MMDD HH:MM:SS.ffffff`.
 #[inline]
 pub(crate) fn klog_time(input: &[u8]) -> Parsed<'_, Yearless> {
+    if let Some((text, rest @ [b' ', ..])) = laid_out(input, b"0000 00:00:00.000000")
+        && let Some(seconds) = whole_seconds(&text[5..13])
+    {
+        let of_day = seconds + Span::nanos(i64::from(number(&text[14..])) * NANOS_PER_MICRO);
+        return yearless(rest, number(&text[..2]), number(&text[2..4]), of_day);
+    }
     let (rest, (month, day, (), of_day)) =
         (digits::<2>, digits::<2>, either::<b' ', b' '>, time_of_day).parse(input)?;
     yearless(rest, month, day, of_day)

@@ -72,3 +72,19 @@ fn regional_dates_keep_both_readings() {
     let dotted = grammar::regional("04.03.2031 09:05").unwrap();
     assert_eq!([dotted.month_first, dotted.day_first], [None, Some(at("2031-03-04 09:05"))]);
 }
+
+proptest::proptest! {
+    #![proptest_config(crate::seeded(2000))]
+
+    #[test]
+    fn the_kubelets_layout_reads_as_any_other(text in "20[0-9]{2}-[01][0-9]-[0-3][0-9]T[0-2][0-9]:[0-6][0-9]:[0-6][0-9][.][0-9]{8}[0-9:/]Z") {
+        let whole = grammar::date_time(text.as_bytes()).ok().filter(|(rest, _)| rest.is_empty());
+        proptest::prop_assert_eq!(grammar::kubelet_time(text.as_bytes()), whole);
+    }
+
+    #[test]
+    fn klogs_usual_layout_reads_as_any_other(text in "[01][0-9][0-3][0-9] [0-2][0-9]:[0-6][0-9]:[0-6][0-9][.][0-9]{6}") {
+        let read = |text: String| grammar::klog_time(text.as_bytes()).ok().map(|(_, time)| time);
+        proptest::prop_assert_eq!(read(format!("{text} ")), read(format!("{text}0 ")));
+    }
+}

@@ -208,3 +208,33 @@ fn a_view_of_many_batches_is_merged_in_order() {
     assert!(in_order.iter().map(place).eq(written.iter().map(|entry| (entry.time, entry.line))));
     check_paging(&rows, &in_order);
 }
+
+#[test]
+fn a_long_list_of_events_is_read_whole_across_its_windows() {
+    const EVENTS: usize = 1200;
+    const LINES_EACH: usize = 8;
+    let (mut world, worker) = working(Provider::Aws);
+    let file = "namespaces/shop/core/events.yaml";
+    world.append(file, "apiVersion: v1\nitems:");
+    for number in 0..EVENTS {
+        let (kind, name) = if number % 100 == 99 { ("Node", &*worker.node) } else { ("Pod", "web") };
+        let (time, bulk) = (world.stamp(number as f64), "z".repeat(4000));
+        world.append(
+            file,
+            &format!(
+                "- firstTimestamp: \"{time}\"\n  involvedObject:\n    kind: {kind}\n    name: {name}\n  kind: Event\n  \
+                 message: number {number}\n  reason: Shopped\n  zBulk: {bulk}"
+            ),
+        );
+    }
+    world.append(file, "kind: EventList");
+    let cluster = open(world.into_files());
+    let lines = |scope| -> Vec<usize> {
+        let entries = cluster.timeline(&crate::Query::default().scope(scope)).unwrap();
+        entries.filter(|entry| entry.message.starts_with("Shopped")).map(|entry| entry.line as usize).collect()
+    };
+    let all: Vec<usize> = (0..EVENTS).map(|number| 3 + number * LINES_EACH).collect();
+    assert_eq!(lines(Scope::Lifecycle), all.iter().copied().skip(99).step_by(100).collect::<Vec<_>>());
+    assert_eq!(lines(Scope::All), all);
+    assert_eq!(cluster.problems(), []);
+}

@@ -11,7 +11,7 @@ use nom::{IResult, Parser};
 
 use super::Dialect;
 use crate::parse::after;
-use crate::time::grammar::{date_time, decimal_seconds, full_time, journal_time, klog_time};
+use crate::time::grammar::{date_time, decimal_seconds, full_time, journal_time, klog_time, kubelet_time};
 use crate::time::{Timestamp, Yearless, Years};
 use crate::vocab::Level;
 
@@ -186,7 +186,7 @@ fn unix_millis(input: &[u8]) -> Parsed<'_, Timestamp> {
 /// `2031-03-04T10:00:00.5Z `, and in a runtime's own file `stderr F ` after it.
 #[inline]
 fn prefix(input: &[u8]) -> Parsed<'_, (Timestamp, bool)> {
-    let (rest, time) = date_time(input)?;
+    let (rest, time) = kubelet_time(input).map_or_else(|| date_time(input), Ok)?;
     let rest = match (input.get(10), rest) {
         (Some(b'T'), [b' ' | b'\t', rest @ ..] | rest @ []) => rest,
         _ => return nom::combinator::fail().parse(input),

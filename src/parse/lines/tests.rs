@@ -107,6 +107,25 @@ proptest! {
     }
 
     #[test]
+    fn a_glance_never_passes_over_an_entry_of_the_period(
+        lines in prop::collection::vec((0..9, prop::sample::select(&["Z", "Z", "Z", "+00:04", "-00:04"][..]), any::<bool>()), 1..6),
+        minute in 0..9,
+    ) {
+        let line = |&(minute, zone, is_timed): &(i32, &str, bool)| {
+            if is_timed { format!("2031-03-04T10:0{minute}:30{zone} text\n") } else { "no time here\n".to_owned() }
+        };
+        let log: String = lines.iter().map(line).collect();
+        let (bytes, format) = (log.as_bytes(), format(Dialect::Container, log.as_bytes()));
+        let period = crate::time::Period::at(Timestamp::parse(&format!("2031-03-04T10:0{minute}:30Z")).unwrap());
+        if let Some(count) = lines_if_outside(bytes, &format, period) {
+            let mut times = Vec::new();
+            Scan::new(&format, bytes, 0).all(|found| times.push(found.time));
+            prop_assert!(!times.iter().any(|&time| period.contains(time)));
+            prop_assert_eq!(count as usize, lines.len());
+        }
+    }
+
+    #[test]
     fn a_search_finds_the_same_entries_as_a_full_scan(log in any_log()) {
         let (bytes, format) = (log.as_bytes(), format(Dialect::Container, log.as_bytes()));
         let needles = crate::text::searcher(["needle"]).unwrap();

@@ -58,16 +58,44 @@ pub(crate) fn is_event(value: &Value<'_>) -> bool {
     Kind::of(value) == Some(Kind::Event) || !value.get("involvedObject").is_null() || !value.get("regarding").is_null()
 }
 
-pub(crate) fn parse(event: &Value<'_>) -> Result<Event, String> {
-    let first_of = |paths: &[&str]| paths.iter().find_map(|path| event.at(path).time());
-    let last = first_of(&["series.lastObservedTime", "lastTimestamp", "deprecatedLastTimestamp"]);
-    let time = first_of(&["firstTimestamp", "eventTime", "deprecatedFirstTimestamp"])
+/// What a timeline needs of an Event, which is much cheaper to work out than what it means.
+pub(crate) struct Told {
+    pub(crate) entry: Composed,
+    /// The same for two copies of one Event.
+    pub(crate) fingerprint: u64,
+}
+
+struct Fields<'a> {
+    about: &'a Value<'a>,
+    reason: &'a str,
+    text: &'a str,
+    namespace: &'a str,
+    last: Option<Timestamp>,
+}
+
+impl<'a> Fields<'a> {
+    fn of(event: &'a Value<'a>) -> Self {
+        Self {
+            about: Some(event.get("involvedObject")).filter(|about| !about.is_null()).unwrap_or(event.get("regarding")),
+            reason: event.get("reason").str(),
+            text: event.any(&["message", "note"]).str().trim_end(),
+            namespace: event.at("metadata.namespace").str(),
+            last: first_time(event, &["series.lastObservedTime", "lastTimestamp", "deprecatedLastTimestamp"]),
+        }
+    }
+}
+
+fn first_time(event: &Value<'_>, paths: &[&str]) -> Option<Timestamp> {
+    paths.iter().find_map(|path| event.at(path).time())
+}
+
+pub(crate) fn tell(event: &Value<'_>) -> Result<Told, String> {
+    let Fields { about, reason, text, namespace, last } = Fields::of(event);
+    let time = first_time(event, &["firstTimestamp", "eventTime", "deprecatedFirstTimestamp"])
         .or(last)
-        .or_else(|| first_of(&["metadata.creationTimestamp"]))
+        .or_else(|| event.at("metadata.creationTimestamp").time())
         .ok_or("an Event has no time")?;
-    let about = Some(event.get("involvedObject")).filter(|about| !about.is_null()).unwrap_or(event.get("regarding"));
-    let (kind, name, reason) = (about.get("kind").str(), about.get("name").str(), event.get("reason").str());
-    let text = event.any(&["message", "note"]).str().trim_end();
+    let (kind, name) = (about.get("kind").str(), about.get("name").str());
 
     let mut message = String::with_capacity(reason.len() + name.len() + text.len() + 64);
     message.push_str(reason);
@@ -84,8 +112,14 @@ pub(crate) fn parse(event: &Value<'_>) -> Result<Event, String> {
         event.any(&["source.component", "reportingComponent", "reportingController", "deprecatedSource.component"]);
     let mut entry = Composed::new(time, Source::Event, reporter.text().unwrap_or("event"), &message);
     entry.warn_if(event.get("type").str() == "Warning");
+    let own_name = event.at("metadata.name").text();
+    Ok(Told { entry, fingerprint: FxBuildHasher.hash_one((namespace, own_name, name, reason, text, time)) })
+}
 
-    let (namespace, own_name) = (event.at("metadata.namespace").str(), event.at("metadata.name").text());
+pub(crate) fn parse(event: &Value<'_>) -> Result<Event, String> {
+    let Told { entry, fingerprint } = tell(event)?;
+    let Fields { about, reason, text, namespace, last } = Fields::of(event);
+    let (kind, name, time) = (about.get("kind").str(), about.get("name").str(), entry.time);
     let machine_kind = (kind.starts_with("Machine") && kind != "MachineConfig")
         || kind.ends_with("Machine") && kind != "VirtualMachine";
     let is_of_control_plane = CONTROL_PLANE_NAMESPACES.contains(&namespace) && NEEDLES.contains(&reason);
@@ -100,6 +134,6 @@ pub(crate) fn parse(event: &Value<'_>) -> Result<Event, String> {
             || is_lifecycle_namespace(namespace),
         bare_text: name.is_empty().then(|| crate::text::clean(text).into()),
         gist: FxBuildHasher.hash_one((namespace, reason, text)),
-        fingerprint: FxBuildHasher.hash_one((namespace, own_name, name, reason, text, time)),
+        fingerprint,
     })
 }

@@ -34,7 +34,7 @@ pub(super) fn write(sheet: &mut Sheet, context: &ViewContext<'_>) -> String {
 }
 
 fn write_episodes(sheet: &mut Sheet, context: &ViewContext<'_>) {
-    let episodes = context.cluster.episodes.of_cluster();
+    let episodes = context.cluster.all_episodes().of_cluster();
     if !episodes.is_empty() {
         sheet.heading("What happened to the cluster");
     }

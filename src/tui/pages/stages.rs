@@ -49,7 +49,7 @@ pub(super) fn write(sheet: &mut Sheet, context: &ViewContext<'_>, id: MachineId)
 fn write_episodes(sheet: &mut Sheet, context: &ViewContext<'_>, subject: Subject<'_>) {
     let cluster = context.cluster;
     let updates = updates::rows(cluster);
-    let mut episodes: Vec<&Episode> = cluster.episodes.of_machine(subject.id).iter().collect();
+    let mut episodes: Vec<&Episode> = cluster.all_episodes().of_machine(subject.id).iter().collect();
     episodes.retain(|episode| [BOOT, UPDATE, NOT_READY, INTERRUPTION].contains(&episode.kind));
     episodes.sort_by_key(|episode| episode.start.time());
     for episode in episodes {

@@ -158,10 +158,10 @@ fn untroubled_cluster(cluster: &Cluster) -> VerdictParagraph {
 fn untroubled_machine(cluster: &Cluster, subject: Subject<'_>) -> VerdictParagraph {
     let glyph = if subject.state() == State::Ready { theme::HEALTHY } else { theme::NEUTRAL };
     let mut text = state_in_words(subject);
-    for motive in cluster.episodes.of_machine(subject.id).iter().filter_map(|episode| episode.motive.as_ref()) {
+    for motive in cluster.all_episodes().of_machine(subject.id).iter().filter_map(|episode| episode.motive.as_ref()) {
         text += &format!(" {motive}.");
     }
-    let last_update = cluster.episodes.of_machine_kind(subject.id, UPDATE).next_back();
+    let last_update = cluster.all_episodes().of_machine_kind(subject.id, UPDATE).next_back();
     if let Some(took) = last_update.and_then(|update| update.took(UpdatePart::Whole)) {
         text += &format!(" Its last update took {took}.");
     }

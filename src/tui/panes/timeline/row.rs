@@ -259,7 +259,11 @@ impl<'a> RowPainter<'a> {
         let level = self.level_glyph(entry);
         let Some(MarkedMilestone { milestone, inferred }) = self.milestone(entry) else {
             let cluster = self.context.cluster;
-            return match cluster.episodes.label_of(entry).filter(|_| cluster.history.milestone_at(entry).is_none()) {
+            return match cluster
+                .all_episodes()
+                .label_of(entry)
+                .filter(|_| cluster.history.milestone_at(entry).is_none())
+            {
                 Some(label) => RowEmphasis {
                     glyph: Glyph::new("◆", theme::ACCENT),
                     label: format!("{label}  "),
