@@ -51,11 +51,11 @@ impl Roots {
 }
 
 impl Collected {
-    pub(super) fn merge(mut self, mut other: Self) -> Self {
+    pub(super) fn merge(mut self, other: Self) -> Self {
         self.files.extend(other.files);
         self.asides.extend(other.asides);
-        self.roots.0.append(&mut other.roots.0);
-        self.closed_roots.0.append(&mut other.closed_roots.0);
+        self.roots.0.extend(other.roots.0);
+        self.closed_roots.0.extend(other.closed_roots.0);
         self.unopened.merge(other.unopened);
         self.problems.extend(other.problems);
         self.truncated |= other.truncated;

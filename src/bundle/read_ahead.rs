@@ -13,7 +13,7 @@ use crate::model::FileId;
 
 const SMALLEST_READ: usize = 2 << 10;
 const LARGEST_READ: usize = 128 << 10;
-const BUDGET: usize = 8 << 20;
+const BUDGET: usize = 4 << 20;
 
 #[derive(Default)]
 struct Buffer {

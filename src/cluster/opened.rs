@@ -42,7 +42,11 @@ impl Cluster {
 
     /// For a command that may only list entries. The cluster is diagnosed if and when that is asked for.
     pub(crate) fn load_unjudged(input: &Input, settings: &Settings) -> Result<Self, Error> {
-        let bundle = Bundle::open(input, settings.read)?;
+        // Much of opening is one thread's work.
+        let bundle = rayon::in_place_scope(|scope| {
+            scope.spawn(|_| settings.rules.prepare());
+            Bundle::open(input, settings.read)
+        })?;
         let loaded = Loaded::from_bundle(bundle, &settings.rules, &settings.clock, Arc::clone(&settings.progress))?;
         if loaded.is_empty() {
             return Err(nothing_read(input, &loaded.lifecycle.problems));

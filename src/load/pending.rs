@@ -109,7 +109,7 @@ impl Pending {
                 Some(needles) => document::yaml_items_with(content.bytes, needles),
                 None => document::split(content.bytes, Syntax::Yaml).0,
             };
-            events.extend(self.read_events(content, &items, linker));
+            events.extend(self.read_events(content, &items, narrowing.words.as_ref(), linker));
         });
         events
     }
@@ -118,6 +118,7 @@ impl Pending {
         &self,
         content: &Content<'_>,
         items: &[Item],
+        words: Option<&WordSieve>,
         linker: &(impl Fn() -> L + Sync),
     ) -> Vec<EventResult>
     where
@@ -131,6 +132,9 @@ impl Pending {
                 Ok(_) => return None,
                 Err(reason) => return Some(Err(Box::new(files.problem(file, Some(content.line(item.line)), &reason)))),
             };
+            if words.is_some_and(|words| !words.matches(&event.entry.message)) {
+                return None;
+            }
             let place = content.place(item);
             let entry = Entry::new(event.entry.time + shift, Source::Event, event.entry.level);
             let entry = entry.located(Form::EventItem, file, place.line, place.offset, place.len);

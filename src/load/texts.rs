@@ -1,10 +1,11 @@
 //! Turning entries back into text, only when they are shown or searched.
 
 use std::borrow::Cow;
+use std::hash::BuildHasher;
 use std::io;
 use std::sync::Arc;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::block::Block;
 use super::content::Place;
@@ -28,6 +29,12 @@ pub(crate) struct Text<'a> {
     pub(crate) message: Cow<'a, str>,
     pub(crate) component: Cow<'a, str>,
     pub(crate) lines: u32,
+}
+
+/// A message's fingerprint in which all digits are alike. Those that share one have the same shape and wording.
+pub(crate) struct Skeleton<'a> {
+    pub(crate) hash: u64,
+    pub(crate) component: Cow<'a, str>,
 }
 
 /// What an entry offers for linking it to machines.
@@ -108,6 +115,16 @@ impl TextStore {
     }
 }
 
+/// As it stands in the file, and no longer than `OPENING_BYTES`.
+struct FirstLine<'a> {
+    message: &'a [u8],
+    component: Cow<'a, str>,
+}
+
+fn has_plain_opening(entry: &Entry) -> bool {
+    entry.form() == Form::Lines && entry.is_verbatim()
+}
+
 /// Holds read buffers, so each thread makes its own.
 pub(crate) struct TextReader<'a> {
     store: &'a TextStore,
@@ -138,9 +155,28 @@ impl TextReader<'_> {
 
     /// Like `get`, but the message may end with its first line, which is much cheaper for a long one.
     pub(crate) fn opening(&mut self, entry: &Entry) -> Text<'_> {
-        if entry.form() != Form::Lines || !entry.is_verbatim() {
+        if !has_plain_opening(entry) {
             return self.get(entry);
         }
+        let FirstLine { message, component } = self.first_line(entry);
+        Text { message: clean_bytes(message), component, lines: 1 }
+    }
+
+    /// `None` for an entry whose message has to be put together first.
+    pub(crate) fn skeleton(&mut self, entry: &Entry) -> Option<Skeleton<'_>> {
+        if !has_plain_opening(entry) {
+            return None;
+        }
+        let FirstLine { message, component } = self.first_line(entry);
+        let mut alike = [0; OPENING_BYTES];
+        for (byte, &own) in alike.iter_mut().zip(message) {
+            *byte = if own.is_ascii_digit() { b'0' } else { own };
+        }
+        Some(Skeleton { hash: FxBuildHasher.hash_one(&alike[..message.len()]), component })
+    }
+
+    #[inline]
+    fn first_line(&mut self, entry: &Entry) -> FirstLine<'_> {
         let store = self.store;
         let raw = self.bytes_of(entry, OPENING_BYTES).unwrap_or_default();
         let line = &raw[..memchr::memchr(b'\n', raw).unwrap_or(raw.len())];
@@ -150,7 +186,7 @@ impl TextReader<'_> {
         } else {
             clean_bytes(&line[envelope.unit])
         };
-        Text { message: clean_bytes(line[envelope.message..].trim_ascii_end()), component, lines: 1 }
+        FirstLine { message: line[envelope.message..].trim_ascii_end(), component }
     }
 
     pub(crate) fn get(&mut self, entry: &Entry) -> Text<'_> {

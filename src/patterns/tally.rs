@@ -85,18 +85,36 @@ struct Counter<'a> {
     shapes: ByShape,
     /// Some of those that have widened their template already.
     wordings: FxHashSet<u64>,
+    /// Most lines differ from an earlier one only in their digits, and then need not be cut into words.
+    skeletons: FxHashMap<u64, Shape>,
 }
 
 impl<'a> Counter<'a> {
     fn new(rows: &'a Rows, period: Period) -> Self {
-        let (slots, shapes, wordings) = Default::default();
+        let (slots, shapes, wordings, skeletons) = Default::default();
         let bar_nanos = period.length().as_nanos() / HISTOGRAM_BARS as i64 + 1;
-        Self { rows, start: period.from, bar_nanos, slots, shapes, wordings }
+        Self { rows, start: period.from, bar_nanos, slots, shapes, wordings, skeletons }
     }
 
     fn count(&mut self, entry: &Entry, reader: &mut TextReader<'_>) {
+        let mut new_skeleton = None;
+        if let Some(skeleton) = reader.skeleton(entry) {
+            match self.skeletons.get(&skeleton.hash) {
+                Some(&shape) => return self.add(shape, entry, &skeleton.component),
+                None => new_skeleton = Some(skeleton.hash),
+            }
+        }
         let text = reader.opening(entry);
-        let message = text.message.as_bytes();
+        let shape = self.learn(entry, text.message.as_bytes());
+        self.add(shape, entry, &text.component);
+        if self.skeletons.len() == MOST_WORDINGS {
+            self.skeletons.clear();
+        }
+        self.skeletons.extend(new_skeleton.map(|hash| (hash, shape)));
+    }
+
+    /// Makes the template of the message's shape fit it.
+    fn learn(&mut self, entry: &Entry, message: &[u8]) -> Shape {
         self.slots.cut(message);
         let shape = self.slots.shape(message);
         let own =
@@ -107,7 +125,11 @@ impl<'a> Counter<'a> {
         if self.wordings.insert(self.slots.wording(message, shape) ^ u64::from(self.slots.is_cut)) {
             own.template.widen(&Template::of(message, &self.slots));
         }
+        shape
+    }
 
+    fn add(&mut self, shape: Shape, entry: &Entry, component: &str) {
+        let Some(own) = self.shapes.get_mut(&shape) else { return };
         let tally = &mut own.tally;
         tally.count += 1;
         tally.level = tally.level.max(entry.level());
@@ -116,9 +138,9 @@ impl<'a> Counter<'a> {
         tally.last = tally.last.max(entry.time());
         let bar = (entry.time().since(self.start).as_nanos() / self.bar_nanos) as usize;
         tally.histogram[bar.min(HISTOGRAM_BARS - 1)] += 1;
-        match tally.components.get_mut(&*text.component) {
+        match tally.components.get_mut(component) {
             Some(count) => *count += 1,
-            None => drop(tally.components.insert(text.component.into(), 1)),
+            None => drop(tally.components.insert(component.into(), 1)),
         }
         if entry.link_set() != own.last_links {
             own.last_links = entry.link_set();

@@ -33,14 +33,15 @@ impl<'a> Report<'a> {
 
     /// Something was happening to it then. Merely running is not that.
     fn is_active(self, id: MachineId) -> bool {
+        if self.period.is_none() {
+            return true;
+        }
         let mut episodes = self.cluster.all_episodes().of_machine(id).iter();
         let mut parts = self.cluster.findings_about(id).filter_map(|finding| finding.part_about(id));
-        self.period.is_none()
-            || episodes.any(|episode| {
-                let from = episode.start.time();
-                self.overlaps(from, if episode.kind == BOOT { Some(from) } else { episode.until })
-            })
-            || parts.any(|part| self.overlaps(part.from, part.until))
+        episodes.any(|episode| {
+            let from = episode.start.time();
+            self.overlaps(from, if episode.kind == BOOT { Some(from) } else { episode.until })
+        }) || parts.any(|part| self.overlaps(part.from, part.until))
     }
 
     pub(super) fn includes(self, id: MachineId) -> bool {

@@ -1,7 +1,7 @@
 //! `machline timeline`: rows are formatted on all cores and written in order.
 
 use std::io::{self, Write};
-use std::sync::{Mutex, MutexGuard, PoisonError, mpsc};
+use std::sync::{Mutex, PoisonError, mpsc};
 
 use rayon::prelude::*;
 
@@ -17,7 +17,7 @@ use crate::timeline::{self, ByLinkSet, Links, Rows};
 use crate::vocab::{Level, Via};
 
 /// Rows that one thread formats at a time.
-const BATCH_ROWS: usize = 1024;
+const BATCH_ROWS: usize = 512;
 /// Batches that are formatted while those before them are written.
 const BATCHES_AHEAD: usize = 8;
 /// Enough for most rows, so that a batch's buffer seldom grows.
@@ -62,7 +62,25 @@ struct Printer<'a> {
     pods: Vec<String>,
     links: ByLinkSet<String>,
     /// Readers between batches, so that their read-ahead is not lost.
-    idle_readers: Mutex<Vec<TextReader<'a>>>,
+    idle_readers: Pool<TextReader<'a>>,
+    /// Buffers that have been written out. Freeing them on another thread would leave the allocator holding many.
+    idle_buffers: Pool<Vec<u8>>,
+}
+
+struct Pool<T>(Mutex<Vec<T>>);
+
+impl<T> Pool<T> {
+    fn new() -> Self {
+        Self(Mutex::default())
+    }
+
+    fn take(&self) -> Option<T> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner).pop()
+    }
+
+    fn give_back(&self, item: T) {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner).push(item);
+    }
 }
 
 /// A row of the timeline, with its text read.
@@ -74,7 +92,7 @@ struct Row<'a> {
 }
 
 pub(crate) fn write(out: &mut (dyn Write + Send), report: Report<'_>, rows: &Rows, format: Format) -> io::Result<()> {
-    let printer = Printer::new(report, rows, format);
+    let printer = &Printer::new(report, rows, format);
     match format {
         Format::Csv => writeln!(out, "{}", CSV_COLUMNS.join(","))?,
         Format::Markdown => writeln!(out, "{}", markdown::timeline_heading(report))?,
@@ -84,8 +102,11 @@ pub(crate) fn write(out: &mut (dyn Write + Send), report: Report<'_>, rows: &Row
         let (sender, receiver) = mpsc::sync_channel::<io::Result<Vec<Vec<u8>>>>(0);
         let writer = scope.spawn(move || {
             for round in receiver {
-                for bytes in round? {
+                for mut bytes in round? {
                     out.write_all(&bytes)?;
+                    bytes.clear();
+                    bytes.shrink_to(BATCH_ROWS * ROW_BYTES);
+                    printer.idle_buffers.give_back(bytes);
                 }
             }
             Ok(())
@@ -204,11 +225,11 @@ impl<'a> Printer<'a> {
             Format::Text => format!("{:width$}", machine_label(report, links)),
             Format::Csv | Format::Markdown => machine_names(report, links),
         });
-        Self { report, rows, format, files, pods, links, idle_readers: Mutex::default() }
+        Self { report, rows, format, files, pods, links, idle_readers: Pool::new(), idle_buffers: Pool::new() }
     }
 
     fn format_batch(&self, batch: &[timeline::Row]) -> io::Result<Vec<u8>> {
-        let mut out = Vec::with_capacity(BATCH_ROWS * ROW_BYTES);
+        let mut out = self.idle_buffers.take().unwrap_or_else(|| Vec::with_capacity(BATCH_ROWS * ROW_BYTES));
         match self.format {
             Format::Jsonl => self.each_row(batch, |row| self.json(&mut out, row))?,
             Format::Text => self.each_row(batch, |row| self.text(&mut out, row))?,
@@ -223,19 +244,14 @@ impl<'a> Printer<'a> {
     }
 
     fn each_row(&self, batch: &[timeline::Row], mut write: impl FnMut(&Row<'_>) -> io::Result<()>) -> io::Result<()> {
-        let idle = self.idle_readers().pop();
-        let mut reader = idle.unwrap_or_else(|| self.report.cluster.history.texts.reader());
+        let mut reader = self.idle_readers.take().unwrap_or_else(|| self.report.cluster.history.texts.reader());
         for timeline::Row { entry, .. } in batch {
             let text = reader.get(entry);
             let message = self.report.style.mask(&text.message);
             write(&Row { entry, text: &text, message: &message })?;
         }
-        self.idle_readers().push(reader);
+        self.idle_readers.give_back(reader);
         Ok(())
-    }
-
-    fn idle_readers(&self) -> MutexGuard<'_, Vec<TextReader<'a>>> {
-        self.idle_readers.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     /// Written piece by piece, so that file names and links are escaped once and not for every row.

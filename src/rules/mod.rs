@@ -110,6 +110,13 @@ impl Rules {
         Ok(this)
     }
 
+    /// Builds now what nearly every bundle needs, so that no thread has to wait for it later.
+    pub(crate) fn prepare(&self) {
+        for source in [Source::Controller, Source::Event].into_iter().filter_map(RuleSource::of) {
+            self.index(source);
+        }
+    }
+
     fn add_file(&mut self, name: &str, text: &str, checks: Checks) -> Result<(), Error> {
         let file = file::parse(name, text, checks).map_err(Error::Rules)?;
         self.rules.extend(file.rules);

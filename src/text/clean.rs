@@ -61,6 +61,10 @@ pub(crate) fn clean_bytes(bytes: &[u8]) -> Cow<'_, str> {
 
 /// Cleans `text` and puts it on one line with single spaces.
 pub(crate) fn one_line(text: &str) -> String {
+    // Thousands of files' names pass through here, and nearly all are like this.
+    if text.bytes().all(|byte| byte.is_ascii_graphic()) {
+        return text.to_owned();
+    }
     let text = clean(text);
     let mut out = String::with_capacity(text.len());
     for word in text.split_ascii_whitespace() {

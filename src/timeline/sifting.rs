@@ -14,6 +14,7 @@ use crate::time::Period;
 use crate::vocab::{Level, Source};
 
 pub(super) const PICKS_A_THREAD: usize = 256;
+const SHARES_A_THREAD: usize = 8;
 
 /// Says whether whoever asked has lost interest in the answer.
 pub(crate) type Stale<'a> = &'a (dyn Fn() -> bool + Sync);
@@ -35,7 +36,9 @@ pub(super) fn narrow<T>(
         }
         kept
     };
-    picks.par_chunks(PICKS_A_THREAD).map_init(tools, narrow_some).collect::<Vec<_>>().concat()
+    // Even a few picks are slow if their entries are Events.
+    let at_a_time = picks.len().div_ceil(rayon::current_num_threads() * SHARES_A_THREAD).clamp(1, PICKS_A_THREAD);
+    picks.par_chunks(at_a_time).map_init(tools, narrow_some).collect::<Vec<_>>().concat()
 }
 
 pub(super) fn apply(filter: &Filter, timeline: &Timeline, picks: &[Pick], stale: Stale<'_>) -> Vec<Pick> {
