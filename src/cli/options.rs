@@ -12,6 +12,7 @@ use crate::error::Error;
 use crate::load::Clock;
 use crate::report::Style;
 use crate::rules::Rules;
+use crate::text::Secrets;
 use crate::time::{Period, Timestamp, parse_typed};
 use crate::timeline::{Filter, SpeakerGlob, compile_regex};
 use crate::vocab::{Scope, Source};
@@ -31,6 +32,7 @@ impl CommonArgs {
     pub(super) fn settings(&self, other_pods: bool) -> Result<Settings, Error> {
         let mut settings = Settings::new(self.load_rules()?);
         settings.clock = Clock { year: self.year, shifts: self.shift.clone() };
+        settings.secrets = if self.show_secrets { Secrets::Shown } else { Secrets::Masked };
         settings.read.mmap = !self.no_mmap;
         settings.read.other_pods = other_pods;
         for &(limit, value) in &self.limit {
@@ -55,7 +57,7 @@ impl CommonArgs {
             Color::Never => false,
             Color::Auto => stdout_takes_color(),
         };
-        Style { color, show_secrets: self.show_secrets }
+        Style { color }
     }
 
     /// The flags that change what is read, for a command line that reproduces a view.

@@ -9,7 +9,7 @@ use super::status::{CommandResult, Failure, Health};
 use crate::bundle::{Input, Limit};
 use crate::cluster::{Cluster, Settings};
 use crate::fetch::{Address, Cache, Destination, FetchError, Fetcher, Location, Want, folder_of, is_url};
-use crate::text::{byte_size, mask_secrets, one_line};
+use crate::text::{Secrets, byte_size, one_line};
 
 /// One call's downloads. Nothing is set up until a URL is met.
 pub(super) struct Remote<'a> {
@@ -25,7 +25,7 @@ pub(super) fn url_in(path: &Path) -> Option<&str> {
 /// Without what may be a password or a signature.
 pub(super) fn shown(url: &str) -> String {
     let url = url.split('?').next().unwrap_or(url);
-    one_line(&mask_secrets(url))
+    one_line(&Secrets::Masked.mask(url))
 }
 
 fn failed(url: &str, error: &FetchError) -> Failure {

@@ -47,7 +47,8 @@ impl Cluster {
             scope.spawn(|_| settings.rules.prepare());
             Bundle::open(input, settings.read)
         })?;
-        let loaded = Loaded::from_bundle(bundle, &settings.rules, &settings.clock, Arc::clone(&settings.progress))?;
+        let progress = Arc::clone(&settings.progress);
+        let loaded = Loaded::from_bundle(bundle, &settings.rules, &settings.clock, settings.secrets, progress)?;
         if loaded.is_empty() {
             return Err(nothing_read(input, &loaded.lifecycle.problems));
         }

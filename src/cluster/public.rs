@@ -14,6 +14,7 @@ use crate::error::Error;
 use crate::lifecycle::Subject;
 use crate::model::{Platform, Problem};
 use crate::rules::Rules;
+use crate::text::Secrets;
 use crate::time::Timestamp;
 use crate::timeline::Filter;
 use crate::vocab::{Level, Milestone, Scope, Source, State, Via};
@@ -137,7 +138,7 @@ impl Cluster {
     /// ```
     pub fn open(paths: impl IntoIterator<Item = impl AsRef<Path>>) -> Result<Self, Error> {
         let paths = paths.into_iter().map(|path| path.as_ref().to_owned()).collect();
-        Self::load(&Input::Paths(paths), &Settings::new(Rules::load(&[])?))
+        Self::load(&Input::Paths(paths), &Settings { secrets: Secrets::Shown, ..Settings::new(Rules::load(&[])?) })
     }
 
     /// The platform in lower case, such as `aws` or `none`.

@@ -13,16 +13,23 @@ use crate::error::Error;
 use crate::model::{Entry, FileId, Form, Problem};
 use crate::parse::mixture::Mixture;
 use crate::rules::Rules;
+use crate::text::Secrets;
 
 pub(crate) struct Files {
     pub(crate) bundle: Bundle,
     plans: Vec<Plan>,
     logs: Vec<FileId>,
+    pub(crate) secrets: Secrets,
     pub(crate) progress: Arc<Progress>,
 }
 
 impl Files {
-    pub(super) fn plan_all(mut bundle: Bundle, rules: &Rules, progress: Arc<Progress>) -> Result<Self, Error> {
+    pub(super) fn plan_all(
+        mut bundle: Bundle,
+        rules: &Rules,
+        secrets: Secrets,
+        progress: Arc<Progress>,
+    ) -> Result<Self, Error> {
         let ids: Vec<FileId> = bundle.ids().collect();
         let look_at = |&file: &FileId| (Plan::of(&bundle, file), mixtures::split(&bundle, file, rules));
         let (mut plans, mixtures): (Vec<Plan>, Vec<Option<Mixture>>) = ids.par_iter().map(look_at).unzip();
@@ -41,7 +48,7 @@ impl Files {
             }
         }
         let logs = bundle.ids().filter(|file| matches!(plans[file.index()], Plan::Log(_))).collect();
-        Ok(Self { bundle, plans, logs, progress })
+        Ok(Self { bundle, plans, logs, secrets, progress })
     }
 
     /// Tells apart the entries that come from one line.

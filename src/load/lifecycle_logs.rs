@@ -13,7 +13,7 @@ use crate::model::{Entry, Fact, FactKind, FileId, Statement};
 use crate::parse::line_start;
 use crate::parse::lines::{self, Dialect, RawEntry, audit};
 use crate::rules::{Phrase, RuleMatch, Rules, Speaker};
-use crate::text::{clean_bytes, searcher};
+use crate::text::{Secrets, clean_bytes, searcher};
 use crate::vocab::Source;
 
 /// The journal's own remarks before the first line of a boot.
@@ -26,6 +26,7 @@ pub(super) fn read(dating: &Dating, rules: &Rules, objects: &Objects, witnesses:
     let logs: Vec<_> = dating.files.logs().filter(is_read).collect();
     let pass = RulePass {
         rules,
+        secrets: dating.files.secrets,
         journal_needles: rules.needles(Source::Node, false, &BOOT_BANNERS),
         host_needles: rules.needles(Source::Node, true, &BOOT_BANNERS),
         pod_needles: rules.needles(Source::Pod, false, &[]),
@@ -37,6 +38,7 @@ pub(super) fn read(dating: &Dating, rules: &Rules, objects: &Objects, witnesses:
 
 struct RulePass<'r> {
     rules: &'r Rules,
+    secrets: Secrets,
     journal_needles: Option<AhoCorasick>,
     /// Those of journals, and of the machine-config daemon.
     host_needles: Option<AhoCorasick>,
@@ -65,6 +67,7 @@ impl Pass for RulePass<'_> {
         let component = if log.loose { None } else { log.component };
         RuleVisitor {
             rules: self.rules,
+            secrets: self.secrets,
             log,
             chunk,
             speaker: Speaker { source: log.source, component },
@@ -81,6 +84,8 @@ impl Pass for RulePass<'_> {
 
 struct RuleVisitor<'a> {
     rules: &'a Rules,
+    /// A rule captures part of a message, which could be half of a secret.
+    secrets: Secrets,
     log: &'a Log,
     chunk: Chunk<'a>,
     speaker: Speaker,
@@ -101,7 +106,7 @@ impl RuleVisitor<'_> {
         if let Some(known) = self.matches.get(message) {
             return known.clone();
         }
-        let matched = self.rules.read(self.speaker, message);
+        let matched = self.rules.read(self.speaker, &self.secrets.mask(message));
         self.matches.insert(message.into(), matched.clone());
         matched
     }
@@ -155,7 +160,7 @@ impl RuleVisitor<'_> {
         if !raw.is_one_line
             && let Some(panic) = Phrase::PanicBelow.tail_of(&message)
         {
-            let matched = self.rules.read(self.speaker, panic.trim_start());
+            let matched = self.read(panic.trim_start());
             self.add_facts(raw, entry, matched);
         }
         Some(entry)

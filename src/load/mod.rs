@@ -15,13 +15,16 @@ mod event_list;
 mod files;
 mod installer;
 mod lifecycle_logs;
+mod masker;
 mod mixtures;
 mod narrowing;
 mod objects;
 mod overlap;
 mod pending;
+mod plain_reader;
 mod plan;
 mod progress;
+mod reader;
 mod recorder;
 mod scan;
 mod scanned;
@@ -51,13 +54,15 @@ pub(crate) use objects::Objects;
 pub(crate) use pending::Pending;
 pub(crate) use plan::{Log, Plan};
 pub(crate) use progress::Progress;
-pub(crate) use texts::{Mention, Text, TextReader, TextStore};
+pub(crate) use reader::{Mention, TextReader};
+pub(crate) use texts::{Text, TextStore};
 pub(crate) use word_sieve::WordSieve;
 
 use crate::bundle::Bundle;
 use crate::error::Error;
 use crate::model::Fact;
 use crate::rules::{Causes, Rules};
+use crate::text::Secrets;
 
 /// The outcome of step one.
 pub(crate) struct Loaded {
@@ -81,10 +86,11 @@ impl Loaded {
         bundle: Bundle,
         rules: &Rules,
         clock: &Clock,
+        secrets: Secrets,
         progress: Arc<Progress>,
     ) -> Result<Self, Error> {
         clock.check_shifts(&bundle)?;
-        let files = Arc::new(Files::plan_all(bundle, rules, progress)?);
+        let files = Arc::new(Files::plan_all(bundle, rules, secrets, progress)?);
         let witnesses = witnesses::find(&files, rules);
         let documents = documents::read_all(&files, &witnesses)?;
         let objects_lost = files.bundle.truncated || documents.may_have_lost_hosts(&files);

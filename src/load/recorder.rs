@@ -138,10 +138,9 @@ impl Recorder<'_> {
         }
         let mut origin = Origin::default();
         // An Event that names no object has the controller's own words, and those name the Machine.
-        let as_logged = event.bare_text.and_then(|text| self.rules.read(Speaker::any_of(Source::Controller), &text));
-        if let Some(matched) =
-            as_logged.or_else(|| self.rules.read(Speaker::any_of(composed.source), &composed.message))
-        {
+        let read = |source, text: &str| self.rules.read(Speaker::any_of(source), &self.files.secrets.mask(text));
+        let as_logged = event.bare_text.and_then(|text| read(Source::Controller, &text));
+        if let Some(matched) = as_logged.or_else(|| read(composed.source, &composed.message)) {
             composed.statements.extend(matched.statement);
             origin.is_harmless = matched.harmless;
         }
@@ -172,7 +171,8 @@ impl Recorder<'_> {
             entry.mark_harmless();
         }
         self.out.lifecycle.entries.push(entry);
-        for statement in statements {
+        for mut statement in statements {
+            statement.detail = statement.detail.map(|detail| self.files.secrets.mask(&*detail).into());
             self.out.facts.push(Fact { entry, says: self.rules.with_cause(statement), host: None, component, object });
         }
     }

@@ -1,6 +1,6 @@
 //! What the messages of one group have in common.
 
-use crate::text::{Slot, Slots, Varies, lossy};
+use crate::text::{MASK, Slot, Slots, Varies, lossy};
 
 const WILDCARD: &str = "<*>";
 
@@ -90,7 +90,9 @@ impl Template {
         let mut regex = "^".to_owned();
         for piece in &self.pieces {
             let (fixed, is_word) = piece.fixed_part();
-            regex += &format!(r"\s*{}{}", regex::escape(fixed), if is_word { "" } else { ".*" });
+            // A search sees what was masked.
+            let fixed = regex::escape(fixed).replace(&regex::escape(MASK), ".*");
+            regex += &format!(r"\s*{fixed}{}", if is_word { "" } else { ".*" });
         }
         regex
     }

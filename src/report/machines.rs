@@ -104,13 +104,7 @@ pub(crate) fn text(out: &mut dyn Write, report: Report<'_>) -> io::Result<()> {
         for motive in
             report.cluster.all_episodes().of_machine(subject.id).iter().filter_map(|episode| episode.motive.as_ref())
         {
-            writeln!(
-                out,
-                "{}{}: {}.",
-                std::mem::take(&mut separator),
-                subject.name(),
-                report.style.mask(&one_line(&motive.to_string()))
-            )?;
+            writeln!(out, "{}{}: {}.", std::mem::take(&mut separator), subject.name(), one_line(&motive.to_string()))?;
         }
     }
     Ok(())

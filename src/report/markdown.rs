@@ -27,7 +27,7 @@ pub(crate) fn timeline_heading(report: Report<'_>) -> String {
     format!("{heading} ({}, {}):\n", prose(&report.cluster.describe()), report.cluster.describe_time())
 }
 
-/// One list item. `message` is already masked, and `remark` is our own text to follow it.
+/// One list item. `remark` is our own text to follow the message.
 pub(crate) fn entry(report: Report<'_>, links: Links<'_>, entry: &Entry, message: &str, remark: &str) -> String {
     let history = &report.cluster.history;
     let mut item = start_item(if entry.is_dated() { entry.time() } else { Timestamp::EPOCH });
@@ -63,7 +63,7 @@ pub(crate) fn note(report: Report<'_>, note: &str) -> String {
     if note.is_empty() {
         return String::new();
     }
-    format!("\n  - Note: {}", prose(&report.style.mask(note)))
+    format!("\n  - Note: {}", prose(&report.cluster.history.files.secrets.mask(note)))
 }
 
 pub(crate) fn comment_heading(report: Report<'_>) -> String {
@@ -87,9 +87,7 @@ pub(crate) fn verdict(report: Report<'_>, number: usize, finding: &Finding, caus
     }
     if causes.is_empty() {
         item += &format!("   - Owner: {}\n", finding.owner);
-        item.extend(
-            finding.next_steps.first().map(|step| format!("   - Next: {}\n", next_step(&report.style.mask(step)))),
-        );
+        item.extend(finding.next_steps.first().map(|step| format!("   - Next: {}\n", next_step(step))));
     }
     item
 }
@@ -114,13 +112,12 @@ pub(crate) fn cited(report: Report<'_>, row: &Cited<'_>, previous: Option<Timest
     };
     item.extend(previous.filter(|_| is_dated).map(|previous| format!(" ({})", row.time.since(previous).offset())));
     item.extend(row.entry.and_then(|entry| report.cluster.label_of(&entry)).map(|label| format!(" **{label}**")));
-    let message = report.style.mask(&row.message);
     let place = place(
         &cited_path(row.file),
         row.line,
         row.entry.and_then(|entry| report.cluster.history.files.url(entry.file())),
     );
-    format!("{item} {} ({place}){}\n", quote(&report.cluster.names.elide(&message)), note(report, row.note))
+    format!("{item} {} ({place}){}\n", quote(&report.cluster.names.elide(&row.message)), note(report, row.note))
 }
 
 fn start_item(time: Timestamp) -> String {

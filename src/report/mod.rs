@@ -1,7 +1,7 @@
 //! The same model printed without a terminal: text, JSON, CSV, Markdown, JUnit and HTML.
 //!
-//! Invariant: text from a bundle stays text in every format, and secrets in it
-//! are masked unless the user asks otherwise.
+//! Invariant: text from a bundle stays text in every format, and it is only ever read with
+//! its secrets masked, unless the user asks otherwise.
 
 pub(crate) mod axis;
 pub(crate) mod diagnosis;

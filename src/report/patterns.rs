@@ -58,7 +58,7 @@ impl<'a> PatternJson<'a> {
         let mut machines: Vec<&str> = tally.machines.iter().map(|&id| report.machine_name(id)).collect();
         machines.sort_unstable();
         Self {
-            pattern: report.style.mask(pattern.text()).into_owned(),
+            pattern: pattern.text().to_owned(),
             count: tally.count,
             against: pattern.elsewhere,
             level: tally.level,

@@ -3,6 +3,7 @@
 use std::fs;
 use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use memchr::memmem;
 
@@ -11,6 +12,11 @@ use crate::text::one_line;
 
 /// A report has its generator tag within this many bytes.
 const HEAD_BYTES: u64 = 512;
+/// A temporary file's name is this and some random letters and digits.
+const TEMPORARY_PREFIX: &str = ".machline-";
+const RANDOM_CHARACTERS: usize = 6;
+/// A writer makes its file and locks it within this time.
+const TIME_TO_LOCK: Duration = Duration::from_secs(10);
 
 /// Writes beside `target`, then renames.
 pub(crate) fn atomically(target: &Path, bytes: &[u8]) -> io::Result<()> {
@@ -23,11 +29,39 @@ pub(crate) fn atomically(target: &Path, bytes: &[u8]) -> io::Result<()> {
     // A temporary file is private by default, but this one is to be like any other.
     #[cfg(unix)]
     builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o666));
-    let mut file = builder.prefix(".machline-").tempfile_in(folder).map_err(without_path)?;
+    for leftover in temporary_files_in(folder).iter().filter(|path| is_abandoned(path).unwrap_or(false)) {
+        let _ = fs::remove_file(leftover);
+    }
+    builder.prefix(TEMPORARY_PREFIX).rand_bytes(RANDOM_CHARACTERS);
+    let mut file = builder.tempfile_in(folder).map_err(without_path)?;
+    // Where there are no locks, nobody can take this file for abandoned either.
+    let _ = file.as_file().lock();
     file.write_all(bytes)?;
     file.as_file().sync_all()?;
     file.persist(target)?;
     Ok(())
+}
+
+/// Those that are being written, and those that a killed process left.
+pub(crate) fn temporary_files_in(folder: &Path) -> Vec<PathBuf> {
+    let mut paths = Vec::new();
+    for entry in fs::read_dir(folder).into_iter().flatten().flatten() {
+        let name = entry.file_name();
+        let Some(random) = name.to_str().and_then(|name| name.strip_prefix(TEMPORARY_PREFIX)) else { continue };
+        let is_ours = random.len() == RANDOM_CHARACTERS && random.bytes().all(|byte| byte.is_ascii_alphanumeric());
+        if is_ours && entry.file_type().is_ok_and(|kind| kind.is_file()) {
+            paths.push(entry.path());
+        }
+    }
+    paths
+}
+
+/// A writer locks its file before the first byte, and the lock dies with it.
+fn is_abandoned(path: &Path) -> io::Result<bool> {
+    let file = fs::File::open(path)?;
+    let metadata = file.metadata()?;
+    let was_locked = metadata.len() > 0 || metadata.modified()?.elapsed().is_ok_and(|age| age > TIME_TO_LOCK);
+    Ok(was_locked && file.try_lock().is_ok())
 }
 
 /// The temporary file's name would only confuse.
@@ -66,4 +100,22 @@ fn is_own_report(path: &Path) -> bool {
     let Ok(file) = fs::File::open(path) else { return false };
     let mut head = Vec::new();
     file.take(HEAD_BYTES).read_to_end(&mut head).is_ok() && memmem::find(&head, GENERATOR_TAG.as_bytes()).is_some()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_save_removes_what_a_killed_writer_left_and_nothing_else() {
+        let folder = tempfile::tempdir().unwrap();
+        let [killed, living, users] = [".machline-Ab12cd", ".machline-Ef34gh", ".machline-my-notes"].map(|name| {
+            fs::write(folder.path().join(name), "half").unwrap();
+            folder.path().join(name)
+        });
+        let writer = fs::File::open(&living).unwrap();
+        writer.lock().unwrap();
+        atomically(&folder.path().join("page.html"), b"whole").unwrap();
+        assert_eq!([killed.exists(), living.exists(), users.exists()], [false, true, true]);
+    }
 }

@@ -62,7 +62,6 @@ impl<'a> Report<'a> {
         &self.cluster.history.roster.get(id).name
     }
 
-    /// With secrets masked.
     pub(crate) fn findings(self) -> Vec<Finding> {
         let mut findings = Vec::new();
         for finding in self.cluster.findings() {
@@ -70,27 +69,13 @@ impl<'a> Report<'a> {
                 let is_about_them = self.machines.is_none() || part.machines.iter().any(|&id| self.includes(id));
                 is_about_them && self.overlaps(part.from, part.until)
             });
-            if let Some(finding) = narrowed {
-                findings.push(self.masked(finding));
-            }
+            findings.extend(narrowed);
         }
         let ids: FxHashSet<String> = findings.iter().map(|finding| finding.id.clone()).collect();
         for finding in &mut findings {
             finding.because.retain(|cause| ids.contains(cause));
         }
         findings
-    }
-
-    fn masked(self, mut finding: Finding) -> Finding {
-        let mask = |text: &mut String| *text = self.style.mask(text).into_owned();
-        mask(&mut finding.summary);
-        for part in &mut finding.parts {
-            mask(&mut part.summary);
-        }
-        for evidence in &mut finding.evidence {
-            mask(&mut evidence.message);
-        }
-        finding
     }
 
     /// `AWS 4.18.2, gathered ...: 5 ready, 1 stalled`.

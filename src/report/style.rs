@@ -1,10 +1,9 @@
-//! How text is shown: with or without colour, and with or without its secrets.
+//! How text is shown: with or without colour.
 
 use std::borrow::Cow;
 
 use anstyle::AnsiColor;
 
-use crate::text::mask_secrets;
 use crate::vocab::Severity;
 
 /// A colour or a weight.
@@ -32,7 +31,6 @@ pub(super) fn severity_ink(severity: Severity) -> Ink {
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Style {
     pub(crate) color: bool,
-    pub(crate) show_secrets: bool,
 }
 
 impl Style {
@@ -46,9 +44,5 @@ impl Style {
     /// `ERROR`, in its colour.
     pub(super) fn severity_label(self, severity: Severity) -> String {
         self.paint(severity_ink(severity), &severity.as_str().to_uppercase()).into_owned()
-    }
-
-    pub(crate) fn mask(self, text: &str) -> Cow<'_, str> {
-        if self.show_secrets { Cow::Borrowed(text) } else { mask_secrets(text) }
     }
 }

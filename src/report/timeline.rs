@@ -87,8 +87,6 @@ impl<T> Pool<T> {
 struct Row<'a> {
     entry: &'a Entry,
     text: &'a Text<'a>,
-    /// With secrets masked.
-    message: &'a str,
 }
 
 pub(crate) fn write(out: &mut (dyn Write + Send), report: Report<'_>, rows: &Rows, format: Format) -> io::Result<()> {
@@ -246,9 +244,7 @@ impl<'a> Printer<'a> {
     fn each_row(&self, batch: &[timeline::Row], mut write: impl FnMut(&Row<'_>) -> io::Result<()>) -> io::Result<()> {
         let mut reader = self.idle_readers.take().unwrap_or_else(|| self.report.cluster.history.texts.reader());
         for timeline::Row { entry, .. } in batch {
-            let text = reader.get(entry);
-            let message = self.report.style.mask(&text.message);
-            write(&Row { entry, text: &text, message: &message })?;
+            write(&Row { entry, text: &reader.get(entry) })?;
         }
         self.idle_readers.give_back(reader);
         Ok(())
@@ -262,7 +258,7 @@ impl<'a> Printer<'a> {
         append(out, &[r#"","source":""#, entry.source().as_str(), r#"","component":"#]);
         serde_json::to_writer(&mut *out, &row.text.component)?;
         append(out, &[r#","level":""#, entry.level().as_str(), r#"","message":"#]);
-        serde_json::to_writer(&mut *out, row.message)?;
+        serde_json::to_writer(&mut *out, &row.text.message)?;
         append(out, &[",", self.links.of(entry), r#","milestone":"#]);
         serde_json::to_writer(&mut *out, &self.report.cluster.history.milestone_at(entry))?;
         append(out, &[r#","file":"#, &self.files[entry.file().index()], r#","line":"#]);
@@ -283,7 +279,7 @@ impl<'a> Printer<'a> {
         let column = |out: &mut Vec<u8>, ink, text: &str| append(out, &[" ", &self.report.style.paint(ink, text)]);
         let ink = entry_ink(entry);
         let source = entry.source().as_str();
-        let (first_line, other_lines) = row.message.split_once('\n').unwrap_or((row.message, ""));
+        let (first_line, other_lines) = row.text.message.split_once('\n').unwrap_or((&row.text.message, ""));
 
         if entry.is_dated() {
             out.extend_from_slice(&entry.time().rfc3339()[..TIME_WIDTH]);
@@ -307,7 +303,11 @@ impl<'a> Printer<'a> {
     }
 
     fn markdown(&self, out: &mut Vec<u8>, row: &Row<'_>) -> io::Result<()> {
-        writeln!(out, "{}", markdown::entry(self.report, self.rows.links_of(row.entry), row.entry, row.message, ""))
+        writeln!(
+            out,
+            "{}",
+            markdown::entry(self.report, self.rows.links_of(row.entry), row.entry, &row.text.message, "")
+        )
     }
 
     fn csv(&self, out: &mut CsvRows, row: &Row<'_>) -> io::Result<()> {
@@ -319,7 +319,7 @@ impl<'a> Printer<'a> {
             entry.source().as_str(),
             &row.text.component,
             entry.level().as_str(),
-            row.message,
+            &row.text.message,
             self.links.of(entry),
             &via.join(" "),
             self.report.cluster.history.milestone_at(entry).map_or("", |milestone| milestone.as_str()),

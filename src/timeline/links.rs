@@ -173,7 +173,13 @@ mod tests {
     fn a_full_table_names_the_files_that_lost_links() {
         let files = ["a.log", "b.log"].map(|name| (name.to_owned(), b"2031-03-04T10:00:00Z hello\n".to_vec()));
         let bundle = Bundle::open(&Input::Memory(files.to_vec()), ReadOptions::default()).unwrap();
-        let loaded = Loaded::from_bundle(bundle, &Rules::load(&[]).unwrap(), &Clock::default(), Default::default());
+        let loaded = Loaded::from_bundle(
+            bundle,
+            &Rules::load(&[]).unwrap(),
+            &Clock::default(),
+            Default::default(),
+            Default::default(),
+        );
         let files = loaded.unwrap().files;
 
         let mut table = LinkTable { most_sets: 2, ..LinkTable::new(&Arc::default()) };

@@ -86,7 +86,7 @@ impl<'a> SpeakerTest<'a> {
 
     pub(super) fn keeps(&self, entry: &Entry, reader: &mut TextReader<'_>) -> bool {
         self.keeps_file(entry.file()).unwrap_or_else(|| {
-            let own = self.texts.has_own_component(entry).then(|| reader.opening(entry).component);
+            let own = self.texts.has_own_component(entry).then(|| reader.component(entry));
             let component = own.as_deref().unwrap_or(self.texts.component(entry));
             self.by_file[entry.file().index()].with(self.globs, |glob| glob.matcher.matches(component)).is_kept()
         })

@@ -11,6 +11,7 @@ use super::export::{self, CLIPBOARD_BYTES, Export};
 use super::keymap::{self, Action, Direction, HintPlace, Stride, key_for};
 use super::layout::{SMALLEST, ScreenAreas};
 use super::listing::{Listing, ListingRequest};
+use super::marks::MarkChange;
 use super::notice::Notice;
 use super::options::ExplorerOptions;
 use super::pages::page::{Page, PageKind};
@@ -316,7 +317,7 @@ impl App {
                 self.rebuild_pages(|kind| kind == PageKind::ToggleSources);
             }
             Some(LineAction::Jump { entry, .. }) if is_select && page.kind == PageKind::Marks => {
-                self.set_mark(&entry, None);
+                self.change_mark(entry, MarkChange::Unmark);
                 self.rebuild_pages(|kind| kind == PageKind::Marks);
             }
             Some(LineAction::Jump { entry, machine }) => {
@@ -384,7 +385,7 @@ impl App {
             Answer::PageSearch(search) => self.notice = self.pages.top_mut().and_then(|page| page.search(search)),
             Answer::Note(note) => {
                 if let Some(entry) = self.panes.timeline.current() {
-                    self.set_mark(&entry, Some(&note));
+                    self.change_mark(entry, MarkChange::Note(note));
                 }
                 self.rebuild_pages(|_| true);
             }
@@ -400,10 +401,8 @@ impl App {
         }
     }
 
-    fn set_mark(&mut self, entry: &Entry, note: Option<&str>) {
-        if let Err(trouble) = self.workspace.marks.set(&self.workspace.cluster, entry, note) {
-            self.notice = Some(Notice::failure(trouble));
-        }
+    fn change_mark(&mut self, entry: Entry, change: MarkChange) {
+        self.notice = self.workspace.marks.change(&self.workspace.cluster, entry, change).map(Notice::failure);
     }
 
     fn toggle_mark(&mut self) {
@@ -415,8 +414,8 @@ impl App {
                 let advice = format!("This row has a note; empty it with {note} first, or remove it under {marks}");
                 self.notice = Some(Notice::info(advice));
             }
-            Some(_) => self.set_mark(&entry, None),
-            None => self.set_mark(&entry, Some("")),
+            Some(_) => self.change_mark(entry, MarkChange::Unmark),
+            None => self.change_mark(entry, MarkChange::Mark),
         }
     }
 

@@ -40,7 +40,7 @@ impl Driver {
         let keeps_marks = state_folder.is_some();
         let options = ExplorerOptions {
             scope: Scope::Key,
-            style: Style { color: true, show_secrets: false },
+            style: Style { color: true },
             ascii: false,
             command: vec!["machline".to_owned(), "demo".to_owned()],
             inputs: Vec::new(),

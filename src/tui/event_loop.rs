@@ -1,7 +1,7 @@
 //! Waiting for keys, loads and listings, and drawing in between.
 
 use std::collections::VecDeque;
-use std::io;
+use std::io::{self, Write};
 use std::sync::Arc;
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
 use std::time::Duration;
@@ -10,6 +10,7 @@ use crossterm::event::Event;
 
 use super::app::{App, TerminalTask};
 use super::listing::ListingRequest;
+use super::marks::Mark;
 use super::message::Message;
 use super::options::ExplorerOptions;
 use super::study::StudyRequest;
@@ -20,6 +21,7 @@ use crate::bundle::Input;
 use crate::cluster::{Cluster, Settings};
 use crate::error::Error;
 use crate::load::Progress;
+use crate::text::one_line;
 use crate::timeline::Filter;
 
 /// How often a progress line is redrawn. With nothing to wait for, the loop sleeps.
@@ -45,9 +47,19 @@ pub(crate) fn run(
     let screen = Screen::enter(&sender)?;
     let progress = Arc::clone(&settings.progress);
     load_behind(input, settings, sender.clone());
-    let mut event_loop = EventLoop { screen, sender, receiver, typed_ahead: VecDeque::new() };
+    let mut event_loop = EventLoop { screen, sender, receiver, typed_ahead: VecDeque::new(), unsaved: Vec::new() };
     let result = event_loop.run(&progress, options, first_filter);
     progress.cancel();
+    let EventLoop { screen, unsaved, .. } = event_loop;
+    drop(screen);
+    for Mark { file, line, note, .. } in unsaved {
+        // The terminal's scrollback is the last place left for them.
+        let _ = writeln!(
+            io::stderr(),
+            "{}",
+            one_line(&format!("machline: this note was not saved: {file}:{line}: {note}"))
+        );
+    }
     result
 }
 
@@ -80,6 +92,8 @@ struct EventLoop {
     receiver: Receiver<Message>,
     /// Input that came while the bundle was loading, and waits for the first real screen.
     typed_ahead: VecDeque<Event>,
+    /// The notes that could not be saved, once the explorer has ended.
+    unsaved: Vec<Mark>,
 }
 
 impl EventLoop {
@@ -90,9 +104,11 @@ impl EventLoop {
         first_filter: &dyn Fn(&Cluster) -> Result<Filter, Error>,
     ) -> Result<(), ExplorerError> {
         let Some(cluster) = self.wait_for_cluster(progress)? else { return Ok(()) };
-        let app = App::new(Arc::clone(&cluster), options, first_filter(&cluster)?, self.screen.size()?);
+        let mut app = App::new(Arc::clone(&cluster), options, first_filter(&cluster)?, self.screen.size()?);
         let listings = Worker::start(Arc::clone(&cluster), self.sender.clone());
-        self.explore(app, &listings, &Worker::start(cluster, self.sender.clone()))
+        let result = self.explore(&mut app, &listings, &Worker::start(Arc::clone(&cluster), self.sender.clone()));
+        self.unsaved = app.workspace.marks.close(&cluster);
+        result
     }
 
     /// `None` if the user quit first.
@@ -112,7 +128,7 @@ impl EventLoop {
 
     fn explore(
         &mut self,
-        mut app: App,
+        app: &mut App,
         listings: &Worker<ListingRequest>,
         studies: &Worker<StudyRequest>,
     ) -> Result<(), ExplorerError> {

@@ -92,8 +92,7 @@ impl ItemWriter<'_> {
 
     fn entry(&mut self, entry: &Entry, repeats: &str) -> String {
         let note = self.context.marks.on(self.context.cluster, entry).map_or("", |mark| &mark.note);
-        let text = self.texts.get(entry);
-        let message = self.report.style.mask(&text.message);
+        let message = self.texts.message(entry);
         markdown::entry(self.report, self.context.links(entry), entry, &message, repeats)
             + &markdown::note(self.report, note)
     }

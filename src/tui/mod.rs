@@ -20,6 +20,8 @@ mod keymap;
 mod layout;
 mod listing;
 mod marks;
+#[cfg(test)]
+mod marks_tests;
 mod message;
 mod notice;
 mod options;

@@ -155,7 +155,7 @@ fn by_file(cluster: &Cluster, rows: &Rows) -> Vec<Counts> {
 fn by_component(cluster: &Cluster, rows: &Rows, stale: Stale<'_>) -> Vec<FxHashMap<String, Counts>> {
     let texts = &cluster.history.texts;
     let count = |counts: &mut FxHashMap<String, Counts>, entry: &Entry, reader: &mut TextReader<'_>| {
-        let own = texts.has_own_component(entry).then(|| reader.opening(entry).component);
+        let own = texts.has_own_component(entry).then(|| reader.component(entry));
         let name = own.as_deref().unwrap_or(texts.component(entry));
         match counts.get_mut(name) {
             Some(counts) => counts.add(Counts::of(entry)),

@@ -8,19 +8,19 @@ use ratatui::layout::Size;
 
 use super::app::TerminalTask;
 use super::driver::{self, Driver};
-use super::{keymap, marks};
+use super::keymap;
 use crate::bundle::Input;
 use crate::cluster::{Cluster, Settings};
 use crate::rules::Rules;
 use crate::vocab::Source;
 
-fn open(files: Vec<(String, Vec<u8>)>) -> Arc<Cluster> {
+pub(super) fn open(files: Vec<(String, Vec<u8>)>) -> Arc<Cluster> {
     let cluster = Cluster::load(&Input::Memory(files), &Settings::new(Rules::load(&[]).unwrap())).unwrap();
     cluster.read_all();
     Arc::new(cluster)
 }
 
-fn demo(name: &str) -> Arc<Cluster> {
+pub(super) fn demo(name: &str) -> Arc<Cluster> {
     open(crate::demo::find(Some(name)).unwrap().files())
 }
 
@@ -151,52 +151,6 @@ fn copies_are_markdown_and_a_command_line() {
     insta::assert_snapshot!(text);
     let command = "machline demo -m demo-k4x9q-worker-c-vp8jn --scope lifecycle --exclude 'a b'";
     assert_eq!(driver.press("zxa b<Enter>Y"), Some(TerminalTask::Copy(command.to_owned())));
-}
-
-#[test]
-fn marks_of_version_1_are_found_again_and_other_files_are_left_alone() {
-    let folder = tempfile::tempdir().unwrap();
-    let log = b"2031-03-04T10:00:00Z I0304 10:00:00.000000 1 a.go:1] demo-worker-1: reconciling Machine\n";
-    let start = |name: &str| {
-        Driver::new(open(vec![(name.to_owned(), log.to_vec())]), Size::new(160, 30), Some(folder.path().to_owned()))
-    };
-    // The name is part of the format: it is how the file is found.
-    let path = folder.path().join("marks-afb6902f2e2f8e44.json");
-    std::fs::write(&path, include_str!("../../tests/stored/marks-v1.json")).unwrap();
-    start("controller.log").shows("M", "✎ the first pass");
-    start("renamed.log").shows("<Enter>A again<Enter>", "✎");
-    start("controller.log").shows("M", "✎ the first pass again");
-    assert_eq!(format!("{:016x}", marks::content_key(&demo("aws"))), "6dfa9031bbb66d70");
-
-    for (content, complaint) in [("{\"version\":2}", "from a newer machline"), ("{\"vers", "is damaged")] {
-        std::fs::write(&path, content).unwrap();
-        start("controller.log").shows("<Enter><Space>", complaint);
-        assert_eq!(std::fs::read_to_string(&path).unwrap(), content);
-    }
-}
-
-/// Users' marks are stored under these names. If this fails, mend the code and leave the names.
-#[test]
-fn the_marks_file_keeps_its_name() {
-    let log = "2031-03-04T10:00:00Z I0304 10:00:00.000000 1 a.go:1] started\n";
-    let version = "apiVersion: config.openshift.io/v1\nkind: ClusterVersion\nmetadata:\n  name: version\n\
-                   spec:\n  clusterID: 00000000-1111-2222-3333-444444444444\n";
-    let must_gather = [
-        ("timestamp", "2031-03-04 10:30:00.5 +0000 UTC m=+61.5\n"),
-        ("cluster-scoped-resources/config.openshift.io/clusterversions/version.yaml", version),
-        ("namespaces/demo/pods/p/c/c/logs/current.log", log),
-    ];
-    assert_eq!(marks_file_name(&must_gather), "marks-d20b9010065cfa21.json");
-    assert_eq!(marks_file_name(&[("a.log", log)]), "marks-5c4136253dd64d25.json");
-}
-
-/// Marks a row of `files`, and says which file that wrote.
-fn marks_file_name(files: &[(&str, &str)]) -> String {
-    let cluster = open(files.iter().map(|&(name, text)| (name.to_owned(), text.into())).collect());
-    let folder = tempfile::tempdir().unwrap();
-    Driver::new(cluster, Size::new(120, 30), Some(folder.path().to_owned())).press("Aa note<Enter>");
-    let written = std::fs::read_dir(folder.path()).unwrap().next().unwrap().unwrap();
-    written.file_name().into_string().unwrap()
 }
 
 #[test]

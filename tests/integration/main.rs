@@ -14,6 +14,7 @@ mod hostile;
 mod imports;
 mod inputs;
 mod installer;
+mod masking;
 mod node_life;
 mod pastes;
 mod patterns;

@@ -187,3 +187,26 @@ fn the_circle_check_follows_re_exports() {
         ["x/a.rs -> x/b.rs -> x/c.rs -> x/mod.rs -> x/a.rs"]
     );
 }
+
+/// Whatever is not listed gets text only with its secrets masked.
+#[test]
+fn unmasked_text_goes_only_to_the_users_own_screen() {
+    let mut exposing = Vec::new();
+    for (path, bytes) in Scratch::new().files(concat!(env!("CARGO_MANIFEST_DIR"), "/src")) {
+        let code = String::from_utf8_lossy(&bytes);
+        if code.contains(".expose()") || code.contains("::expose") {
+            exposing.push(path);
+        }
+    }
+    exposing.sort();
+    // The installer's lines are masked as soon as they are put together.
+    let may = [
+        "load/installer/lines.rs",
+        "tui/pages/details.rs",
+        "tui/pages/machine.rs",
+        "tui/pages/settings.rs",
+        "tui/panes/timeline/row.rs",
+        "tui/panes/timeline/spacing.rs",
+    ];
+    assert_eq!(exposing, may);
+}

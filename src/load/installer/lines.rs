@@ -1,14 +1,14 @@
 //! The installer's own lines, from its log file, its terminal output or a CI job's log.
 
 use crate::load::content::Place;
-use crate::load::texts::TextReader;
+use crate::load::reader::TextReader;
 use crate::model::{Entry, Form};
 use crate::parse::installer::InstallerLine;
 use crate::parse::lines::{Dialect, Envelope};
 use crate::parse::sniff::is_prompt;
 use crate::parse::split_lines;
 use crate::rules::Phrase;
-use crate::text::clean_bytes;
+use crate::text::{Secrets, clean_bytes};
 use crate::vocab::{Level, Source};
 
 pub(super) struct Line {
@@ -38,14 +38,14 @@ impl Line {
 }
 
 /// `entries` are those of one file, in its order.
-pub(super) fn read(entries: &[Entry], texts: &mut TextReader<'_>) -> Vec<Line> {
+pub(super) fn read(entries: &[Entry], texts: &mut TextReader<'_>, secrets: Secrets) -> Vec<Line> {
     let mut lines: Vec<Line> = Vec::new();
     for whole in entries {
         let place =
             Place { file: whole.file(), offset: whole.offset(), len: whole.size(), line: whole.line(), lines: 1 };
         let Ok(raw) = texts.raw(place) else { continue };
         let mut may_be_wrapped = false;
-        for (number, (offset, bytes)) in (whole.line()..).zip(split_lines(raw)) {
+        for (number, (offset, bytes)) in (whole.line()..).zip(split_lines(raw.expose())) {
             let entry = |level| {
                 let offset = whole.offset() + offset as u64;
                 Entry::new(whole.time(), whole.source(), level).located(
@@ -72,6 +72,10 @@ pub(super) fn read(entries: &[Entry], texts: &mut TextReader<'_>) -> Vec<Line> {
                 may_be_wrapped = false;
             }
         }
+    }
+    // A wrapped line is whole only now.
+    for line in &mut lines {
+        line.text = secrets.mask(std::mem::take(&mut line.text)).into_owned();
     }
     lines
 }

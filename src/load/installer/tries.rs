@@ -87,7 +87,9 @@ pub(crate) fn install_tries(entries: impl Iterator<Item = Entry>, texts: &TextSt
     let mut all = Vec::new();
     for mut entries in by_file.into_values() {
         entries.sort_by_key(Entry::offset);
-        all.extend(runs(&lines::read(&entries, &mut texts.reader())).into_iter().filter_map(as_try));
+        all.extend(
+            runs(&lines::read(&entries, &mut texts.reader(), texts.files.secrets)).into_iter().filter_map(as_try),
+        );
     }
     // A log with times is the fuller copy, so it comes first.
     let (mut tries, untimed): (Vec<_>, Vec<_>) = all.into_iter().partition(|each| each.is_timed);

@@ -87,7 +87,7 @@ impl Priority {
 pub(super) fn choose(report: Report<'_>, rows: &Rows, strings: &mut Strings) -> Vec<ChosenEntry> {
     let mut reader = report.cluster.history.texts.reader();
     let mut read = |entry: Entry, is_key: bool, strings: &mut Strings| {
-        let message = strings.number(&clip(&report.style.mask(&reader.get(&entry).message), LONGEST_MESSAGE));
+        let message = strings.number(&clip(&reader.message(&entry), LONGEST_MESSAGE));
         ChosenEntry { entry, is_key, message }
     };
 

@@ -8,7 +8,7 @@ use regex::Regex;
 use super::sheet::Sheet;
 use crate::model::{Entry, Form};
 use crate::parse::document::{self, Syntax, Value};
-use crate::text::{clean, clip, one_line};
+use crate::text::{Unmasked, clean, clip, one_line};
 use crate::tui::context::ViewContext;
 use crate::tui::keymap::{Action, key_for};
 use crate::tui::theme;
@@ -51,7 +51,7 @@ fn reason(via: Via) -> &'static str {
 pub(super) fn write(sheet: &mut Sheet, context: &ViewContext<'_>, entry: &Entry) -> String {
     let history = &context.cluster.history;
     let mut texts = history.texts.reader();
-    let text = texts.get(entry);
+    let text = texts.unmasked(entry).expose();
     let message = clip(&text.message, LONGEST).into_owned();
     let component = text.component.into_owned();
     let opening_end = message.match_indices('\n').nth(OPENING_LINES - 1).map_or(message.len(), |(at, _)| at);
@@ -67,7 +67,7 @@ pub(super) fn write(sheet: &mut Sheet, context: &ViewContext<'_>, entry: &Entry)
     let is_record = matches!(entry.source(), Source::Cloud | Source::Event | Source::Audit);
     if is_record
         && place.len <= LONGEST_RECORD
-        && let Ok(record) = texts.raw(place)
+        && let Ok(record) = texts.raw(place).map(Unmasked::expose)
         && !record.is_empty()
     {
         sheet.heading("Record");

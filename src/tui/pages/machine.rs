@@ -47,7 +47,7 @@ pub(super) fn write(sheet: &mut Sheet, context: &ViewContext<'_>, id: MachineId)
         sheet.heading(kind);
         sheet.text(&format!("{}:{}", history.files.name(place.file), place.line), theme::QUIET);
         match texts.raw(place) {
-            Ok(raw) => object(sheet, &clean_bytes(raw)),
+            Ok(raw) => object(sheet, &clean_bytes(raw.expose())),
             Err(error) => sheet.text(&format!("It cannot be read again: {error}"), theme::ERROR),
         }
     }

@@ -40,6 +40,7 @@ fn settings(context: &ViewContext<'_>, id: MachineId) -> Settings {
     let mut texts = history.texts.reader();
     for (object, paths) in [(identity.machine_object, &OF_MACHINE[..]), (identity.node_object, &OF_NODE[..])] {
         let Some(Ok(raw)) = object.map(|object| texts.raw(history.objects.place(object))) else { continue };
+        let raw = raw.expose();
         let text = lossy(raw);
         let Ok(value) = document::parse(&text, Syntax::of(raw)) else { continue };
         for (path, name) in paths {

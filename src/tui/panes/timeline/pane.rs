@@ -271,7 +271,7 @@ impl TimelinePane {
         self.hold_place();
         let (entry, cluster) = (self.current()?, Arc::clone(&self.cluster));
         let mut reader = cluster.history.texts.reader();
-        let component = reader.opening(&entry).component.into_owned();
+        let component = reader.component(&entry).into_owned();
         if action == Action::HidePattern {
             let rows = &self.listing.rows;
             let pattern = patterns::learn(&rows.only(vec![rows.row(self.cursor)?.slot]), &|| false).pop()?;

@@ -221,8 +221,8 @@ impl<'a> RowPainter<'a> {
     /// Among all entries, `pod` or `node` would say nothing.
     fn speaker(&self, texts: &mut TextReader<'_>, entry: &Entry) -> String {
         match entry.source() {
-            Source::Pod => texts.opening(entry).component.into_owned(),
-            Source::Node if self.context.query.scope == Scope::All => texts.opening(entry).component.into_owned(),
+            Source::Pod => texts.component(entry).into_owned(),
+            Source::Node if self.context.query.scope == Scope::All => texts.component(entry).into_owned(),
             source if self.width < ROOMY => theme::short_source(source).to_owned(),
             source => source.to_string(),
         }
@@ -292,7 +292,7 @@ impl<'a> RowPainter<'a> {
     }
 
     fn message(&self, texts: &mut TextReader<'_>, entry: &Entry) -> String {
-        let message = texts.get(entry).message;
+        let message = texts.unmasked(entry).expose().message;
         let mut end = message.len().min(MOST_SHOWN);
         while !message.is_char_boundary(end) {
             end -= 1;

@@ -1,0 +1,78 @@
+//! Masking passwords, tokens, pull secrets and private keys.
+//!
+//! A secret is known by what stands around it, so a message is masked while it is still whole: where it is read, and
+//! before anything quotes or cuts it. Text that was not masked is an `Unmasked`, which no output can print.
+
+mod commands;
+mod cue;
+mod encoded;
+mod forms;
+mod headers;
+mod keys;
+mod named;
+mod prefixed;
+mod prose;
+#[cfg(test)]
+mod tests;
+mod urls;
+mod value;
+
+use std::borrow::Cow;
+
+pub(crate) use keys::{KeySurroundings, may_be_of_a_key};
+
+/// What stands in place of a secret.
+pub(crate) const MASK: &str = "[masked]";
+
+/// What is done with the secrets in a bundle's text.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub(crate) enum Secrets {
+    #[default]
+    Masked,
+    Shown,
+}
+
+impl Secrets {
+    pub(crate) fn mask<'a>(self, text: impl Into<Cow<'a, str>>) -> Cow<'a, str> {
+        let text = text.into();
+        if self == Self::Shown {
+            return text;
+        }
+        let mut secrets = encoded::secrets_in(&text);
+        if secrets.is_empty() {
+            return text;
+        }
+        secrets.sort_unstable_by_key(|secret| secret.start);
+        let mut masked = String::with_capacity(text.len());
+        let mut done = 0;
+        for secret in secrets {
+            // Two forms may know one secret, or secrets that touch.
+            if secret.start > done || masked.is_empty() {
+                masked.push_str(&text[done..secret.start]);
+                masked.push_str(MASK);
+            }
+            done = done.max(secret.end);
+        }
+        masked.push_str(&text[done..]);
+        Cow::Owned(masked)
+    }
+
+    /// Whether masking the whole of a message could change this first part of it.
+    pub(crate) fn may_begin_in(self, opening: &str) -> bool {
+        self == Self::Masked && (forms::has_cue(opening) || encoded::may_be_in(opening))
+    }
+}
+
+/// Text as the bundle has it, for searching and for the user's own screen.
+pub(crate) struct Unmasked<T>(T);
+
+impl<T> Unmasked<T> {
+    pub(crate) fn new(text: T) -> Self {
+        Self(text)
+    }
+
+    /// A test of the source's structure lists the few files that may call this.
+    pub(crate) fn expose(self) -> T {
+        self.0
+    }
+}

@@ -1,0 +1,113 @@
+//! The file that holds one cluster's marks.
+//!
+//! Users keep these files, so version 1 must always load, and `content_key`
+//! must never change: it is how a file is found again.
+
+use std::fs::{self, File};
+use std::io;
+use std::path::{Path, PathBuf};
+
+use serde::{Deserialize, Serialize};
+
+use super::mark::Mark;
+use crate::cluster::Cluster;
+use crate::report::save;
+use crate::text::{fnv, one_line};
+
+const VERSION: u64 = 1;
+
+#[derive(Serialize, Deserialize)]
+struct Document {
+    version: u64,
+    marks: Vec<Mark>,
+}
+
+pub(crate) fn state_folder() -> Option<PathBuf> {
+    let folder = |name| std::env::var_os(name).map(PathBuf::from).filter(|path| path.is_absolute());
+    let base = folder("XDG_STATE_HOME")
+        .or_else(|| folder("LOCALAPPDATA"))
+        .or_else(|| Some(std::env::home_dir()?.join(".local/state")));
+    Some(base?.join("machline"))
+}
+
+/// The same when the bundle is moved or repacked, or when more files are given beside a must-gather.
+pub(crate) fn content_key(cluster: &Cluster) -> u64 {
+    let (history, bundle) = (&cluster.history, &cluster.history.files.bundle);
+    let id = history.version().and_then(|version| version.cluster_id.as_deref());
+    let gathered = history.was_gathered.then(|| history.now.to_string());
+    if id.is_some() || gathered.is_some() {
+        return fnv(format!("{} {}", id.unwrap_or_default(), gathered.unwrap_or_default()).into_bytes());
+    }
+    let whole_files = bundle.ids().filter(|&file| bundle.whole(file) == file);
+    let heads = whole_files.filter_map(|file| bundle.content(file).ok()?.read(0..4096).ok());
+    heads.map(fnv).fold(0, u64::wrapping_add)
+}
+
+/// Where this cluster's marks are saved, or why they cannot be.
+pub(super) fn path_for(cluster: &Cluster, folder: Option<&Path>, inputs: &[PathBuf]) -> Result<PathBuf, String> {
+    let Some(folder) = folder else {
+        return Err("Marks will not be saved: there is no home directory; set XDG_STATE_HOME".to_owned());
+    };
+    let path = folder.join(format!("marks-{:016x}.json", content_key(cluster)));
+    for input in inputs {
+        if input.canonicalize().is_ok_and(|input| path.starts_with(input)) {
+            return Err(
+                "Marks will not be saved: the state directory is inside the bundle; set XDG_STATE_HOME".to_owned()
+            );
+        }
+    }
+    Ok(path)
+}
+
+pub(crate) fn parse(bytes: &[u8]) -> Result<Vec<Mark>, String> {
+    let damaged = |error: serde_json::Error| format!("is damaged ({error})");
+    let document: serde_json::Value =
+        serde_json::from_slice(bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes)).map_err(damaged)?;
+    match document["version"].as_u64() {
+        Some(VERSION) => Ok(serde_json::from_value::<Document>(document).map_err(damaged)?.marks),
+        Some(newer) if newer > VERSION => Err(format!("is from a newer machline (version {newer})")),
+        _ => Err("is damaged (it has no version)".to_owned()),
+    }
+}
+
+pub(super) fn read(path: &Path) -> Result<Vec<Mark>, String> {
+    let outcome = match fs::read(path) {
+        Ok(bytes) => parse(&bytes),
+        Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(Vec::new()),
+        Err(error) => Err(format!("cannot be read ({error})")),
+    };
+    outcome.map_err(|cause| {
+        one_line(&format!(
+            "New marks will not be saved: the marks file {cause} and is left as it is: {}",
+            path.display()
+        ))
+    })
+}
+
+/// Waits until no other explorer is changing a file beside `path`, and keeps them out for as long as the result lives.
+///
+/// `None` where the folder does not exist or its file system has no locks. A save is still whole then.
+pub(super) fn lock(path: &Path) -> Option<File> {
+    let folder = path.parent()?;
+    // The file itself is replaced by each save, and its lock would go with it.
+    let lock = File::open(folder).ok()?;
+    lock.lock().ok()?;
+    // Nobody is writing now, so these are of explorers that were killed.
+    for leftover in save::temporary_files_in(folder) {
+        let _ = fs::remove_file(leftover);
+    }
+    Some(lock)
+}
+
+/// Saves what `change` makes of the marks that are on disk, which another explorer may have changed.
+pub(super) fn update(path: &Path, change: impl FnOnce(Vec<Mark>) -> Vec<Mark>) -> Result<Vec<Mark>, String> {
+    let trouble = |error: io::Error| one_line(&format!("Marks cannot be saved to {}: {error}", path.display()));
+    if let Some(folder) = path.parent() {
+        fs::create_dir_all(folder).map_err(trouble)?;
+    }
+    let _lock = lock(path);
+    let document = Document { version: VERSION, marks: change(read(path)?) };
+    let bytes = serde_json::to_vec_pretty(&document).map_err(io::Error::from);
+    bytes.and_then(|bytes| save::atomically(path, &bytes)).map_err(trouble)?;
+    Ok(document.marks)
+}
