@@ -101,7 +101,7 @@ pub fn exercise(files: Files) -> io::Result<()> {
     let Some(cluster) = open(files) else { return Ok(()) };
     let report = Report::new(&cluster, None, Style::default());
     let rows = cluster.rows(Scope::All, &Filter::default(), &|| false);
-    report::html::page(report, &rows)?;
+    report::html::page(report, &Filter::default(), &rows)?;
     diagnosis::write(&mut io::sink(), report, diagnosis::Format::Markdown)?;
     Explorer::new(cluster, 100, 36).frame();
     Ok(())

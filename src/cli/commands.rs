@@ -172,7 +172,7 @@ pub(super) fn report(input: &InputArgs, args: &FilterArgs, output: &Path) -> Com
     let report = Report::new(&cluster, filter.machines.as_deref(), input.common.style());
     let rows = &rows(&cluster, scope, &filter)?;
     warn(rows.timeline().problems());
-    let page = html::page(report, rows).map_err(io::Error::from)?;
+    let page = html::page(report, &filter, rows).map_err(io::Error::from)?;
     if output == Path::new("-") {
         return print(|out| out.write_all(page.as_bytes()));
     }

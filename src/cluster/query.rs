@@ -20,6 +20,15 @@ impl Cluster {
         there.filtered(&Filter { machines: None, on: None, ..filter.clone() }, stale)
     }
 
+    /// Those of some entries of the lifecycle that pass `filter`, whichever machines they are about.
+    pub(crate) fn rows_among(&self, entries: &[Entry], filter: &Filter) -> Rows {
+        let mut rows = self.history.rows().of_lifecycle_entries(entries);
+        if let Some(hosts) = &filter.on {
+            rows = self.pods().written_on(&self.history, &rows, hosts);
+        }
+        rows.filtered(&Filter { machines: None, on: None, ..filter.clone() }, &|| false)
+    }
+
     /// Reads every pod's object on first use.
     pub(crate) fn pods(&self) -> &Pods {
         self.pods.get_or_init(|| Pods::of(&self.history))

@@ -6,10 +6,13 @@ use crate::vocab::vocabulary;
 vocabulary! {
     /// As many as can be told apart without colour. Legends list them in this order.
     pub(crate) enum Look {
+        Low = "low",
         Faint = "faint",
         Light = "light",
         Dark = "dark",
+        Half = "half",
         Solid = "solid",
+        Thin = "thin",
         Dashed = "dashed",
         Ruled = "ruled",
         Waved = "waved",
@@ -30,7 +33,7 @@ vocabulary! {
     }
 }
 
-/// A part of an episode. Phases are coarser than stages.
+/// A part of an episode. One that has the name of a stage has its duration too.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) struct Phase {
     pub(crate) look: Look,

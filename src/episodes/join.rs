@@ -1,26 +1,31 @@
 //! `join`: from a new Machine, or a host's first sign of life, to a Ready Node.
 
 use super::decision::Decision;
-use super::drawing::{Drawing, Ending, Look, Phase, Sign};
+use super::drawing::{Drawing, Ending, Look, Phase, Sign, Stretch};
 use super::episode::{Episode, EpisodeKind, steps_at};
 use super::not_ready;
-use crate::lifecycle::{CsrStory, Subject};
-use crate::model::JOINING_MILESTONES;
-use crate::time::Timestamp;
+use crate::lifecycle::Subject;
+use crate::model::{JOINING_MILESTONES, Stage};
+use crate::time::{Period, Timestamp};
 use crate::vocab::{Milestone as M, State};
 
 const JOIN: EpisodeKind = EpisodeKind("join");
 
-const LAUNCH: Phase = Phase { name: "launch", look: Look::Faint };
-const BOOT: Phase = Phase { name: "boot", look: Look::Light };
-const FIRST_BOOT: Phase = Phase { name: "first boot", look: Look::Dark };
-const JOINING: Phase = Phase { name: "join", look: Look::Solid };
-const SERVING_WAIT: Phase = Phase { name: "serving CSR", look: Look::Dashed };
+/// How each stage is drawn, by the milestone that ends it.
+const LOOKS: [(M, Look); 6] = [
+    (M::InstanceRequested, Look::Low),
+    (M::InstanceCreated, Look::Faint),
+    (M::IgnitionRequested, Look::Light),
+    (M::ClientCsrCreated, Look::Dark),
+    (M::ClientCsrApproved, Look::Half),
+    (M::NodeReady, Look::Solid),
+];
+/// Time on the way that belongs to no stage in the tables, mostly because a milestone is not in the files.
+pub(crate) const JOINING: Phase = Phase { name: "joining", look: Look::Thin };
 
-/// The phase that each milestone begins. The first two are not the host's own if it ran before its Machine was made.
-const INSTANCE_PHASES: [(M, Phase); 2] = [(M::Created, LAUNCH), (M::InstanceCreated, BOOT)];
-const HOST_PHASES: [(M, Phase); 3] =
-    [(M::IgnitionRequested, FIRST_BOOT), (M::ClientCsrCreated, JOINING), (M::NodeRegistered, JOINING)];
+/// The milestones at which a lane may begin. The first two are not the host's own if it ran before its Machine.
+const INSTANCE_STARTS: [M; 2] = [M::Created, M::InstanceCreated];
+const HOST_STARTS: [M; 3] = [M::IgnitionRequested, M::ClientCsrCreated, M::NodeRegistered];
 
 pub(super) fn recognise(subject: Subject<'_>) -> Vec<Episode> {
     let mut steps = steps_at(subject, &JOINING_MILESTONES);
@@ -36,30 +41,29 @@ pub(super) fn recognise(subject: Subject<'_>) -> Vec<Episode> {
     vec![Decision::explain(Decision::to_make(subject), episode)]
 }
 
-struct PhaseStart {
-    phase: Phase,
-    time: Timestamp,
-}
-
 fn draw(subject: Subject<'_>) -> Drawing {
     let mut drawing = Drawing::default();
-    let starts = phase_starts(subject);
-    let last_start = starts.last().map(|start| start.time);
+    let deleting = subject.reached(M::DeleteRequested).unwrap_or(Timestamp::MAX);
+    let starts = starts_before(subject, deleting);
+    let last_start = starts.last().copied();
     let ready = subject.moment(M::NodeReady).filter(|moment| !moment.is_inferred()).map(|moment| moment.time());
     let outcome = outcome(subject, ready, last_start);
     let given_up = if subject.has_joined() { None } else { subject.reached(M::DeleteRequested) };
-    let end = outcome.map(|sign| sign.time).or(given_up);
-    for (at, start) in starts.iter().enumerate() {
-        let until = starts.get(at + 1).map(|next| next.time).or(end).unwrap_or(start.time);
-        drawing.stretch(start.phase, start.time, until);
+    let end = outcome.map(|sign| sign.time).or(given_up).or(last_start);
+
+    let mut stages: Vec<Stretch> = LOOKS.iter().filter_map(|&(end, look)| stage(subject, end, look)).collect();
+    stages.retain(|stage| stage.period.from < deleting);
+    if let (Some(&from), Some(until)) = (starts.first(), end) {
+        draw_between(&stages, Period { from, until }, &mut drawing);
     }
+    // It runs beside `ready`, so it is worth drawing only if it outlasts that, and then goes underneath.
+    let serving = stage(subject, M::ServingCsrApproved, Look::Dashed);
+    drawing.stretches.extend(serving.filter(|serving| ready.is_some_and(|ready| ready < serving.period.until)));
+    drawing.stretches.extend(stages);
     drawing.signs.extend(outcome);
 
-    let Some(ready) = ready else { return drawing };
-    if let Some(until) = serving_wait_end(subject)
-        && ready < until
-    {
-        drawing.stretch(SERVING_WAIT, ready, until);
+    if ready.is_none() {
+        return drawing;
     }
     if subject.state() == State::Failed || (subject.state() == State::NotReady && subject.node().is_none()) {
         drawing.sign(Ending::Stuck, subject.reached(M::Failed).unwrap_or(subject.history.now));
@@ -67,22 +71,34 @@ fn draw(subject: Subject<'_>) -> Drawing {
     drawing
 }
 
-/// In order of time.
-fn phase_starts(subject: Subject<'_>) -> Vec<PhaseStart> {
-    let instance_phases: &[_] = if subject.was_adopted() && subject.has_joined() { &[] } else { &INSTANCE_PHASES };
-    let deleting = subject.reached(M::DeleteRequested).unwrap_or(Timestamp::MAX);
-    let mut starts = Vec::new();
-    for &(milestone, phase) in instance_phases.iter().chain(&HOST_PHASES) {
-        if let Some(time) = subject.reached(milestone).filter(|&time| time < deleting) {
-            starts.push(PhaseStart { phase, time });
+/// With the name and the duration that the tables give it.
+fn stage(subject: Subject<'_>, end: M, look: Look) -> Option<Stretch> {
+    let stage = Stage::ending_at(end)?;
+    let from = subject.reached(stage.start)?;
+    let lasted = subject.stage(end).or_else(|| subject.waited_so_far(end))?;
+    Some(Stretch { phase: Phase { name: stage.heading?.name, look }, period: Period { from, until: from + lasted } })
+}
+
+/// Draws the parts of `whole` that none of `stages` covers.
+fn draw_between(stages: &[Stretch], whole: Period, drawing: &mut Drawing) {
+    let mut covered: Vec<Period> = stages.iter().map(|stage| stage.period).collect();
+    covered.sort_unstable_by_key(|period| period.from);
+    let mut drawn_until = whole.from;
+    for period in covered.into_iter().chain([Period::at(whole.until)]) {
+        let next = period.from.min(whole.until);
+        if drawn_until < next {
+            drawing.stretch(JOINING, drawn_until, next);
         }
+        drawn_until = drawn_until.max(period.until);
     }
-    // The controller can learn of an instance after it has booted. No phase starts later than the next.
-    let mut next = Timestamp::MAX;
-    for start in starts.iter_mut().rev() {
-        start.time = start.time.min(next);
-        next = start.time;
-    }
+}
+
+/// In order of time.
+fn starts_before(subject: Subject<'_>, deleting: Timestamp) -> Vec<Timestamp> {
+    let of_instance: &[M] = if subject.was_adopted() && subject.has_joined() { &[] } else { &INSTANCE_STARTS };
+    let reached = of_instance.iter().chain(&HOST_STARTS).filter_map(|&milestone| subject.reached(milestone));
+    let mut starts: Vec<Timestamp> = reached.filter(|&time| time < deleting).collect();
+    starts.sort_unstable();
     starts
 }
 
@@ -99,9 +115,4 @@ fn outcome(subject: Subject<'_>, ready: Option<Timestamp>, last_start: Option<Ti
         _ => return None,
     };
     Some(Sign { ending, time })
-}
-
-fn serving_wait_end(subject: Subject<'_>) -> Option<Timestamp> {
-    let still_waits = subject.at(M::ServingCsrCreated).is_some() && subject.csrs().iter().any(CsrStory::is_pending);
-    subject.reached(M::ServingCsrApproved).or(still_waits.then_some(subject.history.now))
 }

@@ -28,6 +28,7 @@ pub(crate) use drawing::{Drawing, Ending, Look, Phase};
 pub use episode::EpisodeKind;
 pub(crate) use episode::{Episode, OutageSize, Wait, WaitGround};
 pub(crate) use interruption::INTERRUPTION;
+pub(crate) use join::JOINING;
 pub(crate) use not_ready::NOT_READY;
 pub(crate) use operator::{OPERATOR_DEGRADED, OperatorTrouble};
 pub(crate) use outage::{DIES_WITHIN, Dependent, OUTAGE};

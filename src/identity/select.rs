@@ -13,7 +13,7 @@ impl Identity {
         [&self.name].into_iter().chain(&self.node)
     }
 
-    fn identities(&self) -> impl Iterator<Item = &String> {
+    pub(crate) fn identities(&self) -> impl Iterator<Item = &String> {
         self.names()
             .chain(&self.set)
             .chain(&self.host_names)

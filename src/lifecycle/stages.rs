@@ -1,5 +1,6 @@
 //! How long each stage took.
 
+use super::csrs::CsrStory;
 use super::history::Subject;
 use crate::model::{Moment, Stage};
 use crate::time::Span;
@@ -41,6 +42,21 @@ impl Subject<'_> {
     /// How long the stage took that ends at this milestone.
     pub(crate) fn stage(self, end: M) -> Option<Span> {
         self.between(Stage::ending_at(end)?.start, end)
+    }
+
+    /// How long it has been in a stage that began and never ended, and that nothing later shows to be over.
+    pub(crate) fn waited_so_far(self, end: M) -> Option<Span> {
+        let is_open = match end {
+            M::FirstbootFinished => false,
+            // A Node can be Ready without it.
+            M::ServingCsrApproved => self.at(end).is_none() && self.csrs().iter().any(CsrStory::is_pending),
+            _ => {
+                matches!(self.state(), State::Provisioning | State::Stalled | State::NotReady | State::Deleting)
+                    && self.moments().all(|(reached, _)| reached < end)
+            }
+        };
+        let since = self.reached(Stage::ending_at(end)?.start).filter(|_| is_open)?;
+        Some(self.history.now.since(since))
     }
 
     /// Whether either end of the stage is an inference.

@@ -23,5 +23,5 @@ pub(crate) use mask::Mask;
 pub(crate) use moment::{Basis, Moment};
 pub(crate) use platform::Platform;
 pub use problem::Problem;
-pub(crate) use stage::{JOINING_MILESTONES, Stage};
+pub(crate) use stage::{Heading, JOINING_MILESTONES, Stage};
 pub(crate) use whose::{Crowd, MOST_CANDIDATES, Queue, Whose};

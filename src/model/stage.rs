@@ -21,30 +21,72 @@ pub(crate) const JOINING_MILESTONES: [M; 11] = [
 pub(crate) struct Stage {
     pub(crate) start: M,
     pub(crate) end: M,
-    /// Its heading in tables. A stage without one is too short or too seldom known to be worth a column.
-    pub(crate) column: Option<&'static str>,
+    /// A stage without one is too short or too seldom known to be worth a column.
+    pub(crate) heading: Option<Heading>,
 }
 
-const fn stage(start: M, end: M, column: Option<&'static str>) -> Stage {
-    Stage { start, end, column }
+/// What tables and charts call a stage.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct Heading {
+    pub(crate) name: &'static str,
+    /// What happens in it, for a reader who is new to machines.
+    pub(crate) meaning: &'static str,
+}
+
+const fn named(start: M, end: M, name: &'static str, meaning: &'static str) -> Stage {
+    Stage { start, end, heading: Some(Heading { name, meaning }) }
+}
+
+const fn unnamed(start: M, end: M) -> Stage {
+    Stage { start, end, heading: None }
 }
 
 impl Stage {
     pub(crate) const ALL: [Self; 14] = [
-        stage(M::Created, M::InstanceRequested, Some("queue")),
-        stage(M::InstanceRequested, M::InstanceCreated, Some("launch")),
-        stage(M::InstanceCreated, M::IgnitionRequested, Some("boot")),
-        stage(M::IgnitionRequested, M::FirstbootFinished, None),
-        stage(M::IgnitionRequested, M::ClientCsrCreated, Some("first-boot")),
-        stage(M::ClientCsrCreated, M::ClientCsrApproved, Some("client-csr")),
-        stage(M::ClientCsrApproved, M::NodeRegistered, None),
-        stage(M::NodeRegistered, M::ServingCsrCreated, None),
-        stage(M::ServingCsrCreated, M::ServingCsrApproved, Some("serving-csr")),
-        stage(M::NodeRegistered, M::NodeReady, Some("ready")),
-        stage(M::DeleteRequested, M::DrainFinished, Some("drain")),
-        stage(M::DrainFinished, M::InstanceTerminated, None),
-        stage(M::DrainFinished, M::NodeDeleted, None),
-        stage(M::DeleteRequested, M::MachineDeleted, Some("delete")),
+        named(
+            M::Created,
+            M::InstanceRequested,
+            "queue",
+            "The new Machine waits for its controller to ask the cloud for an instance.",
+        ),
+        named(M::InstanceRequested, M::InstanceCreated, "launch", "The cloud creates the instance."),
+        named(
+            M::InstanceCreated,
+            M::IgnitionRequested,
+            "boot",
+            "The instance starts, until it asks the Machine Config Server for its Ignition config.",
+        ),
+        unnamed(M::IgnitionRequested, M::FirstbootFinished),
+        named(
+            M::IgnitionRequested,
+            M::ClientCsrCreated,
+            "first-boot",
+            "The host applies its config, updates its system and reboots, until its kubelet asks for a client certificate.",
+        ),
+        named(
+            M::ClientCsrCreated,
+            M::ClientCsrApproved,
+            "client-csr",
+            "The request for a client certificate waits to be approved.",
+        ),
+        unnamed(M::ClientCsrApproved, M::NodeRegistered),
+        unnamed(M::NodeRegistered, M::ServingCsrCreated),
+        named(
+            M::ServingCsrCreated,
+            M::ServingCsrApproved,
+            "serving-csr",
+            "The request for a serving certificate waits to be approved. The Node can become Ready meanwhile.",
+        ),
+        named(M::NodeRegistered, M::NodeReady, "ready", "The registered Node starts its network, until it is Ready."),
+        named(M::DeleteRequested, M::DrainFinished, "drain", "Pods are evicted from the Node."),
+        unnamed(M::DrainFinished, M::InstanceTerminated),
+        unnamed(M::DrainFinished, M::NodeDeleted),
+        named(
+            M::DeleteRequested,
+            M::MachineDeleted,
+            "delete",
+            "The whole removal, from the request until the Machine is gone.",
+        ),
     ];
 
     /// `None` for a milestone that nobody waits for.

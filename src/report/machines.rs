@@ -12,9 +12,10 @@ use super::table::Table;
 use super::updates;
 use crate::cluster::{Episode, Machine};
 use crate::lifecycle::Subject;
-use crate::model::Stage;
+use crate::model::{Heading, Stage};
 use crate::text::one_line;
-use crate::vocab::{Milestone, Severity};
+use crate::time::Span;
+use crate::vocab::{Milestone, Severity, State};
 
 /// What a cell holds when the files do not say.
 const UNKNOWN: &str = "-";
@@ -34,7 +35,7 @@ struct ClusterWithEpisodes {
 }
 
 pub(super) struct StageColumn {
-    pub(super) title: &'static str,
+    pub(super) heading: Heading,
     /// The milestone that ends the stage.
     pub(super) end: Milestone,
 }
@@ -43,21 +44,33 @@ pub(super) struct StageColumn {
 pub(super) fn stage_columns(report: Report<'_>) -> Vec<StageColumn> {
     let mut columns = Vec::new();
     for stage in Stage::ALL {
-        let Some(title) = stage.column else { continue };
-        if report.subjects().any(|subject| subject.stage(stage.end).is_some()) {
-            columns.push(StageColumn { title, end: stage.end });
+        let Some(heading) = stage.heading else { continue };
+        if report.subjects().any(|subject| subject.stage(stage.end).or(subject.waited_so_far(stage.end)).is_some()) {
+            columns.push(StageColumn { heading, end: stage.end });
         }
     }
     columns
 }
 
-/// `~` marks a duration with an inferred end.
+/// `~` marks a duration with an inferred end, and `>` one that had no end at the gather.
 pub(crate) fn stage_cell(subject: Subject<'_>, stage: Milestone) -> String {
     match subject.stage(stage) {
         Some(took) if subject.stage_is_inferred(stage) => format!("~{}", took.rounded()),
         Some(took) => took.rounded(),
+        None => so_far(subject.waited_so_far(stage)),
+    }
+}
+
+pub(super) fn to_ready_cell(subject: Subject<'_>) -> String {
+    match subject.time_to_ready() {
+        Some(took) => took.rounded(),
+        None if matches!(subject.state(), State::Provisioning | State::Stalled) => so_far(subject.duration()),
         None => UNKNOWN.to_owned(),
     }
+}
+
+fn so_far(waited: Option<Span>) -> String {
+    waited.map_or(UNKNOWN.to_owned(), |waited| format!(">{}", waited.rounded()))
 }
 
 /// When the machine first appears: the clock on the day of the gather, otherwise the date.
@@ -74,7 +87,7 @@ pub(super) fn table(report: Report<'_>) -> Table {
     let stages = stage_columns(report);
     let mut columns = vec![Left("machine"), Left("state"), Left("since")];
     for stage in &stages {
-        columns.push(Right(stage.title));
+        columns.push(Right(stage.heading.name));
     }
     columns.extend([Right("to-ready"), Left("finding")]);
 
@@ -84,7 +97,7 @@ pub(super) fn table(report: Report<'_>) -> Table {
         for stage in &stages {
             cells.push(stage_cell(subject, stage.end));
         }
-        cells.push(subject.time_to_ready().map_or(UNKNOWN.to_owned(), |took| took.rounded()));
+        cells.push(to_ready_cell(subject));
         let worst = report.cluster.findings_about(subject.id).find(|finding| finding.severity > Severity::Info);
         cells.push(worst.map(|finding| finding.kind.to_string()).unwrap_or_default());
         table.row(worst.map_or(PLAIN, |finding| severity_ink(finding.severity)), cells);

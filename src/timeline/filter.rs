@@ -71,7 +71,7 @@ impl Filter {
         self.machines.is_some() || !self.include.is_empty() || self.period() != Period::ALWAYS
     }
 
-    pub(super) fn period(&self) -> Period {
+    pub(crate) fn period(&self) -> Period {
         Period { from: self.since.unwrap_or(Timestamp::MIN), until: self.until.unwrap_or(Timestamp::MAX) }
     }
 

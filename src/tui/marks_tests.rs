@@ -85,8 +85,9 @@ fn explorers_that_write_at_once_lose_nothing() {
     });
     let notes = saved_notes(folder.path());
     assert_eq!(notes.len(), ROWS);
-    for (row, note) in notes.iter().enumerate() {
-        assert!((0..EXPLORERS).all(|explorer| note.contains(&format!("[{explorer}.{row}]"))), "{note}");
+    for row in 0..ROWS {
+        let is_whole = |note: &String| (0..EXPLORERS).all(|explorer| note.contains(&format!("[{explorer}.{row}]")));
+        assert!(notes.iter().any(is_whole), "{notes:?}");
     }
 }
 

@@ -97,7 +97,7 @@ pub(crate) fn short_source(source: Source) -> &'static str {
 }
 
 /// Signs, and what stands for any of them on a terminal without Unicode.
-const ASCII: [(&str, &str); 26] = [
+const ASCII: [(&str, &str); 27] = [
     ("▼", "V"),
     ("‹", "<"),
     ("─┄╌", "-"),
@@ -108,6 +108,7 @@ const ASCII: [(&str, &str); 26] = [
     ("▓▄▅", "="),
     ("█▆▇", "#"),
     ("▞", "%"),
+    ("━", "j"),
     ("≡", "u"),
     ("≈", "d"),
     ("∙", "r"),

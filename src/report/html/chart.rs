@@ -4,6 +4,7 @@
 
 use serde::Serialize;
 
+use super::room::cut;
 use crate::cluster::Cluster;
 use crate::episodes::{Drawing, Ending, Look};
 use crate::lifecycle::Subject;
@@ -11,6 +12,12 @@ use crate::report::axis::{Axis, Tick};
 use crate::report::lanes;
 
 const TICKS: usize = 8;
+/// Ticks and cuts that lie closer than this, in percent, cannot be told apart.
+const FINEST_MARK: f64 = 0.5;
+const MOST_CLUSTER_LANES: usize = 20;
+/// A node that flaps has more stretches than a lane has pixels. It shows the latest.
+const MOST_MARKS_A_LANE: usize = 100;
+const LONGEST_NAME: usize = 253;
 
 #[derive(Default, Serialize)]
 #[serde(rename_all = "camelCase")]
@@ -54,17 +61,20 @@ struct EndingMark(Ending, f64);
 /// The only place where lanes become page data.
 pub(super) fn chart(cluster: &Cluster, subjects: &[Subject<'_>]) -> Chart {
     let drawings: Vec<Drawing> = subjects.iter().map(|subject| lanes::of_machine(cluster, subject.id)).collect();
-    let cluster_lanes = lanes::of_cluster(cluster);
+    let mut cluster_lanes = lanes::of_cluster(cluster);
+    cluster_lanes.truncate(MOST_CLUSTER_LANES);
     let axis = Axis::of(drawings.iter().chain(cluster_lanes.iter().map(|lane| &lane.drawing)));
     let mut chart = Chart { cuts: axis.cuts().map(percent).collect(), ..Chart::default() };
     for Tick { position, label } in axis.ticks(TICKS) {
         chart.ticks.push(TickMark(percent(position), label));
     }
+    chart.cuts.dedup_by(|next, last| *next - *last < FINEST_MARK);
+    chart.ticks.dedup_by(|next, last| next.0 - last.0 < FINEST_MARK);
     for lane in cluster_lanes {
         let (word, troubled) = (lane.word(), lane.shows_trouble());
         chart.cluster_lanes.push(ClusterLaneData {
             lane: place(&lane.drawing, &axis),
-            name: lane.name,
+            name: cut(&lane.name, LONGEST_NAME).into_owned(),
             word,
             troubled,
         });
@@ -76,7 +86,7 @@ pub(super) fn chart(cluster: &Cluster, subjects: &[Subject<'_>]) -> Chart {
 fn place(drawing: &Drawing, axis: &Axis) -> LaneData {
     let at = |time| percent(axis.position(time));
     let mut data = LaneData::default();
-    for stretch in &drawing.stretches {
+    for stretch in latest(&drawing.stretches) {
         let (phase, period) = (stretch.phase, stretch.period);
         data.segments.push(SegmentBar(
             phase.name,
@@ -86,10 +96,14 @@ fn place(drawing: &Drawing, axis: &Axis) -> LaneData {
             period.length().rounded(),
         ));
     }
-    for sign in &drawing.signs {
+    for sign in latest(&drawing.signs) {
         data.endings.push(EndingMark(sign.ending, at(sign.time)));
     }
     data
+}
+
+fn latest<T>(marks: &[T]) -> &[T] {
+    &marks[marks.len().saturating_sub(MOST_MARKS_A_LANE)..]
 }
 
 /// To three decimals, which is finer than any screen.

@@ -1,125 +1,187 @@
-//! Which entries fit on the page.
+//! The entries on the page, and the strings that they share.
+
+use std::collections::BTreeMap;
 
 use rustc_hash::FxHashMap;
+use serde::{Serialize, Serializer};
 
-use crate::model::Entry;
+use super::room::{Room, cut, size_of};
+use crate::load::TextReader;
+use crate::model::{Entry, JOINING_MILESTONES, MachineId};
 use crate::report::selection::Report;
-use crate::text::clip;
-use crate::timeline::{Row, Rows};
-use crate::vocab::Level;
+use crate::time::Timestamp;
+use crate::timeline::Rows;
+use crate::vocab::{Level, Milestone, Via};
 
-/// Room for entries beyond the key events, which keeps an ordinary bundle's page under 2 MB.
-const BUDGET: usize = 1_600_000;
-/// What a row costs beside its message.
-const ROW_BYTES: usize = 64;
-const LONGEST_MESSAGE: usize = 700;
+pub(super) const NANOS_PER_MILLI: i64 = 1_000_000;
+const LONGEST_STRING: usize = 4000;
+/// With less room than this, looking for an entry that still fits is not worth the time.
+const LEAST_ROOM: usize = 1000;
+
+/// An entry's flags have its level in the two bits below these. `data.js` has the same list.
+const KEY: u8 = 1 << 2;
+const HARMLESS: u8 = 1 << 3;
+const UNDATED: u8 = 1 << 4;
+const PROGRESS: u8 = 1 << 5;
+const FAILURE: u8 = 1 << 6;
+const CUT: u8 = 1 << 7;
+
+/// `source`, `message`, `label` and `file` are numbers of strings.
+pub(super) struct EntryData {
+    /// Milliseconds since the origin.
+    time: i64,
+    source: usize,
+    flags: u8,
+    message: usize,
+    /// Machines, counted from 1 so that a link by timing can be negative.
+    links: Vec<i64>,
+    /// How many more machines it may be about.
+    others: usize,
+    label: usize,
+    file: usize,
+    line: u32,
+    record: u64,
+}
+
+/// As an array, since the names of the fields would take more room than their values.
+impl Serialize for EntryData {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let Self { time, source, flags, message, links, others, label, file, line, record } = self;
+        (time, source, flags, message, links, others, label, file, line, record).serialize(serializer)
+    }
+}
 
 /// Gives each distinct string one number. Most log messages repeat.
 #[derive(Default)]
 pub(super) struct Strings {
     numbers: FxHashMap<String, usize>,
-    /// About how much of the page they take.
-    bytes: usize,
+    pub(super) list: Vec<String>,
 }
 
 impl Strings {
-    pub(super) fn number(&mut self, text: &str) -> usize {
-        if let Some(&number) = self.numbers.get(text) {
+    fn number(&mut self, text: &str) -> usize {
+        let text = cut(text, LONGEST_STRING);
+        if let Some(&number) = self.numbers.get(&*text) {
             return number;
         }
-        let number = self.numbers.len();
-        self.numbers.insert(text.to_owned(), number);
-        self.bytes += estimated_json_len(text);
-        number
+        self.numbers.insert(text.to_string(), self.list.len());
+        self.list.push(text.into_owned());
+        self.list.len() - 1
     }
 
-    pub(super) fn into_list(self) -> Vec<String> {
-        let mut list = vec![String::new(); self.numbers.len()];
-        for (text, number) in self.numbers {
-            list[number] = text;
-        }
-        list
-    }
-}
-
-fn estimated_json_len(text: &str) -> usize {
-    const QUOTES_AND_COMMA: usize = 3;
-    /// What the longest escape adds. Most add less, so only one in `BYTES_PER_ESCAPE` is counted.
-    const ESCAPE_BYTES: usize = 5;
-    const BYTES_PER_ESCAPE: usize = 20;
-    let escapes = text.matches(['"', '<', '\n']).count().min(text.len() / BYTES_PER_ESCAPE);
-    text.len() + escapes * ESCAPE_BYTES + QUOTES_AND_COMMA
-}
-
-/// An entry that is on the page.
-pub(super) struct ChosenEntry {
-    pub(super) entry: Entry,
-    pub(super) is_key: bool,
-    /// Its number among the `Strings`.
-    pub(super) message: usize,
-}
-
-/// An entry's claim to the room that the key events leave.
-#[derive(Clone, Copy, PartialEq)]
-enum Priority {
-    MachineTrouble,
-    MachineRoutine,
-    OtherTrouble,
-    OtherRoutine,
-}
-
-impl Priority {
-    const HIGHEST_FIRST: [Self; 4] =
-        [Self::MachineTrouble, Self::MachineRoutine, Self::OtherTrouble, Self::OtherRoutine];
-
-    fn of(entry: &Entry, has_machine: bool) -> Self {
-        let is_trouble = entry.level() >= Level::Warning && !entry.is_harmless();
-        match (has_machine, is_trouble) {
-            (true, true) => Self::MachineTrouble,
-            (true, false) => Self::MachineRoutine,
-            (false, true) => Self::OtherTrouble,
-            (false, false) => Self::OtherRoutine,
+    fn forget_from(&mut self, number: usize) {
+        for text in self.list.drain(number..) {
+            self.numbers.remove(&text);
         }
     }
 }
 
-/// Every key event, and as many of `rows` as there is room for, in order of time.
-pub(super) fn choose(report: Report<'_>, rows: &Rows, strings: &mut Strings) -> Vec<ChosenEntry> {
-    let mut reader = report.cluster.history.texts.reader();
-    let mut read = |entry: Entry, is_key: bool, strings: &mut Strings| {
-        let message = strings.number(&clip(&reader.message(&entry), LONGEST_MESSAGE));
-        ChosenEntry { entry, is_key, message }
-    };
+/// Takes entries for as long as they fit.
+pub(super) struct Entries<'a> {
+    report: Report<'a>,
+    rows: &'a Rows,
+    reader: TextReader<'a>,
+    /// In order.
+    key_events: &'a [Entry],
+    machine_numbers: FxHashMap<MachineId, i64>,
+    room: Room,
+    /// The midnight that times count from.
+    pub(super) origin: Timestamp,
+    pub(super) taken: BTreeMap<Entry, EntryData>,
+    pub(super) strings: Strings,
+    /// For files that were downloaded: the number of the name, and that of the address.
+    pub(super) urls: BTreeMap<usize, usize>,
+}
 
-    let key_events = key_events(report);
-    let mut chosen = Vec::new();
-    for &entry in &key_events {
-        chosen.push(read(entry, true, strings));
+impl<'a> Entries<'a> {
+    pub(super) fn new(
+        report: Report<'a>,
+        rows: &'a Rows,
+        key_events: &'a [Entry],
+        machines: impl Iterator<Item = MachineId>,
+        room: Room,
+    ) -> Self {
+        Self {
+            report,
+            rows,
+            reader: rows.reader(),
+            key_events,
+            machine_numbers: machines.zip(1..).collect(),
+            room,
+            origin: report.cluster.history.now.midnight(),
+            taken: BTreeMap::new(),
+            strings: Strings::default(),
+            urls: BTreeMap::new(),
+        }
     }
-    let has_machine = rows.map_links(|links| !links.listed.is_empty());
-    for priority in Priority::HIGHEST_FIRST {
-        let about_machines = matches!(priority, Priority::MachineTrouble | Priority::MachineRoutine);
-        let candidates = rows.keeping(|entry| *has_machine.get(entry.links) == about_machines);
-        for Row { entry, .. } in candidates.batches().flatten() {
-            if strings.bytes + chosen.len() * ROW_BYTES > BUDGET {
-                break;
+
+    pub(super) fn room_left(&self) -> usize {
+        self.room.left()
+    }
+
+    pub(super) fn is_full(&self) -> bool {
+        self.room.left() < LEAST_ROOM
+    }
+
+    pub(super) fn offer(&mut self, entry: Entry) {
+        if self.is_full() || self.taken.contains_key(&entry) {
+            return;
+        }
+        let known_strings = self.strings.list.len();
+        let data = self.data_of(&entry);
+        let url = self.report.cluster.history.files.url(entry.file()).filter(|_| !self.urls.contains_key(&data.file));
+        let url = url.map(|url| (data.file, self.strings.number(url)));
+        let new_strings: usize = self.strings.list[known_strings..].iter().map(size_of).sum();
+        if self.room.spend(size_of(&data) + new_strings + url.as_ref().map_or(0, size_of)) {
+            self.urls.extend(url);
+            self.taken.insert(entry, data);
+        } else {
+            self.strings.forget_from(known_strings);
+        }
+    }
+
+    fn data_of(&mut self, entry: &Entry) -> EntryData {
+        let (cluster, files) = (self.report.cluster, &self.report.cluster.history.files);
+        let mut flags = self.flags(entry);
+        let message = self.reader.message(entry);
+        if message.len() > LONGEST_STRING {
+            flags |= CUT;
+        }
+        let all_links = self.rows.links_of(entry);
+        let mut links = Vec::new();
+        for link in all_links.favouring(self.report.machines).iter() {
+            let Some(&number) = self.machine_numbers.get(&link.machine) else { continue };
+            links.push(if link.via == Via::Timing { -number } else { number });
+        }
+        EntryData {
+            time: entry.time().since(self.origin).as_nanos().div_euclid(NANOS_PER_MILLI),
+            source: self.strings.number(entry.source().as_str()),
+            flags,
+            message: self.strings.number(&message),
+            others: all_links.count().saturating_sub(links.len()),
+            links,
+            label: self.strings.number(cluster.label_of(entry).unwrap_or_default()),
+            file: self.strings.number(files.name(entry.file())),
+            line: entry.line(),
+            record: files.record(entry),
+        }
+    }
+
+    fn flags(&self, entry: &Entry) -> u8 {
+        let milestone = self.report.cluster.history.milestone_at(entry);
+        let is_progress = milestone.is_some_and(|milestone| JOINING_MILESTONES.contains(&milestone));
+        let mut flags = entry.level() as u8;
+        for (flag, is_set) in [
+            (KEY, self.key_events.binary_search(entry).is_ok()),
+            (HARMLESS, entry.is_harmless()),
+            (UNDATED, !entry.is_dated()),
+            (PROGRESS, is_progress && entry.level() < Level::Warning),
+            (FAILURE, milestone == Some(Milestone::Failed)),
+        ] {
+            if is_set {
+                flags |= flag;
             }
-            if Priority::of(&entry, *has_machine.of(&entry)) == priority && key_events.binary_search(&entry).is_err() {
-                chosen.push(read(entry, false, strings));
-            }
         }
+        flags
     }
-    chosen.sort_unstable_by_key(|each| each.entry);
-    chosen
-}
-
-/// The key scope and all that the findings cite, in order.
-fn key_events(report: Report<'_>) -> Vec<Entry> {
-    let mut entries = report.cluster.key_entries(report.machines);
-    for finding in report.findings() {
-        entries.extend(finding.evidence.iter().map(|evidence| evidence.entry));
-    }
-    entries.sort_unstable();
-    entries.dedup();
-    entries
 }

@@ -132,7 +132,7 @@ pub(super) fn stages(paths: &[TriagedPath]) -> Vec<StageStats<'_>> {
                 continue;
             }
             for (&end, &seconds) in &machine.stages {
-                if Stage::ending_at(end).is_some_and(|stage| stage.column.is_some()) {
+                if Stage::ending_at(end).is_some_and(|stage| stage.heading.is_some()) {
                     let sample = Sample { path: &triaged.path, machine: &machine.name, seconds };
                     by_stage.entry(end).or_default().push(sample);
                 }

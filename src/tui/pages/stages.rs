@@ -5,14 +5,14 @@ use ratatui::text::Span;
 use super::sheet::{LineAction, Sheet};
 use crate::episodes::{BOOT, Episode, INTERRUPTION, NOT_READY, UPDATE};
 use crate::lifecycle::{Subject, median};
-use crate::model::{MachineId, Stage};
+use crate::model::MachineId;
 use crate::report::machines::stage_cell;
 use crate::report::updates;
 use crate::text::{count, fit};
 use crate::time;
 use crate::tui::context::ViewContext;
 use crate::tui::theme;
-use crate::vocab::{FindingKind, Milestone, Severity, State};
+use crate::vocab::{FindingKind, Milestone, Severity};
 
 const LABEL_WIDTH: usize = 21;
 /// The two durations and the sign between the label and the bar.
@@ -82,7 +82,7 @@ fn timed_stages(subject: Subject<'_>, siblings: &[Subject<'_>]) -> Vec<StageTime
         if stage >= Milestone::Failed && !is_deleted {
             continue;
         }
-        let own = subject.stage(stage).or_else(|| waited_so_far(subject, stage));
+        let own = subject.stage(stage).or_else(|| subject.waited_so_far(stage));
         let mut theirs: Vec<time::Span> = siblings.iter().filter_map(|sibling| sibling.stage(stage)).collect();
         let usual = median(&mut theirs);
         if own.is_some() || usual.is_some() {
@@ -90,19 +90,6 @@ fn timed_stages(subject: Subject<'_>, siblings: &[Subject<'_>]) -> Vec<StageTime
         }
     }
     stages
-}
-
-/// For a stage that began and never ended, and that nothing later shows to be over.
-fn waited_so_far(subject: Subject<'_>, stage: Milestone) -> Option<time::Span> {
-    let is_open = matches!(subject.state(), State::Provisioning | State::Stalled | State::NotReady | State::Deleting);
-    if !is_open || stage == Milestone::FirstbootFinished {
-        return None;
-    }
-    if subject.moments().any(|(reached, _)| reached >= stage) {
-        return None;
-    }
-    let since = subject.reached(Stage::ending_at(stage)?.start)?;
-    Some(subject.history.now.since(since))
 }
 
 fn write_stage(
@@ -116,14 +103,12 @@ fn write_stage(
     let is_slow = context.cluster.findings_about(subject.id).any(|finding| {
         finding.stage == Some(stage) && finding.severity > Severity::Info && finding.kind != FindingKind::TestOverlap
     });
-    let mut own = stage_cell(subject, stage);
-    let mut style = if is_slow { theme::WARNING } else { theme::ACCENT };
-    if subject.stage(stage).is_none()
-        && let Some(waited) = times.own
-    {
-        own = format!(">{}", waited.rounded());
-        style = theme::ERROR;
-    }
+    let own = stage_cell(subject, stage);
+    let style = match subject.waited_so_far(stage) {
+        Some(_) => theme::ERROR,
+        None if is_slow => theme::WARNING,
+        None => theme::ACCENT,
+    };
     let usual = times.usual.map_or("-".to_owned(), |usual| usual.rounded());
     let room = sheet.width.saturating_sub(LABEL_WIDTH + FIGURES_WIDTH).max(NARROWEST_BAR);
     let mine = bar_width(times.own, longest, room);

@@ -27,6 +27,9 @@ const LEGEND_MARGINS: usize = 4;
 
 fn look_glyph(look: Look) -> Glyph {
     match look {
+        Look::Low => Glyph::new("▁", theme::QUIET),
+        Look::Half => Glyph::new("▄", theme::WARNING),
+        Look::Thin => Glyph::new("━", theme::TEAL),
         Look::Faint => Glyph::new("░", theme::QUIET),
         Look::Light => Glyph::new("▒", theme::ACCENT),
         Look::Dark => Glyph::new("▓", theme::PURPLE),
@@ -119,6 +122,10 @@ impl LaneChart {
     }
 
     pub(crate) fn track(&self, lane: &Drawing) -> Vec<Span<'static>> {
+        spans(&self.cells(lane))
+    }
+
+    fn cells(&self, lane: &Drawing) -> Vec<Glyph> {
         let mut cells = vec![theme::BLANK; self.width];
         if let Some(time) = self.cursor {
             self.paint(&mut cells, time, time, CURSOR_LINE);
@@ -134,7 +141,7 @@ impl LaneChart {
         for sign in &lane.signs {
             self.paint(&mut cells, sign.time, sign.time, ending_glyph(sign.ending));
         }
-        spans(&cells)
+        cells
     }
 
     /// Only the glyphs that are on the screen, and as many as fit.
@@ -146,8 +153,11 @@ impl LaneChart {
                 line.push_span(Span::styled(format!(" {word}"), theme::QUIET));
             }
         };
-        let phases: BTreeSet<Phase> =
+        let drawn: BTreeSet<&str> =
+            self.lanes.iter().flat_map(|lane| self.cells(lane)).map(|glyph| glyph.symbol).collect();
+        let mut phases: BTreeSet<Phase> =
             self.lanes.iter().flat_map(|lane| &lane.stretches).map(|stretch| stretch.phase).collect();
+        phases.retain(|phase| drawn.contains(look_glyph(phase.look).symbol));
         for phase in phases {
             explain(look_glyph(phase.look), phase.name);
         }
