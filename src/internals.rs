@@ -8,13 +8,14 @@ use ratatui::layout::Size;
 use crate::bundle::{Bundle, Input, Limit, ReadOptions};
 use crate::cluster::{Cluster, Settings};
 use crate::demo::crowds;
+use crate::fetch::Address;
 use crate::parse::document::{self, Syntax};
 use crate::parse::lines::{self, Dialect, LogFormat, Scan};
 use crate::parse::sniff::sniff;
 use crate::parse::{cloud, objects};
 use crate::report::{self, Report, Style, diagnosis};
 use crate::rules::{Rules, Speaker};
-use crate::text::lossy;
+use crate::text::{Secrets, lossy, may_be_of_a_key};
 use crate::time::Timestamp;
 use crate::timeline::Filter;
 use crate::tui::driver::Driver;
@@ -111,6 +112,17 @@ pub fn exercise(files: Files) -> io::Result<()> {
 pub fn try_rules(text: &str) -> usize {
     let Ok(rules) = Rules::load(&[("rules.toml".to_owned(), text.to_owned())]) else { return 0 };
     text.lines().filter_map(|line| rules.read(Speaker::any_of(Source::Controller), line)).count()
+}
+
+/// `text` without its secrets.
+pub fn mask(text: &str) -> String {
+    may_be_of_a_key(text);
+    Secrets::Masked.mask(text).into_owned()
+}
+
+/// Whether `url` is the address of a CI run or an archive. Nothing is fetched.
+pub fn is_address(url: &str) -> bool {
+    Address::parse(url).is_ok()
 }
 
 /// How many marks a marks file holds.

@@ -18,6 +18,33 @@ fn whole(data: &[u8]) {
     internals::exercise(files.into()).expect("writing to nowhere cannot fail");
 }
 
+/// The files whose readers are chosen by their path.
+const NAMED: [&str; 8] = [
+    ".openshift_install.log",
+    "run/finished.json",
+    "run/artifacts/junit_operator.xml",
+    "run/artifacts/e2e/test/artifacts/junit/e2e-events_20310304-100000.json",
+    "sosreport-demo-2031-03-04-abcdefg/sos_commands/systemd/journalctl_--list-boots",
+    "sosreport-demo-2031-03-04-abcdefg/sos_commands/date/date",
+    "insights/config/node/demo-worker-1.json",
+    "insights/events/openshift-machine-api.json",
+];
+
+fn named(data: &[u8]) {
+    let mut files = Vec::from(NAMED.map(|path| (path.to_owned(), data.to_vec())));
+    files.push(("insights/config/id".to_owned(), b"demo".to_vec()));
+    internals::open(files);
+}
+
+/// Whatever stands before it, a password on a line of its own is hidden.
+fn secrets(data: &[u8]) {
+    const PASSWORD: &str = "made-up-Zq7x";
+    let text = String::from_utf8_lossy(data);
+    internals::mask(&text);
+    let masked = internals::mask(&format!("{text} \nhttp://joe:{PASSWORD}@proxy.example"));
+    assert!(!masked.ends_with(&format!("{PASSWORD}@proxy.example")), "{masked}");
+}
+
 fn csr(der: &[u8]) {
     let request = STANDARD.encode(format!("-----BEGIN-----\n{}\n-----END-----\n", STANDARD.encode(der)));
     let object = format!(
@@ -32,6 +59,10 @@ static PARSER: LazyLock<fn(&[u8])> = LazyLock::new(|| match std::env::var("PARSE
     Ok("objects" | "cloud") => internals::read_records,
     Ok("csrs") => csr,
     Ok("archives") => |data| _ = internals::unpack(data),
+    Ok("pastes") => |data| _ = internals::open(vec![("paste.txt".to_owned(), data.to_vec())]),
+    Ok("named") => named,
+    Ok("secrets") => secrets,
+    Ok("addresses") => |data| _ = internals::is_address(&String::from_utf8_lossy(data)),
     Ok("whole") => whole,
     Ok("rules") => |data| _ = internals::try_rules(&String::from_utf8_lossy(data)),
     Ok("marks") => |data| _ = internals::count_marks(data),

@@ -54,6 +54,38 @@ fn marks_file_name(files: &[(&str, &str)]) -> String {
     written.file_name().into_string().unwrap()
 }
 
+#[test]
+fn a_mark_finds_its_row_after_the_time_of_that_was_corrected() {
+    let folder = tempfile::tempdir().unwrap();
+    let mut driver = explorer_saving_to(folder.path());
+    driver.press("jAlook here<Enter>");
+    let row = driver.app.context().current();
+    let path = std::fs::read_dir(folder.path()).unwrap().next().unwrap().unwrap().path();
+    let stored = std::fs::read_to_string(&path).unwrap();
+    std::fs::write(&path, stored.replace("\"2025-03-04T", "\"2024-03-04T")).unwrap();
+    let workspace = explorer_saving_to(folder.path()).app.workspace;
+    let mark = &workspace.marks.list[0];
+    assert!(mark.time < row.unwrap().time());
+    assert_eq!(mark.entry(&workspace.cluster), row);
+}
+
+#[test]
+fn marks_on_loose_files_outlast_the_reading_of_one_more_file() {
+    let folder = tempfile::tempdir().unwrap();
+    let start = |files: &[(&str, &str)]| {
+        let log =
+            |machine| format!("2031-03-04T10:00:00Z I0304 10:00:00.000000 1 a.go:1] {machine}: reconciling Machine\n");
+        let files = files.iter().map(|&(name, machine)| (name.to_owned(), log(machine).into_bytes()));
+        Driver::new(open(files.collect()), Size::new(160, 30), Some(folder.path().to_owned()))
+    };
+    start(&[("a.log", "demo-worker-1")]).press("<Enter>Afirst<Enter>");
+    let both = [("a.log", "demo-worker-1"), ("b.log", "demo-worker-2")];
+    start(&both).press("j<Enter>Asecond<Enter>");
+    let notes = start(&both).app.workspace.marks.list.iter().map(|mark| mark.note.clone()).collect::<String>();
+    assert!(notes.contains("first") && notes.contains("second"), "{notes}");
+    start(&[("a.log", "demo-worker-3")]).shows("M", "No marks yet");
+}
+
 /// In the timeline of all lifecycle entries, on its first row.
 fn explorer_saving_to(folder: &Path) -> Driver {
     let mut driver = Driver::new(demo("aws"), Size::new(160, 30), Some(folder.to_owned()));

@@ -15,6 +15,7 @@ use crate::report::save;
 use crate::text::{fnv, one_line};
 
 const VERSION: u64 = 1;
+const NAME_START: &str = "marks-";
 
 #[derive(Serialize, Deserialize)]
 struct Document {
@@ -32,12 +33,21 @@ pub(crate) fn state_folder() -> Option<PathBuf> {
 
 /// The same when the bundle is moved or repacked, or when more files are given beside a must-gather.
 pub(crate) fn content_key(cluster: &Cluster) -> u64 {
-    let (history, bundle) = (&cluster.history, &cluster.history.files.bundle);
+    gather_key(cluster).unwrap_or_else(|| key_of_files(cluster))
+}
+
+fn gather_key(cluster: &Cluster) -> Option<u64> {
+    let history = &cluster.history;
     let id = history.version().and_then(|version| version.cluster_id.as_deref());
     let gathered = history.was_gathered.then(|| history.now.to_string());
-    if id.is_some() || gathered.is_some() {
-        return fnv(format!("{} {}", id.unwrap_or_default(), gathered.unwrap_or_default()).into_bytes());
+    if id.is_none() && gathered.is_none() {
+        return None;
     }
+    Some(fnv(format!("{} {}", id.unwrap_or_default(), gathered.unwrap_or_default()).into_bytes()))
+}
+
+fn key_of_files(cluster: &Cluster) -> u64 {
+    let bundle = &cluster.history.files.bundle;
     let whole_files = bundle.ids().filter(|&file| bundle.whole(file) == file);
     let heads = whole_files.filter_map(|file| bundle.content(file).ok()?.read(0..4096).ok());
     heads.map(fnv).fold(0, u64::wrapping_add)
@@ -48,7 +58,7 @@ pub(super) fn path_for(cluster: &Cluster, folder: Option<&Path>, inputs: &[PathB
     let Some(folder) = folder else {
         return Err("Marks will not be saved: there is no home directory; set XDG_STATE_HOME".to_owned());
     };
-    let path = folder.join(format!("marks-{:016x}.json", content_key(cluster)));
+    let path = folder.join(format!("{NAME_START}{:016x}.json", content_key(cluster)));
     for input in inputs {
         if input.canonicalize().is_ok_and(|input| path.starts_with(input)) {
             return Err(
@@ -84,6 +94,23 @@ pub(super) fn read(path: &Path) -> Result<Vec<Mark>, String> {
     })
 }
 
+/// The marks that were made on these loose files under another key, for when there are none under their own.
+///
+/// That key covers every file that is read. It changes when the user adds a file, or a release reads one more.
+pub(super) fn under_another_key(cluster: &Cluster, own: &Path) -> Vec<Mark> {
+    let Some(folder) = own.parent().filter(|_| gather_key(cluster).is_none()) else { return Vec::new() };
+    let mut others: Vec<fs::DirEntry> = fs::read_dir(folder).into_iter().flatten().flatten().collect();
+    others.retain(|file| file.file_name().to_string_lossy().starts_with(NAME_START));
+    others.sort_by_cached_key(|file| file.metadata().and_then(|metadata| metadata.modified()).ok());
+    for file in others.iter().rev() {
+        let marks = read(&file.path()).unwrap_or_default();
+        if marks.iter().any(|mark| mark.was_made_on(cluster)) {
+            return marks;
+        }
+    }
+    Vec::new()
+}
+
 /// Waits until no other explorer is changing a file beside `path`, and keeps them out for as long as the result lives.
 ///
 /// `None` where the folder does not exist or its file system has no locks. A save is still whole then.
@@ -100,13 +127,19 @@ pub(super) fn lock(path: &Path) -> Option<File> {
 }
 
 /// Saves what `change` makes of the marks that are on disk, which another explorer may have changed.
-pub(super) fn update(path: &Path, change: impl FnOnce(Vec<Mark>) -> Vec<Mark>) -> Result<Vec<Mark>, String> {
+/// A new file starts with the `inherited` ones.
+pub(super) fn update(
+    path: &Path,
+    inherited: &[Mark],
+    change: impl FnOnce(Vec<Mark>) -> Vec<Mark>,
+) -> Result<Vec<Mark>, String> {
     let trouble = |error: io::Error| one_line(&format!("Marks cannot be saved to {}: {error}", path.display()));
     if let Some(folder) = path.parent() {
         fs::create_dir_all(folder).map_err(trouble)?;
     }
     let _lock = lock(path);
-    let document = Document { version: VERSION, marks: change(read(path)?) };
+    let stored = if path.exists() { read(path)? } else { inherited.to_vec() };
+    let document = Document { version: VERSION, marks: change(stored) };
     let bytes = serde_json::to_vec_pretty(&document).map_err(io::Error::from);
     bytes.and_then(|bytes| save::atomically(path, &bytes)).map_err(trouble)?;
     Ok(document.marks)

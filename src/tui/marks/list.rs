@@ -30,6 +30,8 @@ pub(crate) struct Marks {
     pub(crate) list: Vec<Mark>,
     /// Where they are saved, or why they cannot be.
     path: Result<PathBuf, String>,
+    /// Those that were found under another key.
+    inherited: Vec<Mark>,
     /// Why the last reading or saving failed.
     trouble: Option<String>,
     /// They are in `list`, and are tried again with each change.
@@ -39,11 +41,17 @@ pub(crate) struct Marks {
 impl Marks {
     pub(crate) fn open(cluster: &Cluster, folder: Option<&Path>, inputs: &[PathBuf]) -> Self {
         let path = file::path_for(cluster, folder, inputs);
+        let mut inherited = Vec::new();
         let stored = path.clone().and_then(|path| {
             let _lock = file::lock(&path);
-            file::read(&path)
+            if path.exists() {
+                return file::read(&path);
+            }
+            inherited = file::under_another_key(cluster, &path);
+            Ok(inherited.clone())
         });
-        Self { trouble: stored.as_ref().err().cloned(), list: stored.unwrap_or_default(), path, unsaved: Vec::new() }
+        let trouble = stored.as_ref().err().cloned();
+        Self { list: stored.unwrap_or_default(), path, inherited, trouble, unsaved: Vec::new() }
     }
 
     pub(crate) fn trouble(&self) -> Option<&str> {
@@ -86,7 +94,7 @@ impl Marks {
             }
             marks
         };
-        match self.path.clone().and_then(|path| file::update(&path, apply_all)) {
+        match self.path.clone().and_then(|path| file::update(&path, &self.inherited, apply_all)) {
             Ok(list) => {
                 (self.list, self.trouble) = (list, None);
                 self.unsaved.clear();

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use crate::cluster::Cluster;
-use crate::model::Entry;
+use crate::model::{Entry, FileId};
 use crate::text::{Secrets, clip, one_line};
 use crate::time::Timestamp;
 
@@ -50,7 +50,29 @@ impl Mark {
             && (name == self.file || (self.time == entry.time() && (same_file() || !name.contains('/'))))
     }
 
+    /// Whether these files have its very row, by name, line and words.
+    pub(super) fn was_made_on(&self, cluster: &Cluster) -> bool {
+        let same_words = |entry: Entry| Self::on(cluster, &entry, String::new()).message == self.message;
+        self.entry(cluster).is_some_and(same_words)
+    }
+
     pub(crate) fn entry(&self, cluster: &Cluster) -> Option<Entry> {
+        self.entry_at_its_time(cluster).or_else(|| self.entry_at_its_line(cluster))
+    }
+
+    /// The row's time is another if `--shift` or `--year` differ, or if a later release reads its zone or year better.
+    fn entry_at_its_line(&self, cluster: &Cluster) -> Option<Entry> {
+        let files = &cluster.history.files;
+        // The parts of a paste all have its name.
+        let parts: Vec<FileId> = files.bundle.ids().filter(|&file| files.name(file) == self.file).collect();
+        if parts.is_empty() {
+            return None;
+        }
+        let rows = cluster.rows_so_far().keeping(|entry| parts.contains(&entry.file));
+        rows.batches().flatten().map(|row| row.entry).find(|entry| self.is_of(cluster, entry))
+    }
+
+    fn entry_at_its_time(&self, cluster: &Cluster) -> Option<Entry> {
         let rows = cluster.rows_so_far();
         for row in rows.seek(|entry| entry.time() < self.time)..rows.len() {
             let entry = rows.get(row)?;
