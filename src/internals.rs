@@ -26,7 +26,7 @@ pub type Files = Vec<(String, Vec<u8>)>;
 
 /// What goes on in a made-up cluster.
 #[derive(Clone, Copy)]
-pub enum Shape {
+pub enum ClusterShape {
     /// One machine in fifty never joins.
     MostlyHealthy,
     /// All wait behind a load balancer.
@@ -41,17 +41,17 @@ pub enum Shape {
 
 /// A made-up must-gather with about this many machines.
 pub fn crowd(machines: u32) -> Files {
-    shaped(Shape::MostlyHealthy, machines)
+    shaped(ClusterShape::MostlyHealthy, machines)
 }
 
 /// The same in any shape.
-pub fn shaped(shape: Shape, machines: u32) -> Files {
+pub fn shaped(shape: ClusterShape, machines: u32) -> Files {
     let world = match shape {
-        Shape::MostlyHealthy => crowds::mostly_healthy(machines),
-        Shape::Stuck => crowds::stuck(machines),
-        Shape::Retrying => crowds::retrying(machines),
-        Shape::AllDifferent => crowds::all_different(machines),
-        Shape::ShortLived => crowds::short_lived(machines),
+        ClusterShape::MostlyHealthy => crowds::mostly_healthy(machines),
+        ClusterShape::Stuck => crowds::stuck(machines),
+        ClusterShape::Retrying => crowds::retrying(machines),
+        ClusterShape::AllDifferent => crowds::all_different(machines),
+        ClusterShape::ShortLived => crowds::short_lived(machines),
     };
     world.into_files()
 }

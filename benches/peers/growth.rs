@@ -3,7 +3,7 @@
 use std::io::Write;
 use std::path::Path;
 
-use machline::internals::Shape;
+use machline::internals::ClusterShape;
 
 use crate::made_up;
 use crate::measure::{BINARY, Outcome, Program, in_turns};
@@ -32,31 +32,31 @@ const DIRECTIONS: [Direction; 9] = [
         name: "machines",
         size: 2000,
         commands: JUDGE,
-        make: |folder, size| made_up::shaped(folder, Shape::MostlyHealthy, size),
+        make: |folder, size| made_up::shaped(folder, ClusterShape::MostlyHealthy, size),
     },
     Direction {
         name: "stuck machines",
         size: 5000,
         commands: JUDGE,
-        make: |folder, size| made_up::shaped(folder, Shape::Stuck, size),
+        make: |folder, size| made_up::shaped(folder, ClusterShape::Stuck, size),
     },
     Direction {
         name: "retrying hosts",
         size: 300,
         commands: JUDGE,
-        make: |folder, size| made_up::shaped(folder, Shape::Retrying, size),
+        make: |folder, size| made_up::shaped(folder, ClusterShape::Retrying, size),
     },
     Direction {
         name: "distinct findings",
         size: 5000,
         commands: JUDGE,
-        make: |folder, size| made_up::shaped(folder, Shape::AllDifferent, size),
+        make: |folder, size| made_up::shaped(folder, ClusterShape::AllDifferent, size),
     },
     Direction {
         name: "short-lived machines",
         size: 5000,
         commands: JUDGE,
-        make: |folder, size| made_up::shaped(folder, Shape::ShortLived, size),
+        make: |folder, size| made_up::shaped(folder, ClusterShape::ShortLived, size),
     },
 ];
 

@@ -4,7 +4,7 @@ use std::fs::{self, File};
 use std::io::{self, BufWriter, Write};
 use std::path::Path;
 
-use machline::internals::Shape;
+use machline::internals::ClusterShape;
 
 use crate::measure::Outcome;
 
@@ -34,7 +34,7 @@ pub fn clock(step: u64, steps: u64) -> String {
     format!("10:{:02}:{:02}.{:06}", micros / 60_000_000, micros / 1_000_000 % 60, micros % 1_000_000)
 }
 
-pub fn shaped(folder: &Path, shape: Shape, machines: u64) -> Outcome<()> {
+pub fn shaped(folder: &Path, shape: ClusterShape, machines: u64) -> Outcome<()> {
     for (path, bytes) in machline::internals::shaped(shape, machines.try_into()?) {
         create(&folder.join(path))?.write_all(&bytes)?;
     }
@@ -43,7 +43,7 @@ pub fn shaped(folder: &Path, shape: Shape, machines: u64) -> Outcome<()> {
 
 /// Writes a cluster's lifecycle files, and returns its Nodes' names.
 pub fn cluster(folder: &Path, machines: u32) -> Outcome<Vec<String>> {
-    shaped(folder, Shape::MostlyHealthy, machines.into())?;
+    shaped(folder, ClusterShape::MostlyHealthy, machines.into())?;
     Ok(machline::Cluster::open([folder])?.machines().into_iter().filter_map(|machine| machine.node).collect())
 }
 

@@ -76,7 +76,9 @@ impl CommonArgs {
         for (limit, value) in &self.limit {
             add("--limit", format!("{limit}={value}"));
         }
-        words.extend(self.all.then(|| "--all".to_owned()));
+        if self.all {
+            words.push("--all".to_owned());
+        }
         words
     }
 }

@@ -47,7 +47,7 @@ pub struct Finding {
     /// When it ended. `None` if it lasted at the gather.
     pub until: Option<Timestamp>,
     #[serde(skip)]
-    pub(crate) parts: Vec<Part>,
+    pub(crate) parts: Vec<FindingPart>,
     /// The first of `parts` about each machine.
     #[serde(skip)]
     pub(super) part_by_machine: FxHashMap<MachineId, usize>,
@@ -76,7 +76,7 @@ pub struct Evidence {
 
 /// What a finding says of some of its machines alone: one verdict, in words.
 #[derive(Clone, Debug)]
-pub(crate) struct Part {
+pub(crate) struct FindingPart {
     pub(crate) machines: Vec<MachineId>,
     pub(crate) summary: String,
     pub(crate) cost: Span,
@@ -90,7 +90,7 @@ pub(crate) struct Part {
     pub(crate) until: Option<Timestamp>,
 }
 
-impl Part {
+impl FindingPart {
     pub(super) fn by_machine(parts: &[Self]) -> FxHashMap<MachineId, usize> {
         let mut positions = FxHashMap::default();
         for (position, part) in parts.iter().enumerate() {
@@ -118,13 +118,13 @@ impl Part {
 }
 
 impl Finding {
-    pub(crate) fn part_about(&self, machine: MachineId) -> Option<&Part> {
+    pub(crate) fn part_about(&self, machine: MachineId) -> Option<&FindingPart> {
         self.parts.get(*self.part_by_machine.get(&machine)?)
     }
 
     /// The finding with only the parts that are `wanted`, if there are any.
-    pub(crate) fn narrowed(&self, history: &History, wanted: impl Fn(&Part) -> bool) -> Option<Self> {
-        let parts: Vec<Part> = self.parts.iter().filter(|part| wanted(part)).cloned().collect();
+    pub(crate) fn narrowed(&self, history: &History, wanted: impl Fn(&FindingPart) -> bool) -> Option<Self> {
+        let parts: Vec<FindingPart> = self.parts.iter().filter(|part| wanted(part)).cloned().collect();
         let worst = parts.first()?;
         if parts.len() == self.parts.len() {
             return Some(self.clone());
@@ -134,12 +134,12 @@ impl Finding {
             summary: if parts.len() > 1 { worst_of(history, machines.len(), worst) } else { worst.summary.clone() },
             next_steps: worst.next_steps.clone(),
             evidence: quote_evidence(history, &parts),
-            because: Part::causes(&parts),
-            from: Part::earliest(&parts)?,
-            until: Part::latest(&parts),
+            because: FindingPart::causes(&parts),
+            from: FindingPart::earliest(&parts)?,
+            until: FindingPart::latest(&parts),
             id: self.id.clone(),
             owner: self.owner.clone(),
-            part_by_machine: Part::by_machine(&parts),
+            part_by_machine: FindingPart::by_machine(&parts),
             machines,
             parts,
             ..*self
@@ -157,18 +157,18 @@ impl Finding {
 }
 
 /// In order, and each once.
-pub(super) fn names_of(history: &History, parts: &[Part]) -> Vec<String> {
+pub(super) fn names_of(history: &History, parts: &[FindingPart]) -> Vec<String> {
     let ids: BTreeSet<MachineId> = parts.iter().flat_map(|part| &part.machines).copied().collect();
     ids.into_iter().map(|id| history.roster.get(id).name.clone()).collect()
 }
 
-pub(super) fn worst_of(history: &History, machines: usize, worst: &Part) -> String {
+pub(super) fn worst_of(history: &History, machines: usize, worst: &FindingPart) -> String {
     let names = names_of(history, std::slice::from_ref(worst));
     format!("{}. The worst is {}: {}", count(machines, "machine"), list_some(&names, 1), worst.summary)
 }
 
 /// The first few entries that `parts` cite, in order of time.
-pub(super) fn quote_evidence(history: &History, parts: &[Part]) -> Vec<Evidence> {
+pub(super) fn quote_evidence(history: &History, parts: &[FindingPart]) -> Vec<Evidence> {
     let mut cited = BTreeSet::new();
     for entry in parts.iter().flat_map(|part| &part.quoted) {
         if cited.len() == MOST_EVIDENCE {

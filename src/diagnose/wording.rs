@@ -4,7 +4,7 @@ use rustc_hash::FxHashMap;
 
 use super::chain::{CauseLink, Chains};
 use super::chain_table::Telling;
-use super::finding::{Finding, Part, names_of, quote_evidence, row_holding, worst_of};
+use super::finding::{Finding, FindingPart, names_of, quote_evidence, row_holding, worst_of};
 use super::merge::{Group, Merged};
 use super::remarks::Remarks;
 use super::situations::{Account, Reason, Remark, Teller};
@@ -53,7 +53,7 @@ struct Writer<'a> {
 impl Writer<'_> {
     fn finding(&self, group: &Group, id: &str) -> Option<Finding> {
         let worst = *group.members.first()?;
-        let parts: Vec<Part> = group.members.iter().map(|&member| self.part(member)).collect();
+        let parts: Vec<FindingPart> = group.members.iter().map(|&member| self.part(member)).collect();
         let machines = names_of(self.history, &parts);
         let verdict = &self.verdicts[worst];
         Some(Finding {
@@ -67,17 +67,17 @@ impl Writer<'_> {
             owner: self.own_account(worst).owner.name().to_owned(),
             next_steps: parts.first()?.next_steps.clone(),
             evidence: quote_evidence(self.history, &parts),
-            because: Part::causes(&parts),
-            from: Part::earliest(&parts)?,
-            until: Part::latest(&parts),
-            part_by_machine: Part::by_machine(&parts),
+            because: FindingPart::causes(&parts),
+            from: FindingPart::earliest(&parts)?,
+            until: FindingPart::latest(&parts),
+            part_by_machine: FindingPart::by_machine(&parts),
             machines,
             parts,
         })
     }
 
     /// Verdicts that differ only in how long they took share a sentence. Otherwise the worst speaks for all.
-    fn summary(&self, group: &Group, parts: &[Part], machines: usize) -> Option<String> {
+    fn summary(&self, group: &Group, parts: &[FindingPart], machines: usize) -> Option<String> {
         let (worst, worst_part) = (*group.members.first()?, parts.first()?);
         if group.members.iter().all(|&member| self.say_the_same(member, worst)) {
             let durations = || group.members.iter().filter_map(|&member| self.verdicts[member].duration);
@@ -109,7 +109,7 @@ impl Writer<'_> {
                 .eq(causes_of_b.iter().map(|link| situation(link.cause)))
     }
 
-    fn part(&self, id: VerdictId) -> Part {
+    fn part(&self, id: VerdictId) -> FindingPart {
         let verdict = &self.verdicts[id];
         let account = self.own_account(id);
         let mut evidence = verdict.evidence().to_vec();
@@ -119,7 +119,7 @@ impl Writer<'_> {
         }
         let groups = self.chains.causes_of(id).iter().filter_map(|link| self.merged.group_of.get(&link.cause));
         let period = verdict.period();
-        Part {
+        FindingPart {
             machines: verdict.machines.clone(),
             summary: one_line(&account.summary),
             cost: verdict.duration.unwrap_or_default(),

@@ -20,13 +20,13 @@ pub(crate) struct Cache {
 }
 
 /// One run's folder. Another process waits until this is dropped.
-pub(super) struct Slot {
+pub(super) struct RunFolder {
     pub(super) files: PathBuf,
     pub(super) state: PathBuf,
     _lock: File,
 }
 
-impl Slot {
+impl RunFolder {
     pub(super) fn open(files: PathBuf, state: PathBuf) -> io::Result<Self> {
         fs::create_dir_all(&files)?;
         fs::create_dir_all(&state)?;
@@ -53,11 +53,11 @@ impl Cache {
     }
 
     /// `key` tells it from every other, and `label` is for whoever looks into the cache.
-    pub(super) fn slot(&self, key: &str, label: &str) -> io::Result<Slot> {
+    pub(super) fn run_folder(&self, key: &str, label: &str) -> io::Result<RunFolder> {
         let label: String =
             label.chars().map(|c| if c.is_ascii_alphanumeric() { c } else { '-' }).take(LONGEST_LABEL).collect();
         let folder = self.folder.join(VERSION).join(format!("{label}-{:016x}", fnv(key.bytes())));
-        Slot::open(folder.join("files"), folder.join("state"))
+        RunFolder::open(folder.join("files"), folder.join("state"))
     }
 
     /// Removes what was looked at longest ago, but none of `in_use`, until `most` bytes are left. Returns how many are.

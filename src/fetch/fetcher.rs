@@ -10,12 +10,12 @@ use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use super::address::{Address, Location};
-use super::cache::{Cache, Slot};
+use super::cache::{Cache, RunFolder};
 use super::download::{Download, Meter};
 use super::error::FetchError;
 use super::http::CONNECTIONS;
 use super::selection::{self, Want, is_safe};
-use super::storage::{Depth, Object, Storage};
+use super::storage::{Depth, Listing, Object, Storage};
 use crate::bundle::{Limit, Limits, Provenance, REMOVED, is_removal_notice};
 use crate::text::{byte_size, one_line};
 
@@ -42,13 +42,13 @@ struct RunList {
 
 /// A run or a file whose folder is ready, and to which more can be added.
 pub(crate) struct Fetched {
-    slot: Slot,
+    run_folder: RunFolder,
     list: Option<RunList>,
 }
 
 impl Fetched {
     pub(crate) fn folder(&self) -> &Path {
-        &self.slot.files
+        &self.run_folder.files
     }
 
     /// Whether some host's journal is still to be had.
@@ -58,7 +58,7 @@ impl Fetched {
 
     fn missing(&self, want: Want<'_>) -> Vec<&Object> {
         let mut chosen = self.list.as_ref().map(|list| selection::choose(&list.objects, want)).unwrap_or_default();
-        chosen.retain(|object| is_safe(&object.name) && !self.slot.files.join(&object.name).exists());
+        chosen.retain(|object| is_safe(&object.name) && !self.run_folder.files.join(&object.name).exists());
         chosen
     }
 }
@@ -71,10 +71,10 @@ pub(crate) enum Destination<'a> {
 }
 
 impl Destination<'_> {
-    fn slot(self, key: &str, label: &str) -> Result<Slot, FetchError> {
+    fn run_folder(self, key: &str, label: &str) -> Result<RunFolder, FetchError> {
         Ok(match self {
-            Self::Cache(cache) => cache.slot(key, label)?,
-            Self::Folder(folder) => Slot::open(folder.to_owned(), folder.join(STATE_FOLDER))?,
+            Self::Cache(cache) => cache.run_folder(key, label)?,
+            Self::Folder(folder) => RunFolder::open(folder.to_owned(), folder.join(STATE_FOLDER))?,
         })
     }
 }
@@ -119,7 +119,7 @@ impl Fetcher {
             Address::File(url) => {
                 // A query may be a signature, which is nobody else's to see.
                 let public = url.split('?').next().unwrap_or(url);
-                self.file(url, public, to.slot(url, public.rsplit('/').next().unwrap_or_default())?)
+                self.file(url, public, to.run_folder(url, public.rsplit('/').next().unwrap_or_default())?)
             }
             Address::Job(_) => Err(FetchError::Address(
                 "this is a job, and not one of its runs; add a run's id, or use `machline triage URL --last 20`"
@@ -131,8 +131,8 @@ impl Fetcher {
     fn object(&self, object: &Location, to: Destination<'_>) -> Result<Fetched, FetchError> {
         let mut outcome = Err(FetchError::Missing);
         for candidate in object.candidates() {
-            let slot = to.slot(&object.public_url(), object.name())?;
-            outcome = self.file(&self.storage.media_url(&candidate), &candidate.public_url(), slot);
+            let run_folder = to.run_folder(&object.public_url(), object.name())?;
+            outcome = self.file(&self.storage.media_url(&candidate), &candidate.public_url(), run_folder);
             if !matches!(outcome, Err(FetchError::Missing)) {
                 break;
             }
@@ -140,44 +140,44 @@ impl Fetcher {
         outcome
     }
 
-    fn file(&self, url: &str, public: &str, slot: Slot) -> Result<Fetched, FetchError> {
+    fn file(&self, url: &str, public: &str, run_folder: RunFolder) -> Result<Fetched, FetchError> {
         let name = public.rsplit('/').next().filter(|name| is_safe(name)).unwrap_or("download");
-        let target = slot.files.join(name);
+        let target = run_folder.files.join(name);
         if !target.exists() {
             let download = Download {
                 url: url.to_owned(),
                 size: None,
                 is_packed: false,
-                partial: slot.partial(url),
+                partial: run_folder.partial(url),
                 target: &target,
             };
-            Provenance::of_file(public, name).save(&slot.files)?;
+            Provenance::of_file(public, name).save(&run_folder.files)?;
             download.run(&self.storage.client, &self.limits, &self.meter)?;
         }
-        Ok(Fetched { slot, list: None })
+        Ok(Fetched { run_folder, list: None })
     }
 
     fn run(&self, run: &Location, want: Want<'_>, to: Destination<'_>) -> Result<Fetched, FetchError> {
         let label: Vec<&str> = run.path.rsplit('/').take(2).collect();
-        let slot = to.slot(&run.candidates()[0].public_url(), &label.join("-"))?;
-        let list = self.list_of(run, &slot)?;
-        Provenance::of_folder(&list.run.public_url()).save(&slot.files)?;
+        let run_folder = to.run_folder(&run.candidates()[0].public_url(), &label.join("-"))?;
+        let list = self.list_of(run, &run_folder)?;
+        Provenance::of_folder(&list.run.public_url()).save(&run_folder.files)?;
         for object in selection::choose(&list.objects, want).into_iter().filter(|object| !is_safe(&object.name)) {
             self.warn(&format!("{}: its name is not a safe path, so it was not downloaded", object.name));
         }
-        let fetched = Fetched { slot, list: Some(list) };
+        let fetched = Fetched { run_folder, list: Some(list) };
         self.add(&fetched, want)?;
         self.warn_of_removed_logs(&fetched, want);
         Ok(fetched)
     }
 
-    fn list_of(&self, run: &Location, slot: &Slot) -> Result<RunList, FetchError> {
-        let file = slot.state.join(LIST_FILE);
+    fn list_of(&self, run: &Location, run_folder: &RunFolder) -> Result<RunList, FetchError> {
+        let file = run_folder.state.join(LIST_FILE);
         if let Some(list) = fs::read(&file).ok().and_then(|json| serde_json::from_slice::<RunList>(&json).ok()) {
             if list.run.path != run.path {
                 return Err(FetchError::Unusable(format!(
                     "{} holds another run; name a new folder",
-                    slot.files.display()
+                    run_folder.files.display()
                 )));
             }
             return Ok(list);
@@ -213,17 +213,20 @@ impl Fetcher {
         missing.sort_by_key(|object| Reverse(object.size));
         let pool = rayon::ThreadPoolBuilder::new().num_threads(CONNECTIONS).build().map_err(std::io::Error::other)?;
         pool.install(|| {
-            missing.into_iter().par_bridge().try_for_each(|object| self.download(&list.run, object, &fetched.slot))
+            missing
+                .into_iter()
+                .par_bridge()
+                .try_for_each(|object| self.download(&list.run, object, &fetched.run_folder))
         })
     }
 
-    fn download(&self, run: &Location, object: &Object, slot: &Slot) -> Result<(), FetchError> {
+    fn download(&self, run: &Location, object: &Object, run_folder: &RunFolder) -> Result<(), FetchError> {
         let download = Download {
             url: self.storage.media_url(&run.join(&object.name)),
             size: (!object.is_packed).then_some(object.size),
             is_packed: object.is_packed,
-            partial: slot.partial(&object.name),
-            target: &slot.files.join(&object.name),
+            partial: run_folder.partial(&object.name),
+            target: &run_folder.files.join(&object.name),
         };
         match download.run(&self.storage.client, &self.limits, &self.meter) {
             // One file that has gone, or whose name is also a folder's, costs only itself.
@@ -242,7 +245,7 @@ impl Fetcher {
         for object in chosen
             .filter(|object| object.size <= LONGEST_NOTICE && is_safe(&object.name) && object.name.contains("/pods/"))
         {
-            if fs::read(fetched.slot.files.join(&object.name)).is_ok_and(|bytes| is_removal_notice(&bytes)) {
+            if fs::read(fetched.run_folder.files.join(&object.name)).is_ok_and(|bytes| is_removal_notice(&bytes)) {
                 self.warn(&format!("{}: {}", object.name, REMOVED));
             }
         }
@@ -251,20 +254,15 @@ impl Fetcher {
     /// The newest runs of a job that have finished, newest first.
     pub(crate) fn last_runs(&self, job: &Location, most: usize) -> Result<Vec<Location>, FetchError> {
         let (job, listing) = self.storage.find(job, Depth::Children, &self.limits)?;
-        // A pull request's runs lie elsewhere, and its job has a file for each that says where.
-        let pointers = listing.objects.iter().filter_map(|object| Some((object.name.strip_suffix(".txt")?, true)));
-        let named = listing.folders.iter().map(|folder| (folder.as_str(), false)).chain(pointers);
-        let mut ids: Vec<(u128, &str, bool)> =
-            named.filter_map(|(id, is_pointer)| Some((id.parse().ok()?, id, is_pointer))).collect();
-        ids.sort_unstable_by_key(|&(number, ..)| Reverse(number));
-        // A folder can stand on two pages of the listing.
-        ids.dedup_by_key(|&mut (number, ..)| number);
         let mut runs = Vec::new();
-        for (_, id, is_pointer) in ids {
+        for listed in ListedRun::newest_first(&listing) {
             if runs.len() == most {
                 break;
             }
-            let run = if is_pointer { self.pointed_at(&job.join(&format!("{id}.txt")))? } else { Some(job.join(id)) };
+            let run = match listed.place {
+                RunPlace::Folder(folder) => Some(job.join(folder)),
+                RunPlace::Pointer(file) => self.pointed_at(&job.join(file))?,
+            };
             // A pointer may still have the bucket's old name.
             let Some(run) = run.map(|run| Location { bucket: job.bucket.clone(), ..run }) else { continue };
             match self.storage.text(&run.join(FINISHED)) {
@@ -284,6 +282,38 @@ impl Fetcher {
             Ok(Address::Run(run)) => Ok(Some(run)),
             _ => Ok(None),
         }
+    }
+}
+
+/// A run as its job's listing shows it.
+struct ListedRun<'a> {
+    number: u128,
+    place: RunPlace<'a>,
+}
+
+enum RunPlace<'a> {
+    Folder(&'a str),
+    /// A pull request's runs lie elsewhere, and its job has a file for each that says where.
+    Pointer(&'a str),
+}
+
+impl<'a> ListedRun<'a> {
+    fn newest_first(listing: &'a Listing) -> Vec<Self> {
+        let mut runs = Vec::new();
+        for folder in &listing.folders {
+            if let Ok(number) = folder.parse() {
+                runs.push(Self { number, place: RunPlace::Folder(folder) });
+            }
+        }
+        for object in &listing.objects {
+            if let Some(Ok(number)) = object.name.strip_suffix(".txt").map(str::parse) {
+                runs.push(Self { number, place: RunPlace::Pointer(&object.name) });
+            }
+        }
+        runs.sort_by_key(|run| Reverse(run.number));
+        // A folder can stand on two pages of the listing.
+        runs.dedup_by_key(|run| run.number);
+        runs
     }
 }
 

@@ -7,7 +7,7 @@ use super::close_reading::{CloseReading, Sieve};
 use super::dating::Dating;
 use super::objects::Objects;
 use super::plan::Log;
-use super::scan::{self, Chunk, Pass, Reading, Visitor};
+use super::scan::{self, Chunk, Parsing, Pass, Visitor};
 use super::scanned::{Excerpt, Scanned};
 use crate::model::{Entry, Fact, FactKind, FileId, Statement};
 use crate::parse::line_start;
@@ -50,7 +50,7 @@ struct RulePass<'r> {
 impl Pass for RulePass<'_> {
     const PACKS: bool = false;
 
-    fn reading(&self, log: &Log, _chunk: Chunk<'_>) -> Reading<'_> {
+    fn parsing(&self, log: &Log, _chunk: Chunk<'_>) -> Parsing<'_> {
         let needles = match log.source {
             Source::Node if self.close_reading.applies_to(log) => None,
             Source::Node if log.dialect == Dialect::Journal => self.journal_needles.as_ref(),
@@ -59,7 +59,7 @@ impl Pass for RulePass<'_> {
             Source::Audit => self.audit_needles.as_ref(),
             _ => None,
         };
-        needles.map_or(Reading::Whole, |needles| Reading::Hits(needles))
+        needles.map_or(Parsing::Whole, |needles| Parsing::Hits(needles))
     }
 
     fn visitor<'a>(&'a self, log: &'a Log, chunk: Chunk<'a>) -> impl Visitor + 'a {

@@ -4,7 +4,7 @@ use crate::bundle::{Bundle, Role, is_removal_notice};
 use crate::model::FileId;
 use crate::parse::line_start;
 use crate::parse::lines::{Dialect, SAMPLE_BYTES};
-use crate::parse::mixture::{self, Mixture, Provenance};
+use crate::parse::mixture::{self, FileContext, Mixture};
 use crate::parse::sniff::{Sniffed, content_start, sniff};
 use crate::rules::Rules;
 use crate::vocab::Source;
@@ -36,8 +36,8 @@ pub(super) fn split(bundle: &Bundle, id: FileId, rules: &Rules) -> Option<Mixtur
             return None;
         }
     }
-    let provenance = Provenance { name, host, was_collected: file.in_layout };
-    let mixture = mixture::split(&bundle.window(id, 0..u64::MAX).ok()?, provenance, rules)?;
+    let context = FileContext { name, host, was_collected: file.in_layout };
+    let mixture = mixture::split(&bundle.window(id, 0..u64::MAX).ok()?, context, rules)?;
     // A document that is too damaged to be found among other lines is better told by its own parser.
     let is_damaged_document =
         matches!(sniffed, Sniffed::Document(_)) && starts_as_document(&head) && mixture.has_only_bare_lines;

@@ -6,7 +6,7 @@ use aho_corasick::AhoCorasick;
 use rustc_hash::FxHashSet;
 
 use super::plan::Log;
-use super::scan::{Chunk, Reading};
+use super::scan::{Chunk, Parsing};
 use super::word_sieve::WordSieve;
 use crate::model::FileId;
 use crate::parse::lines;
@@ -33,20 +33,20 @@ pub(crate) struct Names {
 }
 
 impl Narrowing {
-    pub(super) fn reading(&self, log: &Log, chunk: Chunk<'_>) -> Reading<'_> {
+    pub(super) fn parsing(&self, log: &Log, chunk: Chunk<'_>) -> Parsing<'_> {
         if let Some(period) = self.period
             && let Some(lines) = lines::lines_if_outside(chunk.bytes, chunk.format, period)
         {
-            return Reading::Nothing { lines };
+            return Parsing::Nothing { lines };
         }
         if let Some(names) = &self.names
             && !names.own_logs.contains(&chunk.file)
         {
-            return Reading::Hits(&names.needles);
+            return Parsing::Hits(&names.needles);
         }
         match self.words.as_ref().and_then(|words| words.needles_in_lines(chunk.bytes, log.dialect)) {
-            Some(needles) => Reading::Hits(needles),
-            None => Reading::Whole,
+            Some(needles) => Parsing::Hits(needles),
+            None => Parsing::Whole,
         }
     }
 

@@ -12,7 +12,7 @@ use super::event_list;
 use super::narrowing::Narrowing;
 use super::plan::{Log, Plan};
 use super::reader::Mention;
-use super::scan::{self, Chunk, Pass, Reading, Visitor};
+use super::scan::{self, Chunk, Parsing, Pass, Visitor};
 use super::scanned::Scanned;
 use super::texts::TextStore;
 use super::word_sieve::WordSieve;
@@ -162,8 +162,8 @@ struct LinkPass<'a, L> {
 impl<L: FnMut(Entry, Mention<'_>) -> Option<Entry>> Pass for LinkPass<'_, L> {
     const PACKS: bool = true;
 
-    fn reading(&self, log: &Log, chunk: Chunk<'_>) -> Reading<'_> {
-        self.narrowing.reading(log, chunk)
+    fn parsing(&self, log: &Log, chunk: Chunk<'_>) -> Parsing<'_> {
+        self.narrowing.parsing(log, chunk)
     }
 
     fn visitor<'a>(&'a self, log: &'a Log, _chunk: Chunk<'a>) -> impl Visitor + 'a {

@@ -26,7 +26,7 @@ pub(super) trait Pass: Sync {
     /// Whether a chunk whose entries are all kept is remembered as blocks.
     const PACKS: bool;
 
-    fn reading(&self, log: &Log, chunk: Chunk<'_>) -> Reading<'_>;
+    fn parsing(&self, log: &Log, chunk: Chunk<'_>) -> Parsing<'_>;
 
     /// Made anew for each chunk.
     fn visitor<'a>(&'a self, log: &'a Log, chunk: Chunk<'a>) -> impl Visitor + 'a;
@@ -43,7 +43,7 @@ pub(super) struct Chunk<'a> {
 }
 
 /// How much of a chunk is parsed.
-pub(super) enum Reading<'a> {
+pub(super) enum Parsing<'a> {
     Whole,
     /// The entries in which this search finds something.
     Hits(&'a dyn Needles),
@@ -160,10 +160,10 @@ impl<P: Pass> Job<'_, P> {
         };
         let file_len = files.bundle.content(file).map_or(0, |content| content.len());
         let chunk = Chunk { file, format, bytes: &bytes, offset: range.start, file_len };
-        let scanned = match self.pass.reading(log, chunk) {
-            Reading::Whole => self.parse(log, chunk, None),
-            Reading::Hits(needles) => self.parse(log, chunk, Some(needles)),
-            Reading::Nothing { lines } => ScannedChunk { lines, ..ScannedChunk::default() },
+        let scanned = match self.pass.parsing(log, chunk) {
+            Parsing::Whole => self.parse(log, chunk, None),
+            Parsing::Hits(needles) => self.parse(log, chunk, Some(needles)),
+            Parsing::Nothing { lines } => ScannedChunk { lines, ..ScannedChunk::default() },
         };
         files.progress.advance(bytes.len() as u64);
         scanned

@@ -109,7 +109,9 @@ pub(crate) fn write(out: &mut dyn Write, report: Report<'_>, patterns: &[&Patter
 fn table(report: Report<'_>, patterns: &[PatternJson<'_>]) -> Table {
     let is_compared = patterns.iter().any(|pattern| pattern.against.is_some());
     let mut columns = vec![Right("count"), Left("level"), Left("first"), Left("last")];
-    columns.extend(is_compared.then_some(Right("against")));
+    if is_compared {
+        columns.push(Right("against"));
+    }
     columns.extend([Left("component"), Left("machine"), Left("pattern")]);
     let period = report.cluster.period();
     let show =

@@ -23,13 +23,13 @@ use crate::vocab::Source;
 
 /// How many entries there are, and from when to when.
 #[derive(Clone, Copy, Default, Serialize)]
-pub(crate) struct Tally {
+pub(crate) struct Totals {
     pub(crate) entries: usize,
     pub(crate) first: Option<Timestamp>,
     pub(crate) last: Option<Timestamp>,
 }
 
-impl Tally {
+impl Totals {
     fn add(&mut self, other: Self) {
         self.entries += other.entries;
         if self.first.is_none() || (other.first.is_some() && other.first < self.first) {
@@ -50,7 +50,7 @@ struct FileRow<'a> {
     file: &'a str,
     source: Source,
     #[serde(flatten)]
-    tally: Tally,
+    totals: Totals,
 }
 
 #[derive(Serialize)]
@@ -84,19 +84,19 @@ pub(crate) struct Sources<'a> {
 }
 
 /// For each file in order, a row for each source that has entries in it.
-fn tally_files<'a>(cluster: &'a Cluster, rows: &Rows) -> Vec<Vec<FileRow<'a>>> {
+fn total_files<'a>(cluster: &'a Cluster, rows: &Rows) -> Vec<Vec<FileRow<'a>>> {
     let files = &cluster.history.files;
     let mut by_file: Vec<Vec<FileRow<'a>>> = files.bundle.ids().map(|_| Vec::new()).collect();
     for &FileCount { file, source, entries, period, .. } in rows.by_file() {
         let file_rows = &mut by_file[files.bundle.whole(file).index()];
-        let tally = Tally { entries, first: Some(period.from), last: Some(period.until) };
+        let totals = Totals { entries, first: Some(period.from), last: Some(period.until) };
         match file_rows.iter_mut().find(|row| row.source == source) {
-            Some(row) => row.tally.add(tally),
-            None => file_rows.push(FileRow { file: files.name(file), source, tally }),
+            Some(row) => row.totals.add(totals),
+            None => file_rows.push(FileRow { file: files.name(file), source, totals }),
         }
     }
     for file_rows in &mut by_file {
-        file_rows.sort_by_key(|row| row.tally.first);
+        file_rows.sort_by_key(|row| row.totals.first);
     }
     by_file
 }
@@ -118,7 +118,7 @@ impl<'a> Sources<'a> {
             passed_over: Vec::new(),
             duplicates: rows.timeline().copies(),
         };
-        for (id, file_rows) in files.bundle.ids().zip(tally_files(cluster, rows)) {
+        for (id, file_rows) in files.bundle.ids().zip(total_files(cluster, rows)) {
             let file = files.name(id);
             if let Plan::Mixture(left) = files.plan(id)
                 && (left.prose_lines > 0 || !left.foreign_tables.is_empty())
@@ -136,7 +136,7 @@ impl<'a> Sources<'a> {
 
     fn add_empty(&mut self, files: &'a Files, id: FileId, has_problem: bool) {
         let file = files.name(id);
-        let mut list = |source| self.files.push(FileRow { file, source, tally: Tally::default() });
+        let mut list = |source| self.files.push(FileRow { file, source, totals: Totals::default() });
         let reason = match files.plan(id) {
             Plan::Log(log) => return list(log.source),
             Plan::Events { .. } => return list(Source::Event),
@@ -161,16 +161,16 @@ impl<'a> Sources<'a> {
     }
 
     fn files_with_entries(&self) -> impl Iterator<Item = &FileRow<'a>> {
-        self.files.iter().filter(|row| row.tally.entries > 0)
+        self.files.iter().filter(|row| row.totals.entries > 0)
     }
 
-    /// For each source that has entries: in how many files, and their tally.
-    pub(crate) fn by_source(&self) -> BTreeMap<Source, (usize, Tally)> {
-        let mut sums: BTreeMap<Source, (usize, Tally)> = BTreeMap::new();
+    /// For each source that has entries: in how many files, and their totals.
+    pub(crate) fn by_source(&self) -> BTreeMap<Source, (usize, Totals)> {
+        let mut sums: BTreeMap<Source, (usize, Totals)> = BTreeMap::new();
         for row in self.files_with_entries() {
-            let (files, tally) = sums.entry(row.source).or_default();
+            let (files, totals) = sums.entry(row.source).or_default();
             *files += 1;
-            tally.add(row.tally);
+            totals.add(row.totals);
         }
         sums
     }
@@ -220,7 +220,7 @@ impl<'a> Sources<'a> {
         rows.sort_by_key(|row| Reverse(row.source));
         let mut table = Table::new(&[Left("source"), Right("entries"), Left("first"), Left("last"), Left("file")]);
         for row in rows {
-            let [entries, first, last] = row.tally.cells();
+            let [entries, first, last] = row.totals.cells();
             table.row(PLAIN, vec![row.source.to_string(), entries, first, last, row.file.to_owned()]);
         }
         table
@@ -228,8 +228,8 @@ impl<'a> Sources<'a> {
 
     fn source_table(&self) -> Table {
         let mut table = Table::new(&[Left("source"), Right("files"), Right("entries"), Left("first"), Left("last")]);
-        for (source, (files, tally)) in self.by_source() {
-            let [entries, first, last] = tally.cells();
+        for (source, (files, totals)) in self.by_source() {
+            let [entries, first, last] = totals.cells();
             table.row(PLAIN, vec![source.to_string(), files.to_string(), entries, first, last]);
         }
         table

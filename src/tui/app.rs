@@ -19,7 +19,7 @@ use super::pages::sheet::LineAction;
 use super::pages::stack::PageStack;
 use super::panes::main_screen::{Bookmark, Focus, MainScreen};
 use super::panes::prompt::{Answer, Prompt, Question};
-use super::studies::{self, Explorer, Outcome, Studies};
+use super::studies::{self, AfterStudy, Explorer, Studies};
 use super::study::{Study, StudyRequest};
 use super::{bars, theme};
 use crate::cluster::Cluster;
@@ -222,8 +222,8 @@ impl App {
         let mut explorer = Explorer { workspace: &self.workspace, panes: &mut self.panes, pages: &mut self.pages };
         match self.studies.act(action, &mut explorer) {
             None => return self.act_elsewhere(action),
-            Some(Outcome::Done) => {}
-            Some(Outcome::Show(request, pick)) => {
+            Some(AfterStudy::Done) => {}
+            Some(AfterStudy::Show(request, pick)) => {
                 self.depart();
                 self.panes.show_studied(&request, |query| pick.apply(query, false));
                 self.notice = Some(Notice::info(format!("{} goes back", key_for(Action::Back))));

@@ -38,7 +38,7 @@ impl Pick {
     }
 }
 
-pub(super) enum Outcome {
+pub(super) enum AfterStudy {
     Done,
     /// Leave the page for these of its rows.
     Show(Box<StudyRequest>, Pick),
@@ -59,14 +59,14 @@ pub(super) struct Explorer<'a> {
 
 impl Studies {
     /// `None` if the action is no study's.
-    pub(super) fn act(&mut self, action: Action, app: &mut Explorer<'_>) -> Option<Outcome> {
+    pub(super) fn act(&mut self, action: Action, app: &mut Explorer<'_>) -> Option<AfterStudy> {
         match app.pages.top().and_then(|page| page.state.studied.clone()) {
             Some(studied) => self.act_on(&studied, action, app).or_else(|| self.open_for(action, app)),
             None => self.open_for(action, app),
         }
     }
 
-    fn open_for(&mut self, action: Action, app: &mut Explorer<'_>) -> Option<Outcome> {
+    fn open_for(&mut self, action: Action, app: &mut Explorer<'_>) -> Option<AfterStudy> {
         let topic = match action {
             Action::Patterns => Topic::Patterns,
             Action::Speakers => Topic::Speakers,
@@ -82,7 +82,7 @@ impl Studies {
         if !was_open {
             self.push(topic, None, app);
         }
-        Some(Outcome::Done)
+        Some(AfterStudy::Done)
     }
 
     fn push(&mut self, topic: Topic, order: Option<PatternOrder>, app: &mut Explorer<'_>) {
@@ -103,12 +103,12 @@ impl Studies {
         self.push(topic, Some(old.order), app);
     }
 
-    fn act_on(&mut self, studied: &Studied, action: Action, app: &mut Explorer<'_>) -> Option<Outcome> {
+    fn act_on(&mut self, studied: &Studied, action: Action, app: &mut Explorer<'_>) -> Option<AfterStudy> {
         let topic = studied.request.topic;
-        let show = |pick| Some(Outcome::Show(Box::new(studied.request.clone()), pick));
+        let show = |pick| Some(AfterStudy::Show(Box::new(studied.request.clone()), pick));
         match (action, topic) {
             (Action::Open | Action::OnlyThis, _) => {
-                return selected(studied, app.pages).map_or(Some(Outcome::Done), show);
+                return selected(studied, app.pages).map_or(Some(AfterStudy::Done), show);
             }
             (Action::Moment, Topic::Moment { .. }) | (Action::WrittenOn, Topic::Pods(_)) => {
                 return show(Pick::Everything);
@@ -147,7 +147,7 @@ impl Studies {
             }
             _ => return None,
         }
-        Some(Outcome::Done)
+        Some(AfterStudy::Done)
     }
 }
 

@@ -46,7 +46,7 @@ pub(crate) enum Study {
         entries: usize,
         against: Option<String>,
     },
-    Speakers(Vec<Speaker>),
+    Speakers(Vec<SpeakerVolume>),
     Pods(Vec<PodActivity>),
     /// Why there is none.
     Refused(String),
@@ -62,12 +62,12 @@ vocabulary! {
 }
 
 #[derive(Clone, Copy, Default)]
-pub(crate) struct Counts {
+pub(crate) struct Volume {
     pub(crate) entries: usize,
     pub(crate) errors: usize,
 }
 
-impl Counts {
+impl Volume {
     fn add(&mut self, other: Self) {
         self.entries += other.entries;
         self.errors += other.errors;
@@ -78,15 +78,15 @@ impl Counts {
     }
 }
 
-pub(crate) struct Speaker {
+pub(crate) struct SpeakerVolume {
     pub(crate) kind: SpeakerKind,
     pub(crate) name: String,
-    pub(crate) counts: Counts,
+    pub(crate) counts: Volume,
 }
 
 pub(crate) struct PodActivity {
     pub(crate) pod: PlacedPod,
-    pub(crate) counts: Counts,
+    pub(crate) counts: Volume,
 }
 
 impl StudyRequest {
@@ -144,31 +144,31 @@ impl Study {
     }
 }
 
-fn by_file(cluster: &Cluster, rows: &Rows) -> Vec<Counts> {
-    let mut counts = vec![Counts::default(); cluster.history.files.bundle.ids().count()];
+fn by_file(cluster: &Cluster, rows: &Rows) -> Vec<Volume> {
+    let mut counts = vec![Volume::default(); cluster.history.files.bundle.ids().count()];
     for &FileCount { file, entries, errors, .. } in rows.by_file() {
-        counts[file.index()].add(Counts { entries, errors });
+        counts[file.index()].add(Volume { entries, errors });
     }
     counts
 }
 
-fn by_component(cluster: &Cluster, rows: &Rows, stale: Stale<'_>) -> Vec<FxHashMap<String, Counts>> {
+fn by_component(cluster: &Cluster, rows: &Rows, stale: Stale<'_>) -> Vec<FxHashMap<String, Volume>> {
     let texts = &cluster.history.texts;
-    let count = |counts: &mut FxHashMap<String, Counts>, entry: &Entry, reader: &mut TextReader<'_>| {
+    let count = |counts: &mut FxHashMap<String, Volume>, entry: &Entry, reader: &mut TextReader<'_>| {
         let own = texts.has_own_component(entry).then(|| reader.component(entry));
         let name = own.as_deref().unwrap_or(texts.component(entry));
         match counts.get_mut(name) {
-            Some(counts) => counts.add(Counts::of(entry)),
-            None => drop(counts.insert(name.to_owned(), Counts::of(entry))),
+            Some(counts) => counts.add(Volume::of(entry)),
+            None => drop(counts.insert(name.to_owned(), Volume::of(entry))),
         }
     };
     rows.visit(stale, FxHashMap::default, count).collect()
 }
 
 /// By kind, and the busiest first.
-fn speakers(cluster: &Cluster, rows: &Rows, stale: Stale<'_>) -> Vec<Speaker> {
+fn speakers(cluster: &Cluster, rows: &Rows, stale: Stale<'_>) -> Vec<SpeakerVolume> {
     let files = &cluster.history.files;
-    let mut sums: FxHashMap<(SpeakerKind, String), Counts> = FxHashMap::default();
+    let mut sums: FxHashMap<(SpeakerKind, String), Volume> = FxHashMap::default();
     for (name, counts) in by_component(cluster, rows, stale).into_iter().flatten() {
         sums.entry((SpeakerKind::Component, name)).or_default().add(counts);
     }
@@ -182,8 +182,8 @@ fn speakers(cluster: &Cluster, rows: &Rows, stale: Stale<'_>) -> Vec<Speaker> {
             sums.entry((kind, name.to_owned())).or_default().add(counts);
         }
     }
-    let mut speakers: Vec<Speaker> =
-        sums.into_iter().map(|((kind, name), counts)| Speaker { kind, name, counts }).collect();
+    let mut speakers: Vec<SpeakerVolume> =
+        sums.into_iter().map(|((kind, name), counts)| SpeakerVolume { kind, name, counts }).collect();
     speakers.sort_by_cached_key(|speaker| (speaker.kind, Reverse(speaker.counts.entries), speaker.name.clone()));
     speakers
 }
@@ -193,7 +193,7 @@ fn pods(cluster: &Cluster, rows: &Rows, machine: MachineId) -> Vec<PodActivity> 
     let by_file = by_file(cluster, rows);
     let mut pods = Vec::new();
     for pod in cluster.pods().placed.iter().filter(|pod| pod.machine == machine) {
-        let mut counts = Counts::default();
+        let mut counts = Volume::default();
         pod.logs.iter().for_each(|file| counts.add(by_file[file.index()]));
         pods.push(PodActivity { pod: pod.clone(), counts });
     }

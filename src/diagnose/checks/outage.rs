@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::context::Context;
-use crate::diagnose::situations::{Outage, Queue};
+use crate::diagnose::situations::{Backlog, Outage};
 use crate::diagnose::verdict::Verdict;
 use crate::episodes::{CONTROLLER_DOWN, Episode, OUTAGE, Wait, WaitGround};
 use crate::model::MachineId;
@@ -50,7 +50,7 @@ fn verdict(context: &Context<'_>, outages: &[&Episode], severity: Severity) -> O
         has_ended: first.until.is_some(),
         cause: first.cause,
         size,
-        queues: queues(&first.waits),
+        backlogs: backlogs(&first.waits),
         waits: first.waits.clone(),
     };
     let verdict = Verdict::new(K::ControlPlaneUnavailable, severity, situation)
@@ -64,14 +64,14 @@ fn verdict(context: &Context<'_>, outages: &[&Episode], severity: Severity) -> O
 }
 
 /// The machines that waited for the same thing, on the same ground.
-fn queues(waits: &[Wait]) -> Vec<Queue> {
-    let mut queues: Vec<Queue> = Vec::new();
+fn backlogs(waits: &[Wait]) -> Vec<Backlog> {
+    let mut backlogs: Vec<Backlog> = Vec::new();
     for wait in waits {
-        match queues.iter_mut().find(|queue| queue.stage == wait.stage && queue.ground == wait.ground) {
-            Some(queue) => queue.machines += 1,
-            None => queues.push(Queue { stage: wait.stage, ground: wait.ground, machines: 1 }),
+        match backlogs.iter_mut().find(|backlog| backlog.stage == wait.stage && backlog.ground == wait.ground) {
+            Some(backlog) => backlog.machines += 1,
+            None => backlogs.push(Backlog { stage: wait.stage, ground: wait.ground, machines: 1 }),
         }
     }
-    queues.sort_by_key(|queue| (queue.ground, queue.stage));
-    queues
+    backlogs.sort_by_key(|backlog| (backlog.ground, backlog.stage));
+    backlogs
 }

@@ -219,22 +219,29 @@ fn standing_still(subject: Subject<'_>, update: &Episode) -> Option<Verdict> {
     Some(Verdict::new(K::UpdateStuck, Severity::Warning, situation).during(wait).ongoing_if(true).doubt_unless(false))
 }
 
+struct FinishedUpdate<'a> {
+    subject: Subject<'a>,
+    update: &'a Episode,
+    took: Span,
+}
+
 pub(super) fn slow(context: &Context<'_>) -> Vec<Verdict> {
-    let mut by_config: BTreeMap<_, Vec<(Subject<'_>, &Episode, Span)>> = BTreeMap::new();
+    let mut by_config: BTreeMap<_, Vec<FinishedUpdate<'_>>> = BTreeMap::new();
     for subject in context.history.subjects() {
         for update in context.episodes.of_machine_kind(subject.id, UPDATE) {
             if let Some(took) = update.took(UpdatePart::Whole) {
-                by_config.entry(update.name.as_deref()).or_default().push((subject, update, took));
+                by_config.entry(update.name.as_deref()).or_default().push(FinishedUpdate { subject, update, took });
             }
         }
     }
     let mut verdicts = Vec::new();
     for updates in by_config.values() {
-        let usual = median(&mut updates.iter().map(|&(_, _, took)| took).collect::<Vec<_>>()).unwrap_or_default();
-        for &(subject, update, took) in
-            updates.iter().filter(|(_, _, took)| *took > usual * FACTOR && *took > usual + MARGIN)
-        {
-            verdicts.push(slow_one(subject, update, usual).costing(took));
+        let mut durations: Vec<Span> = updates.iter().map(|update| update.took).collect();
+        let usual = median(&mut durations).unwrap_or_default();
+        for &FinishedUpdate { subject, update, took } in updates {
+            if took > usual * FACTOR && took > usual + MARGIN {
+                verdicts.push(slow_one(subject, update, usual).costing(took));
+            }
         }
     }
     verdicts

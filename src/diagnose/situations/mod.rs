@@ -45,7 +45,7 @@ pub(super) use instance::{Explanation, Instance, Sighting};
 pub(super) use launch::Launch;
 pub(super) use lookups::CloudUnreachable;
 pub(super) use node::{Addresses, Node, ProviderIds};
-pub(super) use outage::{Outage, Queue};
+pub(super) use outage::{Backlog, Outage};
 pub(super) use pool::{Blocker, NodeStep, PoolProgress, StuckPool, UnderWay, Upgrade};
 pub(super) use release::{Release, UnwellOperator};
 pub(super) use remark::Remark;

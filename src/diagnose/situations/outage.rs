@@ -16,14 +16,14 @@ pub(crate) struct Outage {
     pub(crate) has_ended: bool,
     pub(crate) cause: Option<Cause>,
     pub(crate) size: OutageSize,
-    pub(crate) queues: Vec<Queue>,
+    pub(crate) backlogs: Vec<Backlog>,
     /// In the order of their machines.
     pub(crate) waits: Vec<Wait>,
 }
 
 /// Machines that waited for one thing.
 #[derive(PartialEq)]
-pub(crate) struct Queue {
+pub(crate) struct Backlog {
     pub(crate) stage: M,
     pub(crate) ground: WaitGround,
     pub(crate) machines: usize,
@@ -45,10 +45,11 @@ impl Outage {
         };
         let mut account = Account::new(owner, format!("T{} ({}){when}.", &clause[1..], teller.duration));
         let mut openings = ["So", "Besides,"].into_iter();
-        for alike in self.queues.chunk_by(|queue, next| discriminant(&queue.ground) == discriminant(&next.ground)) {
-            let is_by_timing = alike.iter().any(|queue| queue.ground == WaitGround::Timing);
+        for alike in self.backlogs.chunk_by(|backlog, next| discriminant(&backlog.ground) == discriminant(&next.ground))
+        {
+            let is_by_timing = alike.iter().any(|backlog| backlog.ground == WaitGround::Timing);
             let opening = if is_by_timing { "Linked by timing alone," } else { openings.next().unwrap_or_default() };
-            let clauses: Vec<String> = alike.iter().map(Queue::describe).collect();
+            let clauses: Vec<String> = alike.iter().map(Backlog::describe).collect();
             account = account.and(format!("{opening} {}.", list_all(&clauses)));
         }
         let hosts = match self.size.hosts {
@@ -61,7 +62,7 @@ impl Outage {
         };
         account
             .and(format!("{hosts} could not reach it{leases}."))
-            .and_if(self.queues.is_empty() && self.has_ended, "No machine is seen to have waited.")
+            .and_if(self.backlogs.is_empty() && self.has_ended, "No machine is seen to have waited.")
             .step(step)
     }
 
@@ -100,7 +101,7 @@ impl Outage {
     }
 }
 
-impl Queue {
+impl Backlog {
     fn describe(&self) -> String {
         let of = |noun| count(self.machines, noun);
         let waited = match self.stage {

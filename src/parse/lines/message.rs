@@ -28,7 +28,9 @@ pub(crate) fn decode(raw: &[u8], dialect: Dialect) -> Decoded<'_> {
             let (mut joined, mut after_partial) = (text.to_vec(), envelope.is_partial);
             for (_, line) in split_lines(&raw[end + 1..]) {
                 let later = Envelope::parse(line, dialect);
-                joined.extend((!after_partial).then_some(b'\n'));
+                if !after_partial {
+                    joined.push(b'\n');
+                }
                 joined.extend_from_slice(&line[later.body..]);
                 after_partial = later.is_partial;
                 lines += 1;

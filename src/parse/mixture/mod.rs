@@ -13,4 +13,4 @@ mod shape;
 mod splitter;
 
 pub(crate) use parts::{Mixture, PartKind};
-pub(crate) use splitter::{Provenance, is_plain, split};
+pub(crate) use splitter::{FileContext, is_plain, split};

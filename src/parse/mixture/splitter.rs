@@ -22,7 +22,7 @@ const RUN_ON_BYTES: usize = 200;
 
 /// What is known of a file besides its content.
 #[derive(Clone, Copy, Default)]
-pub(crate) struct Provenance<'a> {
+pub(crate) struct FileContext<'a> {
     pub(crate) name: &'a str,
     /// The host that wrote it.
     pub(crate) host: Option<&'a str>,
@@ -31,19 +31,19 @@ pub(crate) struct Provenance<'a> {
 }
 
 /// `None` for a file that is one thing already, and is best read as it stands.
-pub(crate) fn split(bytes: &[u8], provenance: Provenance<'_>, rules: &Rules) -> Option<Mixture> {
-    let splitter = Splitter::run(bytes, provenance, rules);
+pub(crate) fn split(bytes: &[u8], context: FileContext<'_>, rules: &Rules) -> Option<Mixture> {
+    let splitter = Splitter::run(bytes, context, rules);
     if splitter.is_one_thing() {
         return None;
     }
     let has_only_bare_lines = splitter.parts.keys().all(|key| matches!(key, Key::Log { kind: LogKind::Bare, .. }));
-    Some(Mixture { parts: splitter.parts.finish(provenance.name), has_only_bare_lines, ..splitter.left_out })
+    Some(Mixture { parts: splitter.parts.finish(context.name), has_only_bare_lines, ..splitter.left_out })
 }
 
 /// Whether the two ends of a large file are of one plain kind, so that the rest need not be looked at.
 pub(crate) fn is_plain(head: &[u8], tail: &[u8], rules: &Rules) -> bool {
     let (head, tail) =
-        (Splitter::run(head, Provenance::default(), rules), Splitter::run(tail, Provenance::default(), rules));
+        (Splitter::run(head, FileContext::default(), rules), Splitter::run(tail, FileContext::default(), rules));
     let dated_log = |splitter: &Splitter<'_>| {
         splitter.parts.keys().find_map(|key| match key {
             Key::Log { kind, .. } if kind.is_dated() => Some(*kind),
@@ -67,7 +67,7 @@ struct OpenLog {
 
 struct Splitter<'a> {
     rules: &'a Rules,
-    provenance: Provenance<'a>,
+    context: FileContext<'a>,
     parts: Parts,
     left_out: Mixture,
     prefixes: Prefixes,
@@ -84,10 +84,10 @@ struct Splitter<'a> {
 }
 
 impl<'a> Splitter<'a> {
-    fn run(bytes: &[u8], provenance: Provenance<'a>, rules: &'a Rules) -> Self {
+    fn run(bytes: &[u8], context: FileContext<'a>, rules: &'a Rules) -> Self {
         let mut this = Self {
             rules,
-            provenance,
+            context,
             parts: Parts::default(),
             left_out: Mixture::default(),
             prefixes: Prefixes::default(),
@@ -295,7 +295,7 @@ impl<'a> Splitter<'a> {
         let opening = format!(
             "{} {} journalctl[0]: journalctl --list-boots:",
             last.period.until,
-            self.provenance.host.unwrap_or("localhost")
+            self.context.host.unwrap_or("localhost")
         );
         let part = self.open_log(LogKind::Journal, Writer::Unknown);
         self.parts.text(part).push(opening.as_bytes(), self.line, 0);
@@ -328,7 +328,7 @@ impl<'a> Splitter<'a> {
         self.left_out.prose_lines += 1;
         self.has_author |= prose == Prose::Surely || self.log.is_none();
         self.expects_log &= prose == Prose::No;
-        if let Some(error) = prose::quoted_error(&text[..first_entry]).filter(|_| !self.provenance.was_collected) {
+        if let Some(error) = prose::quoted_error(&text[..first_entry]).filter(|_| !self.context.was_collected) {
             self.add_entry(&text[error], LogKind::Bare, Writer::Unknown);
         }
         for entry in entries {
@@ -368,7 +368,7 @@ impl<'a> Splitter<'a> {
     }
 
     fn is_message(&self, text: &[u8], prose: Prose) -> bool {
-        if prose == Prose::Surely || self.provenance.was_collected {
+        if prose == Prose::Surely || self.context.was_collected {
             return false;
         }
         let has_rule = || {

@@ -23,7 +23,7 @@ const MACHINE_WIDTH: usize = 17;
 const FINDINGS_SHOWN: usize = 3;
 const BARS: [char; 7] = ['▁', '▂', '▃', '▄', '▅', '▆', '▇'];
 
-pub(super) struct Found<'a> {
+pub(super) struct PatternList<'a> {
     pub(super) patterns: &'a [Pattern],
     pub(super) entries: usize,
     pub(super) against: Option<&'a str>,
@@ -33,7 +33,7 @@ pub(super) fn write(
     sheet: &mut Sheet,
     context: &ViewContext<'_>,
     request: &StudyRequest,
-    found: &Found<'_>,
+    found: &PatternList<'_>,
     order: PatternOrder,
 ) {
     let is_hidden = |pattern: &Pattern| {
@@ -62,7 +62,7 @@ pub(super) fn write(
     }
 }
 
-fn introduction(topic: Topic, found: &Found<'_>, shown: usize, order: PatternOrder) -> String {
+fn introduction(topic: Topic, found: &PatternList<'_>, shown: usize, order: PatternOrder) -> String {
     let (patterns, entries) = (count(shown, "pattern"), count(found.entries, "entry"));
     match (topic, found.against) {
         (Topic::Moment { .. }, Some(against)) => {

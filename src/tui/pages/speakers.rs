@@ -5,13 +5,13 @@ use ratatui::text::Span;
 use super::sheet::{LineAction, Sheet};
 use crate::text::{clip_start, count, fit, one_line};
 use crate::tui::keymap::{Action, key_for};
-use crate::tui::study::{Counts, PodActivity, Speaker};
+use crate::tui::study::{PodActivity, SpeakerVolume, Volume};
 use crate::tui::theme;
 
 const MOST_OF_A_KIND: usize = 2000;
 const COUNTS_WIDTH: usize = 18;
 
-fn counts(counts: Counts) -> [Span<'static>; 2] {
+fn counts(counts: Volume) -> [Span<'static>; 2] {
     let errors = if counts.errors > 0 { counts.errors.to_string() } else { String::new() };
     [Span::styled(format!("{:>8}", counts.entries), theme::BOLD), Span::styled(format!("{errors:>8}  "), theme::ERROR)]
 }
@@ -20,7 +20,7 @@ fn heading(name: &str) -> String {
     format!("{:>8}{:>8}  {name}", "entries", "errors")
 }
 
-pub(super) fn write(sheet: &mut Sheet, speakers: &[Speaker]) {
+pub(super) fn write(sheet: &mut Sheet, speakers: &[SpeakerVolume]) {
     let mut at = 0;
     for kind in speakers.chunk_by(|a, b| a.kind == b.kind) {
         sheet.heading(heading(kind[0].kind.as_str()));

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::patterns::{self, Found};
+use super::patterns::{self, PatternList};
 use super::sheet::Sheet;
 use super::speakers;
 use crate::patterns::PatternOrder;
@@ -34,7 +34,7 @@ impl Studied {
             Some(Study::Speakers(found)) => speakers::write(sheet, found),
             Some(Study::Pods(pods)) => speakers::write_pods(sheet, pods),
             Some(Study::Patterns { patterns, entries, against }) => {
-                let found = Found { patterns, entries: *entries, against: against.as_deref() };
+                let found = PatternList { patterns, entries: *entries, against: against.as_deref() };
                 patterns::write(sheet, context, &self.request, &found, self.order);
             }
         }
