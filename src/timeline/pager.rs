@@ -11,6 +11,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use rustc_hash::FxHashMap;
 
 use super::group::{Group, GroupId, Pick, Row};
+use super::notable::Notable;
 use super::storage::Timeline;
 use crate::model::Entry;
 
@@ -34,6 +35,18 @@ struct PageMark {
     reach: Entry,
     /// How many rows the picks of earlier pages have. Some of those may lie on this page or after it.
     picked_before: usize,
+    has_lifecycle: bool,
+    has_lifecycle_or_warning: bool,
+}
+
+impl PageMark {
+    /// Whether its own picks have such a row. A jump across a quiet day passes the others without touching a group.
+    fn has(&self, notable: Notable) -> bool {
+        match notable {
+            Notable::Lifecycle => self.has_lifecycle,
+            Notable::LifecycleOrWarning => self.has_lifecycle_or_warning,
+        }
+    }
 }
 
 struct Page {
@@ -56,7 +69,13 @@ impl Pager {
         for picks in by_start.chunks(PICKS_A_PAGE) {
             let start = timeline.group(picks[0].group).lower_bound();
             let reach = picks.iter().map(|pick| timeline.group(pick.group).upper_bound()).fold(start, Entry::max);
-            marks.push(PageMark { start, reach, picked_before });
+            marks.push(PageMark {
+                start,
+                reach,
+                picked_before,
+                has_lifecycle: Notable::Lifecycle.is_among(timeline, picks),
+                has_lifecycle_or_warning: Notable::LifecycleOrWarning.is_among(timeline, picks),
+            });
             picked_before += picks.iter().map(|pick| pick.entries.len()).sum::<usize>();
         }
         Self { by_start, marks, cache: Mutex::default() }
@@ -108,20 +127,23 @@ impl Pager {
         self.marks[number].picked_before + begun.map(|pick| pick.entries.len()).sum::<usize>()
     }
 
-    /// The first entry after `here` that is `wanted`. `narrow` leaves of each pick what could be.
+    /// The first entry after `here` that is `wanted`. Only `notable` ones are asked.
     pub(super) fn first_after(
         &self,
         timeline: &Timeline,
         here: Entry,
-        narrow: impl Fn(Pick) -> Pick,
+        notable: Notable,
         wanted: impl Fn(&Entry) -> bool,
     ) -> Option<Entry> {
         let mut best: Option<Entry> = None;
-        for (number, mark) in self.marks.iter().enumerate().filter(|(_, mark)| mark.reach > here) {
+        for (number, mark) in self.marks.iter().enumerate() {
             if best.is_some_and(|best| best < mark.start) {
                 break;
             }
-            let picks = self.picks_of(number).iter().map(|&pick| narrow(pick));
+            if mark.reach <= here || !mark.has(notable) {
+                continue;
+            }
+            let picks = self.picks_of(number).iter().map(|&pick| notable.within(timeline, pick));
             let could_win = |group: Group<'_>| group.upper_bound() > here;
             self.cache().each_row(timeline, picks, could_win, |Row { entry, .. }| {
                 if entry > here && best.is_none_or(|best| entry < best) && wanted(&entry) {
@@ -137,16 +159,17 @@ impl Pager {
         &self,
         timeline: &Timeline,
         here: Entry,
-        narrow: impl Fn(Pick) -> Pick,
+        notable: Notable,
         wanted: impl Fn(&Entry) -> bool,
     ) -> Option<Entry> {
         let mut best: Option<Entry> = None;
         for number in (0..self.marks.partition_point(|mark| mark.start < here)).rev() {
             let to_beat = best;
-            if Some(self.marks[number].reach) < to_beat {
+            let mark = &self.marks[number];
+            if Some(mark.reach) < to_beat || !mark.has(notable) {
                 continue;
             }
-            let picks = self.picks_of(number).iter().map(|&pick| narrow(pick));
+            let picks = self.picks_of(number).iter().map(|&pick| notable.within(timeline, pick));
             let could_win = |group: Group<'_>| Some(group.upper_bound()) > to_beat;
             self.cache().each_row(timeline, picks, could_win, |Row { entry, .. }| {
                 if entry < here && Some(entry) > best && wanted(&entry) {

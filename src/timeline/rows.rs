@@ -6,29 +6,21 @@ use rayon::prelude::*;
 
 use super::by_file::FileCount;
 use super::filter::Filter;
-use super::group::{Group, Outline, Pick, Row, Slot};
+use super::group::{Outline, Pick, Row, Slot};
 use super::links::{ByLinkSet, Links};
 use super::merge::Batches;
+use super::notable::Notable;
 use super::selection::{Order, Selection};
 use super::sifting::{self, PICKS_A_THREAD, Stale};
 use super::storage::Timeline;
 use crate::load::TextReader;
-use crate::model::{Entry, Link, Mask};
-use crate::vocab::Level;
+use crate::model::{Entry, Link};
 
 /// Cheap to clone. Clones share what has been read.
 #[derive(Clone)]
 pub(crate) struct Rows {
     timeline: Arc<Timeline>,
     selection: Arc<Selection>,
-}
-
-/// The rows among which a jump looks for its target.
-#[derive(Clone, Copy, PartialEq)]
-pub(crate) enum Notable {
-    Lifecycle,
-    /// Those of the lifecycle, and those with a warning or an error.
-    LifecycleOrWarning,
 }
 
 impl Rows {
@@ -190,12 +182,7 @@ impl Rows {
         let Order::Paged(pager) = self.order() else {
             return (row + 1..self.len()).find(|&row| self.get(row).is_some_and(|entry| wanted(&entry)));
         };
-        self.row_of(&pager.first_after(
-            &self.timeline,
-            self.get(row)?,
-            |pick| self.notable_of(pick, notable),
-            wanted,
-        )?)
+        self.row_of(&pager.first_after(&self.timeline, self.get(row)?, notable, wanted)?)
     }
 
     /// `next_notable`, backwards.
@@ -208,12 +195,7 @@ impl Rows {
         let Order::Paged(pager) = self.order() else {
             return (0..row).rfind(|&row| self.get(row).is_some_and(|entry| wanted(&entry)));
         };
-        self.row_of(&pager.last_before(
-            &self.timeline,
-            self.get(row)?,
-            |pick| self.notable_of(pick, notable),
-            wanted,
-        )?)
+        self.row_of(&pager.last_before(&self.timeline, self.get(row)?, notable, wanted)?)
     }
 
     /// Does now what the first look at these rows would, so that it can be done off the drawing thread.
@@ -230,18 +212,6 @@ impl Rows {
     #[cfg(test)]
     pub(crate) fn paged(&self) -> Self {
         self.with(self.selection.paged(&self.timeline))
-    }
-
-    fn notable_of(&self, pick: Pick, notable: Notable) -> Pick {
-        if self.timeline.is_of_lifecycle(pick.group) {
-            return pick;
-        }
-        let entries = match (notable, self.timeline.group(pick.group)) {
-            (Notable::Lifecycle, _) => Mask::NONE,
-            (Notable::LifecycleOrWarning, Group::Held(_)) => pick.entries,
-            (Notable::LifecycleOrWarning, Group::Block(block)) => pick.entries & block.at_least(Level::Warning),
-        };
-        Pick { entries, ..pick }
     }
 
     /// The whole lifecycle is in order as it stands, and a diagnosis reads it many times.

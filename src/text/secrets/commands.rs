@@ -20,6 +20,8 @@ const FLAGS: &[(&str, &[&str], Argument)] = &[
     ("curl", &["-u", "-U", "--user", "--proxy-user"], Argument::UserAndPassword),
     ("govc", &["-u"], Argument::UserAndPassword),
 ];
+/// What podman and skopeo put before `creds`. Many a Secret's name ends in that word too.
+const CREDS_FLAG_STARTS: &[&str] = &["--", "--src-", "--dest-"];
 const LONGEST_COMMAND: usize = 2000;
 
 pub(super) fn find(cue: Cue<'_>) -> Option<Secret> {
@@ -27,8 +29,7 @@ pub(super) fn find(cue: Cue<'_>) -> Option<Secret> {
         return None;
     }
     let command = run_of(glimpse(cue.after(), LONGEST_COMMAND), |c| c != '\n');
-    // podman and skopeo have `--creds`, `--src-creds` and so on.
-    if cue.word() == "creds" && cue.before().ends_with('-') {
+    if cue.word() == "creds" && CREDS_FLAG_STARTS.iter().any(|start| cue.before().ends_with(start)) {
         return password_in(command, Argument::UserAndPassword).map(|password| cue.range_of(password));
     }
     let &(_, flags, argument) = FLAGS.iter().find(|(program, ..)| *program == cue.word())?;

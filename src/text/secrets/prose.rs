@@ -45,8 +45,10 @@ const SHORTEST_HEXADECIMAL: usize = 24;
 /// It holds nothing, or somebody has hidden it already.
 pub(super) fn is_stand_in(value: &str) -> bool {
     let is_variable = |name: &str| name.bytes().all(|byte| byte.is_ascii_uppercase() || byte == b'_');
+    // Kubernetes prints a pointer to false as `*false`.
+    let pointed_at = value.strip_prefix('*').unwrap_or(value);
     value.chars().all(|c| "*xX.".contains(c))
-        || NO_VALUES.iter().any(|word| word.eq_ignore_ascii_case(value))
+        || NO_VALUES.iter().any(|word| word.eq_ignore_ascii_case(pointed_at))
         || (OPENERS.iter().any(|opener| value.starts_with(opener)) && !is_odd_password(value))
         || (value.starts_with('<') && value[1..].chars().all(|c| c.is_ascii_alphabetic() || " -_>".contains(c)))
         || value.strip_prefix('$').is_some_and(is_variable)
@@ -104,7 +106,9 @@ pub(super) fn looks_random(value: &str) -> bool {
     let has = |is_kind: fn(&u8) -> bool| value.as_bytes().iter().any(is_kind);
     let is_mixed = has(u8::is_ascii_uppercase) && (has(u8::is_ascii_lowercase) || has(u8::is_ascii_digit));
     let is_hexadecimal = value.len() >= SHORTEST_HEXADECIMAL && value.bytes().all(|byte| byte.is_ascii_hexdigit());
-    is_hexadecimal || (value.len() >= SHORTEST_RANDOM && is_mixed && !is_wordy(value))
+    // A condition, such as `Available=True`, is two words.
+    let is_words = value.splitn(2, '=').all(|side| !side.is_empty() && is_wordy(side));
+    is_hexadecimal || (value.len() >= SHORTEST_RANDOM && is_mixed && !is_words)
 }
 
 fn has_remark(text: &str) -> bool {
