@@ -45,6 +45,11 @@ pub(super) fn find(cue: Cue<'_>) -> Option<Secret> {
     None
 }
 
+/// The cue ends with the flag.
+pub(super) fn after_flag(cue: Cue<'_>) -> Option<Secret> {
+    password_in(glimpse(cue.after(), LONGEST_COMMAND), Argument::Password).map(|password| cue.range_of(password))
+}
+
 /// `text` follows a flag, in a shell's line or in a list of arguments.
 fn password_in(text: &str, argument: Argument) -> Option<&str> {
     let in_list = ["\",", "',", "\\\",", "\" ", "' "].iter().find_map(|separator| text.strip_prefix(separator));

@@ -44,6 +44,10 @@ const PLACES: &[&str] = &[
     "proxyconnect to http://joe:§@proxy.example:3128 failed",
     "https://administrator@vsphere.example:§@vcenter.example/sdk",
     "HTTPS_PROXY=joe:§@proxy.example:3128",
+    r#"bad proxy: parse "http://joe:§": invalid port ":§" after host"#,
+    r#"msg="parse \"http://joe:§\": invalid port \":§\" after host""#,
+    "sshPassword: §",
+    "sshpass -p § ssh core@host.example",
     "login sha256~§ ok",
     "aescbc: keys: secret: §",
 ];
@@ -64,6 +68,7 @@ const TALK: &[&str] = &[
     "client_secret: required",
     r#"secret="openshift-machine-api/worker-user-data" userDataSecret: worker-user-data-managed"#,
     "pullSecret: absent",
+    r#"parse "https://api.example:${PORT}": invalid port ":${PORT}" after host"#,
     r#"object-"logs"/"shipper-creds": failed to list *v1.Secret: Get "https://api.example": EOF"#,
     r#"Name:"cloud-ro-creds", UID:"00000000-0000-4000-8000-000000000001""#,
     "ClusterOperator cloud-credential: Degraded=True",

@@ -8,8 +8,34 @@ use super::value::past_quote;
 const LONGEST_AUTHORITY: usize = 4096;
 const SHORTEST_TOKEN: usize = 20;
 
+/// Go takes a password that holds a `#`, `/` or `?` to end there, and complains of its start as a port.
+pub(super) const BAD_PORT: &str = "invalid port \":";
+/// The same inside a quoted message.
+pub(super) const ESCAPED_BAD_PORT: &str = "invalid port \\\":";
+
 pub(super) fn after_scheme(cue: Cue<'_>) -> Option<Secret> {
-    password_in(cue.after()).map(|password| cue.range_of(password))
+    let password = password_in(cue.after()).or_else(|| cut_password_in(cue.after()))?;
+    Some(cue.range_of(password))
+}
+
+pub(super) fn taken_for_a_port(cue: Cue<'_>) -> Option<Secret> {
+    let port = address_at_start_of(cue.after()).trim_end_matches('\\');
+    may_be_password(port).then(|| cue.range_of(port))
+}
+
+/// The address that Go quotes before that complaint has lost everything from the `#` on, and so has no `@`.
+fn cut_password_in(text: &str) -> Option<&str> {
+    let address = address_at_start_of(text).trim_end_matches('\\');
+    let complaint = past_quote(&text[address.len()..]).strip_prefix(": ")?;
+    if !complaint.starts_with(BAD_PORT) && !complaint.starts_with(ESCAPED_BAD_PORT) {
+        return None;
+    }
+    let (_, port) = address.split_once(':')?;
+    may_be_password(port).then_some(port)
+}
+
+fn may_be_password(port: &str) -> bool {
+    port.contains(char::is_alphabetic) && !is_stand_in(port)
 }
 
 /// A proxy is often given without a scheme.
