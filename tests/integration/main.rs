@@ -7,6 +7,8 @@ mod bucket;
 mod commands;
 mod contract;
 mod corpus;
+#[cfg(target_os = "linux")]
+mod exhaustion;
 mod fetch;
 mod field_cases;
 mod forms;
