@@ -12,7 +12,7 @@ use crate::fetch::Address;
 use crate::parse::document::{self, Syntax};
 use crate::parse::lines::{self, Dialect, LogFormat, Scan};
 use crate::parse::sniff::sniff;
-use crate::parse::{cloud, objects};
+use crate::parse::{cloud, mixture, objects};
 use crate::report::{self, Report, Style, diagnosis};
 use crate::rules::{Rules, Speaker};
 use crate::text::{Secrets, lossy, may_be_of_a_key};
@@ -54,6 +54,13 @@ pub fn shaped(shape: ClusterShape, machines: u32) -> Files {
         ClusterShape::ShortLived => crowds::short_lived(machines),
     };
     world.into_files()
+}
+
+/// How many parts a paste is split into. It goes no further, so a fuzzer tries far more inputs than through `open`.
+pub fn split_paste(bytes: &[u8]) -> Option<usize> {
+    static RULES: LazyLock<Option<Rules>> = LazyLock::new(|| Rules::load(&[]).ok());
+    let context = mixture::FileContext { name: "paste.txt", host: None, was_collected: false };
+    Some(mixture::split(bytes, context, RULES.as_ref()?)?.parts.len())
 }
 
 /// Opens `files` as one cluster.

@@ -60,6 +60,7 @@ static PARSER: LazyLock<fn(&[u8])> = LazyLock::new(|| match std::env::var("PARSE
     Ok("csrs") => csr,
     Ok("archives") => |data| _ = internals::unpack(data),
     Ok("pastes") => |data| _ = internals::open(vec![("paste.txt".to_owned(), data.to_vec())]),
+    Ok("splitter") => |data| _ = internals::split_paste(data),
     Ok("named") => named,
     Ok("secrets") => secrets,
     Ok("addresses") => |data| _ = internals::is_address(&String::from_utf8_lossy(data)),
