@@ -20,8 +20,6 @@ const FLAGS: &[(&str, &[&str], Argument)] = &[
     ("curl", &["-u", "-U", "--user", "--proxy-user"], Argument::UserAndPassword),
     ("govc", &["-u"], Argument::UserAndPassword),
 ];
-/// What podman and skopeo put before `creds`. Many a Secret's name ends in that word too.
-const CREDS_FLAG_STARTS: &[&str] = &["--", "--src-", "--dest-"];
 const LONGEST_COMMAND: usize = 2000;
 
 pub(super) fn find(cue: Cue<'_>) -> Option<Secret> {
@@ -29,7 +27,8 @@ pub(super) fn find(cue: Cue<'_>) -> Option<Secret> {
         return None;
     }
     let command = run_of(glimpse(cue.after(), LONGEST_COMMAND), |c| c != '\n');
-    if cue.word() == "creds" && CREDS_FLAG_STARTS.iter().any(|start| cue.before().ends_with(start)) {
+    // podman and skopeo have `--creds`, `--src-creds` and so on. Many a Secret's name ends in that word too.
+    if cue.word() == "creds" && ends_in_a_flag(cue.before()) {
         return password_in(command, Argument::UserAndPassword).map(|password| cue.range_of(password));
     }
     let &(_, flags, argument) = FLAGS.iter().find(|(program, ..)| *program == cue.word())?;
@@ -43,6 +42,12 @@ pub(super) fn find(cue: Cue<'_>) -> Option<Secret> {
         }
     }
     None
+}
+
+/// Whether the last word of `text` is the start of a long flag.
+fn ends_in_a_flag(text: &str) -> bool {
+    let before_word = text.trim_end_matches(|c: char| c.is_ascii_alphanumeric() || c == '-');
+    text[before_word.len()..].starts_with("--")
 }
 
 /// The cue ends with the flag.

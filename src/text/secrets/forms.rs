@@ -22,7 +22,7 @@ const FORMS: &[Form] = &[
     Form { cues: &["bearer "], find: headers::bearer },
     Form { cues: &["cookie"], find: headers::cookie },
     Form { cues: &["://"], find: urls::after_scheme },
-    Form { cues: &[urls::BAD_PORT, urls::ESCAPED_BAD_PORT], find: urls::taken_for_a_port },
+    Form { cues: &[urls::BAD_PORT], find: urls::taken_for_a_port },
     Form { cues: &["proxy=", "proxy: "], find: urls::of_proxy },
     Form { cues: commands::CUES, find: commands::find },
     // The bare name would be found in `sshPassword`, and hide the cue of that.

@@ -46,6 +46,8 @@ const PLACES: &[&str] = &[
     "HTTPS_PROXY=joe:§@proxy.example:3128",
     r#"bad proxy: parse "http://joe:§": invalid port ":§" after host"#,
     r#"msg="parse \"http://joe:§\": invalid port \":§\" after host""#,
+    r#"parse \\\"http://joe:§\\\": invalid port \\\":§\\\" after host"#,
+    "mirror --registry-creds robot:§ --insecure",
     "sshPassword: §",
     "sshpass -p § ssh core@host.example",
     "login sha256~§ ok",

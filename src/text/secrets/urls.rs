@@ -2,16 +2,14 @@
 
 use super::cue::{Cue, Secret, glimpse, run_of};
 use super::prose::{is_stand_in, looks_random};
-use super::value::past_quote;
+use super::value::{Alphabet, Value, past_quote};
 
 /// Of a user's name, a password and a host together.
 const LONGEST_AUTHORITY: usize = 4096;
 const SHORTEST_TOKEN: usize = 20;
 
 /// Go takes a password that holds a `#`, `/` or `?` to end there, and complains of its start as a port.
-pub(super) const BAD_PORT: &str = "invalid port \":";
-/// The same inside a quoted message.
-pub(super) const ESCAPED_BAD_PORT: &str = "invalid port \\\":";
+pub(super) const BAD_PORT: &str = "invalid port ";
 
 pub(super) fn after_scheme(cue: Cue<'_>) -> Option<Secret> {
     let password = password_in(cue.after()).or_else(|| cut_password_in(cue.after()))?;
@@ -19,7 +17,8 @@ pub(super) fn after_scheme(cue: Cue<'_>) -> Option<Secret> {
 }
 
 pub(super) fn taken_for_a_port(cue: Cue<'_>) -> Option<Secret> {
-    let port = address_at_start_of(cue.after()).trim_end_matches('\\');
+    let quoted = Value::at_start_of(glimpse(cue.after(), LONGEST_AUTHORITY), Alphabet::Any);
+    let port = quoted.text.strip_prefix(':')?;
     may_be_password(port).then(|| cue.range_of(port))
 }
 
@@ -27,7 +26,7 @@ pub(super) fn taken_for_a_port(cue: Cue<'_>) -> Option<Secret> {
 fn cut_password_in(text: &str) -> Option<&str> {
     let address = address_at_start_of(text).trim_end_matches('\\');
     let complaint = past_quote(&text[address.len()..]).strip_prefix(": ")?;
-    if !complaint.starts_with(BAD_PORT) && !complaint.starts_with(ESCAPED_BAD_PORT) {
+    if !complaint.starts_with(BAD_PORT) {
         return None;
     }
     let (_, port) = address.split_once(':')?;
