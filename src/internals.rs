@@ -24,6 +24,8 @@ use crate::vocab::{Scope, Source};
 /// Relative paths with their content.
 pub type Files = Vec<(String, Vec<u8>)>;
 
+static SETTINGS: LazyLock<Option<Settings>> = LazyLock::new(|| Rules::load(&[]).ok().map(Settings::new));
+
 /// What goes on in a made-up cluster.
 #[derive(Clone, Copy)]
 pub enum ClusterShape {
@@ -58,14 +60,12 @@ pub fn shaped(shape: ClusterShape, machines: u32) -> Files {
 
 /// How many parts a paste is split into. It goes no further, so a fuzzer tries far more inputs than through `open`.
 pub fn split_paste(bytes: &[u8]) -> Option<usize> {
-    static RULES: LazyLock<Option<Rules>> = LazyLock::new(|| Rules::load(&[]).ok());
     let context = mixture::FileContext { name: "paste.txt", host: None, was_collected: false };
-    Some(mixture::split(bytes, context, RULES.as_ref()?)?.parts.len())
+    Some(mixture::split(bytes, context, &SETTINGS.as_ref()?.rules)?.parts.len())
 }
 
 /// Opens `files` as one cluster.
 pub fn open(files: Files) -> Option<Cluster> {
-    static SETTINGS: LazyLock<Option<Settings>> = LazyLock::new(|| Rules::load(&[]).ok().map(Settings::new));
     Cluster::load(&Input::Memory(files), SETTINGS.as_ref()?).ok()
 }
 

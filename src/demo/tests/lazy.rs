@@ -124,6 +124,11 @@ fn check_paging(rows: &Rows, in_order: &[Entry]) {
         assert_eq!(paged.next_notable(row, Notable::LifecycleOrWarning, is_error), next);
         let previous = (0..row).rfind(|&row| is_error(&in_order[row]));
         assert_eq!(paged.previous_notable(row, Notable::LifecycleOrWarning, is_error), previous);
+        let is_warning = |entry: &Entry| entry.level() == Level::Warning;
+        let next = (row + 1..in_order.len()).find(|&row| is_warning(&in_order[row]));
+        assert_eq!(paged.next_notable(row, Notable::LifecycleOrWarning, is_warning), next);
+        let previous = (0..row).rfind(|&row| in_order[row].is_lifecycle());
+        assert_eq!(paged.previous_notable(row, Notable::Lifecycle, Entry::is_lifecycle), previous);
     }
     assert_eq!(paged.iter().collect::<Vec<_>>(), in_order);
     assert_eq!(paged.get(in_order.len()), None);
