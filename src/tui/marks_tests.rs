@@ -162,3 +162,34 @@ fn opening_removes_what_a_killed_explorer_left() {
     explorer_saving_to(folder.path());
     assert_eq!(std::fs::read_dir(folder.path()).unwrap().count(), 0);
 }
+
+/// Two customers' logs of the same name, which begin with the same words.
+fn explorer_on_case(folder: &Path, day: &str, machine: &str) -> Driver {
+    let line = |message: &str| format!("{day}T10:00:00Z I0304 10:00:00.000000 1 a.go:1] {message}\n");
+    let log = line("successfully acquired lease") + &line(&format!("{machine}: reconciling Machine"));
+    let cluster = open(vec![("machine-controller.log".to_owned(), log.into_bytes())]);
+    let mut driver = Driver::new(cluster, Size::new(160, 30), Some(folder.to_owned()));
+    driver.press("<Enter>zg");
+    driver
+}
+
+fn notes_of(driver: &Driver) -> Vec<&str> {
+    driver.app.workspace.marks.list.iter().map(|mark| mark.note.as_str()).collect()
+}
+
+#[test]
+fn one_cases_marks_never_show_in_anothers() {
+    let folder = tempfile::tempdir().unwrap();
+    let first = || explorer_on_case(folder.path(), "2031-03-04", "one-worker-1");
+    let second = || explorer_on_case(folder.path(), "2031-09-04", "two-worker-1");
+    first().press("Acommon<Enter>jAprivate<Enter>");
+    let saved = std::fs::read_dir(folder.path()).unwrap().next().unwrap().unwrap().path();
+    assert!(notes_of(&second()).is_empty());
+
+    // As release 0.2 left it, once a mark was made in the second case.
+    let key = marks::content_key(&second().app.workspace.cluster);
+    std::fs::copy(saved, folder.path().join(format!("marks-{key:016x}.json"))).unwrap();
+    second().press("Aown<Enter>");
+    assert_eq!(notes_of(&second()), ["own"]);
+    assert_eq!(notes_of(&first()), ["common", "private"]);
+}

@@ -11,6 +11,7 @@ use serde::{Deserialize, Serialize};
 
 use super::mark::Mark;
 use crate::cluster::Cluster;
+use crate::model::{Entry, FileId};
 use crate::report::save;
 use crate::text::{fnv, one_line};
 
@@ -49,8 +50,16 @@ fn gather_key(cluster: &Cluster) -> Option<u64> {
 fn key_of_files(cluster: &Cluster) -> u64 {
     let bundle = &cluster.history.files.bundle;
     let whole_files = bundle.ids().filter(|&file| bundle.whole(file) == file);
-    let heads = whole_files.filter_map(|file| bundle.content(file).ok()?.read(0..4096).ok());
-    heads.map(fnv).fold(0, u64::wrapping_add)
+    whole_files.filter_map(|file| key_of_file(cluster, file)).fold(0, u64::wrapping_add)
+}
+
+fn key_of_file(cluster: &Cluster, file: FileId) -> Option<u64> {
+    let bundle = &cluster.history.files.bundle;
+    bundle.content(bundle.whole(file)).ok()?.read(0..4096).ok().map(fnv)
+}
+
+fn file_name(key: u64) -> String {
+    format!("{NAME_START}{key:016x}.json")
 }
 
 /// Where this cluster's marks are saved, or why they cannot be.
@@ -58,7 +67,7 @@ pub(super) fn path_for(cluster: &Cluster, folder: Option<&Path>, inputs: &[PathB
     let Some(folder) = folder else {
         return Err("Marks will not be saved: there is no home directory; set XDG_STATE_HOME".to_owned());
     };
-    let path = folder.join(format!("{NAME_START}{:016x}.json", content_key(cluster)));
+    let path = folder.join(file_name(content_key(cluster)));
     for input in inputs {
         if input.canonicalize().is_ok_and(|input| path.starts_with(input)) {
             return Err(
@@ -94,21 +103,49 @@ pub(super) fn read(path: &Path) -> Result<Vec<Mark>, String> {
     })
 }
 
-/// The marks that were made on these loose files under another key, for when there are none under their own.
+/// The marks under other keys, each with its file, newest first.
 ///
-/// That key covers every file that is read. It changes when the user adds a file, or a release reads one more.
-pub(super) fn under_another_key(cluster: &Cluster, own: &Path) -> Vec<Mark> {
+/// The key of loose files covers every file that is read. It changes when the user adds a file, or a release reads
+/// one more. A must-gather's key never changes, so there are none for it.
+fn under_other_keys(cluster: &Cluster, own: &Path) -> Vec<(PathBuf, Mark)> {
     let Some(folder) = own.parent().filter(|_| gather_key(cluster).is_none()) else { return Vec::new() };
     let mut others: Vec<fs::DirEntry> = fs::read_dir(folder).into_iter().flatten().flatten().collect();
-    others.retain(|file| file.file_name().to_string_lossy().starts_with(NAME_START));
+    others.retain(|file| file.file_name().to_string_lossy().starts_with(NAME_START) && file.path() != own);
     others.sort_by_cached_key(|file| file.metadata().and_then(|metadata| metadata.modified()).ok());
+    let mut marks = Vec::new();
     for file in others.iter().rev() {
-        let marks = read(&file.path()).unwrap_or_default();
-        if marks.iter().any(|mark| mark.was_made_on(cluster)) {
-            return marks;
+        marks.extend(read(&file.path()).unwrap_or_default().into_iter().map(|mark| (file.path(), mark)));
+    }
+    marks
+}
+
+/// The marks under other keys whose very rows are in these files, by time and by words.
+pub(super) fn inherited(cluster: &Cluster, own: &Path) -> Vec<Mark> {
+    let mut marks: Vec<Mark> = Vec::new();
+    for (path, mark) in under_other_keys(cluster, own) {
+        let is_its_row = |entry: Entry| {
+            // A line with no time, or with another one since `--shift`, could be anyone's, unless the file is the same.
+            let is_same_file = key_of_file(cluster, entry.file()).is_some_and(|key| path.ends_with(file_name(key)));
+            let is_same_time = entry.is_dated() && entry.time() == mark.time;
+            (is_same_time || is_same_file) && mark.has_words_of(cluster, &entry)
+        };
+        let is_new = !marks.iter().any(|newer| newer.is_on_same_row(&mark));
+        if is_new && mark.entry_in_any_scope(cluster).is_some_and(is_its_row) {
+            marks.push(mark);
         }
     }
-    Vec::new()
+    marks.sort_by_key(|mark| (mark.time, mark.line, mark.record));
+    marks
+}
+
+/// Those of `stored` that are another case's. Release 0.2 copied all of a file's marks once one of them fitted.
+pub(super) fn foreign(cluster: &Cluster, own: &Path, stored: &[Mark]) -> Vec<Mark> {
+    let others = under_other_keys(cluster, own);
+    let is_foreign = |mark: &&Mark| {
+        others.iter().any(|(_, other)| other.is_on_same_row(mark))
+            && mark.entry_in_any_scope(cluster).is_none_or(|entry| entry.is_dated() && entry.time() != mark.time)
+    };
+    stored.iter().filter(is_foreign).cloned().collect()
 }
 
 /// Waits until no other explorer is changing a file beside `path`, and keeps them out for as long as the result lives.

@@ -32,6 +32,8 @@ pub(crate) struct Marks {
     path: Result<PathBuf, String>,
     /// Those that were found under another key.
     inherited: Vec<Mark>,
+    /// Those in the file that are not of these inputs. They stay there, and are never shown.
+    foreign: Vec<Mark>,
     /// Why the last reading or saving failed.
     trouble: Option<String>,
     /// They are in `list`, and are tried again with each change.
@@ -41,17 +43,20 @@ pub(crate) struct Marks {
 impl Marks {
     pub(crate) fn open(cluster: &Cluster, folder: Option<&Path>, inputs: &[PathBuf]) -> Self {
         let path = file::path_for(cluster, folder, inputs);
-        let mut inherited = Vec::new();
+        let (mut inherited, mut foreign) = (Vec::new(), Vec::new());
         let stored = path.clone().and_then(|path| {
             let _lock = file::lock(&path);
-            if path.exists() {
-                return file::read(&path);
+            if !path.exists() {
+                inherited = file::inherited(cluster, &path);
+                return Ok(inherited.clone());
             }
-            inherited = file::under_another_key(cluster, &path);
-            Ok(inherited.clone())
+            let mut stored = file::read(&path)?;
+            foreign = file::foreign(cluster, &path, &stored);
+            stored.retain(|mark| !foreign.contains(mark));
+            Ok(stored)
         });
         let trouble = stored.as_ref().err().cloned();
-        Self { list: stored.unwrap_or_default(), path, inherited, trouble, unsaved: Vec::new() }
+        Self { list: stored.unwrap_or_default(), path, inherited, foreign, trouble, unsaved: Vec::new() }
     }
 
     pub(crate) fn trouble(&self) -> Option<&str> {
@@ -88,14 +93,17 @@ impl Marks {
     }
 
     fn save(&mut self, cluster: &Cluster) {
-        let apply_all = |mut marks| {
+        let apply_all = |stored: Vec<Mark>| {
+            let (foreign, mut marks): (Vec<_>, Vec<_>) =
+                stored.into_iter().partition(|mark| self.foreign.contains(mark));
             for edit in &self.unsaved {
                 edit.apply(cluster, &mut marks);
             }
-            marks
+            [marks, foreign].concat()
         };
         match self.path.clone().and_then(|path| file::update(&path, &self.inherited, apply_all)) {
-            Ok(list) => {
+            Ok(mut list) => {
+                list.retain(|mark| !self.foreign.contains(mark));
                 (self.list, self.trouble) = (list, None);
                 self.unsaved.clear();
             }

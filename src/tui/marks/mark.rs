@@ -3,8 +3,8 @@
 use serde::{Deserialize, Serialize};
 
 use crate::cluster::Cluster;
-use crate::model::{Entry, FileId};
-use crate::text::{Secrets, clip, one_line};
+use crate::model::{Entry, FileId, Form};
+use crate::text::{MASK, Secrets, clip, one_line};
 use crate::time::Timestamp;
 
 const LONGEST_MESSAGE: usize = 300;
@@ -23,37 +23,56 @@ pub(crate) struct Mark {
 
 impl Mark {
     pub(super) fn on(cluster: &Cluster, entry: &Entry, note: String) -> Self {
-        let history = &cluster.history;
-        // The file outlives this run, so it holds no secret even if the run shows them.
-        let message = one_line(&Secrets::Masked.mask(history.texts.message(entry)));
+        let files = &cluster.history.files;
         Self {
             time: entry.time(),
-            file: history.files.name(entry.file()).to_owned(),
+            file: files.name(entry.file()).to_owned(),
             line: entry.line(),
-            record: history.files.record(entry),
-            message: clip(&message, LONGEST_MESSAGE).into_owned(),
+            record: files.record(entry),
+            message: message_of(cluster, entry),
             note,
         }
     }
 
-    /// A folder is put in front of a name only when it clashes, so either may have one more.
+    /// Whether `entry` is its row, in the files that it was made on.
+    ///
+    /// One of three things may have changed: the name by renaming, the time by `--shift`, or the words by a release.
     pub(super) fn is_of(&self, cluster: &Cluster, entry: &Entry) -> bool {
-        let name = cluster.history.files.name(entry.file());
-        let same_file = || {
-            name.ends_with(&self.file)
-                || self.file.ends_with(name)
-                || name.trim_end_matches(".gz") == self.file.trim_end_matches(".gz")
-        };
-        // A renamed loose file keeps its times, and a shifted one its name.
-        self.line == entry.line()
-            && self.record == cluster.history.files.record(entry)
-            && (name == self.file || (self.time == entry.time() && (same_file() || !name.contains('/'))))
+        let files = &cluster.history.files;
+        if self.line != entry.line() || self.record != files.record(entry) {
+            return false;
+        }
+        match (self.time == entry.time(), files.name(entry.file()) == self.file) {
+            (true, true) if entry.form() == Form::Composed => true,
+            (false, false) => false,
+            _ => self.has_words_of(cluster, entry),
+        }
     }
 
-    /// Whether these files have its very row, by name, line and words.
-    pub(super) fn was_made_on(&self, cluster: &Cluster) -> bool {
-        let same_words = |entry: Entry| Self::on(cluster, &entry, String::new()).message == self.message;
-        self.entry(cluster).is_some_and(same_words)
+    /// Two releases may mask different parts of a message, so they are compared up to the first mask in either.
+    pub(super) fn has_words_of(&self, cluster: &Cluster, entry: &Entry) -> bool {
+        let message = message_of(cluster, entry);
+        let precedes_mask =
+            |masked: &str, other: &str| masked.split_once(MASK).is_some_and(|(before, _)| other.starts_with(before));
+        message == self.message || precedes_mask(&message, &self.message) || precedes_mask(&self.message, &message)
+    }
+
+    pub(super) fn is_on_same_row(&self, other: &Self) -> bool {
+        (self.time, self.line, self.record, &self.message) == (other.time, other.line, other.record, &other.message)
+    }
+
+    /// As `entry`, but it waits for the rest of the logs to be read if the row may be among them.
+    pub(super) fn entry_in_any_scope(&self, cluster: &Cluster) -> Option<Entry> {
+        let history = &cluster.history;
+        let may_hold_it = |file| {
+            history.files.name(file) == self.file
+                || history.dating.period(file).is_some_and(|period| period.contains(self.time))
+        };
+        self.entry(cluster).or_else(|| {
+            history.files.logs().find(|&(file, _)| may_hold_it(file))?;
+            cluster.read_all_for_browsing();
+            self.entry(cluster)
+        })
     }
 
     pub(crate) fn entry(&self, cluster: &Cluster) -> Option<Entry> {
@@ -85,4 +104,10 @@ impl Mark {
         }
         None
     }
+}
+
+/// The marks file outlives this run, so it holds no secret even if the run shows them.
+fn message_of(cluster: &Cluster, entry: &Entry) -> String {
+    let message = one_line(&Secrets::Masked.mask(cluster.history.texts.message(entry)));
+    clip(&message, LONGEST_MESSAGE).into_owned()
 }
