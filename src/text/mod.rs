@@ -17,7 +17,7 @@ pub(crate) use elision::is_elision;
 pub(crate) use hash::fnv;
 pub(crate) use required::{Word, required_words};
 pub(crate) use search::{Needles, searcher};
-pub(crate) use secrets::{KeySurroundings, MASK, Secrets, Unmasked, may_be_of_a_key};
+pub(crate) use secrets::{MASK, Secrets, Surroundings, Unmasked, may_be_of_a_dump};
 pub(crate) use shape::{Shape, Slot, Slots, Varies};
 pub(crate) use template::template;
 pub(crate) use wording::{byte_size, count, for_count, list_all, list_some, list_some_of, shell_quote};

@@ -102,5 +102,33 @@ fn the_reported_leaks_are_closed_and_the_diagnoses_are_whole() {
         assert!(message.contains("[masked]") && !message.contains("abcd") && !message.contains("horse"), "{message}");
         assert!(!message.replace("_SECRET_", "").contains("SECRE"), "{message}");
     }
+    for message in messages("more-to-hide.log", &[]) {
+        assert!(message.contains("[masked]") && !message.contains("SECRET") && !message.contains("Horse"), "{message}");
+    }
+    for piece in ["b3BlbnNoaWZ0", "hY2Nlc3Nf", "ERVVQTUFE", "yMzQ1Njc4OQ"] {
+        assert_never_printed(&scratch, &path("pull-secret-in-a-diff.log"), piece);
+    }
     assert_eq!(messages("must-keep.log", &[]), messages("must-keep.log", &["--show-secrets"]));
+}
+
+#[test]
+fn a_diff_of_the_pull_secret_is_masked_when_each_line_is_an_entry() {
+    let diff = |file: &str, piece: &str| {
+        let opening = format!("content mismatch for file \"{file}\" (-want +got):");
+        [opening, "  bytes.Join({".to_owned(), format!("- \t\"{piece}\","), "  }, \"\")".to_owned()]
+    };
+    let lines = [diff("/var/lib/kubelet/config.json", "Zq7x"), diff("/etc/motd", "Public")].concat();
+    let scratch = Scratch::new();
+    let entry = |line| format!("Mar 04 10:00:00.000000 demo-worker-1 podman[812]: {line}\n");
+    scratch.write("journal.log", lines.iter().map(entry).collect::<String>());
+    assert_never_printed(&scratch, "journal.log", "Zq7x");
+    scratch.run("timeline --scope all journal.log").prints("Public");
+}
+
+#[test]
+fn a_warning_quotes_no_secret() {
+    let scratch = Scratch::new();
+    let rows = "Event time,Event name,Event ID\n2031-03-04T10:00:00Z,RunInstances,1\nZq7xZq7xZq7x,RunInstances,2\n";
+    scratch.write("trail.csv", rows);
+    assert!(!scratch.run("timeline --scope all trail.csv").says("trail.csv:3").err.contains("Zq7x"));
 }

@@ -8,8 +8,11 @@ use base64::Engine;
 use base64::engine::{DecodePaddingMode, GeneralPurpose, GeneralPurposeConfig};
 use percent_encoding::percent_decode_str;
 
-use super::cue::{BASE64_GROUP, Secret, is_base64, run_of};
-use super::forms;
+use super::named::run_of;
+use super::{Secret, forms};
+
+/// Four characters hold three bytes.
+pub(super) const BASE64_GROUP: usize = 4;
 
 /// A pull secret in a file of an Ignition config in a Secret is encoded three times.
 const DEEPEST: usize = 4;
@@ -27,6 +30,10 @@ const LENIENT: GeneralPurpose = GeneralPurpose::new(
         .with_decode_allow_trailing_bits(true)
         .with_decode_padding_mode(DecodePaddingMode::Indifferent),
 );
+
+pub(super) fn is_base64(c: char) -> bool {
+    c.is_ascii_alphanumeric() || c == '+' || c == '/'
+}
 
 pub(super) fn may_be_in(opening: &str) -> bool {
     opening.contains('%') || next_base64(opening, 0).is_some()

@@ -3,23 +3,20 @@
 //! A secret is known by what stands around it, so a message is masked while it is still whole: where it is read, and
 //! before anything quotes or cuts it. Text that was not masked is an `Unmasked`, which no output can print.
 
-mod commands;
-mod cue;
+mod dumps;
 mod encoded;
 mod forms;
-mod headers;
-mod keys;
 mod named;
-mod prefixed;
-mod prose;
 #[cfg(test)]
 mod tests;
-mod urls;
-mod value;
 
 use std::borrow::Cow;
+use std::ops::Range;
 
-pub(crate) use keys::{KeySurroundings, may_be_of_a_key};
+pub(crate) use dumps::{Surroundings, may_be_of_a_dump};
+
+/// Bytes of a text that are to be hidden. Both ends lie between characters.
+type Secret = Range<usize>;
 
 /// What stands in place of a secret.
 pub(crate) const MASK: &str = "[masked]";
@@ -59,7 +56,7 @@ impl Secrets {
 
     /// Whether masking the whole of a message could change this first part of it.
     pub(crate) fn may_begin_in(self, opening: &str) -> bool {
-        self == Self::Masked && (forms::has_cue(opening) || encoded::may_be_in(opening))
+        self == Self::Masked && (forms::may_be_in(opening) || encoded::may_be_in(opening))
     }
 }
 

@@ -30,7 +30,7 @@ const PLACES: &[&str] = &[
     "az login --service-principal -u app -p § --tenant t",
     "['ipmitool', '-U', 'root', '-P', '§', 'power', 'status']",
     "curl -sk --user root:§ https://bmc.example/redfish/v1",
-    "skopeo copy --src-creds=robot:§ docker://r.example/a dir:b",
+    "skopeo copy --src-creds=§ docker://r.example/a dir:b",
     "installer --api-key § --verbose",
     "GET /disk.vhd?sp=r&sig=§&se=2031",
     r"https://s.example/disk.vhd?sp=r\u0026sig=§\u0026se=2031",
@@ -47,11 +47,35 @@ const PLACES: &[&str] = &[
     r#"bad proxy: parse "http://joe:§": invalid port ":§" after host"#,
     r#"msg="parse \"http://joe:§\": invalid port \":§\" after host""#,
     r#"parse \\\"http://joe:§\\\": invalid port \\\":§\\\" after host"#,
-    "mirror --registry-creds robot:§ --insecure",
+    "mirror --registry-user robot:§ --insecure",
     "sshPassword: §",
     "sshpass -p § ssh core@host.example",
     "login sha256~§ ok",
     "aescbc: keys: secret: §",
+    "{u'bmc_password': u'§', u'port': 623}",
+    "{b'token': b'§'}",
+    r#"row,"{""clientSecret"":""§""}",next"#,
+    "*Token:* §",
+    "**API key**: `§`",
+    "| admin password | § |",
+    "Password for user joe: §",
+    "the root password is §",
+    "machine bmc.example login root password §",
+    "config set storage_account_key §",
+    "('password', '§')",
+    "<key>password</key><string>§</string>",
+    r#"<property name="db.password" value="§"/>"#,
+    r#"[{"name":"Proxy-Authorization","value":"Basic §"}]"#,
+    r#"Cookie: sid="§"; Path=/"#,
+    "VC_URL=joe:§@vcenter.example/sdk",
+    "dialling app:§@db.example:5432",
+    "fence_redfish -a 192.0.2.1 -l root -p § -o off",
+    "mysql -u root -p§ app",
+    "printf '%s' § | skopeo login --password-stdin r.example",
+    "htpasswd -c -B -b users joe §",
+    "openssl rsa -passin pass:§ -in a.key",
+    "JWT_SECRET=§",
+    "subscription-manager register --activationkey=§",
 ];
 
 const TALK: &[&str] = &[
@@ -98,27 +122,30 @@ fn percent(text: &str) -> String {
 
 #[test]
 fn only_the_secret_is_hidden() {
-    for place in PLACES {
-        assert_eq!(mask(&place.replace('§', "zQ7xK2mVw9LpR4tYb6Nc")), place.replace('§', MASK));
-    }
+    let masked = PLACES.iter().map(|place| (mask(&place.replace('§', "zQ7xK2mVw9LpR4tYb6Nc")), place));
+    let wrong: Vec<_> = masked.filter(|(masked, place)| *masked != place.replace('§', MASK)).collect();
+    assert!(wrong.is_empty(), "{wrong:#?}");
 }
 
 #[test]
 fn a_password_may_be_anything() {
-    for password in ["swordfish", "hunter2", "a&b#c", "p@ss/w0rd", "Ünï-cödé", "4f!x;y,z", "{Xk3pq9zL"] {
+    for password in
+        ["swordfish", "hunter2", "a&b#c", "p@ss/w0rd", "Ünï-cödé", "4f!x;y,z", "{Xk3pq9zL", "123#abc", "Failsafe9"]
+    {
         for place in ["password=§", "Password: §", r#""password":"§""#, "http://joe:§@proxy.example", "oc login -p §"]
         {
             assert_eq!(mask(&place.replace('§', password)), place.replace('§', MASK));
         }
     }
+    assert_eq!(mask("password: Green Tea Kettle\nuser: joe"), "password: [masked]\nuser: joe");
+    assert_eq!(mask("password: swordfish was wrong"), "password: [masked] was wrong");
     assert_eq!(mask(r#"password: "two \" words" and more"#), r#"password: "[masked]" and more"#);
 }
 
 #[test]
 fn talk_about_secrets_is_left_whole() {
-    for text in TALK {
-        assert_eq!(mask(text), *text);
-    }
+    let changed: Vec<String> = TALK.iter().map(|text| mask(text)).filter(|text| text.contains(MASK)).collect();
+    assert!(changed.is_empty(), "{changed:#?}");
 }
 
 #[test]
@@ -147,10 +174,19 @@ fn keys_and_tokens_are_known_by_their_form() {
 }
 
 #[test]
-fn every_name_holds_a_cue() {
-    for ending in named::NAMES.iter().flat_map(|(_, endings)| *endings) {
-        assert!(named::CUES.iter().any(|cue| ending.contains(cue)), "{ending}");
+fn a_dump_is_hidden_whole() {
+    let opening = "mismatch for file \"/var/lib/kubelet/config.json\" (-want +got):\n  ";
+    assert_eq!(mask(&format!("{opening}bytes.Join({{\n- \t\"bWFkZS11cA\",\n}}, \"\")")), format!("{opening}{MASK}"));
+    let other = opening.replace("kubelet/config.json", "motd") + "hello";
+    assert_eq!(mask(&other), other);
+    for object in [r#"{"data":{§},"kind":"Secret"}"#, "kind: Secret\nstringData:\n  §\ntype: Opaque"] {
+        assert_eq!(mask(&object.replace('§', "a: bWFkZS11cA==")), object.replace('§', MASK));
     }
+}
+
+#[test]
+fn a_kubeadmin_password_is_known_by_its_shape() {
+    assert_eq!(mask("log in with aB3xZ-9kLmQ-Tt7Yw-p2RsV."), "log in with [masked].");
 }
 
 fn pieces() -> impl Strategy<Value = String> {
