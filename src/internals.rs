@@ -82,7 +82,7 @@ pub fn unpack(bytes: &[u8]) -> u64 {
 /// Reads `bytes` as every kind of log.
 pub fn read_lines(bytes: &[u8]) {
     sniff("loose", bytes);
-    lines::console_times(bytes, Timestamp::EPOCH);
+    lines::console_times(bytes, Timestamp::EPOCH, crate::time::Years::recent());
     lines::test_start_times(bytes);
     for dialect in
         [Dialect::Container, Dialect::Pasted, Dialect::Journal, Dialect::Console, Dialect::BuildLog, Dialect::Audit]

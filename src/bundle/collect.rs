@@ -6,9 +6,11 @@ use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 
 use rayon::prelude::*;
+use rustc_hash::FxHashSet;
 
 use super::archive::{Archive, MemberSink};
 use super::candidate::{Candidate, Collected};
+use super::decode::DAMAGE_KEPT;
 use super::extent::{Backing, Extent};
 use super::input::ReadOptions;
 use super::layout::{self, Placement, Role, Skip};
@@ -307,13 +309,14 @@ impl Collector<'_> {
         if depth >= self.spool.limits.get(Limit::Nesting) {
             return Ok(Collected::problem(name, self.spool.limits.exceeded(Limit::Nesting)));
         }
-        let mut members = Members { collector: self, archive: &file.parts, depth, found: Collected::default() };
-        let Err(error) = archive.read(self.spool.limits, &mut members) else { return Ok(members.found) };
+        let mut members =
+            Members { collector: self, archive: &file.parts, depth, found: Collected::default(), links: Vec::new() };
+        let Err(error) = archive.read(self.spool.limits, &mut members) else { return Ok(members.finish()) };
         if Refusal::is_behind(&error) {
             return Err(refused(name, error));
         }
-        let reason = format!("the archive is truncated or damaged ({error}); what precedes was read");
-        let mut found = members.found.merge(Collected::problem(name, reason));
+        let reason = format!("the archive is truncated or damaged ({error}); {DAMAGE_KEPT}");
+        let mut found = members.finish().merge(Collected::problem(name, reason));
         found.truncated = true;
         Ok(found)
     }
@@ -324,7 +327,7 @@ impl Collector<'_> {
         }
         // A file that cannot be read is reported when its content is wanted.
         let extent = file.origin.extent().ok()?;
-        Archive::recognise(&extent, self.spool.limits).ok()?
+        Archive::recognise(&extent, self.spool).ok()?
     }
 }
 
@@ -334,6 +337,25 @@ struct Members<'a> {
     archive: &'a [String],
     depth: u64,
     found: Collected,
+    /// The links that would have been read, each with its target.
+    links: Vec<(String, Option<Vec<String>>)>,
+}
+
+impl Members<'_> {
+    fn parts_of(&self, path: &str) -> Vec<String> {
+        let own = path.split(['/', '\\']).filter(|part| !matches!(*part, "" | "."));
+        self.archive.iter().cloned().chain(own.map(str::to_owned)).collect()
+    }
+
+    /// A link loses nothing if its target is read under its own name.
+    fn finish(mut self) -> Collected {
+        let read: FxHashSet<&Vec<String>> = self.found.files.iter().map(|file| &file.parts).collect();
+        self.links.retain(|(_, target)| !target.as_ref().is_some_and(|target| read.contains(target)));
+        for (path, _) in self.links {
+            self.found.problems.push(Problem::new(&path, None, "links in an archive are not followed"));
+        }
+        self.found
+    }
 }
 
 impl MemberSink for Members<'_> {
@@ -342,10 +364,9 @@ impl MemberSink for Members<'_> {
         self.found.truncated = true;
     }
 
-    fn link(&mut self, path: &str) {
-        let parts: Vec<&str> = path.split('/').collect();
-        if matches!(layout::place(&parts), Placement::Read { .. }) {
-            self.found.problems.push(Problem::new(path, None, "links in an archive are not followed"));
+    fn link(&mut self, path: &str, target: Option<&str>) {
+        if matches!(layout::place(&borrowed(&self.parts_of(path))), Placement::Read { .. }) {
+            self.links.push((path.to_owned(), target.map(|target| self.parts_of(target))));
         }
     }
 
@@ -359,8 +380,7 @@ impl MemberSink for Members<'_> {
             self.found.problems.push(Problem::new(path, None, reason));
             return Ok(None);
         }
-        let own = path.split(['/', '\\']).filter(|part| !matches!(*part, "" | "."));
-        let parts: Vec<String> = self.archive.iter().cloned().chain(own.map(str::to_owned)).collect();
+        let parts = self.parts_of(path);
         let Some(wanted) = self.collector.wanted(&parts, &mut self.found).map_err(refusal)? else { return Ok(None) };
         let spooled = self.collector.spool.store(content)?;
         let len = spooled.extent.len();

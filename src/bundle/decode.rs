@@ -6,20 +6,20 @@ use std::io::{self, BufRead, Read};
 
 use encoding_rs_io::DecodeReaderBytes;
 
-use super::compression::Compression;
+use super::compression::{self, Compression};
 use super::extent::Extent;
-use super::spool::Spool;
+use super::spool::{Spool, Spooled};
 use crate::text::{ESCAPE, colour_code_len};
 
 /// How much of a file shows its compression, encoding and line endings.
 const HEAD: u64 = 4096;
-/// How much is searched for the signs of pasting, which may start late.
-const PASTED_HEAD: u64 = 256 << 10;
-/// Twice is real: CI storage compresses files that were compressed already.
-const COMPRESSION_LAYERS: usize = 2;
 const REPAIR_BLOCK: u64 = 1 << 20;
 /// Left for the next block, so that no colour code is cut in two.
 const REPAIR_MARGIN: usize = 128;
+/// A crash or a rotation leaves runs of NUL bytes in a log. Fewer than this are a serial line's noise.
+const HOLE: &[u8] = &[0; 16];
+
+pub(super) const DAMAGE_KEPT: &str = "what could be read was kept, and may be wrong or incomplete";
 
 const NO_BREAK_SPACE: &[u8] = "\u{a0}".as_bytes();
 const UTF8_MARK: &[u8] = "\u{feff}".as_bytes();
@@ -36,11 +36,13 @@ pub(super) struct Plain {
 pub(super) fn plain(mut extent: Extent, hand_saved: bool, spool: &Spool) -> io::Result<Plain> {
     let mut damage = None;
     let mut head = extent.read(0..HEAD)?;
-    for _ in 0..COMPRESSION_LAYERS {
-        let Some(compression) = Compression::of(&head) else { break };
-        let spooled = spool.store(&mut compression.open(&extent, spool.limits)?)?;
+    if Compression::of(&head).is_some() {
+        let spooled = match compression::unpacked(&extent, spool.limits) {
+            Ok(mut unpacked) => spool.store(&mut unpacked)?,
+            Err(error) => Spooled { extent: extent.skip(u64::MAX), damage: Some(error) },
+        };
         if let Some(error) = spooled.damage {
-            damage = Some(format!("the compressed data is truncated or damaged ({error}); what precedes was read"));
+            damage = Some(format!("the compressed data is truncated or damaged ({error}); {DAMAGE_KEPT}"));
         }
         extent = spooled.extent;
         head = extent.read(0..HEAD)?;
@@ -58,9 +60,17 @@ pub(super) fn plain(mut extent: Extent, hand_saved: bool, spool: &Spool) -> io::
     }
 
     let bare_returns = head.contains(&b'\r') && !head.contains(&b'\n');
-    if bare_returns || (hand_saved && !is_binary(&head) && looks_pasted(&extent)?) {
-        let mut repaired = Repaired { extent: &extent, bare_returns, position: 0, ready: io::Cursor::default() };
-        extent = store_whole(&mut repaired, spool)?;
+    if bare_returns || (hand_saved && !is_binary(&head) && needs_repair(&extent)?) {
+        let ready = io::Cursor::default();
+        let mut repaired = Repaired { extent: &extent, bare_returns, position: 0, ready, lines: 0, holes: None };
+        let stored = store_whole(&mut repaired, spool)?;
+        if let Some(Holes { first_line, bytes }) = repaired.holes {
+            damage.get_or_insert(format!(
+                "from line {first_line} on, {bytes} bytes are NULs and not text, as a crash or a rotation leaves them; \
+                 the lines around them were read"
+            ));
+        }
+        extent = stored;
     }
     Ok(Plain { extent, damage })
 }
@@ -74,9 +84,16 @@ fn utf16_mark(head: &[u8]) -> Option<&'static [u8]> {
     }
 }
 
-fn looks_pasted(extent: &Extent) -> io::Result<bool> {
-    let start = extent.read(0..PASTED_HEAD)?;
-    Ok(start.contains(&ESCAPE) || memchr::memmem::find(&start, NO_BREAK_SPACE).is_some())
+fn needs_repair(extent: &Extent) -> io::Result<bool> {
+    let mut block = Vec::new();
+    for start in (0..extent.len).step_by(REPAIR_BLOCK as usize) {
+        extent.read_into(start..start + REPAIR_BLOCK + REPAIR_MARGIN as u64, &mut block)?;
+        let mut suspects = memchr::memchr3_iter(ESCAPE, NO_BREAK_SPACE[0], 0, &block).map(|at| &block[at..]);
+        if suspects.any(|rest| rest[0] == ESCAPE || rest.starts_with(NO_BREAK_SPACE) || rest.starts_with(HOLE)) {
+            return Ok(true);
+        }
+    }
+    Ok(false)
 }
 
 /// Converting text cannot meet damage, so an error here is the disk's and fails the file.
@@ -88,13 +105,21 @@ fn store_whole(source: &mut dyn Read, spool: &Spool) -> io::Result<Extent> {
     }
 }
 
-/// Text without a terminal's colour codes, a web page's no-break spaces or bare carriage returns.
+/// Text without a terminal's colour codes, a web page's no-break spaces, bare carriage returns or holes.
 struct Repaired<'a> {
     extent: &'a Extent,
     /// A carriage return alone ends a line.
     bare_returns: bool,
     position: u64,
     ready: io::Cursor<Vec<u8>>,
+    /// How many lines the blocks so far have.
+    lines: usize,
+    holes: Option<Holes>,
+}
+
+struct Holes {
+    first_line: usize,
+    bytes: usize,
 }
 
 impl Repaired<'_> {
@@ -108,7 +133,17 @@ impl Repaired<'_> {
         let mut at = 0;
         while at < end {
             let rest = &block[at..];
-            if let Some(len) = colour_code_len(rest) {
+            let is_sound = |byte: &&u8| ![ESCAPE, NO_BREAK_SPACE[0], 0, b'\r'].contains(byte);
+            let sound = block[at..end].iter().take_while(is_sound).count();
+            if sound > 0 {
+                out.extend_from_slice(&rest[..sound]);
+                at += sound;
+            } else if rest.starts_with(HOLE) || (rest[0] == 0 && at == 0 && self.holes.is_some()) {
+                let len = rest.iter().take_while(|&&byte| byte == 0).count();
+                let first = || Holes { first_line: self.lines + count_lines(&out) + 1, bytes: 0 };
+                self.holes.get_or_insert_with(first).bytes += len;
+                at += len;
+            } else if let Some(len) = colour_code_len(rest) {
                 at += len;
             } else if rest.starts_with(NO_BREAK_SPACE) {
                 out.push(b' ');
@@ -122,9 +157,14 @@ impl Repaired<'_> {
             }
         }
         self.position += at as u64;
+        self.lines += count_lines(&out);
         self.ready = io::Cursor::new(out);
         Ok(())
     }
+}
+
+fn count_lines(bytes: &[u8]) -> usize {
+    memchr::memchr_iter(b'\n', bytes).count()
 }
 
 impl Read for Repaired<'_> {
@@ -136,9 +176,10 @@ impl Read for Repaired<'_> {
     }
 }
 
-/// A stray NUL, such as a serial console leaves, does not make a file binary.
+/// A stray NUL, such as a serial console leaves, does not make a file binary, and nor does a hole.
 pub(crate) fn is_binary(head: &[u8]) -> bool {
     const MOST_CONTROLS_PERCENT: usize = 2;
+    let head = &head[..memchr::memmem::find(head, HOLE).unwrap_or(head.len())];
     let is_control = |byte: &&u8| byte.is_ascii_control() && !byte.is_ascii_whitespace() && **byte != ESCAPE;
     head.contains(&0) && head.iter().filter(is_control).count() * 100 > head.len() * MOST_CONTROLS_PERCENT
 }
@@ -201,14 +242,43 @@ mod tests {
         }
     }
 
+    fn gzip(text: &str) -> Vec<u8> {
+        let mut packed = Vec::new();
+        flate2::read::GzEncoder::new(text.as_bytes(), flate2::Compression::fast()).read_to_end(&mut packed).unwrap();
+        packed
+    }
+
     #[test]
-    fn a_wrong_zstd_checksum_costs_no_content() {
-        let mut encoder = zstd::Encoder::new(Vec::new(), 1).unwrap();
-        encoder.include_checksum(true).unwrap();
-        io::Write::write_all(&mut encoder, b"one\n").unwrap();
-        let mut packed = encoder.finish().unwrap();
-        *packed.last_mut().unwrap() ^= 1;
-        assert_eq!(decode(&packed).text, "one\n");
+    fn a_wrong_checksum_is_damage_and_costs_no_content() {
+        for text in ["one\n".to_owned(), (0..100_000).map(|number| format!("line {number}\n")).collect()] {
+            let mut encoder = zstd::Encoder::new(Vec::new(), 1).unwrap();
+            encoder.include_checksum(true).unwrap();
+            encoder.set_pledged_src_size(Some(text.len() as u64)).unwrap();
+            io::Write::write_all(&mut encoder, text.as_bytes()).unwrap();
+            for (mut packed, from_end) in [(encoder.finish().unwrap(), 1), (gzip(&text), 6), (xz(&text), 12)] {
+                assert!(!decode(&packed).is_damaged);
+                let at = packed.len() - from_end;
+                packed[at] ^= 1;
+                let decoded = decode(&packed);
+                assert!(decoded.is_damaged && decoded.text == text, "{from_end}");
+            }
+        }
+    }
+
+    #[test]
+    fn zeros_after_the_last_stream_are_no_damage() {
+        for packed in [gzip("one\n"), xz("one\n"), zstd("one\n")] {
+            let decoded = decode(&[packed, vec![0; 9999]].concat());
+            assert!(decoded.text == "one\n" && !decoded.is_damaged);
+        }
+    }
+
+    #[test]
+    fn a_hole_is_left_out_and_reported_wherever_it_lies() {
+        for (before, len) in [("", 3 << 20), ("one\n", 100), (&*"one\n".repeat(300_000), 4096)] {
+            let decoded = decode(&[before.as_bytes(), &vec![0; len], b"two\n"].concat());
+            assert!(decoded.text == format!("{before}two\n") && decoded.is_damaged, "{len}");
+        }
     }
 
     #[test]

@@ -16,6 +16,8 @@ const SMALLEST_MAPPING: usize = 256 << 10;
 pub(super) enum Backing {
     Disk(Arc<DiskFile>),
     Open(Arc<File>),
+    /// A file of the spool, which only ever grows.
+    Spool(Arc<File>),
     Memory(Arc<[u8]>),
     /// Several, end to end.
     Joined(Arc<[Extent]>),
@@ -85,21 +87,21 @@ impl Extent {
         match &self.backing {
             _ if buffer.is_empty() => Ok(()),
             Backing::Disk(file) => read_exact_at(&file.open()?, buffer, start),
-            Backing::Open(file) => read_exact_at(file, buffer, start),
+            Backing::Open(file) | Backing::Spool(file) => read_exact_at(file, buffer, start),
             Backing::Memory(bytes) => bytes.get(start as usize..).unwrap_or_default().read_exact(buffer),
             Backing::Joined(pieces) => fill_from(pieces, start, buffer),
         }
         .map_err(|error| if error.kind() == io::ErrorKind::UnexpectedEof { shrank() } else { error })
     }
 
-    /// Maps `range` where that pays, and reads it otherwise.
+    /// Maps `range` where that pays and is safe, and reads it otherwise.
+    ///
+    /// A user's file is never mapped: if it shrank meanwhile, the process would die of SIGBUS.
     pub(super) fn map(&self, range: Range<u64>) -> io::Result<Bytes> {
         let (start, len) = self.clamp(range.clone());
         let mapped = match &self.backing {
-            _ if len < SMALLEST_MAPPING => None,
-            Backing::Disk(file) => map(&file.open()?, start, len)?,
-            Backing::Open(file) => map(file, start, len)?,
-            Backing::Memory(_) | Backing::Joined(_) => None,
+            Backing::Spool(file) if len >= SMALLEST_MAPPING => map(file, start, len),
+            _ => None,
         };
         match mapped {
             Some(map) => Ok(Bytes::Mapped(map)),
@@ -133,14 +135,9 @@ fn shrank() -> io::Error {
 
 /// `None` where the file system cannot map.
 #[allow(unsafe_code)]
-fn map(file: &File, start: u64, len: usize) -> io::Result<Option<Mmap>> {
-    if file.metadata()?.len() < start + len as u64 {
-        return Err(shrank());
-    }
-    // SAFETY: the mapping is read-only and lives for the scan of one window. If
-    // another process truncates the file in that time we get SIGBUS, which is
-    // why `--no-mmap` exists and why the explorer never maps.
-    Ok(unsafe { MmapOptions::new().offset(start).len(len).populate().map(file) }.ok())
+fn map(spool: &File, start: u64, len: usize) -> Option<Mmap> {
+    // SAFETY: the file has no name, so only this process can write to it, and the spool only appends.
+    unsafe { MmapOptions::new().offset(start).len(len).populate().map(spool) }.ok()
 }
 
 /// An `Extent` as `Read + Seek`, for decompressors.

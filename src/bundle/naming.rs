@@ -8,8 +8,18 @@ use super::layout::Role;
 /// Settles `top` for every file, and drops `timestamp` files other than the gather's own.
 /// Returns whether a must-gather is among the files.
 pub(super) fn settle(files: &mut Vec<Candidate>) -> bool {
+    // An Insights archive has such folders too, with JSON in them.
+    let archives: FxHashSet<&[String]> = files
+        .iter()
+        .filter(|file| matches!(file.role, Role::Insights(_)))
+        .map(|file| &file.parts[..file.top])
+        .collect();
+    let is_of_insights = |file: &Candidate| {
+        archives.contains(&file.parts[..file.top]) && file.parts.last().is_some_and(|name| name.ends_with(".json"))
+    };
     let roots: FxHashSet<Vec<String>> = files
         .iter()
+        .filter(|file| !is_of_insights(file))
         .filter(|file| matches!(file.parts[file.top].as_str(), "namespaces" | "cluster-scoped-resources"))
         .map(|file| file.parts[..file.top].to_vec())
         .collect();

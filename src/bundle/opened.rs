@@ -188,7 +188,7 @@ impl Bundle {
         Ok(())
     }
 
-    /// A part of a file for scanning, memory-mapped unless the user said not to.
+    /// A part of a file for scanning, memory-mapped if it was unpacked and the user did not say otherwise.
     pub(crate) fn window(&self, id: FileId, range: Range<u64>) -> io::Result<Bytes> {
         let extent = self.content(id)?;
         if self.mmap { extent.map(range) } else { extent.read(range).map(Bytes::Read) }

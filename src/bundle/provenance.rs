@@ -21,12 +21,12 @@ pub(crate) fn is_removal_notice(head: &[u8]) -> bool {
     head.trim_ascii_start().starts_with(REMOVAL_NOTICE)
 }
 
-#[derive(Serialize, Deserialize)]
+#[derive(PartialEq, Serialize, Deserialize)]
 pub(crate) struct Provenance {
     version: u32,
     url: String,
     /// The one file that `url` is of. Otherwise it is of the folder.
-    file: Option<String>,
+    pub(crate) file: Option<String>,
 }
 
 impl Provenance {
@@ -45,7 +45,7 @@ impl Provenance {
     }
 
     /// The file may have come with someone else's folder, so only a web address is believed.
-    pub(super) fn load(folder: &Path) -> Option<Self> {
+    pub(crate) fn load(folder: &Path) -> Option<Self> {
         let file = Some(folder.join(FILE_NAME)).filter(|file| file.is_file())?;
         let this: Self = serde_json::from_slice(&std::fs::read(file).ok()?).ok()?;
         let is_web = this.url.starts_with("https://") || this.url.starts_with("http://");

@@ -1,8 +1,7 @@
 //! Fetching the bytes of single entries after the scan.
 //!
 //! In time order each file is read nearly front to back, so one growing buffer a
-//! file turns millions of small reads into a few large ones. Nothing is mapped
-//! here: a file that shrinks gives an error, not a signal.
+//! file turns millions of small reads into a few large ones.
 
 use std::io;
 

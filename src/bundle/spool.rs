@@ -58,7 +58,7 @@ impl Spool {
 
     fn append(&self, file: &Arc<File>, source: &mut dyn Read) -> io::Result<Spooled> {
         let start = (&**file).seek(SeekFrom::End(0)).map_err(no_room)?;
-        let mut extent = Extent { backing: Backing::Open(Arc::clone(file)), start, len: 0 };
+        let mut extent = Extent { backing: Backing::Spool(Arc::clone(file)), start, len: 0 };
         let mut buffer = [0; 32 << 10];
         loop {
             let read = match source.read(&mut buffer) {

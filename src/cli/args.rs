@@ -135,6 +135,9 @@ pub(super) enum Command {
         /// The page to write, or - for stdout
         #[arg(short, long, value_name = "FILE.html", value_hint = ValueHint::FilePath)]
         output: PathBuf,
+        /// Replace a file that is not an earlier report
+        #[arg(long)]
+        force: bool,
     },
     /// Group many clusters by symptom; each PATH is a separate cluster
     Triage {
@@ -161,6 +164,9 @@ pub(super) enum Command {
         /// Where to put it [default: the cache]
         #[arg(short, long, value_name = "DIR", value_hint = ValueHint::DirPath)]
         output: Option<PathBuf>,
+        /// Replace a file of the same name that is not an earlier download of this address
+        #[arg(long, requires = "output")]
+        force: bool,
         /// For a job's URL: how many of its finished runs to take, each into a folder named by its id
         #[arg(long, value_name = "N", default_value = "1")]
         last: NonZeroUsize,
@@ -209,7 +215,7 @@ pub(super) struct CommonArgs {
     /// Extra message rules, which take precedence over the built-in ones
     #[arg(long, value_name = "FILE", value_hint = ValueHint::FilePath, help_heading = "Reading")]
     pub(super) rules: Vec<PathBuf>,
-    /// Use plain reads, for files that may shrink or are on a network file system
+    /// Use plain reads for unpacked files too
     #[arg(long, help_heading = "Reading")]
     pub(super) no_mmap: bool,
     /// Of a CI run, download every log, and not only what a diagnosis needs

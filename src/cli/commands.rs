@@ -9,15 +9,17 @@ use super::args::{CommonArgs, FilterArgs, InputArgs, MachineArgs, TextOrJson, Ti
 use super::environment::{program_name, terminal_lacks_unicode};
 use super::output::{print, say};
 use super::progress;
+use super::remote::url_in;
 use super::status::{CommandResult, Failure, Health};
 use crate::bundle::Input;
 use crate::cluster::{Against, Cluster, Settings};
 use crate::error::Error;
 use crate::model::Problem;
 use crate::patterns::{self, PatternOrder};
+use crate::report::save::{self, Replace};
 use crate::report::sources::Sources;
-use crate::report::{self, Report, diagnosis, html, save};
-use crate::text::count;
+use crate::report::{self, Report, diagnosis, html};
+use crate::text::{MASK, count};
 use crate::timeline::{Filter, Rows};
 use crate::vocab::{Scope, Severity};
 use crate::{demo, tui};
@@ -164,26 +166,36 @@ pub(super) fn sources(input: &InputArgs, scope: Scope, format: TextOrJson) -> Co
     }
 }
 
-pub(super) fn report(input: &InputArgs, args: &FilterArgs, output: &Path) -> CommandResult {
+pub(super) fn report(input: &InputArgs, args: &FilterArgs, output: &Path, replace: Replace) -> CommandResult {
     args.check_patterns()?;
+    let is_stdout = output == Path::new("-");
+    let opened = input.input()?;
+    let inputs = input.common.files_read(&opened);
+    if !is_stdout {
+        save::check(output, &inputs, replace)?;
+    }
     let scope = args.scope_or(Scope::Lifecycle);
-    let cluster = open(&input.input()?, &input.common, scope)?;
+    let cluster = open(&opened, &input.common, scope)?;
     let filter = args.resolve(&cluster)?;
     let report = Report::new(&cluster, filter.machines.as_deref(), input.common.style());
     let rows = &rows(&cluster, scope, &filter)?;
     warn(rows.timeline().problems());
     let page = html::page(report, &filter, rows).map_err(io::Error::from)?;
-    if output == Path::new("-") {
+    if is_stdout {
         return print(|out| out.write_all(page.as_bytes()));
     }
-    let inputs: Vec<PathBuf> = input.paths.iter().chain(&input.common.rules).cloned().collect();
-    save::beside_inputs(output, page.as_bytes(), &inputs).map_err(Failure::Other)?;
+    save::write(output, page.as_bytes(), &inputs, replace)?;
     say(&format!("wrote {} ({} kB)", output.display(), page.len().div_ceil(1000)));
     Ok(Health::Fine)
 }
 
 pub(super) fn explore(input: &InputArgs, view: &ViewArgs) -> CommandResult {
-    let words = input.paths.iter().map(|path| path.to_string_lossy().into_owned()).collect();
+    let word = |path: &PathBuf| match url_in(path).and_then(|url| url.split_once('?')) {
+        // Any part of a query may be what grants access.
+        Some((address, _)) if !input.common.show_secrets => format!("{address}?{MASK}"),
+        _ => path.to_string_lossy().into_owned(),
+    };
+    let words = input.paths.iter().map(word).collect();
     explore_input(input.input()?, words, &input.common, view)
 }
 
@@ -194,16 +206,11 @@ fn explore_input(input: Input, words: Vec<String>, common: &CommonArgs, view: &V
         return timeline(&input, common, args, report::timeline::Format::Text);
     }
     args.check_patterns()?;
-    let paths = match &input {
-        Input::Paths(paths) => paths.clone(),
-        Input::Memory(_) => Vec::new(),
-    };
+    let paths = common.files_read(&input);
     if paths.iter().any(|path| path == Path::new("-")) && io::stdin().is_terminal() {
         return Err(Failure::Other("- reads standard input, which is the terminal; pipe something in".to_owned()));
     }
-    let mut settings = common.settings(true)?;
-    // A mapped file that shrinks kills the process with no chance to restore the terminal.
-    settings.read.mmap = false;
+    let settings = common.settings(true)?;
     let mut command: Vec<String> = program_name().split(' ').map(str::to_owned).collect();
     command.extend(words);
     command.extend(common.reading_flags());

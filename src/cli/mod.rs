@@ -20,6 +20,8 @@ use output::{print, say};
 use remote::Remote;
 use status::{CommandResult, Health};
 
+use crate::report::save::Replace;
+
 const EXIT_BROKEN_CLUSTER: u8 = 1;
 /// The same as clap's for a wrong call.
 const EXIT_FAILURE: u8 = 2;
@@ -58,12 +60,14 @@ fn run(cli: Cli) -> CommandResult {
             commands::diagnose(&input, &machines, &times, format)
         }
         Some(Command::Sources { input, scope, format }) => commands::sources(&input, scope, format),
-        Some(Command::Report { input, filter, output }) => commands::report(&input, &filter, &output),
+        Some(Command::Report { input, filter, output, force }) => {
+            commands::report(&input, &filter, &output, if force { Replace::Any } else { Replace::EmptyOrReport })
+        }
         Some(Command::Triage { paths, paths_from, last, common, format }) => {
             triage::run(paths, paths_from, last.get(), &common, format)
         }
-        Some(Command::Fetch { url, output, last, common }) => {
-            Remote::new(&common.settings(false)?, common.all).fetch(&url, output.as_deref(), last.get())
+        Some(Command::Fetch { url, output, force, last, common }) => {
+            Remote::new(&common.settings(false)?, common.all).fetch(&url, output.as_deref(), force, last.get())
         }
         Some(Command::Completions { shell }) => {
             // The generator panics on a closed pipe, so it gets a buffer.

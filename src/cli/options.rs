@@ -1,5 +1,7 @@
 //! From parsed arguments to the settings and filters that the layers below take.
 
+use std::path::PathBuf;
+
 use regex::Regex;
 
 use super::args::{Color, CommonArgs, FilterArgs, InputArgs, TimeArgs};
@@ -49,6 +51,14 @@ impl CommonArgs {
             files.push((name, text));
         }
         Rules::load(&files)
+    }
+
+    /// The files and folders that must never be written to.
+    pub(super) fn files_read(&self, input: &Input) -> Vec<PathBuf> {
+        match input {
+            Input::Paths(paths) => [&paths[..], &self.rules].concat(),
+            Input::Memory(_) => self.rules.clone(),
+        }
     }
 
     pub(super) fn style(&self) -> Style {

@@ -107,16 +107,17 @@ impl<'a> Remote<'a> {
     }
 
     /// `machline fetch`. It prints each folder, for a script to go on with.
-    pub(super) fn fetch(&self, url: &str, output: Option<&Path>, last: usize) -> CommandResult {
+    pub(super) fn fetch(&self, url: &str, output: Option<&Path>, force: bool, last: usize) -> CommandResult {
         let folders = match (output, self.last_runs(url, last)?) {
             (None, None) => self.localise(&[url.into()])?,
             (None, Some(runs)) => {
                 self.localise(&runs.iter().map(|run| run.page_url().into()).collect::<Vec<PathBuf>>())?
             }
-            (Some(output), None) => vec![self.download(url, Destination::Folder(output))?],
+            (Some(output), None) => vec![self.download(url, Destination::Folder { path: output, force })?],
             (Some(output), Some(runs)) => {
-                let download =
-                    |run: &Location| self.download(&run.page_url(), Destination::Folder(&folder_of(run, output)));
+                let download = |run: &Location| {
+                    self.download(&run.page_url(), Destination::Folder { path: &folder_of(run, output), force })
+                };
                 runs.iter().map(download).collect::<Result<_, _>>()?
             }
         };

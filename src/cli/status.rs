@@ -3,6 +3,7 @@
 use std::io;
 
 use crate::error::Error;
+use crate::report::save::SaveError;
 
 pub(super) type CommandResult = Result<Health, Failure>;
 
@@ -20,6 +21,8 @@ pub(super) enum Failure {
     Input(#[from] Error),
     #[error("cannot write the output: {0}")]
     Output(#[from] io::Error),
+    #[error(transparent)]
+    Save(#[from] SaveError),
     #[error("{0}")]
     Other(String),
 }

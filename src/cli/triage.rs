@@ -32,7 +32,7 @@ pub(super) fn run(
     let bundles = download(paths, last, &Remote::new(&settings, common.all))?;
     let triaged = triage_in_parallel(&bundles, &settings, common.style())?;
     let problems: Vec<String> = triaged.iter().filter_map(TriagedPath::problem).collect();
-    for problem in &problems {
+    for problem in problems.iter().cloned().chain(triaged.iter().filter_map(TriagedPath::loss)) {
         say(&format!("warning: {problem}"));
     }
     print(|out| triage::write(out, &triaged, format, common.style()))?;

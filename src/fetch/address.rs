@@ -14,6 +14,10 @@ pub(crate) fn is_url(text: &str) -> bool {
     SCHEMES.iter().any(|scheme| text.starts_with(scheme))
 }
 
+pub(super) fn has_archive_ending(name: &str) -> bool {
+    ARCHIVE_ENDINGS.iter().any(|ending| name.ends_with(ending))
+}
+
 /// An object in a bucket, or all those below a prefix.
 #[derive(Clone, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
 pub(crate) struct Location {
@@ -46,6 +50,16 @@ impl Location {
     /// For a run.
     pub(crate) fn page_url(&self) -> String {
         self.below(&SERVICE.viewer)
+    }
+
+    /// For a run that is named by its job's directory: the file that says where it lies.
+    pub(super) fn pointer(&self) -> Option<Self> {
+        self.path.starts_with("pr-logs/directory/").then(|| Self { path: format!("{}.txt", self.path), ..self.clone() })
+    }
+
+    /// For a run: its job and its id.
+    pub(super) fn run_label(&self) -> String {
+        self.path.rsplit('/').take(2).collect::<Vec<_>>().join("-")
     }
 
     /// Where to look for it, in order.
@@ -97,12 +111,15 @@ impl Address {
     fn in_bucket(bucket: &str, path: &[&str]) -> Result<Self, FetchError> {
         let first = |len: usize| Location { bucket: bucket.to_owned(), path: path[..len].join("/") };
         let is_number = |part: &str| part.bytes().all(|byte| byte.is_ascii_digit());
-        if path.last().is_some_and(|name| ARCHIVE_ENDINGS.iter().any(|ending| name.ends_with(ending))) {
+        if path.last().is_some_and(|name| has_archive_ending(name)) {
             return Ok(Self::Object(first(path.len())));
         }
         // How many parts name the job. The run's id comes next.
         let job_len = match path {
-            ["pr-logs", "directory", _, ..] => return Ok(Self::Job(first(3))),
+            ["pr-logs", "directory", _, id, ..] if is_number(id.trim_end_matches(".txt")) => {
+                return Ok(Self::Run(first(3).join(id.trim_end_matches(".txt"))));
+            }
+            ["pr-logs", "directory", _, ..] => 3,
             ["pr-logs", "pull", pull, _, ..] if is_number(pull) || *pull == "batch" => 4,
             ["pr-logs", "pull", _repository, _pull, _, ..] => 5,
             ["logs", _, ..] => 2,
@@ -144,6 +161,7 @@ mod tests {
             (&format!("{storage}/b/pr-logs/pull/batch/j/17/build-log.txt"), "run b pr-logs/pull/batch/j/17"),
             ("gs://b/logs/j/17/artifacts/must-gather.tar", "object b logs/j/17/artifacts/must-gather.tar"),
             ("https://prow.example/job-history/gs/b/pr-logs/directory/j", "job b pr-logs/directory/j"),
+            ("https://prow.example/view/gs/b/pr-logs/directory/j/17", "run b pr-logs/directory/j/17"),
             ("gs://b/logs/j/", "job b logs/j"),
             ("https://files.example/a.tar.gz?id=1#top", "file https://files.example/a.tar.gz?id=1"),
             ("https://me:pw@files.example/a.tar.gz", "refused"),

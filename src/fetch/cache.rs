@@ -4,14 +4,15 @@
 //! half downloaded. Anything here may be deleted at any time when machline is not running.
 
 use std::fs::{self, File};
-use std::io;
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
+use super::error::FetchError;
 use crate::text::fnv;
 
 /// A new layout gets a new folder, and the old one is only ever removed.
 const VERSION: &str = "v1";
+const STATE_VERSION: &str = "1";
 const LOCK: &str = "lock";
 const LONGEST_LABEL: usize = 80;
 
@@ -23,18 +24,33 @@ pub(crate) struct Cache {
 pub(super) struct RunFolder {
     pub(super) files: PathBuf,
     pub(super) state: PathBuf,
+    /// Whatever is in the way of a download may be replaced.
+    pub(super) may_replace: bool,
     _lock: File,
 }
 
 impl RunFolder {
-    pub(super) fn open(files: PathBuf, state: PathBuf) -> io::Result<Self> {
+    pub(super) fn open(files: PathBuf, state: PathBuf, may_replace: bool) -> Result<Self, FetchError> {
         fs::create_dir_all(&files)?;
         fs::create_dir_all(&state)?;
         let lock = File::create(state.join(LOCK))?;
         lock.lock()?;
         // Its time says when the run was last looked at.
         lock.set_modified(SystemTime::now())?;
-        Ok(Self { files, state, _lock: lock })
+        // Release 0.2 wrote no version, and the same files.
+        match fs::read_to_string(state.join("version")).unwrap_or_default().trim() {
+            STATE_VERSION => {}
+            "" => fs::write(state.join("version"), format!("{STATE_VERSION}\n"))?,
+            _ => {
+                let newer = format!("{} is from a newer machline; name a new folder", state.display());
+                return Err(FetchError::Unusable(newer));
+            }
+        }
+        Ok(Self { files, state, may_replace, _lock: lock })
+    }
+
+    pub(super) fn taken_by(&self, what: &str) -> FetchError {
+        FetchError::Unusable(format!("{} holds {what}; name a new folder, or give --force", self.files.display()))
     }
 
     /// Where the start of a file is kept until the rest has come.
@@ -53,11 +69,11 @@ impl Cache {
     }
 
     /// `key` tells it from every other, and `label` is for whoever looks into the cache.
-    pub(super) fn run_folder(&self, key: &str, label: &str) -> io::Result<RunFolder> {
+    pub(super) fn run_folder(&self, key: &str, label: &str) -> Result<RunFolder, FetchError> {
         let label: String =
             label.chars().map(|c| if c.is_ascii_alphanumeric() { c } else { '-' }).take(LONGEST_LABEL).collect();
         let folder = self.folder.join(VERSION).join(format!("{label}-{:016x}", fnv(key.bytes())));
-        RunFolder::open(folder.join("files"), folder.join("state"))
+        RunFolder::open(folder.join("files"), folder.join("state"), true)
     }
 
     /// Removes what was looked at longest ago, but none of `in_use`, until `most` bytes are left. Returns how many are.

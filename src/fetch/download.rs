@@ -10,7 +10,7 @@ use ureq::Body;
 use ureq::http::Response;
 
 use super::error::FetchError;
-use super::http::{Client, Setback, with_retries};
+use super::http::{Client, NOT_MODIFIED, header, with_retries};
 use crate::bundle::{Limit, Limits};
 
 const PARTIAL_CONTENT: u16 = 206;
@@ -34,10 +34,23 @@ pub(super) struct Download<'a> {
     pub(super) is_packed: bool,
     pub(super) partial: PathBuf,
     pub(super) target: &'a Path,
+    /// The server's tag for a copy that is there already. The file is not sent if that is still its tag.
+    pub(super) known_tag: Option<&'a str>,
+}
+
+pub(super) enum Outcome {
+    Unchanged,
+    Written { tag: Option<String> },
 }
 
 impl Download<'_> {
-    pub(super) fn run(&self, client: &Client, limits: &Limits, meter: &Meter) -> Result<(), FetchError> {
+    pub(super) fn run(&self, client: &Client, limits: &Limits, meter: &Meter) -> Result<Outcome, FetchError> {
+        // Most of a run's pod logs are empty.
+        if self.size == Some(0) {
+            return self
+                .finish(&File::create(&self.partial)?, false, limits, meter)
+                .map(|()| Outcome::Written { tag: None });
+        }
         with_retries(|| self.attempt(client, limits, meter))
     }
 
@@ -46,7 +59,7 @@ impl Download<'_> {
         self.partial.with_extension("tag")
     }
 
-    fn attempt(&self, client: &Client, limits: &Limits, meter: &Meter) -> Result<(), Setback> {
+    pub(super) fn attempt(&self, client: &Client, limits: &Limits, meter: &Meter) -> Result<Outcome, FetchError> {
         let tag = fs::read_to_string(self.tag_file()).ok();
         let may_resume = !self.is_packed && (self.size.is_some() || tag.is_some());
         let have = fs::metadata(&self.partial).map_or(0, |file| file.len());
@@ -56,10 +69,17 @@ impl Download<'_> {
             headers.push(("Range", &range));
             headers.extend(tag.as_deref().map(|tag| ("If-Range", tag)));
         }
+        if let Some(tag) = self.known_tag {
+            headers.push((if tag.ends_with('"') { "If-None-Match" } else { "If-Modified-Since" }, tag));
+        }
         let mut response = match client.get(&self.url, &headers) {
-            Err(Setback::Final(FetchError::Status(BAD_RANGE))) => return Err(self.start_over("the file has changed")),
+            Err(FetchError::Status(BAD_RANGE)) => return Err(self.start_over("the file has changed")),
             other => other?,
         };
+        if response.status().as_u16() == NOT_MODIFIED {
+            return self.known_tag.map(|_| Outcome::Unchanged).ok_or(FetchError::Status(NOT_MODIFIED));
+        }
+        let new_tag = header(&response, "etag").or(header(&response, "last-modified")).map(str::to_owned);
         let is_gzip = header(&response, "content-encoding") == Some("gzip");
         let mut file = self.open_partial(&response, have)?;
         if self.size.is_none() && !self.is_packed {
@@ -73,24 +93,24 @@ impl Download<'_> {
                 Ok(0) => break,
                 Ok(read) => read,
                 Err(error) if is_gzip => return Err(self.start_over(error)),
-                Err(error) => return Err(Setback::network(error)),
+                Err(error) => return Err(FetchError::network(error)),
             };
             len += read as u64;
             meter.received.fetch_add(read as u64, Relaxed);
             if len > limits.get(Limit::Unpacked) {
                 fs::remove_file(&self.partial)?;
-                return Err(Setback::Final(FetchError::Unusable(limits.exceeded(Limit::Unpacked))));
+                return Err(FetchError::Unusable(limits.exceeded(Limit::Unpacked)));
             }
             file.write_all(&buffer[..read])?;
         }
         match self.size.filter(|_| !is_gzip) {
-            Some(size) if len < size => Err(Setback::network("the file was cut off")),
-            _ => self.finish(&file, is_gzip, limits, meter),
+            Some(size) if len < size => Err(FetchError::network("the file was cut off")),
+            _ => self.finish(&file, is_gzip, limits, meter).map(|()| Outcome::Written { tag: new_tag }),
         }
     }
 
     /// Goes on from `have` only if the server has plainly done so.
-    fn open_partial(&self, response: &Response<Body>, have: u64) -> Result<File, Setback> {
+    fn open_partial(&self, response: &Response<Body>, have: u64) -> Result<File, FetchError> {
         if response.status().as_u16() == PARTIAL_CONTENT {
             if !header(response, "content-range").is_some_and(|range| range.starts_with(&format!("bytes {have}-"))) {
                 return Err(self.start_over("the server sent another part than was asked for"));
@@ -105,12 +125,12 @@ impl Download<'_> {
         Ok(file)
     }
 
-    fn start_over(&self, why: impl std::fmt::Display) -> Setback {
+    fn start_over(&self, why: impl std::fmt::Display) -> FetchError {
         let _ = fs::remove_file(&self.partial);
-        Setback::network(why)
+        FetchError::network(why)
     }
 
-    fn finish(&self, partial: &File, is_gzip: bool, limits: &Limits, meter: &Meter) -> Result<(), Setback> {
+    fn finish(&self, partial: &File, is_gzip: bool, limits: &Limits, meter: &Meter) -> Result<(), FetchError> {
         if let Some(folder) = self.target.parent() {
             fs::create_dir_all(folder)?;
         }
@@ -132,13 +152,9 @@ impl Download<'_> {
         if len > most || total > limits.get(Limit::Unpacked) {
             fs::remove_file(&unpacked)?;
             let limit = if total > limits.get(Limit::Unpacked) { Limit::Unpacked } else { Limit::Ratio };
-            return Err(Setback::Final(FetchError::Unusable(limits.exceeded(limit))));
+            return Err(FetchError::Unusable(limits.exceeded(limit)));
         }
         file.sync_data()?;
         Ok(fs::rename(unpacked, self.target)?)
     }
-}
-
-fn header<'r>(response: &'r Response<Body>, name: &str) -> Option<&'r str> {
-    response.headers().get(name)?.to_str().ok()
 }

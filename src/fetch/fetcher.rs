@@ -15,6 +15,7 @@ use super::download::{Download, Meter};
 use super::error::FetchError;
 use super::http::CONNECTIONS;
 use super::selection::{self, Want, is_safe};
+use super::single_file::SingleFile;
 use super::storage::{Depth, Listing, Object, Storage};
 use crate::bundle::{Limit, Limits, Provenance, REMOVED, is_removal_notice};
 use crate::text::{byte_size, one_line};
@@ -67,15 +68,19 @@ impl Fetched {
 #[derive(Clone, Copy)]
 pub(crate) enum Destination<'a> {
     Cache(&'a Cache),
-    Folder(&'a Path),
+    /// With `force`, files that are not earlier downloads are replaced.
+    Folder {
+        path: &'a Path,
+        force: bool,
+    },
 }
 
 impl Destination<'_> {
     fn run_folder(self, key: &str, label: &str) -> Result<RunFolder, FetchError> {
-        Ok(match self {
-            Self::Cache(cache) => cache.run_folder(key, label)?,
-            Self::Folder(folder) => RunFolder::open(folder.to_owned(), folder.join(STATE_FOLDER))?,
-        })
+        match self {
+            Self::Cache(cache) => cache.run_folder(key, label),
+            Self::Folder { path, force } => RunFolder::open(path.to_owned(), path.join(STATE_FOLDER), force),
+        }
     }
 }
 
@@ -141,25 +146,15 @@ impl Fetcher {
     }
 
     fn file(&self, url: &str, public: &str, run_folder: RunFolder) -> Result<Fetched, FetchError> {
-        let name = public.rsplit('/').next().filter(|name| is_safe(name)).unwrap_or("download");
-        let target = run_folder.files.join(name);
-        if !target.exists() {
-            let download = Download {
-                url: url.to_owned(),
-                size: None,
-                is_packed: false,
-                partial: run_folder.partial(url),
-                target: &target,
-            };
-            Provenance::of_file(public, name).save(&run_folder.files)?;
-            download.run(&self.storage.client, &self.limits, &self.meter)?;
+        let file = SingleFile { url, public, folder: &run_folder };
+        if let Some(error) = file.update(&self.storage.client, &self.limits, &self.meter)? {
+            self.warn(&format!("an earlier download is used, which may be out of date: {error}"));
         }
         Ok(Fetched { run_folder, list: None })
     }
 
     fn run(&self, run: &Location, want: Want<'_>, to: Destination<'_>) -> Result<Fetched, FetchError> {
-        let label: Vec<&str> = run.path.rsplit('/').take(2).collect();
-        let run_folder = to.run_folder(&run.candidates()[0].public_url(), &label.join("-"))?;
+        let run_folder = to.run_folder(&run.candidates()[0].public_url(), &run.run_label())?;
         let list = self.list_of(run, &run_folder)?;
         Provenance::of_folder(&list.run.public_url()).save(&run_folder.files)?;
         for object in selection::choose(&list.objects, want).into_iter().filter(|object| !is_safe(&object.name)) {
@@ -174,7 +169,7 @@ impl Fetcher {
     fn list_of(&self, run: &Location, run_folder: &RunFolder) -> Result<RunList, FetchError> {
         let file = run_folder.state.join(LIST_FILE);
         if let Some(list) = fs::read(&file).ok().and_then(|json| serde_json::from_slice::<RunList>(&json).ok()) {
-            if list.run.path != run.path {
+            if list.run.run_label() != run.run_label() {
                 return Err(FetchError::Unusable(format!(
                     "{} holds another run; name a new folder",
                     run_folder.files.display()
@@ -182,6 +177,10 @@ impl Fetcher {
             }
             return Ok(list);
         }
+        let run = &match run.pointer() {
+            Some(pointer) => self.pointed_at(&pointer)?.ok_or(FetchError::Missing)?,
+            None => run.clone(),
+        };
         let (run, listing) = self.storage.find(run, Depth::All, &self.limits)?;
         if !listing.objects.iter().any(|object| object.name == FINISHED) {
             let unfinished =
@@ -191,6 +190,9 @@ impl Fetcher {
         if !selection::choose(&listing.objects, Want::First).into_iter().any(selection::has_content) {
             let empty = "the run has no build log and no files of a cluster; if it only started other jobs, give one of their runs";
             return Err(FetchError::Unusable(empty.to_owned()));
+        }
+        if Provenance::load(&run_folder.files) != Some(Provenance::of_folder(&run.public_url())) {
+            make_way(run_folder, &listing.objects)?;
         }
         let list = RunList { run, objects: listing.objects };
         // One that a kill cuts short does not parse, and is asked for again.
@@ -227,6 +229,7 @@ impl Fetcher {
             is_packed: object.is_packed,
             partial: run_folder.partial(&object.name),
             target: &run_folder.files.join(&object.name),
+            known_tag: None,
         };
         match download.run(&self.storage.client, &self.limits, &self.meter) {
             // One file that has gone, or whose name is also a folder's, costs only itself.
@@ -234,7 +237,7 @@ impl Fetcher {
                 self.warn(&format!("{}: {error}", object.name))
             }
             Err(FetchError::Disk(error)) if is_clash(&error) => self.warn(&format!("{}: {error}", object.name)),
-            other => return other,
+            other => drop(other?),
         }
         Ok(())
     }
@@ -263,8 +266,7 @@ impl Fetcher {
                 RunPlace::Folder(folder) => Some(job.join(folder)),
                 RunPlace::Pointer(file) => self.pointed_at(&job.join(file))?,
             };
-            // A pointer may still have the bucket's old name.
-            let Some(run) = run.map(|run| Location { bucket: job.bucket.clone(), ..run }) else { continue };
+            let Some(run) = run else { continue };
             match self.storage.text(&run.join(FINISHED)) {
                 Ok(_) => runs.push(run),
                 Err(FetchError::Missing) => {}
@@ -278,11 +280,32 @@ impl Fetcher {
     }
 
     fn pointed_at(&self, pointer: &Location) -> Result<Option<Location>, FetchError> {
-        match Address::parse(&self.storage.text(pointer)?) {
-            Ok(Address::Run(run)) => Ok(Some(run)),
-            _ => Ok(None),
+        for candidate in pointer.candidates() {
+            match self.storage.text(&candidate).map(|text| Address::parse(&text)) {
+                // A pointer may still have the bucket's old name.
+                Ok(Ok(Address::Run(run))) => return Ok(Some(Location { bucket: candidate.bucket, ..run })),
+                Ok(_) | Err(FetchError::Missing) => {}
+                Err(error) => return Err(error),
+            }
         }
+        Ok(None)
     }
+}
+
+/// Once a folder is a run's, a file in it is taken to be that run's. So none may be there before.
+fn make_way(folder: &RunFolder, objects: &[Object]) -> Result<(), FetchError> {
+    if Provenance::load(&folder.files).is_some() && !folder.may_replace {
+        return Err(folder.taken_by("another download"));
+    }
+    for object in selection::choose(objects, Want::EveryLog).into_iter().filter(|object| is_safe(&object.name)) {
+        let path = folder.files.join(&object.name);
+        let Some(existing) = fs::symlink_metadata(&path).ok().filter(|existing| !existing.is_dir()) else { continue };
+        if existing.len() > 0 && !folder.may_replace {
+            return Err(folder.taken_by(&format!("a {} that is not of this run", object.name)));
+        }
+        fs::remove_file(path)?;
+    }
+    Ok(())
 }
 
 /// A run as its job's listing shows it.

@@ -1,44 +1,30 @@
 //! Requests, and trying them again.
 
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::{Duration, SystemTime};
 
+use backon::{BlockingRetryable, ExponentialBuilder};
 use ureq::http::Response;
 use ureq::tls::{RootCerts, TlsConfig};
 use ureq::{Agent, Body};
 
 use super::error::FetchError;
+use super::proxy;
 
-const TRIES: u32 = 6;
+const RETRIES: usize = 5;
 /// Doubled after each try.
 const FIRST_PAUSE: Duration = Duration::from_millis(200);
+/// If the server asks for a longer pause, the user is told instead.
+const LONGEST_PAUSE: Duration = Duration::from_secs(120);
 const CONNECTS_WITHIN: Duration = Duration::from_secs(15);
 /// A large file may take any time, so only silence is limited.
 const LONGEST_SILENCE: Duration = Duration::from_secs(30);
 pub(super) const CONNECTIONS: usize = 8;
-
-/// Why one try failed.
-pub(super) enum Setback {
-    Passing(FetchError),
-    Final(FetchError),
-}
-
-impl Setback {
-    pub(super) fn network(error: impl std::fmt::Display) -> Self {
-        Self::Passing(FetchError::Network(error.to_string()))
-    }
-}
-
-impl From<std::io::Error> for Setback {
-    fn from(error: std::io::Error) -> Self {
-        Self::Final(FetchError::Disk(error))
-    }
-}
+pub(super) const NOT_MODIFIED: u16 = 304;
 
 pub(super) struct Client(Agent);
 
 impl Client {
-    /// It takes its proxy from the usual variables.
     #[allow(deprecated, reason = "ring lacks post-quantum key exchange, which public files can do without")]
     pub(super) fn new() -> Self {
         let tls = TlsConfig::builder()
@@ -57,32 +43,61 @@ impl Client {
     }
 
     /// One try. The body is as it was sent, packed or not.
-    pub(super) fn get(&self, url: &str, headers: &[(&str, &str)]) -> Result<Response<Body>, Setback> {
+    pub(super) fn get(&self, url: &str, headers: &[(&str, &str)]) -> Result<Response<Body>, FetchError> {
         let request = headers.iter().fold(self.0.get(url), |request, &(name, value)| request.header(name, value));
-        let response = request.call().map_err(|error| match error {
-            ureq::Error::Io(_) | ureq::Error::Timeout(_) | ureq::Error::ConnectionFailed | ureq::Error::Protocol(_) => {
-                Setback::network(error)
-            }
-            _ => Setback::Final(FetchError::Network(error.to_string())),
-        })?;
+        let proxy = proxy::for_url(url, |name| std::env::var(name).ok())?;
+        let response = request.config().proxy(proxy).build().call().map_err(failure)?;
         match response.status().as_u16() {
-            200..300 => Ok(response),
-            code @ (401 | 403) => Err(Setback::Final(FetchError::Closed(code))),
-            404 | 410 => Err(Setback::Final(FetchError::Missing)),
-            code @ (408 | 429 | 500..) => Err(Setback::Passing(FetchError::Status(code))),
-            code => Err(Setback::Final(FetchError::Status(code))),
+            200..300 | NOT_MODIFIED => Ok(response),
+            code @ (401 | 403) => Err(FetchError::Closed(code)),
+            404 | 410 => Err(FetchError::Missing),
+            code => Err(match retry_after(&response) {
+                Some(pause) => FetchError::Busy { code, pause },
+                None => FetchError::Status(code),
+            }),
         }
     }
 }
 
-pub(super) fn with_retries<T>(mut attempt: impl FnMut() -> Result<T, Setback>) -> Result<T, FetchError> {
-    let (mut pause, mut tries) = (FIRST_PAUSE, 1);
-    loop {
-        match attempt() {
-            Ok(result) => return Ok(result),
-            Err(Setback::Passing(_)) if tries < TRIES => std::thread::sleep(pause),
-            Err(Setback::Passing(error) | Setback::Final(error)) => return Err(error),
-        }
-        (pause, tries) = (pause * 2, tries + 1);
+fn failure(error: ureq::Error) -> FetchError {
+    let tls = match &error {
+        ureq::Error::Rustls(tls) => Some(tls),
+        ureq::Error::Io(error) => error.get_ref().and_then(|inner| inner.downcast_ref()),
+        _ => None,
+    };
+    match (&error, tls) {
+        (_, Some(rustls::Error::InvalidCertificate(cause))) => FetchError::Untrusted(cause.to_string()),
+        (
+            ureq::Error::Io(_) | ureq::Error::Timeout(_) | ureq::Error::ConnectionFailed | ureq::Error::Protocol(_),
+            None,
+        ) => FetchError::network(error),
+        _ => FetchError::Unreachable(error.to_string()),
     }
+}
+
+pub(super) fn header<'r>(response: &'r Response<Body>, name: &str) -> Option<&'r str> {
+    response.headers().get(name)?.to_str().ok()
+}
+
+/// The header gives seconds or a date.
+fn retry_after(response: &Response<Body>) -> Option<Duration> {
+    let value = header(response, "retry-after")?.trim();
+    let until_date =
+        || Some(httpdate::parse_http_date(value).ok()?.duration_since(SystemTime::now()).unwrap_or_default());
+    value.parse().ok().map(Duration::from_secs).or_else(until_date)
+}
+
+pub(super) fn with_retries<T>(attempt: impl FnMut() -> Result<T, FetchError>) -> Result<T, FetchError> {
+    let may_pass = |error: &FetchError| match error {
+        FetchError::Network(_) | FetchError::Status(408 | 429 | 500..) => true,
+        FetchError::Busy { pause, .. } => *pause <= LONGEST_PAUSE,
+        _ => false,
+    };
+    let wait_as_asked = |error: &FetchError, usual: Duration| {
+        if let FetchError::Busy { pause, .. } = error {
+            std::thread::sleep(pause.saturating_sub(usual));
+        }
+    };
+    let pauses = ExponentialBuilder::new().with_min_delay(FIRST_PAUSE).with_max_times(RETRIES);
+    attempt.retry(pauses).when(may_pass).notify(wait_as_asked).call()
 }

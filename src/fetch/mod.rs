@@ -9,8 +9,10 @@ mod download;
 mod error;
 mod fetcher;
 mod http;
+mod proxy;
 mod selection;
 mod service;
+mod single_file;
 mod storage;
 
 pub(crate) use address::{Address, Location, is_url};

@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use super::address::{IN_A_NAME, Location};
 use super::error::FetchError;
-use super::http::{Client, Setback, with_retries};
+use super::http::{Client, with_retries};
 use super::service::SERVICE;
 use crate::bundle::{Limit, Limits};
 
@@ -76,8 +76,14 @@ impl Storage {
         format!("{}/{}?alt=media", self.objects_url(&object.bucket), utf8_percent_encode(&object.path, IN_A_NAME))
     }
 
-    fn read(&self, url: &str) -> Result<Vec<u8>, Setback> {
-        self.client.get(url, &[])?.body_mut().with_config().limit(LARGEST_REPLY).read_to_vec().map_err(Setback::network)
+    fn read(&self, url: &str) -> Result<Vec<u8>, FetchError> {
+        self.client
+            .get(url, &[])?
+            .body_mut()
+            .with_config()
+            .limit(LARGEST_REPLY)
+            .read_to_vec()
+            .map_err(FetchError::network)
     }
 
     /// For a small object.
@@ -119,7 +125,7 @@ impl Storage {
         let (mut listing, mut url) = (Listing::default(), first.clone());
         let mut tokens = std::collections::BTreeSet::new();
         loop {
-            let page: Page = with_retries(|| serde_json::from_slice(&self.read(&url)?).map_err(Setback::network))?;
+            let page: Page = with_retries(|| serde_json::from_slice(&self.read(&url)?).map_err(FetchError::network))?;
             for item in page.items {
                 let Some(name) = item.name.strip_prefix(&prefix) else { continue };
                 let size = item.size.as_u64().or_else(|| item.size.as_str()?.parse().ok()).unwrap_or(0);

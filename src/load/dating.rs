@@ -13,7 +13,9 @@ use super::years::{self, Launch};
 use super::zones::{self, HostClocks, Zone};
 use crate::bundle::Limit;
 use crate::model::FileId;
-use crate::parse::lines::{Dialect, LogFormat, SAMPLE_BYTES, Sample, Stamp, console_times, test_start_times};
+use crate::parse::lines::{
+    Dialect, LogFormat, SAMPLE_BYTES, Sample, Stamp, console_times, test_start_times, times_in_order,
+};
 use crate::parse::objects::Body;
 use crate::parse::split_lines;
 use crate::time::grammar::date_time;
@@ -80,7 +82,10 @@ impl Dating {
         let survey = self.files.survey(file, log).ok()??;
         let format = &self.log(file, log, survey).format;
         let time = |stamp: Option<Stamp>| Some(stamp?.resolve(format.years)? + format.shift);
-        Some(Period { from: time(survey.sample.first)?, until: time(survey.sample.last)? })
+        Some(Period {
+            from: time(survey.sample.first)?.min(format.first_time + format.shift),
+            until: time(survey.sample.last)?,
+        })
     }
 
     pub(super) fn log(&self, file: FileId, log: &Log, survey: &Survey) -> &DatedLog {
@@ -90,7 +95,7 @@ impl Dating {
     fn date_log(&self, file: FileId, log: &Log, sample: &Sample) -> DatedLog {
         let known_years = self.years_of(file, log, sample);
         let years = known_years.unwrap_or_else(Years::recent);
-        let zone = self.zone_of(file, log, sample);
+        let zone = self.zone_of(file, sample);
         let mut caveats = Vec::from_iter(zone.caveat);
         if let Some(guess) = sample.first_yearless.and_then(|date| years.place(date)).filter(|_| known_years.is_none())
         {
@@ -99,7 +104,7 @@ impl Dating {
         }
         let first_time = match sample.first.and_then(|stamp| stamp.resolve(years)) {
             Some(first) => first,
-            None if sample.first.is_some() || log.dialect == Dialect::Console => {
+            None if sample.first.is_some() || log.dialect == Dialect::Console || sample.has_uptimes => {
                 self.newest.unwrap_or(Timestamp::EPOCH)
             }
             None => self.end(),
@@ -114,47 +119,66 @@ impl Dating {
             retimed: FxHashMap::default(),
             longest_line: usize::try_from(self.files.bundle.limits().get(Limit::Line)).unwrap_or(usize::MAX),
         };
-        if !matches!(log.dialect, Dialect::BuildLog | Dialect::Console) {
+        let long_since = sample.begins.filter(|&begins| self.outlasts_a_year(sample, begins, years));
+        if !matches!(log.dialect, Dialect::BuildLog | Dialect::Console) && !sample.has_uptimes && long_since.is_none() {
             return DatedLog { format, caveats };
         }
         // The scan reports a file that cannot be read.
         let Ok(bytes) = self.files.bundle.window(file, 0..u64::MAX) else { return DatedLog { format, caveats } };
-        if log.dialect == Dialect::Console {
-            self.date_console(file, &bytes, format)
-        } else {
-            DatedLog { format: LogFormat { retimed: test_start_times(&bytes), ..format }, caveats }
+        if log.dialect == Dialect::BuildLog {
+            return DatedLog { format: LogFormat { retimed: test_start_times(&bytes), ..format }, caveats };
         }
+        if let Some(begins) = long_since {
+            let retimed = times_in_order(&bytes, begins);
+            let first_time = retimed.values().min().copied().unwrap_or(begins);
+            return DatedLog { format: LogFormat { first_time, retimed, ..format }, caveats };
+        }
+        let mut dated = self.date_console(file, &bytes, format);
+        dated.caveats.extend(caveats);
+        dated
+    }
+
+    /// Whether a journal's first line is the one that its banner dates, and lies before all of `years`.
+    fn outlasts_a_year(&self, sample: &Sample, begins: Timestamp, years: Years) -> bool {
+        let Some(Stamp::Yearless(first)) = sample.first.filter(|_| self.clock.year.is_none()) else { return false };
+        let is_near = |time: Option<Timestamp>| time.is_some_and(|time| time.since(begins).abs() < Span::hours(24));
+        is_near(first.in_year(begins.year())) && !is_near(years.place(first)) && sample.last != sample.first
     }
 
     /// `None` if nothing says.
     fn years_of(&self, file: FileId, log: &Log, sample: &Sample) -> Option<Years> {
         let Some(first) = sample.first_yearless else { return self.years };
-        match (self.clock.year, self.years) {
-            (Some(given), _) => Some(Years::starting(given, first)),
-            (None, Some(years)) if self.gathered.is_none() && log.loose => {
-                Some(years::not_before_machines(&self.files, file, log, years, &self.launches))
-            }
-            (None, years) => years,
+        if let Some(given) = self.clock.year {
+            let years = Years::starting(given, first);
+            return Some(years::in_order(years, sample, years.place(first)?));
         }
+        if let Some(ends) = sample.ends {
+            return Some(Years::until(ends));
+        }
+        let mut years = self.years?;
+        if self.gathered.is_none() && log.loose {
+            years = years::not_before_machines(&self.files, file, log, years, &self.launches);
+        }
+        Some(years::in_order(years, sample, self.newest.or(years.place(first))?))
     }
 
-    fn zone_of(&self, file: FileId, log: &Log, sample: &Sample) -> Zone {
-        // Whoever shifts a journal has worked out its zone already.
-        if log.dialect != Dialect::Journal || sample.first_yearless.is_none() || self.shift(file) != Span::ZERO {
+    fn zone_of(&self, file: FileId, sample: &Sample) -> Zone {
+        // Whoever shifts a log has worked out its zone already.
+        if !sample.is_local || self.shift(file) != Span::ZERO {
             return Zone::default();
         }
-        zones::of_journal(sample, self.host_clocks.ahead_for(&self.files, file))
+        zones::of_log(sample, self.host_clocks.of_file(&self.files, file))
     }
 
     fn date_console(&self, file: FileId, bytes: &[u8], format: LogFormat) -> DatedLog {
         let path = &self.files.bundle.file(file).path;
         let named = self.launches.iter().filter(|launch| path.contains(&launch.name));
         let start = named.max_by_key(|launch| launch.name.len()).map_or(format.first_time, |launch| launch.time);
-        let (retimed, states_the_clock) = console_times(bytes, start);
+        let (retimed, states_the_clock) = console_times(bytes, start, format.years);
         let first_time = retimed.values().min().copied().unwrap_or(start);
         let caveat = (!states_the_clock && !start.is_nominal()).then(|| {
             let start = start.date_and_clock();
-            format!("the console states only uptimes, so its boot was placed at {start}; correct it with --shift")
+            format!("its lines state only uptimes, so its boot was placed at {start}; correct it with --shift")
         });
         DatedLog { format: LogFormat { first_time, retimed, ..format }, caveats: Vec::from_iter(caveat) }
     }

@@ -12,7 +12,7 @@ use crate::bundle::{Limit, Role};
 use crate::error::Error;
 use crate::model::{FileId, Problem};
 use crate::parse::ci::intervals::Interval;
-use crate::parse::document::{self, Damage, Item, Syntax};
+use crate::parse::document::{self, Damage, Item, Syntax, Value};
 use crate::parse::objects::event::{self, Event};
 use crate::parse::objects::{self, Body, Object};
 use crate::parse::{ci, cloud};
@@ -151,7 +151,7 @@ fn read_csv(content: &Content<'_>) -> (Vec<(Place, Document)>, Vec<Damage>) {
 }
 
 fn read_junit(content: &Content<'_>) -> (Vec<(Place, Document)>, Vec<Damage>) {
-    let place = content.place(&Item { range: 0..content.bytes.len(), line: 0 });
+    let place = content.place(&Item { range: 0..content.bytes.len(), line: 0, listed_as: None });
     match ci::result::of_junit(&lossy(content.bytes)) {
         Ok(entries) => {
             (entries.into_iter().map(|entry| (place, Document::Run(Interval::of(entry)))).collect(), Vec::new())
@@ -171,7 +171,7 @@ fn read_items(
         Some(needles) if syntax == Syntax::Yaml => (document::yaml_items_with(bytes, needles), Vec::new()),
         _ => document::split(bytes, syntax),
     };
-    let parse = |item: &Item| match parse_item(files, content.file, &bytes[item.range.clone()], syntax) {
+    let parse = |item: &Item| match parse_item(files, content.file, &bytes[item.range.clone()], item, syntax) {
         Ok(None) => None,
         Ok(Some(document)) => Some(Ok((content.place(item), document))),
         Err(reason) => Some(Err(Damage { line: item.line, reason })),
@@ -190,7 +190,13 @@ fn read_items(
 }
 
 /// `Ok(None)` for an item that says nothing about machines.
-fn parse_item(files: &Files, file: FileId, bytes: &[u8], syntax: Syntax) -> Result<Option<Document>, String> {
+fn parse_item(
+    files: &Files,
+    file: FileId,
+    bytes: &[u8],
+    item: &Item,
+    syntax: Syntax,
+) -> Result<Option<Document>, String> {
     if bytes.len() as u64 > files.bundle.limits().get(Limit::Line) {
         return Err(files.bundle.limits().exceeded(Limit::Line));
     }
@@ -198,6 +204,12 @@ fn parse_item(files: &Files, file: FileId, bytes: &[u8], syntax: Syntax) -> Resu
     let mut value = document::parse(&text, syntax)?;
     if let Role::Insights(kind) = files.bundle.file(file).role {
         value = objects::insights::restore(value, kind);
+    }
+    if let (Some(listed), Value::Map(fields)) = (&item.listed_as, &mut value) {
+        // A field that the item has itself comes first, and so counts.
+        for (key, text) in [("kind", &listed.kind), ("apiVersion", &listed.api_version)] {
+            fields.push((key.into(), Value::Text(text.into())));
+        }
     }
     if ci::intervals::is_interval(&value) {
         return Ok(ci::intervals::parse(&value)?.map(Document::Run));
@@ -210,6 +222,10 @@ fn parse_item(files: &Files, file: FileId, bytes: &[u8], syntax: Syntax) -> Resu
     }
     if let Some(record) = cloud::parse(&value) {
         return Ok(Some(Document::Cloud(record?)));
+    }
+    let was_collected = files.bundle.file(file).in_layout;
+    if value.get("kind").is_null() && value.at("metadata.uid").text().is_some() && !was_collected {
+        return Err("an object states no kind; give the whole list that it is from".to_owned());
     }
     Ok(objects::parse(&value, &text)?.map(|parsed| Document::Object(Box::new(parsed))))
 }

@@ -7,23 +7,23 @@ use rustc_hash::FxHashMap;
 
 use super::files::Files;
 use crate::model::{Entry, FileId, Form};
-use crate::text::{KeySurroundings, MASK, Secrets, may_be_of_a_key};
+use crate::text::{MASK, Secrets, Surroundings, may_be_of_a_dump};
 
 pub(super) struct Masker<'a> {
     files: &'a Files,
-    /// For each file, the latest stretch that was found to be far from any private key.
-    keyless: FxHashMap<FileId, Range<u64>>,
+    /// For each file, the latest stretch that was found to be far from any private key or dump.
+    clear: FxHashMap<FileId, Range<u64>>,
 }
 
 impl<'a> Masker<'a> {
     pub(super) fn new(files: &'a Files) -> Self {
-        Self { files, keyless: FxHashMap::default() }
+        Self { files, clear: FxHashMap::default() }
     }
 
     /// Whether `mask` could change a message that begins so.
     pub(super) fn may_change(&self, opening: &str) -> bool {
         let secrets = self.files.secrets;
-        secrets.may_begin_in(opening) || (secrets == Secrets::Masked && may_be_of_a_key(opening).is_some())
+        secrets.may_begin_in(opening) || (secrets == Secrets::Masked && may_be_of_a_dump(opening).is_some())
     }
 
     /// `message` must be whole.
@@ -31,26 +31,26 @@ impl<'a> Masker<'a> {
         let mut message = self.files.secrets.mask(message);
         if self.files.secrets == Secrets::Masked
             && entry.form() == Form::Lines
-            && let Some(lines) = may_be_of_a_key(&message)
-            && self.is_inside_a_key(entry)
+            && let Some(lines) = may_be_of_a_dump(&message)
+            && self.is_inside_a_dump(entry)
         {
             message.to_mut().replace_range(lines, MASK);
         }
         message
     }
 
-    fn is_inside_a_key(&mut self, entry: &Entry) -> bool {
-        const REACH: u64 = KeySurroundings::BYTES;
+    fn is_inside_a_dump(&mut self, entry: &Entry) -> bool {
+        const REACH: u64 = Surroundings::BYTES;
         let (start, end) = (entry.offset(), entry.offset() + entry.size() as u64);
-        if self.keyless.get(&entry.file()).is_some_and(|known| known.start <= start && end <= known.end) {
+        if self.clear.get(&entry.file()).is_some_and(|known| known.start <= start && end <= known.end) {
             return false;
         }
         // Reading further than this entry needs answers for the next ones too.
         let from = start.saturating_sub(REACH);
         let content = self.files.bundle.content(entry.file());
         let Ok(bytes) = content.and_then(|content| content.read(from..end + 2 * REACH)) else { return true };
-        if !KeySurroundings::mention_a_key(&bytes) {
-            self.keyless.insert(entry.file(), start..end + REACH);
+        if !Surroundings::mention_a_dump(&bytes) {
+            self.clear.insert(entry.file(), start..end + REACH);
             return false;
         }
         let between = |range: Range<u64>| {
@@ -58,6 +58,6 @@ impl<'a> Masker<'a> {
             &bytes[index(range.start)..index(range.end)]
         };
         // An entry may hold a marker itself.
-        KeySurroundings { before: between(from..end), after: between(end..end + REACH) }.are_of_a_key()
+        Surroundings { before: between(from..end), after: between(end..end + REACH) }.are_of_a_dump()
     }
 }

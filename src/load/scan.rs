@@ -13,9 +13,9 @@ use super::overlap::{self, ScannedFile};
 use super::plan::Log;
 use super::scanned::{Scanned, ScannedChunk};
 use crate::bundle::Limit;
-use crate::model::{Entry, FileId, Form};
+use crate::model::{Entry, FileId, Form, Problem};
 use crate::parse::lines::{self, LogFormat, RawEntry, Scan};
-use crate::text::{ESCAPE, Needles};
+use crate::text::{ESCAPE, Needles, count};
 
 const CHUNK_BYTES: u64 = 2 << 20;
 /// Fewer entries than this are kept as they are, which spares opening their file again.
@@ -140,7 +140,8 @@ impl<P: Pass> Job<'_, P> {
             }
         }
         for caveat in &dated.caveats {
-            scanned.push(self.problem(file, None, caveat));
+            let found = Scanned { problems: vec![Problem::assumption(files.name(file), caveat)], ..Scanned::default() };
+            scanned.push(ScannedChunk { found, ..ScannedChunk::default() });
         }
         if chunks.gave_up {
             let reason = format!("not read from here on: {}", files.bundle.limits().exceeded(Limit::Line));
@@ -194,6 +195,11 @@ impl<P: Pass> Job<'_, P> {
         }
         for &line in &scan.too_long {
             found.problems.push(files.problem(file, Some(line), &files.bundle.limits().exceeded(Limit::Line)));
+        }
+        for stretch in lines::binary_stretches(chunk.bytes) {
+            let lines = count(stretch.len(), "line");
+            let reason = format!("{lines} from here cannot be read: it is binary data or UTF-16 within the text");
+            found.problems.push(files.problem(file, Some(stretch.start), &reason));
         }
         visitor.finish(&mut found);
 

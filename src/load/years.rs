@@ -6,7 +6,7 @@ use super::documents::Documents;
 use super::files::Files;
 use super::plan::Log;
 use crate::model::FileId;
-use crate::parse::lines::{Envelope, SAMPLE_BYTES, Stamp, mentioned_days};
+use crate::parse::lines::{Envelope, SAMPLE_BYTES, Sample, Stamp, mentioned_days};
 use crate::parse::split_lines;
 use crate::text::searcher;
 use crate::time::{Span, Timestamp, Years};
@@ -17,8 +17,6 @@ const TO_MID_YEAR: Span = Span::hours(24 * 138);
 /// A date in prose that is this close to a log's own day and month is about that log.
 const NEAR: Span = Span::hours(24 * 7);
 const MADE_ANEW_WITHIN: Span = Span::hours(24 * 30);
-/// Clocks and zones differ by less than this.
-const SLACK: Span = Span::hours(24);
 
 /// When an instance was asked for.
 pub(super) struct Launch {
@@ -67,8 +65,19 @@ pub(super) fn not_before_machines(files: &Files, file: FileId, log: &Log, years:
         let Some(launch) = names.find(line).and_then(|hit| launches.get(hit.pattern().as_usize())) else { continue };
         // A Machine may also be made anew under its old name, but not months after the line.
         if years.place(date).is_some_and(|time| time + MADE_ANEW_WITHIN < launch.time) {
-            earliest_sound = earliest_sound.max(Some(launch.time - SLACK));
+            earliest_sound = earliest_sound.max(Some(launch.time));
         }
     }
     earliest_sound.map_or(years, Years::from)
+}
+
+/// `years`, unless they would put a log's last line before its first. The end that lies nearer to `known` stays.
+pub(super) fn in_order(years: Years, sample: &Sample, known: Timestamp) -> Years {
+    let place = |stamp: Option<Stamp>| stamp?.resolve(years);
+    match (place(sample.first), place(sample.last)) {
+        (Some(first), Some(last)) if first > last + NEAR && sample.steps_forward > 0 => {
+            if first.since(known).abs() < last.since(known).abs() { Years::from(first) } else { Years::until(last) }
+        }
+        _ => years,
+    }
 }

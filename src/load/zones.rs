@@ -1,4 +1,4 @@
-//! Finding the zone of a journal whose lines state none.
+//! Finding the zone of a log whose lines state none, or one that is not clear.
 
 use rustc_hash::FxHashMap;
 
@@ -18,7 +18,7 @@ const ZONE_STEP: Span = Span::minutes(15);
 #[derive(Default)]
 pub(super) struct HostClock {
     local: Option<Timestamp>,
-    zone: Option<Span>,
+    zone: String,
     utc: Option<Timestamp>,
 }
 
@@ -29,11 +29,11 @@ impl HostClock {
                 (self.local?.since(self.utc?).as_nanos() + ZONE_STEP.as_nanos() / 2).div_euclid(ZONE_STEP.as_nanos());
             Some(ZONE_STEP * steps)
         };
-        measured().or(self.zone)
+        measured().or(zone_named(&self.zone))
     }
 
     pub(super) fn time(&self) -> Option<Timestamp> {
-        self.utc.or_else(|| Some(self.local? - self.zone.unwrap_or(Span::ZERO)))
+        self.utc.or_else(|| Some(self.local? - zone_named(&self.zone).unwrap_or(Span::ZERO)))
     }
 }
 
@@ -53,7 +53,7 @@ impl HostClocks {
             if files.name(file).ends_with("utc") {
                 clock.utc = Some(time);
             } else {
-                (clock.local, clock.zone) = (Some(time), zone_named(zone));
+                (clock.local, clock.zone) = (Some(time), zone.to_owned());
             }
         }
         Self(clocks)
@@ -63,8 +63,8 @@ impl HostClocks {
         self.0.values().filter_map(HostClock::time).max()
     }
 
-    pub(super) fn ahead_for(&self, files: &Files, file: FileId) -> Option<Span> {
-        self.0.get(report_of(files, file))?.ahead()
+    pub(super) fn of_file(&self, files: &Files, file: FileId) -> Option<&HostClock> {
+        self.0.get(report_of(files, file))
     }
 }
 
@@ -80,15 +80,16 @@ pub(super) struct Zone {
     pub(super) caveat: Option<String>,
 }
 
-pub(super) fn of_journal(sample: &Sample, of_host: Option<Span>) -> Zone {
+pub(super) fn of_log(sample: &Sample, host: Option<&HostClock>) -> Zone {
     let is_consistent = sample.ahead.values().sum::<usize>() * 2 > sample.lines_with_two_clocks;
     let most_shown = |of_utc: bool| {
         let own = sample.ahead.iter().filter(|(ahead, _)| is_consistent && ahead.of_utc == of_utc);
         own.max_by_key(|(_, lines)| **lines).map(|(ahead, _)| ahead.by)
     };
-    let stated = of_host.or_else(|| zone_named(sample.zone.as_deref()?));
+    let name = sample.zone.as_deref().or(host.map(|host| &*host.zone)).filter(|name| !name.is_empty());
+    let stated = host.and_then(HostClock::ahead).or_else(|| zone_named(name?));
     let measured = most_shown(true).or(most_shown(false).filter(|&by| by != Span::ZERO));
-    match (stated, measured, &sample.zone) {
+    match (stated, measured, name) {
         // The banner's zone is that of the journal's last line, and summer time may have begun or ended since.
         (_, Some(ahead), _) if Some(ahead) != stated && ahead != Span::ZERO => {
             let (by, way) = (ahead.abs().rounded(), if ahead > Span::ZERO { "ahead of" } else { "behind" });
@@ -98,11 +99,12 @@ pub(super) fn of_journal(sample: &Sample, of_host: Option<Span>) -> Zone {
             Zone { ahead, caveat: Some(caveat) }
         }
         (_, Some(ahead), _) | (Some(ahead), None, _) => Zone { ahead, caveat: None },
-        (None, None, Some(name)) if sample.first_yearless.is_some() => {
-            let caveat =
-                format!("its zone, {name}, may be one of several, so it was taken for UTC; correct it with --shift");
+        (None, None, Some(name)) => {
+            let caveat = format!(
+                "its zone, {name}, may be one of several, so it was taken for UTC; correct it as in --shift 'FILE=-5h30m'"
+            );
             Zone { ahead: Span::ZERO, caveat: Some(caveat) }
         }
-        (None, None, _) => Zone::default(),
+        (None, None, None) => Zone::default(),
     }
 }

@@ -1,6 +1,7 @@
 //! The table of boots that `journalctl --list-boots` prints.
 
 use crate::time::grammar::full_time;
+use crate::time::names::zone_named;
 use crate::time::{Period, Timestamp};
 
 /// The weekday, the date, the time of day and the zone.
@@ -12,6 +13,8 @@ pub(crate) struct BootRow {
     pub(crate) id: String,
     /// From its first journal entry to its last.
     pub(crate) period: Period,
+    /// The name of its zone, if that does not say which it is. The period is then in local time.
+    pub(crate) unclear_zone: Option<String>,
 }
 
 /// Oldest first. Lines that are no rows, such as the heading, are passed over.
@@ -24,7 +27,9 @@ fn row(line: &str) -> Option<BootRow> {
     let id = words.iter().find(|word| word.len() == ID_DIGITS && word.bytes().all(|b| b.is_ascii_hexdigit()))?;
     let time = |words: &[&str]| -> Option<Timestamp> { Some(full_time(words.join(" ").as_bytes()).ok()?.1) };
     let mut times = words.windows(WORDS_IN_A_TIME).filter_map(time);
-    Some(BootRow { id: (*id).to_owned(), period: Period { from: times.next()?, until: times.next()? } })
+    let period = Period { from: times.next()?, until: times.next()? };
+    let unclear_zone = words.last().filter(|zone| zone.ends_with('T') && zone_named(zone).is_none());
+    Some(BootRow { id: (*id).to_owned(), period, unclear_zone: unclear_zone.map(|&zone| zone.to_owned()) })
 }
 
 #[cfg(test)]

@@ -150,7 +150,7 @@ impl<'a> Head<'a> {
     }
 
     fn is_console(&self) -> bool {
-        self.count(has_uptime) > self.timed_lines
+        self.count(has_uptime) > self.timed_lines.max(self.count(is_journal_line))
     }
 
     fn is_binary(&self) -> bool {
@@ -232,7 +232,7 @@ fn has_time(line: &[u8], dialect: Dialect) -> bool {
 }
 
 fn has_uptime(line: &[u8]) -> bool {
-    Envelope::parse(line, Dialect::Console).message > 0 && !has_time(line, Dialect::Journal)
+    Envelope::parse(line, Dialect::Console).message > 0 && !has_time(line, Dialect::Journal) && !is_journal_line(line)
 }
 
 /// Any two words after a time would parse as a host and a unit, so both must look the part.

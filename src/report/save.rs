@@ -5,7 +5,9 @@ use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+use file_id::get_file_id;
 use memchr::memmem;
+use walkdir::WalkDir;
 
 use super::html::GENERATOR_TAG;
 use crate::text::one_line;
@@ -24,6 +26,8 @@ pub(crate) fn atomically(target: &Path, bytes: &[u8]) -> io::Result<()> {
         // A pipe or a device cannot be replaced.
         return fs::write(target, bytes);
     }
+    // A link stays a link.
+    let target = &target.canonicalize().unwrap_or_else(|_| target.to_owned());
     let folder = target.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
     let mut builder = tempfile::Builder::new();
     // A temporary file is private by default, but this one is to be like any other.
@@ -36,6 +40,9 @@ pub(crate) fn atomically(target: &Path, bytes: &[u8]) -> io::Result<()> {
     let mut file = builder.tempfile_in(folder).map_err(without_path)?;
     // Where there are no locks, nobody can take this file for abandoned either.
     let _ = file.as_file().lock();
+    if let Ok(existing) = fs::metadata(target) {
+        file.as_file().set_permissions(existing.permissions())?;
+    }
     file.write_all(bytes)?;
     file.as_file().sync_all()?;
     file.persist(target)?;
@@ -72,31 +79,60 @@ fn without_path(error: io::Error) -> io::Error {
     }
 }
 
-/// `atomically`, with a message for the user. Inside an input folder, only an earlier report may be replaced.
-pub(crate) fn beside_inputs(target: &Path, bytes: &[u8], inputs: &[PathBuf]) -> Result<(), String> {
-    let shown = one_line(&target.to_string_lossy());
-    if would_replace_input(target, inputs) {
-        return Err(format!("{shown} is one of the inputs, which are never written to; choose another name"));
-    }
-    atomically(target, bytes).map_err(|error| format!("cannot write {shown}: {error}"))
+/// Which existing files may be replaced. An input never is.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Replace {
+    EmptyOrReport,
+    Any,
 }
 
-fn would_replace_input(target: &Path, inputs: &[PathBuf]) -> bool {
-    let Ok(existing) = target.canonicalize() else { return false };
+#[derive(Debug, thiserror::Error)]
+pub(crate) enum SaveError {
+    #[error("{0} is one of the inputs, which are never written to; choose another name")]
+    IsInput(String),
+    #[error("{0} exists and is no earlier report; choose another name, or give --force to replace it")]
+    Exists(String),
+    #[error("cannot write {0}: {1}")]
+    Io(String, io::Error),
+}
+
+fn shown(path: &Path) -> String {
+    one_line(&path.to_string_lossy())
+}
+
+/// Fails if `write` would refuse, so that a command can say so before it does its work.
+pub(crate) fn check(target: &Path, inputs: &[PathBuf], replace: Replace) -> Result<(), SaveError> {
+    // Writing to a pipe or a terminal replaces nothing.
+    let Some(existing) = fs::metadata(target).ok().filter(fs::Metadata::is_file) else { return Ok(()) };
+    // People save a report into the bundle, and then again.
+    let is_report = is_own_report(target);
+    let depth = if is_report { 0 } else { usize::MAX };
+    let is_target = |path: &Path| path.is_file() && is_same_file(path, target);
     for input in inputs {
-        let Ok(input) = input.canonicalize() else { continue };
-        if existing == input || (existing.starts_with(&input) && !is_own_report(&existing)) {
-            return true;
+        let input = if input == Path::new("-") { Path::new("/dev/stdin") } else { input };
+        if WalkDir::new(input).max_depth(depth).into_iter().flatten().any(|file| is_target(file.path())) {
+            return Err(SaveError::IsInput(shown(target)));
         }
     }
-    false
+    if is_report || existing.len() == 0 || replace == Replace::Any {
+        Ok(())
+    } else {
+        Err(SaveError::Exists(shown(target)))
+    }
+}
+
+/// Writes a file that the user named.
+pub(crate) fn write(target: &Path, bytes: &[u8], inputs: &[PathBuf], replace: Replace) -> Result<(), SaveError> {
+    check(target, inputs, replace)?;
+    atomically(target, bytes).map_err(|error| SaveError::Io(shown(target), error))
+}
+
+/// Sees through links of both kinds, and opens neither file.
+fn is_same_file(one: &Path, other: &Path) -> bool {
+    matches!((get_file_id(one), get_file_id(other)), (Ok(one), Ok(other)) if one == other)
 }
 
 fn is_own_report(path: &Path) -> bool {
-    // Opening a pipe would wait for a writer.
-    if !path.is_file() {
-        return false;
-    }
     let Ok(file) = fs::File::open(path) else { return false };
     let mut head = Vec::new();
     file.take(HEAD_BYTES).read_to_end(&mut head).is_ok() && memmem::find(&head, GENERATOR_TAG.as_bytes()).is_some()

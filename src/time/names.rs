@@ -21,7 +21,10 @@ const ENGLISH: [&str; 12] = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "a
 /// Chinese, Japanese and Korean number the months.
 const MONTH_SIGNS: [char; 2] = ['月', '월'];
 
-/// Minutes ahead of UTC. Names that stand for several zones, such as CST and IST, are left out.
+/// Each is widely used for several zones.
+pub(crate) const AMBIGUOUS_ZONES: [&str; 2] = ["CST", "IST"];
+
+/// Minutes ahead of UTC.
 const ZONES: &[(&str, i64)] = &[
     ("UTC GMT WET", 0),
     ("CET WEST BST WAT", 60),

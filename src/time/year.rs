@@ -6,6 +6,9 @@
 use super::span::Span;
 use super::timestamp::Timestamp;
 
+/// Clocks and zones differ by less than this.
+const SLACK: Span = Span::hours(48);
+
 /// A date and time as klog and the journal write it.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct Yearless {
@@ -49,9 +52,14 @@ impl Years {
         Self::ending(half_a_year_on.map_or(new_year, |end| end.max(new_year)) - Span::nanos(1))
     }
 
-    /// The twelve months from `start` on.
+    /// The twelve months from `start` on, with room for a clock that was set back.
     pub(crate) fn from(start: Timestamp) -> Self {
-        Self::ending(start + Span::hours(24 * 365))
+        Self::ending(start + Span::hours(24 * 365) - SLACK)
+    }
+
+    /// The twelve months up to `end`, with room for another zone.
+    pub(crate) fn until(end: Timestamp) -> Self {
+        Self::ending(end + SLACK)
     }
 
     pub(crate) fn place(self, date: Yearless) -> Option<Timestamp> {

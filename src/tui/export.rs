@@ -7,7 +7,8 @@ use super::context::ViewContext;
 use super::marks::Mark;
 use crate::load::TextReader;
 use crate::model::Entry;
-use crate::report::{Report, markdown, save};
+use crate::report::save::{self, Replace, SaveError};
+use crate::report::{Report, markdown};
 use crate::text::{count, shell_quote};
 use crate::time::Timestamp;
 
@@ -119,12 +120,13 @@ pub(crate) fn write_file(
         return Err("type a file's name, or press Esc".to_owned());
     }
     let path = expand_home(name);
-    if path.exists() && !may_replace {
-        return Err("that file exists; Enter again replaces it".to_owned());
-    }
+    let replace = if may_replace { Replace::Any } else { Replace::EmptyOrReport };
     let excerpt = excerpt(context, what, FILE_BYTES);
-    save::beside_inputs(&path, excerpt.markdown.as_bytes(), &context.options.inputs)?;
-    Ok(excerpt.contents)
+    match save::write(&path, excerpt.markdown.as_bytes(), &context.options.inputs, replace) {
+        Ok(()) => Ok(excerpt.contents),
+        Err(SaveError::Exists(_)) => Err("that file exists; Enter again replaces it".to_owned()),
+        Err(error) => Err(error.to_string()),
+    }
 }
 
 fn expand_home(name: &str) -> PathBuf {

@@ -256,10 +256,11 @@ fn a_match_past_the_right_edge_is_brought_into_view() {
 #[test]
 fn a_file_is_replaced_only_after_a_warning() {
     let (mut driver, file) = (explorer("aws"), tempfile::NamedTempFile::new().unwrap());
+    std::fs::write(file.path(), "mine").unwrap();
     driver.press("w<Enter><Ctrl-U>");
     driver.send(&Event::Paste(format!("{}\r\r", file.path().display())));
     driver.shows("<Enter>", "Enter again replaces it");
-    assert_eq!(file.path().metadata().unwrap().len(), 0);
+    assert_eq!(file.path().metadata().unwrap().len(), 4);
     driver.shows("<Enter>", "Wrote");
     assert!(std::fs::read_to_string(file.path()).unwrap().starts_with("Timeline of"));
 }

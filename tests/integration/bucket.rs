@@ -1,6 +1,7 @@
 //! A storage server on loopback, which fails in the ways that a test asks for.
 
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::io::{BufRead, BufReader, Write};
 use std::net::{TcpListener, TcpStream};
 use std::sync::{Arc, Mutex, MutexGuard};
@@ -18,6 +19,8 @@ pub const LISTING: &str = "";
 #[derive(Clone, Copy)]
 pub enum Fault {
     Status(u16),
+    /// HTTP 429, which asks for a pause of so many seconds.
+    Busy(u32),
     /// Half of the body, and then the connection closes.
     Cut,
     /// Half of the body, and then silence.
@@ -87,6 +90,9 @@ fn serve(mut stream: TcpStream, state: &Mutex<State>) {
         let fault = state.faults.get_mut(&request.object).and_then(VecDeque::pop_front);
         let reply = match fault {
             Some(Fault::Status(status)) => Reply::plain(status, Vec::new()),
+            Some(Fault::Busy(pause)) => {
+                Reply { status: 429, header: format!("Retry-After: {pause}\r\n"), body: Vec::new() }
+            }
             _ if request.object == LISTING => state.list(&request),
             _ => state.object(&request),
         };
@@ -160,7 +166,13 @@ impl State {
                 let header = format!("Content-Range: bytes {from}-{}/{}\r\n", bytes.len() - 1, bytes.len());
                 Reply { status: 206, header, body: bytes[from..].to_vec() }
             }
-            None => Reply::plain(200, bytes.clone()),
+            None => {
+                let tag = format!("\"{}\"", BuildHasherDefault::<DefaultHasher>::default().hash_one(bytes));
+                if request.headers.get("if-none-match") == Some(&tag) {
+                    return Reply::plain(304, Vec::new());
+                }
+                Reply { status: 200, header: format!("ETag: {tag}\r\n"), body: bytes.clone() }
+            }
         }
     }
 }

@@ -41,14 +41,14 @@ fn alias_expansion_and_deep_nesting_cost_only_their_file() {
 fn a_gigabyte_line_names_the_limit() {
     let scratch = Scratch::with_demo("slow-boot");
     let start = log_line(0, "demo-worker-1: reconciling Machine") + &"x".repeat(2000);
+    scratch.write("wide.log", start.clone() + &"x".repeat(65 << 20));
+    capped(&scratch, "", "machines slow-boot wide.log").exits(0).prints("6 ready").says("--limit line=64M");
     let objects = format!("{{\"kind\":\"Node\",\"x\":\"{}", "x".repeat(2000));
-    for (name, start, words) in [("long.log", start, "--limit line=64M"), ("long.json", objects, "long.json")] {
+    for (name, start, words) in [("long.log", start, "long.log"), ("long.json", objects, "long.json")] {
         scratch.write(name, start);
         // The rest is a hole, which takes no room on disk.
         std::fs::File::options().append(true).open(scratch.path(name)).unwrap().set_len(1 << 30).unwrap();
-        for flag in ["", "--no-mmap"] {
-            capped(&scratch, "", &format!("machines slow-boot {name} {flag}")).exits(0).prints("6 ready").says(words);
-        }
+        capped(&scratch, "", &format!("machines slow-boot {name}")).exits(0).prints("6 ready").says(words);
     }
 }
 

@@ -254,3 +254,85 @@ fn a_real_cluster_in_the_emulator_is_diagnosed_from_under_a_fifth_of_its_bytes()
     assert_same(&conclusions_of_url(&scratch), &scratch.conclusions("run"), "by URL");
     assert!(!list(&scratch.run(&format!("diagnose --format json {URL}")).json()["findings"]).is_empty());
 }
+
+#[test]
+fn a_file_is_that_of_its_address_and_of_today() {
+    let (scratch, bucket) = (Scratch::new(), Bucket::start());
+    let fetch =
+        |folder: &str, flags: &str| scratch.run(&format!("fetch http://{}/{folder}/a.tgz -o got{flags}", bucket.host));
+    let held = || std::fs::read(scratch.path("got/a.tgz")).unwrap();
+    bucket.put("a.tgz", "<!DOCTYPE html><html>Sign in</html>");
+    fetch("one", "").exits(2).says("login");
+    assert!(!scratch.path("got/a.tgz").exists());
+    for content in [b"first", b"other"] {
+        bucket.put("a.tgz", gzip(content));
+        fetch("one", "").exits(0);
+        assert_eq!(held(), gzip(content));
+    }
+    fetch("one", "").exits(0).says("downloaded 0 kB");
+    bucket.fail("a.tgz", &[Fault::Status(503)]);
+    fetch("one", "").exits(0).says("may be out of date");
+
+    bucket.put("a.tgz", gzip(b"second cluster"));
+    fetch("two", "").exits(2).says("not from this address");
+    assert_eq!(held(), gzip(b"other"));
+    fetch("two", " --force").exits(0);
+    assert_eq!(held(), gzip(b"second cluster"));
+}
+
+#[test]
+fn a_run_takes_no_file_of_the_users_for_its_own() {
+    let served = Served::new();
+    served.scratch.write("got/finished.json", "mine");
+    served.scratch.run(&format!("fetch {URL} -o got")).exits(2).says("--force");
+    assert_eq!(served.scratch.read("got/finished.json"), "mine");
+    served.scratch.run(&format!("fetch {URL} -o got --force")).exits(0);
+    served.assert_folder_is_whole("got");
+}
+
+#[test]
+fn a_folder_without_a_version_is_version_1_and_a_newer_one_is_left_alone() {
+    let mut served = Served::new();
+    served.scratch.run(&format!("fetch {URL} -o got")).exits(0);
+    served.scratch.storage = NO_STORAGE.to_owned();
+    std::fs::remove_file(served.scratch.path("got/.machline-state/version")).unwrap();
+    served.scratch.run(&format!("fetch {URL} -o got")).exits(0);
+    assert_eq!(served.scratch.read("got/.machline-state/version"), "1\n");
+    served.scratch.write("got/.machline-state/version", "2\n");
+    served.scratch.run(&format!("fetch {URL} -o got")).exits(2).says("newer machline");
+}
+
+#[test]
+fn a_run_in_a_jobs_directory_is_the_one_that_it_names() {
+    let (mut scratch, bucket) = (Scratch::new(), Bucket::start());
+    scratch.storage.clone_from(&bucket.host);
+    for id in [17, 18] {
+        let run = format!("pr-logs/pull/o_r/4/e2e/{id}");
+        bucket.put(&format!("pr-logs/directory/e2e/{id}.txt"), format!("gs://runs/{run}"));
+        bucket.put(&format!("{run}/finished.json"), "{}");
+        bucket.put(&format!("{run}/build-log.txt"), format!("run {id}"));
+    }
+    scratch.run("fetch gs://runs/pr-logs/directory/e2e/17 -o got").exits(0);
+    assert_eq!(scratch.read("got/build-log.txt"), "run 17");
+}
+
+#[test]
+fn an_empty_object_costs_no_request() {
+    let served = Served::new();
+    let log = format!("{EXTRA}/pods/openshift-etcd_etcd-1_setup_previous.log");
+    served.put(&log, "");
+    served.scratch.run(&format!("fetch {URL} -o got")).exits(0);
+    assert!(!served.was_asked_for(&log) && served.scratch.read(&format!("got/{log}")).is_empty());
+}
+
+#[test]
+fn a_pause_that_the_server_asks_for_is_kept_or_passed_on() {
+    let served = Served::new();
+    served.bucket.fail(LISTING, &[Fault::Busy(3600)]);
+    served.scratch.run(&format!("fetch {URL}")).exits(2).says("in 3600 seconds");
+    assert_eq!(served.bucket.state().requests.len(), 1);
+    served.bucket.fail(LISTING, &[Fault::Busy(2)]);
+    let start = std::time::Instant::now();
+    served.scratch.run(&format!("fetch {URL}")).exits(0);
+    assert!(start.elapsed().as_secs() >= 2);
+}

@@ -109,6 +109,12 @@ fn each_form_is_read() {
     check_folder("forms");
 }
 
+#[test]
+#[ignore = "needs the corpus"]
+fn nothing_is_lost_of_what_people_paste() {
+    check_folder("losses");
+}
+
 fn case(name: &str) -> String {
     corpus("../cases").join(name).display().to_string()
 }

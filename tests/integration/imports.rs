@@ -20,13 +20,8 @@ struct Module {
     file: String,
     /// What each name that a `use` brings in stands for.
     aliases: BTreeMap<String, Segments>,
-    mentions: Vec<Mention>,
-}
-
-/// A path, as it is written.
-struct Mention {
-    path: Segments,
-    is_re_export: bool,
+    /// Each path, as it is written.
+    mentions: Vec<Segments>,
 }
 
 /// A path, followed to its end.
@@ -35,14 +30,11 @@ pub struct Import<'a> {
     pub written: &'a [String],
     /// The file of every module that the path passes through.
     pub through: Vec<&'a str>,
-    /// `None` if the path names a module, or something outside the crate.
-    pub defined_in: Option<&'a str>,
-    pub is_re_export: bool,
 }
 
 enum Definition {
     Module(Segments),
-    ItemIn(Segments),
+    Item,
 }
 
 pub struct Crate {
@@ -66,12 +58,8 @@ impl Crate {
         for (name, module) in &self.modules {
             for mention in &module.mentions {
                 let mut through = Vec::new();
-                let defined_in = match self.resolve(name, &mention.path, &mut through, 0) {
-                    Some(Definition::ItemIn(definer)) => Some(self.modules[&definer].file.as_str()),
-                    Some(Definition::Module(_)) | None => None,
-                };
-                let is_re_export = mention.is_re_export;
-                imports.push(Import { file: &module.file, written: &mention.path, through, defined_in, is_re_export });
+                self.resolve(name, mention, &mut through, 0);
+                imports.push(Import { file: &module.file, written: mention, through });
             }
         }
         imports
@@ -110,7 +98,7 @@ impl Crate {
             } else if index == 0 {
                 return None;
             } else {
-                return Some(Definition::ItemIn(here));
+                return Some(Definition::Item);
             }
             through.push(&self.modules[&here].file);
         }
@@ -130,8 +118,8 @@ impl Collector<'_> {
         self.modules.entry(self.current.clone()).or_default()
     }
 
-    fn mention(&mut self, path: Segments, is_re_export: bool) {
-        self.module().mentions.push(Mention { path, is_re_export });
+    fn mention(&mut self, path: Segments) {
+        self.module().mentions.push(path);
     }
 
     fn read_file(&mut self, file: &str) {
@@ -141,17 +129,17 @@ impl Collector<'_> {
         self.visit_file(&syntax);
     }
 
-    fn read_use(&mut self, prefix: &[String], tree: &UseTree, is_re_export: bool) {
+    fn read_use(&mut self, prefix: &[String], tree: &UseTree) {
         let extended = |name: String| [prefix, &[name]].concat();
         let (name, rename) = match tree {
             UseTree::Name(leaf) => (&leaf.ident, None),
             UseTree::Rename(leaf) => (&leaf.ident, Some(leaf.rename.to_string())),
-            UseTree::Path(path) => return self.read_use(&extended(path.ident.to_string()), &path.tree, is_re_export),
+            UseTree::Path(path) => return self.read_use(&extended(path.ident.to_string()), &path.tree),
             // Names are not followed through a glob, so even a public one counts as using the module's file.
-            UseTree::Glob(_) => return self.mention(extended("*".to_owned()), false),
+            UseTree::Glob(_) => return self.mention(extended("*".to_owned())),
             UseTree::Group(group) => {
                 for tree in &group.items {
-                    self.read_use(prefix, tree, is_re_export);
+                    self.read_use(prefix, tree);
                 }
                 return;
             }
@@ -159,7 +147,7 @@ impl Collector<'_> {
         let path = extended(name.to_string());
         let own_name = path.iter().rfind(|segment| *segment != "self").unwrap().clone();
         self.module().aliases.insert(rename.unwrap_or(own_name), path.clone());
-        self.mention(path, is_re_export);
+        self.mention(path);
     }
 
     /// A macro's arguments have no grammar, so this takes any names that `::` joins.
@@ -177,7 +165,7 @@ impl Collector<'_> {
                 rest = skip_colon(after).and_then(skip_colon);
             }
             if path.len() > 1 {
-                self.mention(path, false);
+                self.mention(path);
             }
         }
     }
@@ -231,11 +219,11 @@ impl<'ast> Visit<'ast> for Collector<'_> {
     }
 
     fn visit_item_use(&mut self, item: &'ast syn::ItemUse) {
-        self.read_use(&[], &item.tree, !matches!(item.vis, Visibility::Inherited));
+        self.read_use(&[], &item.tree);
     }
 
     fn visit_path(&mut self, path: &'ast syn::Path) {
-        self.mention(path.segments.iter().map(|segment| segment.ident.to_string()).collect(), false);
+        self.mention(path.segments.iter().map(|segment| segment.ident.to_string()).collect());
         visit::visit_path(self, path);
     }
 

@@ -16,7 +16,10 @@ mod hostile;
 mod imports;
 mod inputs;
 mod installer;
+mod losses;
 mod masking;
+#[cfg(target_os = "linux")]
+mod network;
 mod node_life;
 mod pastes;
 mod patterns;

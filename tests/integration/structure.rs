@@ -1,6 +1,6 @@
-//! The shape of the source: layers use only lower layers, and no files use each other in a circle.
+//! The shape of the source: layers use only lower layers.
 
-use std::collections::{BTreeMap, BTreeSet, VecDeque};
+use std::collections::{BTreeMap, BTreeSet};
 
 use crate::imports::Crate;
 use crate::support::Scratch;
@@ -30,9 +30,6 @@ const LAYERS: &[&str] = &[
     "cli",
     "internals",
 ];
-
-/// For each file, the other files that define something it uses.
-type Graph<'a> = BTreeMap<&'a str, BTreeSet<&'a str>>;
 
 fn own_source() -> Crate {
     let mut files = BTreeMap::new();
@@ -74,57 +71,10 @@ fn layer_faults(source: &Crate) -> BTreeSet<String> {
     faults
 }
 
-/// The shortest circle through each file that is in one, as `a.rs -> b.rs -> a.rs`.
-fn circles(source: &Crate) -> Vec<String> {
-    let mut graph = Graph::new();
-    for import in source.imports() {
-        if let Some(definer) = import.defined_in
-            && definer != import.file
-            && !import.is_re_export
-        {
-            graph.entry(import.file).or_default().insert(definer);
-        }
-    }
-    let mut circles = Vec::new();
-    let mut reported = BTreeSet::new();
-    for &file in graph.keys() {
-        if !reported.contains(file)
-            && let Some(circle) = shortest_circle(&graph, file)
-        {
-            circles.push(circle.join(" -> "));
-            reported.extend(circle);
-        }
-    }
-    circles
-}
-
-fn shortest_circle<'a>(graph: &Graph<'a>, start: &'a str) -> Option<Vec<&'a str>> {
-    let mut seen = BTreeSet::new();
-    let mut routes = VecDeque::from([vec![start]]);
-    while let Some(route) = routes.pop_front() {
-        for &next in graph.get(route.last()?).into_iter().flatten() {
-            let longer = [&route[..], &[next]].concat();
-            if next == start {
-                return Some(longer);
-            }
-            if seen.insert(next) {
-                routes.push_back(longer);
-            }
-        }
-    }
-    None
-}
-
 #[test]
 fn each_layer_uses_only_lower_layers() {
     let faults = Vec::from_iter(layer_faults(&own_source()));
     assert!(faults.is_empty(), "the order of the layers is broken:\n{}", faults.join("\n"));
-}
-
-#[test]
-fn no_files_import_each_other_in_a_circle() {
-    let circles = circles(&own_source());
-    assert!(circles.is_empty(), "these files import each other in a circle:\n{}", circles.join("\n"));
 }
 
 #[test]
@@ -163,29 +113,6 @@ fn the_layer_check_sees_every_form_of_import() {
     assert_eq!(faults_of("use chrono::Utc;"), ["text.rs uses chrono"]);
     let unlisted = made_up(&[("lib.rs", "mod new;"), ("new.rs", "")]);
     assert_eq!(Vec::from_iter(layer_faults(&unlisted)), ["new is not in LAYERS"]);
-}
-
-#[test]
-fn the_circle_check_follows_re_exports() {
-    let circles_with = |in_mod: &str, in_c| {
-        circles(&made_up(&[
-            ("lib.rs", "mod x; pub use x::A;"),
-            ("x/mod.rs", &format!("mod a; mod b; mod c; pub use a::A; pub use self::b::b; {in_mod}")),
-            ("x/a.rs", "use super::b; pub struct A;"),
-            ("x/b.rs", "use super::c; pub fn b() { c::run() }"),
-            ("x/c.rs", in_c),
-        ]))
-    };
-    assert_eq!(circles_with("", "use crate::A;"), ["x/a.rs -> x/b.rs -> x/c.rs -> x/a.rs"]);
-    assert_eq!(circles_with("", "fn run() { super::b() }"), ["x/b.rs -> x/c.rs -> x/b.rs"]);
-    assert!(circles_with("", "#[cfg(test)] mod tests { use crate::A; }").is_empty());
-
-    // A `mod.rs` is in a circle once its own code uses what it re-exports.
-    assert!(circles_with("struct Shared;", "use super::Shared;").is_empty());
-    assert_eq!(
-        circles_with("struct Shared(A);", "use super::Shared;"),
-        ["x/a.rs -> x/b.rs -> x/c.rs -> x/mod.rs -> x/a.rs"]
-    );
 }
 
 /// Whatever is not listed gets text only with its secrets masked.

@@ -74,7 +74,7 @@ pub(crate) fn closed_root(parts: &[&str]) -> Option<usize> {
 
 /// Whether the folder that holds this one is a sosreport.
 pub(crate) fn marks_sosreport(path: &std::path::Path) -> bool {
-    path.ends_with(sosreport::COMMANDS)
+    sosreport::FOLDERS.iter().any(|folder| path.ends_with(folder))
 }
 
 /// Whether a file is one of the Insights archives that a must-gather carries.

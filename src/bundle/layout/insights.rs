@@ -26,6 +26,9 @@ pub(super) fn place(parts: &[&str]) -> Option<Placement> {
         [above @ .., "config", "version.json"] => (above, Kind::ClusterVersion),
         [above @ .., "config", "infrastructure.json"] => (above, Kind::Infrastructure),
         [above @ .., "config", "pod", namespace, _] if is_lifecycle_namespace(namespace) => (above, Kind::Pod),
+        [above @ .., "conditional", "namespaces", namespace, "pods", _, _] if is_lifecycle_namespace(namespace) => {
+            (above, Kind::Pod)
+        }
         [above @ .., "machinesets", namespace, _] if namespace.starts_with("openshift-") => (above, Kind::MachineSet),
         [above @ .., "events", _] if name.starts_with("openshift-") => (above, Kind::Event),
         _ => return None,
@@ -45,6 +48,10 @@ fn place_log(parts: &[&str]) -> Option<Placement> {
         [above @ .., "config", "pod", namespace, "logs", pod, name] => {
             let (container, _run) = name.rsplit_once('_')?;
             Some(Placement::below(above, Role::container(namespace, pod, container, name)))
+        }
+        [above @ .., "conditional", "namespaces", namespace, "pods", pod, "containers", container, logs, _] => {
+            let run = if *logs == "logs-previous" { "previous.log" } else { "current.log" };
+            Some(Placement::below(above, Role::container(namespace, pod, container, run)))
         }
         _ => None,
     }

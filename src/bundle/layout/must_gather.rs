@@ -89,8 +89,8 @@ impl<'a> Branch<'a> {
 /// The index of the folder that starts the tree, if `folders` lead into one.
 pub(super) fn tree_start(folders: &[&str]) -> Option<usize> {
     (0..folders.len()).rfind(|&index| {
-        // `core/namespaces` is a kind of object, not a top.
-        let is_kind = index > 0 && folders[index - 1] == "core";
+        // `core/namespaces` is a kind of object, and `conditional/namespaces` is an Insights archive's.
+        let is_kind = index > 0 && ["core", "conditional"].contains(&folders[index - 1]);
         match folders[index..] {
             [NAMESPACES, _, group, ..] => !is_kind && is_api_group(group),
             [NAMESPACES, ..] => !is_kind,

@@ -5,7 +5,8 @@ use super::role::Role;
 
 pub(super) const LAYOUT: Layout = Layout { place, side_folders: &[] };
 
-pub(super) const COMMANDS: &str = "sos_commands";
+/// What commands printed, and where sos moves the end of that when it is too large.
+pub(super) const FOLDERS: [&str; 2] = ["sos_commands", "sos_strings"];
 const FOLDER_START: &str = "sosreport-";
 /// `-YYYY-MM-DD-random` ends the folder's name.
 const FIELDS_AFTER_HOST: usize = 4;
@@ -34,7 +35,7 @@ pub(super) fn place(parts: &[&str]) -> Option<Placement> {
 }
 
 pub(super) fn closed_root(parts: &[&str]) -> Option<usize> {
-    parts.split_last()?.1.iter().position(|folder| *folder == COMMANDS)
+    parts.split_last()?.1.iter().position(|folder| FOLDERS.contains(folder))
 }
 
 /// From `sosreport-HOST[-CASE]-YYYY-MM-DD-random`.

@@ -6,7 +6,6 @@ use super::aws::{caller, effect_of, is_machine_api, target_named};
 use super::call::{Call, Record};
 use crate::parse::document::{self, Damage, Item, Syntax, Value};
 use crate::parse::{count_newlines, split_lines};
-use crate::text::clip;
 use crate::time::Timestamp;
 use crate::time::grammar::{DateReadings, regional};
 
@@ -16,7 +15,7 @@ const HEADER_LINES: usize = 20;
 const TIME_COLUMN: &str = "eventtime";
 const ACTION_COLUMN: &str = "eventname";
 /// How much of a bad cell a message quotes.
-const QUOTED_WIDTH: usize = 40;
+
 const AMBIGUOUS_DATES: &str =
     "its dates could be month first or day first; use the file as downloaded, or save times as YYYY-MM-DD HH:MM:SS";
 
@@ -127,14 +126,14 @@ fn read_rows(bytes: &[u8], damage: &mut Vec<Damage>) -> Vec<Row> {
             continue;
         }
         let Some(time) = read_time(&stated_time) else {
-            damage.push(Damage { line, reason: format!("'{}' is not a time", clip(&stated_time, QUOTED_WIDTH)) });
+            damage.push(Damage { line, reason: "the row's event time is not a time".to_owned() });
             continue;
         };
         let Some(action) = cells.get(ACTION_COLUMN) else {
             damage.push(Damage { line, reason: "the row has no event name".to_owned() });
             continue;
         };
-        let item = Item { range: start..start + text.trim_ascii_end().len(), line };
+        let item = Item { range: start..start + text.trim_ascii_end().len(), line, listed_as: None };
         rows.push(Row { item, time, call: call(action, &cells) });
     }
     rows

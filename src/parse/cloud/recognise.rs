@@ -40,8 +40,6 @@ pub(crate) fn parse(value: &Value<'_>) -> Option<Result<Record, String>> {
     }
     Some(match read {
         Some(time) => Ok(call.into_record(time)),
-        None => {
-            Err(format!("the {} record has no readable time ('{}')", call.action, crate::text::clip(time.str(), 40)))
-        }
+        None => Err(format!("the {} record has no readable time", call.action)),
     })
 }

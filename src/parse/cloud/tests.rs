@@ -70,7 +70,7 @@ fn a_spreadsheets_dates_are_read_only_when_they_are_unambiguous() {
         csv("04/03/2031 10:00:00;StopInstances;i-0abc\n13/03/2031 10:00;StopInstances;i-0abc\nsoon;x;y\n");
     assert_eq!(rows[0].1.entry.time.date(), "2031-03-04");
     assert_eq!(describe(&rows[0].1), "10:00:00 StopInstances i-0abc [cloud-stopped]");
-    assert_eq!((damage[0].line, &*damage[0].reason), (4, "'soon' is not a time"));
+    assert_eq!((damage[0].line, &*damage[0].reason), (4, "the row's event time is not a time"));
     let (rows, damage) = csv("04/03/2031 10:00:00;StopInstances;i-0abc\n");
     assert!(rows.is_empty() && damage[0].reason.contains("month first or day first"));
 }

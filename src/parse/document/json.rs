@@ -1,10 +1,9 @@
 //! Finding the records in a JSON file: bare, one a line, in an array, or in an array under a known key.
 
-use std::ops::Range;
-
 use memchr::memmem;
 use serde::de::{DeserializeOwned, IgnoredAny};
 
+use super::{Found, ListHead};
 use crate::parse::line_start;
 
 const LIST_KEYS: &[&str] = &["items", "Records", "Events", "value", "records", "entries"];
@@ -13,15 +12,17 @@ const LIST_KEYS: &[&str] = &["items", "Records", "Events", "value", "records", "
 const MOST_DAMAGE: usize = 1000;
 
 /// The records, and the offset and cause of each damaged one.
-pub(super) fn split(bytes: &[u8]) -> (Vec<Range<usize>>, Vec<(usize, String)>) {
-    let mut splitter = Splitter { bytes, at: 0, items: Vec::new(), damage: Vec::new() };
+pub(super) fn split(bytes: &[u8]) -> (Vec<Found>, Vec<(usize, String)>) {
+    let mut splitter = Splitter { bytes, at: 0, items: Vec::new(), damage: Vec::new(), head: ListHead::default() };
     while let Some(next) = splitter.peek() {
         match next {
             b'[' => splitter.array(),
             b',' | b']' => splitter.at += 1,
             b'{' if splitter.enter_list() => {
+                let first = splitter.items.len();
                 splitter.array();
                 splitter.leave_object();
+                splitter.head.close(&mut splitter.items[first..]);
             }
             // A closing Markdown fence.
             b'`' => splitter.at += 1,
@@ -45,7 +46,8 @@ pub(super) fn cause(error: &serde_json::Error) -> String {
 struct Splitter<'a> {
     bytes: &'a [u8],
     at: usize,
-    items: Vec<Range<usize>>,
+    items: Vec<Found>,
+    head: ListHead,
     damage: Vec<(usize, String)>,
 }
 
@@ -76,10 +78,11 @@ impl Splitter<'_> {
     fn enter_list(&mut self) -> bool {
         let start = self.at;
         self.at += 1;
+        self.head = ListHead::default();
         while let Some(key) = self.key() {
             if LIST_KEYS.contains(&key.as_str()) && self.peek() == Some(b'[') {
                 return true;
-            } else if self.value::<IgnoredAny>().is_err() || !self.eat(b',') {
+            } else if !self.field_of_list(&key) || !self.eat(b',') {
                 break;
             }
         }
@@ -87,8 +90,18 @@ impl Splitter<'_> {
         false
     }
 
+    /// Passes the value of a key beside a list's items. False if it is damaged.
+    fn field_of_list(&mut self, key: &str) -> bool {
+        let start = self.at;
+        let is_sound = self.value::<IgnoredAny>().is_ok();
+        if let [b'"', text @ .., b'"'] = self.bytes[start..self.at].trim_ascii() {
+            self.head.set(key, &String::from_utf8_lossy(text));
+        }
+        is_sound
+    }
+
     fn leave_object(&mut self) {
-        while self.eat(b',') && self.key().is_some() && self.value::<IgnoredAny>().is_ok() {}
+        while self.eat(b',') && self.key().is_some_and(|key| self.field_of_list(&key)) {}
         self.eat(b'}');
     }
 
@@ -113,7 +126,7 @@ impl Splitter<'_> {
     fn record(&mut self) {
         let start = self.at;
         match self.value::<IgnoredAny>() {
-            Ok(_) => self.items.push(start..self.at),
+            Ok(_) => self.items.push((start..self.at).into()),
             Err(_) if self.damage.len() >= MOST_DAMAGE => {
                 self.damage.push((start, format!("more than {MOST_DAMAGE} damaged records; the rest was not read")));
                 self.at = self.bytes.len();
@@ -128,7 +141,7 @@ impl Splitter<'_> {
     /// Brackets cannot be trusted after damage, but the next record begins as
     /// its neighbours do: at the same indentation, or with the same key.
     fn next_record_after(&self, damaged: usize) -> Option<usize> {
-        let model = self.items.last().map_or(damaged, |item| item.start);
+        let model = self.items.last().map_or(damaged, |item| item.range.start);
         let indent = &self.bytes[line_start(self.bytes, model)..model];
         let (opening, brace) = if indent.iter().all(u8::is_ascii_whitespace) {
             ([b"\n", indent, b"{"].concat(), indent.len() + 1)

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use memchr::memmem;
 
-use super::{Value, oc_yaml};
+use super::{Found, ListHead, Value, oc_yaml};
 use crate::parse::split_lines;
 use crate::text::Needles;
 
@@ -22,8 +22,10 @@ enum List {
     },
 }
 
-pub(super) fn split(bytes: &[u8]) -> Vec<Range<usize>> {
-    let mut items = Vec::new();
+pub(super) fn split(bytes: &[u8]) -> Vec<Found> {
+    let mut items: Vec<Found> = Vec::new();
+    // Of the document being read, and the index of its first item.
+    let (mut head, mut first) = (ListHead::default(), 0);
     // The item being read; the text around a list is not an item.
     let mut open: Option<Range<usize>> = None;
     let (mut list, mut in_document) = (List::None, false);
@@ -35,26 +37,35 @@ pub(super) fn split(bytes: &[u8]) -> Vec<Range<usize>> {
         let indent = line.len() - line.trim_ascii_start().len();
         let is_dash = text == b"-" || text.starts_with(b"- ");
         let whole_line = at..at + line.len();
+        if indent == 0
+            && let Some((key, value)) = std::str::from_utf8(text).ok().and_then(|text| text.split_once(": "))
+        {
+            head.set(key, value.trim_matches([' ', '"', '\'']));
+        }
         match list {
             _ if line.starts_with(b"---") || text == b"..." && indent == 0 || line.starts_with(b"```") => {
-                items.extend(open.take());
-                (list, in_document) = (List::None, false);
+                items.extend(open.take().map(Found::from));
+                head.close(&mut items[first..]);
+                (list, in_document, first) = (List::None, false, items.len());
                 continue;
             }
             List::None if indent == 0 && text == b"items:" => (list, open) = (List::Opened, None),
             List::None if !in_document && is_dash => (list, open) = (List::At { indent }, Some(whole_line)),
             List::None if !in_document => open = Some(whole_line),
             List::Opened if is_dash => (list, open) = (List::At { indent }, Some(whole_line)),
-            List::At { indent: dashes } if is_dash && indent == dashes => items.extend(open.replace(whole_line)),
+            List::At { indent: dashes } if is_dash && indent == dashes => {
+                items.extend(open.replace(whole_line).map(Found::from))
+            }
             List::At { .. } if indent == 0 && is_list_trailer(text) => {
-                items.extend(open.take());
+                items.extend(open.take().map(Found::from));
                 list = List::None;
             }
             _ => open.iter_mut().for_each(|item| item.end = whole_line.end),
         }
         in_document = true;
     }
-    items.extend(open);
+    items.extend(open.map(Found::from));
+    head.close(&mut items[first..]);
     items
 }
 
@@ -68,9 +79,9 @@ pub(crate) fn is_laid_out_by_oc(bytes: &[u8]) -> bool {
 }
 
 /// Searches first and splits only around the hits, where the list is laid out as `oc` writes it.
-pub(super) fn items_with(bytes: &[u8], needles: &dyn Needles) -> Vec<Range<usize>> {
+pub(super) fn items_with(bytes: &[u8], needles: &dyn Needles) -> Vec<Found> {
     if !is_laid_out_by_oc(bytes) {
-        return split(bytes).into_iter().filter(|item| needles.are_in(&bytes[item.clone()])).collect();
+        return split(bytes).into_iter().filter(|item| needles.are_in(&bytes[item.range.clone()])).collect();
     }
     let (next_dash, previous_dash) = (memmem::Finder::new(b"\n- "), memmem::FinderRev::new(b"\n- "));
     let (mut items, mut at) = (Vec::new(), 0);
@@ -79,7 +90,11 @@ pub(super) fn items_with(bytes: &[u8], needles: &dyn Needles) -> Vec<Range<usize
         let end = next_dash.find(&bytes[hit..]).map_or(bytes.len(), |found| hit + found);
         let first_dash = (at == 0 && bytes.starts_with(b"- ")).then_some(0);
         if let Some(start) = previous_dash.rfind(&bytes[at..hit]).map(|found| at + found + 1).or(first_dash) {
-            items.extend(split(&bytes[start..end]).into_iter().map(|item| start + item.start..start + item.end));
+            items.extend(
+                split(&bytes[start..end])
+                    .into_iter()
+                    .map(|Found { range, .. }| Found::from(start + range.start..start + range.end)),
+            );
         }
         at = end;
     }

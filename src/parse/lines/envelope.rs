@@ -65,6 +65,12 @@ impl Envelope {
         self.message > self.body
     }
 
+    /// The time in the program's own header, on a journal's line.
+    pub(super) fn inner_stamp(&self, line: &[u8]) -> Option<Stamp> {
+        let header = after(line.get(self.unit.end..self.message).filter(|_| !self.unit.is_empty())?, ": ")?;
+        Self::parse(header, Dialect::Container).stamp
+    }
+
     #[inline]
     pub(crate) fn parse(line: &[u8], dialect: Dialect) -> Self {
         let envelope = Self::parse_from(line, 0, dialect);
@@ -127,6 +133,12 @@ impl Envelope {
         if let Ok((after, stamp)) = time.parse(line) {
             (self.stamp, self.has_header) = (Some(stamp), true);
             rest = after.strip_prefix(b" ").unwrap_or(after);
+        } else if let Ok((after, _)) = leading_uptime(line) {
+            // A console's lines begin so too, but name no host.
+            if is_unit(first_word(after).0) {
+                return self;
+            }
+            rest = after;
         }
         let (first, after_first) = first_word(rest);
         let (second, after_second) = first_word(after_first);
@@ -134,7 +146,7 @@ impl Envelope {
         let (host, unit, message) = match (is_unit(first), is_unit(second)) {
             (true, _) => (None, Some(rest), after_first),
             (false, true) => (Some(first), Some(after_first), after_second),
-            _ if self.stamp.is_none() => return self,
+            _ if rest.len() == line.len() => return self,
             _ if second.ends_with(b":") => (Some(first), Some(after_first), after_second),
             _ => (Some(first), None, after_first),
         };
@@ -323,14 +335,21 @@ fn test_result(input: &[u8]) -> Parsed<'_, Header> {
     Ok((input, dated(time, Some(level))))
 }
 
-/// A kernel's `[   12.345678] `, wherever it stands: systemd's spinner, or another writer, may have begun the line.
-pub(crate) fn uptime(line: &[u8]) -> Parsed<'_, crate::time::Span> {
-    for at in memchr::memchr_iter(b'[', line) {
-        let found = delimited((char('['), gap), decimal_seconds, (char(']'), opt(char(' ')))).parse(&line[at..]);
-        // A footnote's `[1]` has no fraction.
-        if found.as_ref().is_ok_and(|(rest, _)| line[at..line.len() - rest.len()].contains(&b'.')) {
-            return found;
-        }
+/// `[   12.345678] `, or with the time since the line before, `[   12.345678 <    0.001000 >] `.
+pub(super) fn leading_uptime(input: &[u8]) -> Parsed<'_, crate::time::Span> {
+    let delta = (gap, char('<'), take_till1(|b| b == b'>'), char('>'));
+    let end = (opt(delta), gap, char(']'), opt(char(' ')));
+    let (rest, uptime) = delimited((char('['), gap), decimal_seconds, end).parse(input)?;
+    // A footnote's `[1]` has no fraction.
+    if input[..input.len() - rest.len()].contains(&b'.') {
+        Ok((rest, uptime))
+    } else {
+        nom::combinator::fail().parse(input)
     }
-    nom::combinator::fail().parse(line)
+}
+
+/// An uptime wherever it stands: systemd's spinner, or another writer, may have begun the line.
+pub(crate) fn uptime(line: &[u8]) -> Parsed<'_, crate::time::Span> {
+    let found = memchr::memchr_iter(b'[', line).find_map(|at| leading_uptime(&line[at..]).ok());
+    found.map_or_else(|| nom::combinator::fail().parse(line), Ok)
 }

@@ -19,9 +19,9 @@ pub(crate) use envelope::{Envelope, Stamp, uptime};
 pub(crate) use glance::lines_if_outside;
 pub(crate) use mentions::mentioned_days;
 pub(crate) use message::decode;
-pub(crate) use retime::{console_times, test_start_times};
+pub(crate) use retime::{console_times, test_start_times, times_in_order};
 pub(crate) use sample::{SAMPLE_BYTES, Sample};
-pub(crate) use scan::{RawEntry, Scan, is_banner};
+pub(crate) use scan::{RawEntry, Scan, binary_stretches, is_banner};
 
 use crate::time::{Span, Timestamp, Years};
 

@@ -3,10 +3,11 @@
 use rustc_hash::FxHashMap;
 
 use super::envelope::uptime;
+use super::scan::is_banner;
 use super::{Dialect, Envelope, Stamp};
 use crate::parse::{after, split_lines};
 use crate::time::grammar::{date_time, decimal_seconds};
-use crate::time::{Span, Timestamp};
+use crate::time::{Span, Timestamp, Years};
 
 /// A drop in uptime this large is a reboot; smaller ones are just late lines.
 const REBOOT_DROP: Span = Span::seconds(5);
@@ -24,10 +25,10 @@ fn wall_clock(text: &[u8]) -> Option<Timestamp> {
     after(text, "system clock to ").and_then(stated).or_else(epoch).filter(|time| time.year() > 2000)
 }
 
-/// Times a serial console, whose lines carry only the uptime. A boot that never
+/// Times a serial console or a journal whose lines carry only the uptime. A boot that never
 /// mentions the clock follows the one before it, and the first starts at `fallback`.
 /// Also returns whether any boot mentioned the clock.
-pub(crate) fn console_times(bytes: &[u8], fallback: Timestamp) -> (FxHashMap<u64, Timestamp>, bool) {
+pub(crate) fn console_times(bytes: &[u8], fallback: Timestamp, years: Years) -> (FxHashMap<u64, Timestamp>, bool) {
     let (mut boots, mut boot) = (Vec::new(), Boot::default());
     let (mut now, mut ignition_ran) = (Span::ZERO, None);
     for (offset, line) in split_lines(bytes) {
@@ -36,8 +37,12 @@ pub(crate) fn console_times(bytes: &[u8], fallback: Timestamp) -> (FxHashMap<u64
                 boots.push(std::mem::take(&mut boot));
             }
             now = up;
-            boot.started = boot.started.or_else(|| Some(wall_clock(text)? - up));
+            let of_program = || Envelope::parse(line, Dialect::Journal).inner_stamp(line)?.resolve(years);
+            boot.started = boot.started.or_else(|| Some(wall_clock(text).or_else(of_program)? - up));
             boot.lines.push((offset as u64, up));
+        } else if is_banner(line, Dialect::Journal) {
+            boots.push(std::mem::take(&mut boot));
+            now = Span::ZERO;
         } else if line.starts_with(b"[") || line.trim_ascii_start().starts_with(b"Starting ") {
             boot.lines.push((offset as u64, now));
         } else if let Some(Ok((_, time))) = after(line, "Ignition: ran on ").map(date_time) {
@@ -56,6 +61,18 @@ pub(crate) fn console_times(bytes: &[u8], fallback: Timestamp) -> (FxHashMap<u64
         }
     }
     (times, anchored)
+}
+
+/// Times a journal that is too long for twelve months to hold it. Each line is put in the year that keeps them in order.
+pub(crate) fn times_in_order(bytes: &[u8], first: Timestamp) -> FxHashMap<u64, Timestamp> {
+    let (mut times, mut last) = (FxHashMap::default(), first);
+    for (offset, line) in split_lines(bytes) {
+        if let Some(Stamp::Yearless(date)) = Envelope::parse(line, Dialect::Journal).stamp {
+            last = Years::from(last).place(date).unwrap_or(last);
+            times.insert(offset as u64, last);
+        }
+    }
+    times
 }
 
 /// Times each `started: (0/1/9) "name"` by its result line, which has the end and the duration.

@@ -2,10 +2,12 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use super::envelope::leading_uptime;
 use super::scan::is_banner;
 use super::{Dialect, Envelope, Stamp, Untimed};
 use crate::parse::{after, split_lines};
-use crate::time::grammar::full_time;
+use crate::time::grammar::{date_time, full_time};
+use crate::time::names::{AMBIGUOUS_ZONES, zone_named};
 use crate::time::{Span, Timestamp, Yearless};
 
 pub(crate) const SAMPLE_BYTES: u64 = 64 << 10;
@@ -37,8 +39,17 @@ pub(crate) struct Sample {
     pub(crate) hosts: BTreeSet<String>,
     /// Some line starts with a level or a unit, whether or not it has a time.
     has_levels: bool,
-    /// The name of the zone in a journal's banner.
+    /// The name of the zone in a journal's banner, or behind the time of each line.
     pub(crate) zone: Option<String>,
+    /// The times of its lines are those of a local clock.
+    pub(crate) is_local: bool,
+    /// The times in a journal's banner.
+    pub(crate) begins: Option<Timestamp>,
+    pub(crate) ends: Option<Timestamp>,
+    /// It is a journal whose lines state the time since the boot.
+    pub(crate) has_uptimes: bool,
+    /// How many more of its lines are later than the line before than are earlier.
+    pub(crate) steps_forward: i32,
     /// How far a journal's clock is ahead of those inside its lines, with the number of lines that show it.
     pub(crate) ahead: BTreeMap<ClockAhead, usize>,
     pub(crate) lines_with_two_clocks: usize,
@@ -56,7 +67,23 @@ impl Sample {
 
             self.has_headers |= envelope.has_header;
             self.has_levels |= envelope.has_level_or_unit();
-            if let Some(ahead) = clock_ahead(line, &envelope) {
+            let zone = unapplied_zone(line, dialect);
+            let is_yearless = dialect == Dialect::Journal && matches!(envelope.stamp, Some(Stamp::Yearless(_)));
+            self.is_local |= zone.is_some() || is_yearless;
+            if let Some(zone) = zone {
+                self.zone = Some(zone.to_owned());
+            }
+            if dialect == Dialect::Journal && leading_uptime(line).is_ok() {
+                self.has_uptimes = true;
+                if let Some(Stamp::Yearless(date)) = envelope.inner_stamp(line) {
+                    self.first_yearless.get_or_insert(date);
+                }
+            }
+            if let (Some(Stamp::Yearless(last)), Some(Stamp::Yearless(next))) = (self.last, envelope.stamp) {
+                let order = |date: Yearless| (date.month, date.day, date.of_day);
+                self.steps_forward += order(next).cmp(&order(last)) as i32;
+            }
+            if let Some(ahead) = clock_ahead(line, &envelope).filter(|_| is_yearless || zone.is_some()) {
                 self.lines_with_two_clocks += 1;
                 if let Some(by) = as_zone(ahead.by) {
                     *self.ahead.entry(ClockAhead { by, ..ahead }).or_default() += 1;
@@ -79,8 +106,12 @@ impl Sample {
     }
 
     fn add_banner(&mut self, line: &[u8]) {
-        let Some(end) = [" end at ", " ends at "].iter().find_map(|words| after(line, words)) else { return };
-        self.newest_dated = self.newest_dated.max(full_time(end).ok().map(|(_, time)| time));
+        let behind = |words: [&str; 2]| words.iter().find_map(|words| after(line, words));
+        let time = |text| full_time(text).ok().map(|(_, time)| time);
+        self.begins = self.begins.or_else(|| time(behind([" begin at ", " begins at "])?));
+        let Some(end) = behind([" end at ", " ends at "]) else { return };
+        self.ends = self.ends.max(time(end));
+        self.newest_dated = self.newest_dated.max(self.ends);
         let end = String::from_utf8_lossy(end);
         self.zone = end.trim_end_matches(['-', '.', ' ']).rsplit(' ').next().map(str::to_owned);
     }
@@ -96,17 +127,31 @@ impl Sample {
     }
 }
 
-/// For a journal's line without a zone, whose message has a time of its own.
+/// The name of the zone behind a line's time, if the line's grammar has not applied it.
+fn unapplied_zone(line: &[u8], dialect: Dialect) -> Option<&str> {
+    let after_weekday = || date_time(after(line, " ").filter(|_| dialect == Dialect::Journal)?).ok();
+    let (rest, _) = date_time(line).ok().or_else(after_weekday)?;
+    let name = std::str::from_utf8(rest.strip_prefix(b" ")?.split(|&byte| byte == b' ').next()?).ok()?;
+    let is_unapplied = match dialect {
+        Dialect::Journal => name.ends_with('T') && name.len() <= "AKDT".len() && zone_named(name).is_none(),
+        _ => AMBIGUOUS_ZONES.contains(&name) || (name.ends_with('T') && zone_named(name).is_some()),
+    };
+    is_unapplied.then_some(name)
+}
+
+/// For a journal's line whose message has a time of its own.
 fn clock_ahead(line: &[u8], envelope: &Envelope) -> Option<ClockAhead> {
-    let Some(Stamp::Yearless(outer)) = envelope.stamp.filter(|_| !envelope.unit.is_empty()) else { return None };
-    let message = after(&line[envelope.unit.end..envelope.message], ": ").filter(|header| !header.is_empty())?;
-    let (inner, of_utc) = match Envelope::parse(message, Dialect::Container).stamp? {
+    let outer = envelope.stamp?;
+    let outer_in = |year| match outer {
+        Stamp::Dated(time) => Some(time),
+        Stamp::Yearless(date) => date.in_year(year),
+    };
+    let (inner, of_utc) = match envelope.inner_stamp(line)? {
         Stamp::Dated(time) => (time, true),
-        Stamp::Yearless(date) => (date.in_year(LEAP_YEAR)?, false),
+        Stamp::Yearless(date) => (date.in_year(outer_in(LEAP_YEAR)?.year())?, false),
     };
     let near_years = [inner.year() - 1, inner.year(), inner.year() + 1];
-    let apart =
-        near_years.iter().filter_map(|&year| Some(outer.in_year(year)?.since(inner))).min_by_key(|it| it.abs())?;
+    let apart = near_years.iter().filter_map(|&year| Some(outer_in(year)?.since(inner))).min_by_key(|it| it.abs())?;
     Some(ClockAhead { of_utc, by: apart })
 }
 

@@ -1,5 +1,7 @@
 //! Grouping the lines of one chunk into entries.
 
+use std::ops::Range;
+
 use super::{Dialect, Envelope, LogFormat, Untimed};
 use crate::parse::{count_newlines, line_start};
 use crate::text::{ESCAPE, Needles};
@@ -57,6 +59,30 @@ pub(crate) struct Scan<'a> {
 /// The journal's own remarks, such as `-- Boot 0a1b --`.
 pub(crate) fn is_banner(line: &[u8], dialect: Dialect) -> bool {
     dialect == Dialect::Journal && line.starts_with(b"-- ") && line.trim_ascii_end().ends_with(b"--")
+}
+
+/// The runs of lines that are not text, counted from 0. Binary data has a line of text now and then, by chance.
+pub(crate) fn binary_stretches(bytes: &[u8]) -> Vec<Range<u32>> {
+    const FEWEST_CONTROLS: usize = 8;
+    const LONGEST_GAP: u32 = 20;
+    let mut stretches: Vec<Range<u32>> = Vec::new();
+    let (mut from, mut number) = (0, 0u32);
+    while let Some(hit) = memchr::memchr2(0, 0xff, &bytes[from..]).map(|at| from + at) {
+        let (start, end) =
+            (line_start(bytes, hit), memchr::memchr(b'\n', &bytes[hit..]).map_or(bytes.len(), |at| hit + at));
+        number = number.saturating_add(count_newlines(&bytes[from..start.max(from)]));
+        from = end;
+        let is_control = |byte: &&u8| byte.is_ascii_control() && !byte.is_ascii_whitespace() && **byte != ESCAPE;
+        let controls = bytes[start..end].iter().filter(is_control).count();
+        if controls < FEWEST_CONTROLS.max((end - start) / 20) {
+            continue;
+        }
+        match stretches.last_mut() {
+            Some(last) if number - (last.end - 1) <= LONGEST_GAP => last.end = number.saturating_add(1),
+            _ => stretches.push(number..number.saturating_add(1)),
+        }
+    }
+    stretches
 }
 
 /// Whether the line at `start` begins an entry whatever came before it.

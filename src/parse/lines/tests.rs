@@ -75,7 +75,7 @@ fn partial_lines_are_joined_and_banners_are_not_entries() {
 #[test]
 fn a_console_is_timed_by_the_clock_that_it_mentions() {
     let console = b"[    0.000000] Linux\n[    2.000000] rtc: setting system clock to 2031-03-04T10:00:02 UTC\n";
-    let (times, anchored) = console_times(console, Timestamp::EPOCH);
+    let (times, anchored) = console_times(console, Timestamp::EPOCH, Years::recent());
     assert_eq!((times[&0].date_and_clock(), anchored), ("2031-03-04 10:00:00".to_owned(), true));
 }
 

@@ -91,7 +91,11 @@ pub(super) fn json(lines: &[&[u8]], ends_it: impl Fn(&[u8]) -> bool) -> Option<u
         let margin = indent(lines[0]);
         match values.next() {
             Some(Ok(serde::de::IgnoredAny)) => lines_in(lines, values.byte_offset()),
-            _ => 1 + lines[1..].iter().take_while(|line| indent(line) > margin || !ends_it(line)).count(),
+            _ => {
+                let inside = lines[1..].iter().take_while(|line| indent(line) > margin || !ends_it(line));
+                let is_last = |line: &&[u8]| indent(line) == margin && line.trim_ascii() == [closing];
+                1 + inside.clone().position(is_last).map_or_else(|| inside.count(), |last| last + 1)
+            }
         }
     };
     lines[..len].iter().any(|line| JSON_KEYS.iter().any(|key| after(line, key).is_some())).then_some(len)

@@ -39,10 +39,11 @@ pub(super) fn at(lines: &[&[u8]]) -> Option<Record> {
         let len = lines.iter().take_while(|line| !line.is_empty()).count();
         return record(&exported_fields(&lines[..len]), None, len);
     }
-    let (rest, time) = full_time(first).ok()?;
+    let (rest, _) = full_time(first).ok()?;
     rest.starts_with(b" [s=").then_some(())?;
     let len = 1 + lines[1..].iter().take_while(|line| line.starts_with(FIELD_INDENT.as_bytes())).count();
-    record(&verbose_fields(&lines[1..len]), Some(time), len)
+    // The time is kept as it is written, since its zone may need settling.
+    record(&verbose_fields(&lines[1..len]), Some(lossy(&first[..first.len() - rest.len()]).into_owned()), len)
 }
 
 fn field<'a>(name: &str, text: &str) -> (Cow<'a, str>, Value<'a>) {
@@ -76,9 +77,9 @@ fn verbose_fields<'a>(lines: &[&[u8]]) -> Value<'a> {
     Value::Map(fields)
 }
 
-fn record(fields: &Value<'_>, time: Option<Timestamp>, len: usize) -> Option<Record> {
+fn record(fields: &Value<'_>, time: Option<String>, len: usize) -> Option<Record> {
     let micros = || fields.get(REAL_TIME).str().parse::<i64>().ok()?.checked_mul(1000);
-    let time = time.or_else(|| Some(Timestamp::EPOCH + Span::nanos(micros()?)))?;
+    let time = time.or_else(|| Some((Timestamp::EPOCH + Span::nanos(micros()?)).to_string()))?;
     let word = |keys: &[&str], otherwise| one_line(fields.any(keys).text().unwrap_or(otherwise)).replace(' ', "_");
     let (host, unit) = (word(&["_HOSTNAME"], "localhost"), word(&["SYSLOG_IDENTIFIER", "_COMM"], "unknown"));
     let process = if unit == "kernel" { String::new() } else { format!("[{}]", word(&["_PID", "SYSLOG_PID"], "0")) };

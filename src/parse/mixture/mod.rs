@@ -3,8 +3,10 @@
 //! Each part is rewritten to a form that one of the other parsers reads, and remembers where its lines were.
 //! Invariant: every line that is not blank goes into a part, or is counted as left out.
 
+mod abridge;
 mod blocks;
 mod journal_records;
+mod markup;
 mod parts;
 mod prefix;
 mod prose;
@@ -12,5 +14,6 @@ mod run_on;
 mod shape;
 mod splitter;
 
+pub(crate) use abridge::Abridged;
 pub(crate) use parts::{Mixture, PartKind};
-pub(crate) use splitter::{FileContext, is_plain, split};
+pub(crate) use splitter::{FileContext, split};

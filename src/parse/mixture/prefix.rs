@@ -2,6 +2,7 @@
 
 use super::shape::LogKind;
 use crate::bundle::{Role, role_of_path};
+use crate::parse::after;
 use crate::text::{lossy, one_line};
 
 /// No prefix is longer, so a long line is not searched to its end.
@@ -66,6 +67,30 @@ pub(super) fn is_stern_notice(line: &[u8]) -> bool {
 
 fn container(namespace: &str, pod: &str, container: &str) -> Writer {
     Writer::Container { namespace: one_line(namespace), pod: one_line(pod), container: one_line(container) }
+}
+
+/// A line of `stern -o json` or `-o extjson`: who wrote it, and what.
+pub(super) fn in_json(line: &[u8]) -> Option<(Writer, String)> {
+    #[derive(serde::Deserialize)]
+    #[serde(rename_all = "camelCase")]
+    struct Line {
+        message: serde_json::Value,
+        #[serde(default)]
+        namespace: String,
+        #[serde(alias = "pod")]
+        pod_name: String,
+        #[serde(alias = "container")]
+        container_name: String,
+        /// A logger's own JSON may name a pod too, and has a time.
+        #[serde(alias = "ts", alias = "timestamp")]
+        time: Option<serde::de::IgnoredAny>,
+    }
+    if !line.starts_with(b"{\"") || after(line, "\"container").is_none() {
+        return None;
+    }
+    let line = serde_json::from_slice::<Line>(line).ok().filter(|line| line.time.is_none())?;
+    let message = line.message.as_str().map_or_else(|| line.message.to_string(), str::to_owned);
+    Some((container(&line.namespace, &line.pod_name, &line.container_name), message))
 }
 
 /// `[pod/NAME/CONTAINER] `.

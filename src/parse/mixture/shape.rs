@@ -23,7 +23,7 @@ impl LogKind {
     /// Never `Bare`, which takes the words to tell.
     pub(super) fn of(line: &[u8]) -> Option<Self> {
         if is_journal_line(line) {
-            let is_dated = Envelope::parse(line, Dialect::Journal).stamp.is_some();
+            let is_dated = line.starts_with(b"[") || Envelope::parse(line, Dialect::Journal).stamp.is_some();
             return Some(if is_dated { Self::Journal } else { Self::UndatedJournal });
         }
         if is_banner(line, Dialect::Journal) && line.get("-- ".len()).is_some_and(u8::is_ascii_uppercase) {

@@ -2,21 +2,21 @@
 
 use super::blocks::{self, indent};
 use super::journal_records;
+use super::markup::{self, FENCE, Lines};
 use super::parts::{Key, Mixture, Parts};
-use super::prefix::{Prefixes, Writer, is_stern_notice};
+use super::prefix::{self, Prefixes, Writer, is_stern_notice};
 use super::prose::{self, Prose};
 use super::run_on;
 use super::shape::{LogKind, is_status_line};
 use crate::parse::boots::boot_rows;
 use crate::parse::sniff::is_prompt;
-use crate::parse::split_lines;
 use crate::parse::summary::{self, Summary};
 use crate::rules::{Phrase, Rules, Speaker, is_complaint};
 use crate::text::{is_elision, lossy};
 use crate::vocab::Source;
 
 /// Once a log has gone on for this many entries, it is no excerpt, and nobody has written between its lines.
-const LONGEST_EXCERPT: usize = 200;
+pub(super) const LONGEST_EXCERPT: usize = 200;
 /// A line this long that starts as prose may be many lines run together.
 const RUN_ON_BYTES: usize = 200;
 
@@ -40,26 +40,14 @@ pub(crate) fn split(bytes: &[u8], context: FileContext<'_>, rules: &Rules) -> Op
     Some(Mixture { parts: splitter.parts.finish(context.name), has_only_bare_lines, ..splitter.left_out })
 }
 
-/// Whether the two ends of a large file are of one plain kind, so that the rest need not be looked at.
-pub(crate) fn is_plain(head: &[u8], tail: &[u8], rules: &Rules) -> bool {
-    let (head, tail) =
-        (Splitter::run(head, FileContext::default(), rules), Splitter::run(tail, FileContext::default(), rules));
-    let dated_log = |splitter: &Splitter<'_>| {
-        splitter.parts.keys().find_map(|key| match key {
-            Key::Log { kind, .. } if kind.is_dated() => Some(*kind),
-            _ => None,
-        })
-    };
-    let is_of_head = head.parts.keys().len() <= 1 && !head.was_rewritten;
-    is_of_head && (dated_log(&tail).is_none() || dated_log(&tail) == dated_log(&head))
-}
-
 /// The log that the line above belongs to.
 #[derive(Clone, Copy)]
 struct OpenLog {
     part: usize,
     kind: LogKind,
     entries: usize,
+    /// How far its last entry was indented.
+    margin: usize,
     /// Its last line announces more, which may look like anything.
     announces: bool,
     after_blank: bool,
@@ -99,16 +87,14 @@ impl<'a> Splitter<'a> {
             was_rewritten: false,
             boot: None,
         };
-        let mut lines = Vec::new();
-        for (_, line) in split_lines(bytes) {
-            let text = unquoted(line);
-            this.was_rewritten |= text.len() < line.len();
-            lines.push(text);
-        }
+        let Lines { texts, numbers, was_rewritten } = markup::lines_of(bytes);
+        this.was_rewritten = was_rewritten;
         let mut at = 0;
-        while at < lines.len() {
-            (this.line, this.entries_on_line) = (u32::try_from(at + 1).unwrap_or(u32::MAX), 0);
-            at += this.take(&lines[at..]).max(1);
+        while at < texts.len() {
+            if this.line != numbers[at] {
+                (this.line, this.entries_on_line) = (numbers[at], 0);
+            }
+            at += this.take(&texts[at..]).max(1);
         }
         this
     }
@@ -136,11 +122,24 @@ impl<'a> Splitter<'a> {
             self.journal_record(&record);
             return record.len;
         }
+        if let Some((writer, message)) = prefix::in_json(text) {
+            for line in message.lines() {
+                self.add_written_by(writer.clone(), line.as_bytes());
+            }
+            return 1;
+        }
         // A log indents what it quotes, and a person indents the log.
-        let is_inside_entry = indent(line) > 0
-            && self.log.is_some_and(|log| log.announces || log.kind == LogKind::Journal && !self.has_author);
-        if let Some(kind) = LogKind::of(line).or_else(|| LogKind::of(text).filter(|_| !is_inside_entry)) {
-            self.log_line(if LogKind::of(line).is_some() { line } else { text }, kind, Writer::Unknown);
+        let is_inside_entry = self.log.is_some_and(|log| {
+            indent(line) > log.margin && (log.announces || log.kind == LogKind::Journal && !self.has_author)
+        });
+        if let Some(kind) = LogKind::of(line) {
+            self.log_line(line, kind, Writer::Unknown);
+            return 1;
+        }
+        if let Some(kind) = LogKind::of(text).filter(|_| !is_inside_entry) {
+            self.was_rewritten |= self.log.is_none_or(|log| log.margin > 0) && kind != LogKind::Program;
+            self.log_line(text, kind, Writer::Unknown);
+            self.log.iter_mut().filter(|log| log.kind == kind).for_each(|log| log.margin = indent(line));
             return 1;
         }
         if self.take_markup(text) || self.take_prefixed(text) {
@@ -165,7 +164,7 @@ impl<'a> Splitter<'a> {
         self.entries_on_line += 1;
         let entries = self.log.filter(|log| log.part == part).map_or(0, |log| log.entries) + 1;
         let announces = matches!(text.trim_ascii_end().last(), Some(b':' | b'<' | b'|' | b'{' | b'(' | b'='));
-        self.log = Some(OpenLog { part, kind, entries, announces, after_blank: false });
+        self.log = Some(OpenLog { part, kind, entries, margin: 0, announces, after_blank: false });
     }
 
     fn log_line(&mut self, line: &[u8], kind: LogKind, writer: Writer) {
@@ -206,7 +205,7 @@ impl<'a> Splitter<'a> {
     fn take_markup(&mut self, text: &[u8]) -> bool {
         let is_inside_log =
             self.log.is_some_and(|log| log.kind == LogKind::Console || log.announces) || log_is_long(self.log);
-        let is_fence = [&b"```"[..], b"~~~", b"{code", b"{noformat"].iter().any(|fence| text.starts_with(fence));
+        let is_fence = text == FENCE;
         let is_gap = text == b"--" || text == b"---" || text == b"#" || is_elision(text) || is_stern_notice(text);
         let is_command = is_prompt(text) && (!is_inside_log || Phrase::UsualCommand.is_in(&lossy(text)));
         if !is_command && !is_fence && (!is_gap || is_inside_log) {
@@ -234,21 +233,24 @@ impl<'a> Splitter<'a> {
 
     fn take_prefixed(&mut self, text: &[u8]) -> bool {
         let Some(prefix) = self.prefixes.of(text) else { return false };
-        let rest = &text[prefix.len..];
-        self.was_rewritten = true;
-        if let Some(kind) = LogKind::of(rest).filter(|kind| kind.is_dated()) {
-            self.add_entry(rest, kind, prefix.writer);
-        } else if let Some(part) = self.parts.dated_log_of(&prefix.writer) {
-            self.parts.text(part).push(rest, self.line, 0);
-        } else if !rest.trim_ascii().is_empty() {
-            self.add_entry(rest, LogKind::of(rest).unwrap_or(LogKind::Bare), prefix.writer);
-        }
+        self.add_written_by(prefix.writer, &text[prefix.len..]);
         true
+    }
+
+    fn add_written_by(&mut self, writer: Writer, line: &[u8]) {
+        self.was_rewritten = true;
+        if let Some(kind) = LogKind::of(line).filter(|kind| kind.is_dated()) {
+            self.add_entry(line, kind, writer);
+        } else if let Some(part) = self.parts.dated_log_of(&writer) {
+            self.parts.text(part).push(line, self.line, 0);
+        } else if !line.trim_ascii().is_empty() {
+            self.add_entry(line, LogKind::of(line).unwrap_or(LogKind::Bare), writer);
+        }
     }
 
     /// An object or a table.
     fn take_block(&mut self, lines: &[&[u8]]) -> Option<usize> {
-        let is_other = |line: &[u8]| is_prompt(line) || LogKind::of(line).is_some() || line.starts_with(b"```");
+        let is_other = |line: &[u8]| is_prompt(line) || LogKind::of(line).is_some() || line == FENCE;
         if let Some(len) = blocks::json(lines, is_other) {
             self.add_document(Key::Json, &lines[..len], 0);
             return Some(len);
@@ -292,11 +294,12 @@ impl<'a> Splitter<'a> {
         let heading = usize::from(lines[0].trim_ascii_start().starts_with(b"IDX BOOT ID"));
         let rows = lines[heading..].iter().take_while(|line| !boot_rows(&lossy(line)).is_empty()).count();
         let last = boot_rows(&lossy(lines[heading..heading + rows].last()?)).pop()?;
-        let opening = format!(
-            "{} {} journalctl[0]: journalctl --list-boots:",
-            last.period.until,
-            self.context.host.unwrap_or("localhost")
-        );
+        let time = match last.unclear_zone {
+            Some(zone) => format!("On {} {zone}", last.period.until.date_and_clock()),
+            None => last.period.until.to_string(),
+        };
+        let host = self.context.host.unwrap_or("localhost");
+        let opening = format!("{time} {host} journalctl[0]: journalctl --list-boots:");
         let part = self.open_log(LogKind::Journal, Writer::Unknown);
         self.parts.text(part).push(opening.as_bytes(), self.line, 0);
         for (number, line) in (self.line..).zip(&lines[..heading + rows]) {
@@ -385,12 +388,4 @@ impl<'a> Splitter<'a> {
 
 fn log_is_long(log: Option<OpenLog>) -> bool {
     log.is_some_and(|log| log.entries >= LONGEST_EXCERPT)
-}
-
-/// Without the marks with which a reply quotes it.
-fn unquoted(mut line: &[u8]) -> &[u8] {
-    while let [b'>', b' ', rest @ ..] | [b'>', rest @ ..] = line {
-        line = rest;
-    }
-    line
 }

@@ -2,6 +2,7 @@
 
 use crate::parse::Composed;
 use crate::parse::document::Value;
+use crate::text::{Secrets, clip};
 use crate::vocab::Source;
 
 /// Collects the entries of one object.
@@ -19,7 +20,7 @@ impl Composer<'_> {
         let Some(time) = field.time() else {
             // Go writes an unset time as year 1.
             let stated = field.text().filter(|text| !text.starts_with("0001-"));
-            self.flaws.extend(stated.map(|text| format!("'{}' is not a time", crate::text::clip(text, 40))));
+            self.flaws.extend(stated.map(|text| format!("'{}' is not a time", clip(&Secrets::Masked.mask(text), 40))));
             return None;
         };
         let mut entry = Composed::new(time, self.source, self.component, message);

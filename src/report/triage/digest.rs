@@ -33,6 +33,16 @@ pub(crate) struct Digest {
     pub(super) findings: Vec<FindingDigest>,
     #[serde(default)]
     pub(super) machines: Vec<MachineDigest>,
+    #[serde(default)]
+    problems: Vec<ProblemDigest>,
+}
+
+#[derive(Deserialize)]
+struct ProblemDigest {
+    file: String,
+    reason: String,
+    /// Older output does not say, and is taken at its worst.
+    lost: Option<bool>,
 }
 
 impl Digest {
@@ -57,6 +67,16 @@ impl Digest {
         }
         this.clean_texts();
         Ok(this)
+    }
+
+    /// What was not read, if anything was.
+    pub(crate) fn loss(&self) -> Option<String> {
+        let mut losses = self.problems.iter().filter(|problem| problem.lost != Some(false));
+        let ProblemDigest { file, reason, .. } = losses.next()?;
+        Some(one_line(&match losses.count() {
+            0 => format!("{file}: {reason}"),
+            more => format!("{file}: {reason} (and {more} more)"),
+        }))
     }
 
     pub(super) fn machines_judged(&self) -> usize {
@@ -106,6 +126,10 @@ impl TriagedPath {
             return Some(problem.clone());
         }
         Some(format!("{}: {problem}", self.path))
+    }
+
+    pub(crate) fn loss(&self) -> Option<String> {
+        Some(format!("{} was not read whole: {}", self.path, self.digest.loss()?))
     }
 
     pub(crate) fn has_error(&self) -> bool {

@@ -41,6 +41,8 @@ struct BundleJson<'a> {
     version: Option<&'a str>,
     findings: &'a [FindingDigest],
     problem: Option<&'a str>,
+    /// What was lost of a cluster that could be read in part.
+    incomplete: Option<String>,
     machines_judged: usize,
     #[serde(skip_serializing_if = "Option::is_none")]
     run: Option<&'a RunOutcome>,
@@ -50,7 +52,7 @@ impl BundleJson<'_> {
     /// It was read, and shows neither trouble nor a machine that could have been in any.
     fn is_unjudged(&self) -> bool {
         let is_quiet = self.findings.iter().all(|finding| finding.severity == Severity::Info);
-        self.problem.is_none() && self.machines_judged == 0 && is_quiet
+        self.problem.is_none() && self.incomplete.is_none() && self.machines_judged == 0 && is_quiet
     }
 }
 
@@ -63,10 +65,32 @@ struct Summary<'a> {
     updates: Vec<StageStats<'a, UpdatePart>>,
 }
 
-/// A path that could not be read.
-struct Unreadable<'a> {
-    path: &'a str,
-    problem: &'a str,
+/// Why a path cannot be called clean, apart from its findings.
+#[derive(Clone, Copy, PartialEq)]
+enum Gap {
+    NotJudged,
+    Incomplete,
+    Unreadable,
+}
+
+impl Gap {
+    const ALL: [Self; 3] = [Self::NotJudged, Self::Incomplete, Self::Unreadable];
+
+    fn label(self) -> &'static str {
+        match self {
+            Self::NotJudged => "not judged",
+            Self::Incomplete => "incomplete",
+            Self::Unreadable => "unreadable",
+        }
+    }
+
+    fn heading(self) -> &'static str {
+        match self {
+            Self::NotJudged => "Not judged",
+            Self::Incomplete => "Incomplete",
+            Self::Unreadable => "Unreadable",
+        }
+    }
 }
 
 pub(crate) fn write(out: &mut dyn Write, paths: &[TriagedPath], format: Format, style: Style) -> io::Result<()> {
@@ -78,6 +102,7 @@ pub(crate) fn write(out: &mut dyn Write, paths: &[TriagedPath], format: Format, 
             version: digest.cluster.version.as_deref(),
             findings: &digest.findings,
             problem: problem.as_deref(),
+            incomplete: digest.loss(),
             machines_judged: digest.machines_judged(),
             run: digest.cluster.run.as_ref(),
         });
@@ -120,27 +145,25 @@ impl Symptom<'_> {
 
 impl Summary<'_> {
     fn headline(&self) -> String {
-        let (mut errors, mut warnings, mut clean, mut unreadable) = (0, 0, 0, 0);
+        let (mut errors, mut warnings, mut clean, mut incomplete, mut unreadable) = (0, 0, 0, 0, 0);
         for bundle in &self.bundles {
-            if bundle.problem.is_some() {
-                unreadable += 1;
-                continue;
-            }
             match bundle.findings.iter().map(|finding| finding.severity).max() {
+                _ if bundle.problem.is_some() => unreadable += 1,
                 Some(Severity::Error) => errors += 1,
                 Some(Severity::Warning) => warnings += 1,
+                _ if bundle.incomplete.is_some() => incomplete += 1,
                 _ if bundle.is_unjudged() => {}
                 Some(Severity::Info) | None => clean += 1,
             }
         }
         let clusters = count(self.bundles.len(), "cluster");
-        let unjudged = match self.unjudged().count() {
-            0 => String::new(),
-            unjudged => format!(" {unjudged} not judged,"),
-        };
-        format!(
-            "{clusters}: {errors} with errors, {warnings} with warnings, {clean} clean,{unjudged} {unreadable} unreadable"
-        )
+        let mut headline = format!("{clusters}: {errors} with errors, {warnings} with warnings, {clean} clean,");
+        for (number, gap) in [(self.with_gap(Gap::NotJudged).len(), Gap::NotJudged), (incomplete, Gap::Incomplete)] {
+            if number > 0 {
+                headline += &format!(" {number} {},", gap.label());
+            }
+        }
+        format!("{headline} {unreadable} unreadable")
     }
 
     /// The chosen bundles that are CI runs, each with how it ended.
@@ -164,18 +187,18 @@ impl Summary<'_> {
         Ok(())
     }
 
-    fn unjudged(&self) -> impl Iterator<Item = &str> {
-        self.bundles.iter().filter(|bundle| bundle.is_unjudged()).map(|bundle| bundle.path)
-    }
-
-    fn unreadable(&self) -> Vec<Unreadable<'_>> {
-        let mut unreadable = Vec::new();
+    /// Each path, and the reason.
+    fn with_gap(&self, gap: Gap) -> Vec<(&str, &str)> {
+        let mut paths = Vec::new();
         for bundle in &self.bundles {
-            if let Some(problem) = bundle.problem {
-                unreadable.push(Unreadable { path: bundle.path, problem });
-            }
+            let reason = match gap {
+                Gap::NotJudged => bundle.is_unjudged().then_some(UNJUDGED),
+                Gap::Incomplete => bundle.incomplete.as_deref(),
+                Gap::Unreadable => bundle.problem,
+            };
+            paths.extend(reason.map(|reason| (bundle.path, reason)));
         }
-        unreadable
+        paths
     }
 
     fn stage_table<S: Display>(title: &'static str, stages: &[StageStats<'_, S>]) -> Table {
@@ -250,7 +273,7 @@ impl Summary<'_> {
                 writeln!(out, "  {line}")?;
             }
         }
-        for (path, outcome) in self.runs(|bundle| bundle.findings.is_empty()) {
+        for (path, outcome) in self.runs(|bundle| bundle.findings.is_empty() && bundle.incomplete.is_none()) {
             writeln!(out, "\nno symptom in {path} ({outcome})")?;
         }
         if !self.stages.is_empty() {
@@ -261,11 +284,10 @@ impl Summary<'_> {
             writeln!(out)?;
             Self::stage_table("update", &self.updates).text(out, style)?;
         }
-        for path in self.unjudged() {
-            writeln!(out, "\n{} {path}: {UNJUDGED}", style.paint(YELLOW, "not judged"))?;
-        }
-        for Unreadable { path, problem } in self.unreadable() {
-            writeln!(out, "\n{} {path}: {problem}", style.paint(YELLOW, "unreadable"))?;
+        for gap in Gap::ALL {
+            for (path, reason) in self.with_gap(gap) {
+                writeln!(out, "\n{} {path}: {reason}", style.paint(YELLOW, gap.label()))?;
+            }
         }
         Ok(())
     }
@@ -280,18 +302,13 @@ impl Summary<'_> {
             writeln!(out, "\n### Update durations\n")?;
             Self::stage_table("update", &self.updates).markdown(out)?;
         }
-        if self.unjudged().next().is_some() {
-            writeln!(out, "\n### Not judged\n")?;
-        }
-        for path in self.unjudged() {
-            writeln!(out, "- {}: {UNJUDGED}", code(path))?;
-        }
-        let unreadable = self.unreadable();
-        if !unreadable.is_empty() {
-            writeln!(out, "\n### Unreadable\n")?;
-        }
-        for Unreadable { path, problem } in unreadable {
-            writeln!(out, "- {}: {}", code(path), prose(problem))?;
+        for gap in Gap::ALL {
+            for (number, (path, reason)) in self.with_gap(gap).into_iter().enumerate() {
+                if number == 0 {
+                    writeln!(out, "\n### {}\n", gap.heading())?;
+                }
+                writeln!(out, "- {}: {}", code(path), prose(reason))?;
+            }
         }
         Ok(())
     }
@@ -309,11 +326,11 @@ impl Summary<'_> {
         for stats in &self.updates {
             push_stage(&mut rows, "update", stats)?;
         }
-        for path in self.unjudged() {
-            CsvRow { row: "not-judged", paths: path, detail: UNJUDGED, ..CsvRow::default() }.push_to(&mut rows)?;
-        }
-        for Unreadable { path, problem } in self.unreadable() {
-            CsvRow { row: "unreadable", paths: path, detail: problem, ..CsvRow::default() }.push_to(&mut rows)?;
+        for gap in Gap::ALL {
+            for (paths, detail) in self.with_gap(gap) {
+                CsvRow { row: &gap.label().replace(' ', "-"), paths, detail, ..CsvRow::default() }
+                    .push_to(&mut rows)?;
+            }
         }
         out.write_all(&rows.into_bytes()?)
     }
