@@ -15,7 +15,7 @@ use crate::parse::sniff::sniff;
 use crate::parse::{cloud, mixture, objects};
 use crate::report::{self, Report, Style, diagnosis};
 use crate::rules::{Rules, Speaker};
-use crate::text::{Secrets, lossy, may_be_of_a_key};
+use crate::text::{Secrets, lossy, may_be_of_a_dump};
 use crate::time::Timestamp;
 use crate::timeline::Filter;
 use crate::tui::driver::Driver;
@@ -123,7 +123,7 @@ pub fn try_rules(text: &str) -> usize {
 
 /// `text` without its secrets.
 pub fn mask(text: &str) -> String {
-    may_be_of_a_key(text);
+    may_be_of_a_dump(text);
     Secrets::Masked.mask(text).into_owned()
 }
 

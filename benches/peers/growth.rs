@@ -5,7 +5,7 @@ use std::path::Path;
 
 use machline::internals::ClusterShape;
 
-use crate::made_up;
+use crate::made_up::{self, Recurring, recurring};
 use crate::measure::{BINARY, Outcome, Program, in_turns};
 
 type Maker = fn(&Path, u64) -> Outcome<()>;
@@ -23,7 +23,7 @@ const INDEX: &[&str] = &["sources"];
 /// These say something of every machine.
 const JUDGE: &[&str] = &["diagnose", "timeline --format jsonl", "report -o -"];
 
-const DIRECTIONS: [Direction; 9] = [
+const DIRECTIONS: [Direction; 13] = [
     Direction { name: "whole bundle, scale", size: 30, commands: INDEX, make: whole_bundle },
     Direction { name: "files", size: 100_000, commands: INDEX, make: many_files },
     Direction { name: "lines in one log", size: 27_000_000, commands: INDEX, make: one_log },
@@ -58,6 +58,30 @@ const DIRECTIONS: [Direction; 9] = [
         commands: JUDGE,
         make: |folder, size| made_up::shaped(folder, ClusterShape::ShortLived, size),
     },
+    Direction {
+        name: "outages with spells",
+        size: 20_000,
+        commands: JUDGE,
+        make: |folder, size| recurring(folder, size, &[Recurring::Outage, Recurring::Spell]),
+    },
+    Direction {
+        name: "spells",
+        size: 50_000,
+        commands: JUDGE,
+        make: |folder, size| recurring(folder, size, &[Recurring::Spell]),
+    },
+    Direction {
+        name: "updates",
+        size: 50_000,
+        commands: JUDGE,
+        make: |folder, size| recurring(folder, size, &[Recurring::Update, Recurring::Spell]),
+    },
+    Direction {
+        name: "reboots with spells",
+        size: 50_000,
+        commands: JUDGE,
+        make: |folder, size| recurring(folder, size, &[Recurring::Reboot, Recurring::Spell]),
+    },
 ];
 
 fn whole_bundle(folder: &Path, scale: u64) -> Outcome<()> {
@@ -87,8 +111,11 @@ fn trail(folder: &Path, records: u64) -> Outcome<()> {
     Ok(writeln!(trail, "]}}").and_then(|()| trail.flush())?)
 }
 
-pub fn measure(scratch: &Path) -> Outcome<()> {
+pub fn measure(scratch: &Path, wanted: &[String]) -> Outcome<()> {
     for Direction { name, size, commands, make } in DIRECTIONS {
+        if !wanted.is_empty() && !wanted.iter().any(|word| name.contains(word)) {
+            continue;
+        }
         let folder = tempfile::tempdir_in(scratch)?;
         let (small, large) = (folder.path().join("tenth"), folder.path().join("whole"));
         make(&small, size / 10)?;

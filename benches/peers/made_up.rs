@@ -3,7 +3,9 @@
 use std::fs::{self, File};
 use std::io::{self, BufWriter, Write};
 use std::path::Path;
+use std::time::Duration;
 
+use chrono::NaiveDate;
 use machline::internals::ClusterShape;
 
 use crate::measure::Outcome;
@@ -88,4 +90,64 @@ pub fn bundle(folder: &Path, scale: u32) -> Outcome<()> {
     let (nodes, scale) = (cluster(folder, 6 * scale)?, u64::from(scale));
     (0..PODS).try_for_each(|pod| pod_log(folder, pod, LINES_A_POD * scale, &nodes))?;
     Ok((0..NAMESPACES).try_for_each(|namespace| events(folder, namespace, EVENTS_A_NAMESPACE * scale, &nodes))?)
+}
+
+/// What can happen to one small cluster again and again.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Recurring {
+    Outage,
+    Spell,
+    Update,
+    Reboot,
+}
+
+/// Four Nodes, to which each of `what` happens every five minutes.
+pub fn recurring(folder: &Path, times: u64, what: &[Recurring]) -> Outcome<()> {
+    const CONTROLLER: &str = "namespaces/openshift-machine-config-operator/pods/machine-config-controller-0/\
+                              machine-config-controller/machine-config-controller/logs/current.log";
+    let start = NaiveDate::from_ymd_opt(2025, 1, 6).and_then(|day| day.and_hms_opt(9, 0, 0)).ok_or("no such day")?;
+    let at = |second: u64| start + Duration::from_secs(second);
+    let mut nodes = create(&folder.join("nodes.yaml"))?;
+    for (number, role) in ["master", "master", "master", "worker"].iter().enumerate() {
+        writeln!(
+            nodes,
+            "---\napiVersion: v1\nkind: Node\nmetadata:\n  name: host-{number}\n  creationTimestamp: 2025-01-06T08:00:00Z\n  \
+             labels: {{node-role.kubernetes.io/{role}: ''}}\nstatus:\n  conditions:\n  \
+             - {{type: Ready, status: 'True', lastTransitionTime: '2025-01-06T08:01:00Z'}}"
+        )?;
+    }
+    let mut controller = create(&folder.join(CONTROLLER))?;
+    let mut journal = create(&folder.join("host_service_logs/masters/kubelet_service.log"))?;
+    for second in (0..times).map(|round| round * 300) {
+        let config = format!("rendered-worker-{second:032x}");
+        for (part, delay, news) in [
+            (
+                Recurring::Update,
+                1,
+                format!("changed annotation machineconfiguration.openshift.io/desiredConfig = {config}"),
+            ),
+            (Recurring::Spell, 15, "Reporting unready: node host-3 is reporting NotReady=Unknown".to_owned()),
+            (Recurring::Spell, 75, "Reporting ready".to_owned()),
+            (Recurring::Update, 80, format!("Completed update to {config}")),
+        ] {
+            if what.contains(&part) {
+                let time = at(second + delay).format("%FT%T.0Z I%m%d %T.000000");
+                writeln!(controller, "{time}       1 node_controller.go:9] Pool worker: node host-3: {news}")?;
+            }
+        }
+        for tick in (0..15).filter(|_| what.contains(&Recurring::Outage)) {
+            let (time, klog) =
+                (at(second + tick * 2).format("%b %d %T"), at(second + tick * 2).format("E%m%d %T.000000"));
+            writeln!(
+                journal,
+                r#"{time} host-{} kubenswrapper[7]: {klog}    7 controller.go:9] "Failed to update lease" err="dial tcp 192.0.2.5:6443: connect: connection refused""#,
+                tick % 3
+            )?;
+        }
+        if what.contains(&Recurring::Reboot) {
+            let time = at(second + 60).format("%b %d %T");
+            writeln!(journal, "-- Boot {second:032x} --\n{time} host-3 systemd[1]: Starting Kubernetes Kubelet...")?;
+        }
+    }
+    Ok([nodes, controller, journal].iter_mut().try_for_each(Write::flush)?)
 }

@@ -53,6 +53,9 @@ struct Options {
     /// The size of the made-up huge bundle
     #[arg(long, default_value_t = 10)]
     gigabytes: u32,
+    /// For growth: only the directions whose names contain one of these
+    #[arg(long)]
+    direction: Vec<String>,
     /// Cargo passes this
     #[arg(long, hide = true)]
     bench: bool,
@@ -165,7 +168,7 @@ fn on_large(job: Job, large: &Sample, scratch: &Path) -> Outcome<()> {
 }
 
 fn main() -> Outcome<()> {
-    let Options { mut jobs, small, archive, large, huge, gigabytes, .. } = Options::parse();
+    let Options { mut jobs, small, archive, large, huge, gigabytes, direction, .. } = Options::parse();
     if jobs.is_empty() {
         jobs.extend(Job::value_variants().iter().filter(|job| !matches!(job, Job::Growth | Job::Huge)));
     }
@@ -186,5 +189,5 @@ fn main() -> Outcome<()> {
     if jobs.contains(&Job::Huge) {
         explorer::measure_huge(&Sample::new(huge, scratch.join("huge"), gigabytes * SCALE_OF_A_GIGABYTE)?, scratch)?;
     }
-    among(&[Job::Growth]).into_iter().try_for_each(|_| growth::measure(scratch))
+    among(&[Job::Growth]).into_iter().try_for_each(|_| growth::measure(scratch, &direction))
 }

@@ -5,7 +5,7 @@ use rustc_hash::FxHashMap;
 use super::chain_table::{RULES, Telling};
 use super::verdict::{Verdict, VerdictId, Verdicts};
 use crate::model::MachineId;
-use crate::time::{Period, Span, Timestamp};
+use crate::time::{ByPeriod, Period, Timestamp};
 use crate::vocab::FindingKind as K;
 
 #[derive(Clone, Copy)]
@@ -22,7 +22,9 @@ impl Chains {
         let mut by_machine = ByKindAndMachine::default();
         for id in verdicts.ids() {
             for subject in verdicts[id].machines.iter().copied().map(Some).chain([None]) {
-                by_machine.entry((verdicts[id].kind, subject)).or_default().push(id);
+                if let Some(period) = reach(&verdicts[id]) {
+                    by_machine.entry((verdicts[id].kind, subject)).or_default().insert(period, id);
+                }
             }
         }
         Self(verdicts.ids().map(|id| causes_among(verdicts, &verdicts[id], &by_machine)).collect())
@@ -38,18 +40,20 @@ impl Chains {
 }
 
 /// Without a machine, all of that kind.
-type ByKindAndMachine = FxHashMap<(K, Option<MachineId>), Vec<VerdictId>>;
+type ByKindAndMachine = FxHashMap<(K, Option<MachineId>), ByPeriod<VerdictId>>;
 
 /// The verdicts about the same machines that some row of the table makes a cause of `effect`.
 fn causes_among(verdicts: &Verdicts, effect: &Verdict, by_machine: &ByKindAndMachine) -> Vec<CauseLink> {
+    let Some(of_effect) = reach(effect) else { return Vec::new() };
     let mut links = Vec::new();
     for rule in RULES.iter().filter(|rule| rule.effect == effect.kind) {
         // An outage hits every machine, and a verdict about none may be the effect of any.
         let is_of_cluster = rule.cause == K::ControlPlaneUnavailable || effect.machines.is_empty();
         let subjects = if is_of_cluster { vec![None] } else { effect.machines.iter().copied().map(Some).collect() };
         let candidates = subjects.into_iter().filter_map(|subject| by_machine.get(&(rule.cause, subject)));
-        for &cause in candidates.flatten() {
-            if follows(effect, &verdicts[cause], rule.lag) && (rule.applies)(effect, &verdicts[cause]) {
+        let window = Period { from: of_effect.from - rule.lag, ..of_effect };
+        for &cause in candidates.flat_map(|candidates| candidates.meeting(window)) {
+            if (rule.applies)(effect, &verdicts[cause]) {
                 links.push(CauseLink { cause, telling: rule.telling });
             }
         }
@@ -58,10 +62,8 @@ fn causes_among(verdicts: &Verdicts, effect: &Verdict, by_machine: &ByKindAndMac
     links
 }
 
-/// Whether the effect was under way while the cause was, or began within `lag` of its end.
-fn follows(effect: &Verdict, cause: &Verdict, lag: Span) -> bool {
-    let (Some(of_effect), Some(of_cause)) = (effect.period(), cause.period()) else { return false };
-    let of_effect = if effect.lasts() { Period { until: Timestamp::MAX, ..of_effect } } else { of_effect };
-    let reach = if cause.lasts() { Timestamp::MAX } else { of_cause.until + lag };
-    of_effect.overlap(Period { from: of_cause.from, until: reach }).is_some()
+/// Its period, which has no end if it lasted at the gather.
+fn reach(verdict: &Verdict) -> Option<Period> {
+    let period = verdict.period()?;
+    Some(if verdict.lasts() { Period { until: Timestamp::MAX, ..period } } else { period })
 }

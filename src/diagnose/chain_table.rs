@@ -68,7 +68,8 @@ pub(super) const RULES: &[ChainRule] = &[
 fn began_in_outage(effect: &Verdict, outage: &Verdict) -> bool {
     let (Some(period), Some(outage)) = (effect.period(), outage.situation.as_outage()) else { return false };
     let lag = if effect.kind == K::NodeNotReady { GRACE } else { DIES_WITHIN };
-    outage.periods.iter().any(|down| down.from <= period.from && period.from <= down.until + lag)
+    let begun = &outage.periods[..outage.periods.partition_point(|down| down.from <= period.from)];
+    begun.last().is_some_and(|down| period.from <= down.until + lag)
 }
 
 fn lost_its_lease(down: &Verdict, outage: &Verdict) -> bool {

@@ -50,18 +50,25 @@ impl Complaint {
 /// The entries that are about each of a few machines.
 pub(super) struct Complaints<'a> {
     history: &'a History,
-    by_machine: FxHashMap<MachineId, Vec<Entry>>,
+    by_machine: FxHashMap<MachineId, Entries>,
+}
+
+#[derive(Default)]
+struct Entries {
+    logged: Vec<Entry>,
+    of_objects: Vec<Entry>,
 }
 
 impl<'a> Complaints<'a> {
     pub(super) fn about(history: &'a History, machines: impl IntoIterator<Item = MachineId>) -> Self {
-        let mut by_machine: FxHashMap<_, Vec<Entry>> = machines.into_iter().map(|id| (id, Vec::new())).collect();
+        let mut by_machine: FxHashMap<_, Entries> = machines.into_iter().map(|id| (id, Entries::default())).collect();
         if !by_machine.is_empty() {
             let rows = history.rows();
             for (row, entry) in rows.iter().enumerate().filter(|(_, entry)| entry.time() <= history.now) {
                 for link in rows.links(row).iter().filter(|link| link.via != Via::Timing) {
                     if let Some(entries) = by_machine.get_mut(&link.machine) {
-                        entries.push(entry);
+                        if entry.source() == Source::Object { &mut entries.of_objects } else { &mut entries.logged }
+                            .push(entry);
                     }
                 }
             }
@@ -80,10 +87,12 @@ impl<'a> Complaints<'a> {
         let (entries, now) = (self.by_machine.get(&id)?, self.history.now);
         let mut texts = self.history.texts.reader();
         let mut found = Vec::new();
-        for (age, entry) in entries.iter().rev().enumerate() {
-            let is_in_time = entry.time() <= until && last_heard(entry, now) >= from;
-            let is_worth_reading = age < ENTRIES_READ || entry.level() >= Level::Warning;
-            if is_in_time && is_worth_reading && !known.contains(entry) && complains(entry, &mut texts) {
+        let (earlier, rest) = entries.logged.split_at(entries.logged.partition_point(|entry| entry.time() < from));
+        let logged = &rest[..rest.partition_point(|entry| entry.time() <= until)];
+        let standing = entries.of_objects.iter().filter(|entry| entry.time() <= until);
+        for (at, entry) in (earlier.len()..).zip(logged.iter().chain(standing)) {
+            let is_worth_reading = at + ENTRIES_READ >= entries.logged.len() || entry.level() >= Level::Warning;
+            if is_worth_reading && !known.contains(entry) && complains(entry, &mut texts) {
                 found.push(*entry);
             }
         }

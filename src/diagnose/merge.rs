@@ -8,7 +8,7 @@ use rustc_hash::FxHashMap;
 use super::chain::Chains;
 use super::verdict::{Verdict, VerdictId, Verdicts};
 use crate::model::Component;
-use crate::time::Period;
+use crate::time::{ByPeriod, Period};
 use crate::vocab::{Cause, FindingKind as K, Milestone as M, Severity};
 
 /// The verdicts that become one finding.
@@ -185,29 +185,19 @@ impl Precedence {
 /// Two checks can reach one conclusion. Maps each verdict that does so to the one before it in `ids`.
 fn find_repeats(verdicts: &Verdicts, ids: &[VerdictId]) -> FxHashMap<VerdictId, VerdictId> {
     let mut repeats = FxHashMap::default();
-    let mut said: FxHashMap<_, Vec<VerdictId>> = FxHashMap::default();
+    let mut said: FxHashMap<_, ByPeriod<VerdictId>> = FxHashMap::default();
     for &id in ids {
         let verdict = &verdicts[id];
         let [machine] = verdict.machines[..] else { continue };
-        let alike = said.entry((machine, verdict.kind, verdict.cause, verdict.stage)).or_default();
-        match alike.iter().find(|&&earlier| is_one_incident(&verdicts[earlier], verdict)) {
-            Some(&original) => {
-                repeats.insert(id, original);
-            }
-            None => alike.push(id),
+        // The same thing at another time is another incident, unless it is one controller that keeps dying.
+        let component = verdict.situation.downed_component();
+        let period = verdict.period().filter(|_| component.is_none()).unwrap_or(Period::ALWAYS);
+        let alike = said.entry((machine, verdict.kind, verdict.cause, verdict.stage, component)).or_default();
+        let original = alike.meeting(period).next().copied();
+        match original {
+            Some(original) => drop(repeats.insert(id, original)),
+            None => alike.insert(period, id),
         }
     }
     repeats
-}
-
-/// The same thing at another time is another incident, unless it is one controller that keeps dying.
-fn is_one_incident(a: &Verdict, b: &Verdict) -> bool {
-    let component = a.situation.downed_component();
-    if component.is_some() && component == b.situation.downed_component() {
-        return true;
-    }
-    match (a.period(), b.period()) {
-        (Some(a), Some(b)) => a.overlap(b).is_some(),
-        _ => true,
-    }
 }

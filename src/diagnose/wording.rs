@@ -10,12 +10,14 @@ use super::remarks::Remarks;
 use super::situations::{Account, Reason, Remark, Teller};
 use super::verdict::{VerdictId, Verdicts};
 use crate::lifecycle::{History, Subject};
-use crate::model::Owner;
+use crate::model::{Entry, Owner};
 use crate::text::{count, one_line};
-use crate::time::Span;
+use crate::time::{Period, Span};
 
 /// Of unlike verdicts that are not each about one machine, this many are spelled out.
 const MOST_SUMMARIES: usize = 3;
+/// An effect cites this many of its cause's entries.
+const MOST_OF_A_CAUSE: usize = 6;
 
 pub(super) fn write(
     history: &History,
@@ -103,10 +105,11 @@ impl Writer<'_> {
         let (causes_of_a, causes_of_b) = (self.quoted_causes(a), self.quoted_causes(b));
         situation(a) == situation(b)
             && self.remarks.of(a) == self.remarks.of(b)
+            && causes_of_a.len() == causes_of_b.len()
             && causes_of_a
                 .iter()
-                .map(|link| situation(link.cause))
-                .eq(causes_of_b.iter().map(|link| situation(link.cause)))
+                .zip(causes_of_b)
+                .all(|(a, b)| a.cause == b.cause || situation(a.cause) == situation(b.cause))
     }
 
     fn part(&self, id: VerdictId) -> FindingPart {
@@ -115,7 +118,7 @@ impl Writer<'_> {
         let mut evidence = verdict.evidence().to_vec();
         evidence.extend(self.remarks.of(id).iter().filter_map(Remark::entry));
         for link in self.quoted_causes(id) {
-            evidence.extend(self.verdicts[link.cause].evidence());
+            evidence.extend(nearest(self.verdicts[link.cause].evidence(), verdict.period()));
         }
         let groups = self.chains.causes_of(id).iter().filter_map(|link| self.merged.group_of.get(&link.cause));
         let period = verdict.period();
@@ -176,4 +179,11 @@ impl Writer<'_> {
         }
         account
     }
+}
+
+/// A cause that recurs has evidence of each time, in order. Only that from around its effect bears on that.
+fn nearest(evidence: &[Entry], effect: Option<Period>) -> &[Entry] {
+    let middle = effect.map_or(0, |effect| evidence.partition_point(|entry| entry.time() < effect.from));
+    let from = middle.saturating_sub(MOST_OF_A_CAUSE / 2).min(evidence.len().saturating_sub(MOST_OF_A_CAUSE));
+    &evidence[from..evidence.len().min(from + MOST_OF_A_CAUSE)]
 }

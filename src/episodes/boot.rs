@@ -1,11 +1,15 @@
 //! `boot`: one run of a host's operating system, by the daemon's table, the journal or an Event.
 
+use std::collections::BTreeMap;
+
+use rustc_hash::FxHashSet;
+
 use super::drawing::{Drawing, REBOOT};
 use super::episode::{Episode, EpisodeKind, Step};
 use crate::lifecycle::Subject;
 use crate::model::{FactKind as F, Moment};
 use crate::parse::boots::boot_rows;
-use crate::time::{Span, Timestamp};
+use crate::time::{ByPeriod, Period, Span, Timestamp};
 use crate::vocab::{Milestone as M, Source};
 
 pub(crate) const BOOT: EpisodeKind = EpisodeKind("boot");
@@ -49,30 +53,31 @@ pub(super) fn recognise(subject: Subject<'_>) -> Vec<Episode> {
 
 /// Each start of the daemon prints the table again. Its last row is the boot that goes on.
 fn from_tables(subject: Subject<'_>) -> Vec<Boot> {
-    let mut boots: Vec<Boot> = Vec::new();
+    let mut boots: BTreeMap<String, Boot> = BTreeMap::new();
     for table in subject.facts(&[F::BootTable]) {
         let rows = boot_rows(table.detail());
         for (at, row) in rows.iter().enumerate() {
             let end = (at + 1 < rows.len()).then(|| table.stated().at(row.period.until));
-            match boots.iter_mut().find(|boot| boot.id.as_ref() == Some(&row.id)) {
-                Some(known) => known.end = known.end.or(end),
-                None => boots.push(Boot { id: Some(row.id.clone()), start: table.stated().at(row.period.from), end }),
-            }
+            let new = Boot { id: Some(row.id.clone()), start: table.stated().at(row.period.from), end };
+            let known = boots.entry(row.id.clone()).or_insert(new);
+            known.end = known.end.or(end);
         }
     }
-    boots
+    boots.into_values().collect()
 }
 
 fn add_reported(boots: &mut Vec<Boot>, subject: Subject<'_>) {
+    let mut ids: FxHashSet<String> = boots.iter().filter_map(|boot| boot.id.clone()).collect();
+    let mut has_id: ByPeriod<bool> = boots.iter().map(|boot| (Period::at(boot.start.time()), true)).collect();
     for report in subject.facts(&[F::Booted]) {
         // The Event writes the id with dashes, and may go on to say how often it was sent.
         let id = report.detail().split(' ').next().filter(|id| !id.is_empty()).map(|id| id.replace('-', ""));
-        let is_the_same = |boot: &Boot| match (&boot.id, &id) {
-            (Some(known), Some(id)) => known == id,
-            _ => report.time().since(boot.start.time()).abs() <= REPORTED_WITHIN,
-        };
-        if !boots.iter().any(is_the_same) {
+        let around = Period { from: report.time() - REPORTED_WITHIN, until: report.time() + REPORTED_WITHIN };
+        // Where both have an id, that decides. Otherwise the time does.
+        let is_known_by_time = has_id.meeting(around).any(|&other_has_id| !other_has_id || id.is_none());
+        if !is_known_by_time && id.clone().is_none_or(|id| ids.insert(id)) {
             let start = if report.source() == Source::Event { report.deduced() } else { report.stated() };
+            has_id.insert(Period::at(report.time()), id.is_some());
             boots.push(Boot { id, start, end: None });
         }
     }

@@ -5,7 +5,7 @@ use super::episode::{Episode, EpisodeKind, Step};
 use crate::lifecycle::{Clue, STALLS_AFTER, Subject};
 use crate::model::FactKind as F;
 use crate::rules::Phrase;
-use crate::time::{Span, Timestamp};
+use crate::time::{Period, Span, Timestamp};
 use crate::vocab::{Cause, Milestone as M, Source, State};
 
 pub(crate) const NOT_READY: EpisodeKind = EpisodeKind("not-ready");
@@ -62,9 +62,8 @@ fn spell(subject: Subject<'_>, signs: &[Clue<'_>], recovery: Option<Clue<'_>>) -
     let (start, now) = (signs.first()?.stated(), subject.history.now);
     let until = recovery.map(Clue::time);
     let mut steps = vec![Step { name: "not_ready", moment: start }];
-    let pressure = subject
-        .facts(&[F::NodePressure])
-        .find(|sign| sign.time() >= start.time() - PRESSURE_BEFORE && sign.time() <= until.unwrap_or(now));
+    let around = Period { from: start.time() - PRESSURE_BEFORE, until: until.unwrap_or(now) };
+    let pressure = subject.facts_within(&[F::NodePressure], around).next();
     steps.extend(pressure.map(|sign| Step { name: "pressure", moment: sign.stated() }));
     steps.extend(recovery.map(|recovery| Step { name: "recovered", moment: recovery.stated() }));
     steps.sort_by_key(|step| step.moment.time());

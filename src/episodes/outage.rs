@@ -10,7 +10,7 @@ use super::drawing::Drawing;
 use super::episode::{Episode, EpisodeKind, OutageSize, Step, Wait, WaitGround};
 use crate::lifecycle::{History, Subject};
 use crate::model::{Component, Fact, FactKind as F, Moment, Stage};
-use crate::time::{Period, Span};
+use crate::time::{ByPeriod, Period, Span};
 use crate::vocab::{Cause, Milestone as M};
 
 pub(crate) const OUTAGE: EpisodeKind = EpisodeKind("control-plane-outage");
@@ -55,30 +55,29 @@ const DEPENDENTS: [Dependent; 5] = [
     Dependent { stage: M::NodeReady, usual: Span::minutes(3), awaited: None },
 ];
 
-/// A machine that an outage could have held up, and the only time in which it could.
-#[derive(Clone, Copy)]
-struct Joiner<'a> {
-    subject: Subject<'a>,
-    during: Period,
-}
-
-impl<'a> Joiner<'a> {
-    fn of(subject: Subject<'a>) -> Option<Self> {
-        let requests = subject.facts(&[F::IgnitionRequest]).map(|request| request.time());
-        let times = subject.moments().map(|(_, moment)| moment.time()).chain(requests);
-        let during = times.map(Period::at).reduce(Period::joined)?;
-        (!subject.identity.is_control_plane()).then_some(Self { subject, during })
-    }
+/// The only time in which an outage could have held the machine up.
+fn time_of_joining(subject: Subject<'_>) -> Option<Period> {
+    let requests = subject.facts(&[F::IgnitionRequest]).map(|request| request.time());
+    let times = subject.moments().map(|(_, moment)| moment.time()).chain(requests);
+    times.map(Period::at).reduce(Period::joined).filter(|_| !subject.identity.is_control_plane())
 }
 
 pub(super) fn recognise(history: &History, earlier: &[Episode]) -> Vec<Episode> {
     let errors = api_errors::collect(history);
     let bursts = errors.chunk_by(|error, next| next.fact.time().since(error.fact.time()) <= CALM);
-    let joiners: Vec<Joiner<'_>> = history.subjects().filter_map(Joiner::of).collect();
-    bursts.filter_map(|burst| outage(history, burst, &joiners, earlier)).collect()
+    let joiners = history.subjects().filter_map(|subject| Some((time_of_joining(subject)?, subject))).collect();
+    let lost_leases =
+        earlier.iter().filter(|down| down.kind == CONTROLLER_DOWN && down.cause == Some(Cause::LeaseLost));
+    let lost_leases = lost_leases.map(|down| (Period::at(down.start.time()), down)).collect();
+    bursts.filter_map(|burst| outage(history, burst, &joiners, &lost_leases)).collect()
 }
 
-fn outage(history: &History, burst: &[ApiError<'_>], joiners: &[Joiner<'_>], earlier: &[Episode]) -> Option<Episode> {
+fn outage(
+    history: &History,
+    burst: &[ApiError<'_>],
+    joiners: &ByPeriod<Subject<'_>>,
+    lost_leases: &ByPeriod<&Episode>,
+) -> Option<Episode> {
     let burst = shared_part(history, burst)?;
     let (first, last) = (burst.first()?.fact, burst.last()?.fact);
     let period = Period { from: first.time(), until: last.time() };
@@ -104,7 +103,7 @@ fn outage(history: &History, burst: &[ApiError<'_>], joiners: &[Joiner<'_>], ear
         name: Some(NAME.to_owned()),
         steps,
         cause: explanation.map(|(cause, _)| cause),
-        waits: waits(joiners, burst, period, earlier),
+        waits: waits(joiners, burst, period, lost_leases),
         outage: Some(OutageSize { hosts: hosts.len(), leases_lost: losers.len() }),
         drawing,
         ..Episode::new(OUTAGE, Moment::stated(first.entry), until)
@@ -157,15 +156,15 @@ fn explain<'a>(history: &'a History, burst: &[ApiError<'a>], period: Period) -> 
 }
 
 /// In the order of their machines, each with one item for each stage in which it waited.
-fn waits(joiners: &[Joiner<'_>], burst: &[ApiError<'_>], period: Period, earlier: &[Episode]) -> Vec<Wait> {
+fn waits(
+    joiners: &ByPeriod<Subject<'_>>,
+    burst: &[ApiError<'_>],
+    period: Period,
+    lost_leases: &ByPeriod<&Episode>,
+) -> Vec<Wait> {
     let reach = Period { from: period.from, until: period.until + DIES_WITHIN };
-    let lost_lease = |episode: &&Episode| {
-        episode.kind == CONTROLLER_DOWN
-            && episode.cause == Some(Cause::LeaseLost)
-            && reach.contains(episode.start.time())
-    };
-    let mut waits: Vec<Wait> = earlier.iter().filter(lost_lease).flat_map(|down| down.waits.iter().copied()).collect();
-    for Joiner { subject, .. } in joiners.iter().copied().filter(|joiner| joiner.during.overlap(period).is_some()) {
+    let mut waits: Vec<Wait> = lost_leases.meeting(reach).flat_map(|down| down.waits.iter().copied()).collect();
+    for &subject in joiners.meeting(period) {
         waits.extend(DEPENDENTS.iter().filter_map(|dependent| wait_in(subject, dependent, burst, period)));
         waits.extend(wait_for_config(subject, period));
     }

@@ -14,6 +14,8 @@ const POOL_UPDATE: EpisodeKind = EpisodeKind("pool-update");
 #[derive(Default)]
 struct Rollout<'a> {
     updates: Vec<&'a Episode>,
+    /// Where the controller says that the pool took the config up, or finished with it.
+    reports: Vec<&'a Fact>,
     /// By the pool's object: its name, and the condition that dates the rollout.
     unfinished: Option<(&'a str, Option<&'a Fact>)>,
 }
@@ -31,12 +33,17 @@ pub(super) fn recognise(history: &History, of_machines: &[&Episode]) -> Vec<Epis
             by_config.entry(config).or_default().unfinished = Some((&object.name, began));
         }
     }
+    for fact in history.facts_of(F::PoolTargeted).chain(history.facts_of(F::PoolUpdated)) {
+        if let Some(rollout) = config_name(fact.detail()).and_then(|config| by_config.get_mut(&*config)) {
+            rollout.reports.push(fact);
+        }
+    }
     by_config.into_iter().filter_map(|(config, rollout)| episode(history, config, &rollout)).collect()
 }
 
 fn episode(history: &History, config: &str, rollout: &Rollout<'_>) -> Option<Episode> {
-    let names_config = |fact: &&Fact| config_name(fact.detail()).as_deref() == Some(config);
-    let targeted = history.facts_of(F::PoolTargeted).rfind(names_config);
+    let reports = |kind| rollout.reports.iter().copied().filter(move |fact| fact.kind() == kind);
+    let targeted = reports(F::PoolTargeted).next_back();
     let stated = rollout.unfinished.and_then(|(_, began)| began).into_iter().chain(targeted);
     let starts = stated.map(|fact| Moment::stated(fact.entry)).chain(rollout.updates.iter().map(|update| update.start));
     let start = starts.min_by_key(Moment::time)?;
@@ -47,7 +54,7 @@ fn episode(history: &History, config: &str, rollout: &Rollout<'_>) -> Option<Epi
     }
     steps.sort_by_key(|step| step.moment.time());
     let last_step = steps.last()?.moment.time();
-    let completed = history.facts_of(F::PoolUpdated).filter(names_config).find(|fact| fact.time() > start.time());
+    let completed = reports(F::PoolUpdated).find(|fact| fact.time() > start.time());
     let goes_on = rollout.unfinished.is_some() || rollout.updates.iter().any(|update| update.until.is_none());
     let completed = completed.filter(|_| !goes_on);
     steps.extend(completed.map(|fact| Step { name: "completed", moment: Moment::stated(fact.entry) }));

@@ -6,7 +6,7 @@ use crate::identity::Identity;
 use crate::load::Objects;
 use crate::model::{Basis, Entry, Fact, FactKind, Moment, Statement};
 use crate::parse::objects::{Machine, Node};
-use crate::time::Timestamp;
+use crate::time::{Period, Timestamp};
 use crate::vocab::{Cause, Source};
 
 /// A fact, as it bears on one machine.
@@ -77,6 +77,16 @@ impl<'a> Clues<'a> {
 
     pub(super) fn all(self, kinds: &'a [FactKind]) -> impl DoubleEndedIterator<Item = Clue<'a>> + Clone {
         self.pick(&self.dossier.own, kinds)
+    }
+
+    pub(super) fn within(
+        self,
+        kinds: &'a [FactKind],
+        period: Period,
+    ) -> impl DoubleEndedIterator<Item = Clue<'a>> + Clone {
+        let time = |filed: &Filed| self.facts[filed.fact.index()].time();
+        let begun = &self.dossier.own[self.dossier.own.partition_point(|filed| time(filed) < period.from)..];
+        self.pick(&begun[..begun.partition_point(|filed| time(filed) <= period.until)], kinds)
     }
 
     pub(super) fn possible(self, kinds: &'a [FactKind]) -> impl DoubleEndedIterator<Item = Clue<'a>> + Clone {

@@ -3,7 +3,7 @@
 use super::csrs::{self, Approvers, CsrStory};
 use crate::identity::{Queues, Roster};
 use crate::load::{Files, Objects};
-use crate::model::{Fact, FactId, FactKind as F, Queue, Whose};
+use crate::model::{Component, Fact, FactId, FactKind as F, Queue, Whose};
 use crate::time::{Period, Span, Timestamp};
 
 /// An object has whole seconds, so its time can precede its namesake's last lines.
@@ -20,6 +20,7 @@ pub(super) struct Dossier {
     /// Those that are as likely to be another's, in order. Of a crowd's, only the first and the last are here.
     pub(super) possible: Vec<Filed>,
     pub(super) csrs: Vec<CsrStory>,
+    pub(super) is_logged_by_cluster_api: bool,
 }
 
 #[derive(Clone, Copy)]
@@ -52,6 +53,9 @@ pub(super) fn compile(
         }
     }
     for (machine, dossier) in roster.ids().zip(&mut dossiers) {
+        let component = |filed: &Filed| files.log(facts[filed.fact.index()].entry.file())?.component;
+        dossier.is_logged_by_cluster_api =
+            dossier.own.iter().any(|filed| component(filed) == Some(Component::ClusterApi));
         for queue in Queue::ALL {
             if let Some(stay) = queues.stay_of(queue, machine) {
                 dossier.add_ends_within(stay, &of_crowds[queue as usize], facts);

@@ -4,9 +4,9 @@ use super::clues::Clue;
 use super::csrs::CsrStory;
 use super::history::Subject;
 use super::hosts::HostLog;
-use crate::model::{Component, Entry, FactKind, Moment, Platform};
+use crate::model::{Entry, FactKind, Moment, Platform};
 use crate::parse::objects::{Machine, Node, NodeConfig, pool_of_config};
-use crate::time::Timestamp;
+use crate::time::{Period, Timestamp};
 use crate::vocab::{Milestone, State};
 
 impl<'a> Subject<'a> {
@@ -26,10 +26,7 @@ impl<'a> Subject<'a> {
     pub(crate) fn is_cluster_api(self) -> bool {
         match self.machine() {
             Some(machine) => machine.is_cluster_api,
-            None => {
-                let component = |clue: Clue<'_>| self.history.files.log(clue.entry.file())?.component;
-                self.facts(FactKind::ALL).any(|clue| component(clue) == Some(Component::ClusterApi))
-            }
+            None => self.clues().dossier.is_logged_by_cluster_api,
         }
     }
 
@@ -45,6 +42,14 @@ impl<'a> Subject<'a> {
     /// The facts of these kinds that are surely or probably about it, in order.
     pub(crate) fn facts(self, kinds: &'a [FactKind]) -> impl DoubleEndedIterator<Item = Clue<'a>> + Clone {
         self.clues().all(kinds)
+    }
+
+    pub(crate) fn facts_within(
+        self,
+        kinds: &'a [FactKind],
+        period: Period,
+    ) -> impl DoubleEndedIterator<Item = Clue<'a>> + Clone {
+        self.clues().within(kinds, period)
     }
 
     /// Those whose time fits other machines as well.

@@ -11,7 +11,7 @@ mod timestamp;
 mod year;
 
 pub(crate) use parse::parse_typed;
-pub(crate) use period::Period;
+pub(crate) use period::{ByPeriod, Period};
 pub(crate) use span::Span;
 pub use timestamp::Timestamp;
 pub(crate) use timestamp::UNDATED;

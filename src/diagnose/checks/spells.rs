@@ -7,7 +7,7 @@ use crate::diagnose::verdict::Verdict;
 use crate::episodes::{BOOT, Episode, INTERRUPTION, NOT_READY, UPDATE, UPGRADE, UpdatePart};
 use crate::lifecycle::Subject;
 use crate::model::{Component, Fact, FactKind as F};
-use crate::time::{Period, Span, Timestamp};
+use crate::time::{ByPeriod, Period, Span, Timestamp};
 use crate::vocab::{FindingKind as K, Milestone as M, Severity, Source, State};
 
 /// Nodes whose trouble begins this close to another's share a verdict.
@@ -23,14 +23,14 @@ struct Trouble<'a> {
     period: Period,
 }
 
-fn is_part_of_update(context: &Context<'_>, subject: Subject<'_>, period: Period) -> bool {
-    let now = context.history.now;
-    context.episodes.of_machine_kind(subject.id, UPDATE).any(|update| {
-        let Period { from, until } = update.period(now);
-        let is_whole = update.took(UpdatePart::Whole).is_some();
-        let margin = if is_whole { Span::ZERO } else { NEAR_UPDATE };
-        Period { from: from - margin, until: until + margin }.overlap(period).is_some()
-    })
+/// The times in which an update accounts for a Node's reboot, or for its not being Ready.
+fn update_windows(context: &Context<'_>, subject: Subject<'_>) -> ByPeriod<()> {
+    let window = |update: &Episode| {
+        let Period { from, until } = update.period(context.history.now);
+        let margin = if update.took(UpdatePart::Whole).is_some() { Span::ZERO } else { NEAR_UPDATE };
+        (Period { from: from - margin, until: until + margin }, ())
+    };
+    context.episodes.of_machine_kind(subject.id, UPDATE).map(window).collect()
 }
 
 /// One verdict for each group that began together.
@@ -57,6 +57,7 @@ pub(super) fn reboots(context: &Context<'_>) -> Vec<Verdict> {
     let watched_since = updates_are_seen_since(context);
     let mut troubles = Vec::new();
     for subject in history.subjects() {
+        let updates = update_windows(context, subject);
         let mut went_down = None;
         for boot in context.episodes.of_machine_kind(subject.id, BOOT) {
             let up = boot.start.time();
@@ -68,7 +69,7 @@ pub(super) fn reboots(context: &Context<'_>) -> Vec<Verdict> {
                 watched_since.is_some_and(|since| since <= period.from) || boot.start.entry.source() == Source::Event;
             if was_registered
                 && is_watched
-                && !is_part_of_update(context, subject, period)
+                && updates.meeting(period).next().is_none()
                 && !is_in_upgrade(context, period)
             {
                 troubles.push(Trouble { subject, episode: boot, period });
@@ -106,11 +107,12 @@ fn is_in_upgrade(context: &Context<'_>, period: Period) -> bool {
 pub(super) fn ended_spells(context: &Context<'_>) -> Vec<Verdict> {
     let mut troubles = Vec::new();
     for subject in context.history.subjects() {
+        let updates = update_windows(context, subject);
         for spell in context.episodes.of_machine_kind(subject.id, NOT_READY) {
             let period = spell.period(context.history.now);
             // One that lasts is judged by its Node, if the files hold that.
             let is_judged = spell.until.is_none() && subject.node().is_some();
-            if !is_judged && !is_part_of_update(context, subject, period) {
+            if !is_judged && updates.meeting(period).next().is_none() {
                 troubles.push(Trouble { subject, episode: spell, period });
             }
         }

@@ -180,9 +180,9 @@ fn budget_refusal<'a>(subject: Subject<'a>, pods: &[String], period: Period) -> 
         pods.iter().any(|pod| pod.rsplit('/').next() == refused)
     };
     let is_its_own = |fact: &Fact| history.roster.writer(fact.entry.file(), b"", fact.time()) == Some(subject.id);
-    let refusals = history.facts_of(F::EvictionRefused).rev().skip_while(|fact| fact.time() > period.until);
-    let mut in_time = refusals.take_while(|fact| fact.time() >= period.from);
-    in_time.find(|fact| fact.says.cause == Some(Cause::DisruptionBudget) && (names_a_pod(fact) || is_its_own(fact)))
+    history
+        .facts_within(F::EvictionRefused, period)
+        .rfind(|fact| fact.says.cause == Some(Cause::DisruptionBudget) && (names_a_pod(fact) || is_its_own(fact)))
 }
 
 fn not_back(subject: Subject<'_>, update: &Episode) -> Option<Verdict> {
@@ -251,8 +251,7 @@ fn slow_one(subject: Subject<'_>, update: &Episode, usual: Span) -> Verdict {
     let period = update.period(subject.history.now);
     let parts = [UpdatePart::Drain, UpdatePart::OsUpdate, UpdatePart::Reboot];
     let longest = parts.into_iter().filter_map(|part| Some((update.took(part)?, part))).max();
-    let failures: Vec<Clue<'_>> =
-        subject.facts(&[F::UpdateDrainError]).filter(|failure| period.contains(failure.time())).collect();
+    let failures: Vec<Clue<'_>> = subject.facts_within(&[F::UpdateDrainError], period).collect();
     let blocked = Blocked::by(subject, &failures, Some(period));
     Verdict::new(K::SlowStage, Severity::Warning, StuckUpdate::WasSlow { usual, longest, blockage: blocked.blockage })
         .about(subject)

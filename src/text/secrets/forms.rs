@@ -84,7 +84,7 @@ const FORMS: &[Form] = &[
     },
     Form {
         cues: &["curl", "govc", "creds", "-user", "-auth"],
-        pattern: r#"(?: \b (?:curl|govc) LATER -u | -- [a-z-]* (?: creds | user | auth ) \b ) GAP QUOTE?
+        pattern: r#"(?: \b (?:curl|govc) LATER -u | -- (?: [a-z-]* (?: creds | auth ) | (?: \w+- )? user ) \b ) GAP QUOTE?
                     [\w.@\\+-]+ : ([^\s"'/] [^\s"'\\]*)"#,
         is_secret: is_real,
     },
@@ -95,6 +95,13 @@ const FORMS: &[Form] = &[
                   | -stdin [^\n]*? <<< \x20* ARGUMENT
                   | \b htpasswd \x20 (?: -\w+ \x20+ )* -\w*b\w* \x20+ (?: -\w+ \x20+ )* (?: \S+ \x20+ ){1,2} ARGUMENT
                   | -pass\w* \x20+ pass: ARGUMENT"#,
+        is_secret: is_real,
+    },
+    // Values that are known by their place: a Python client's pair, a webhook's path, and bytes as Go prints them.
+    Form {
+        cues: &["auth=", "/webhooks/", "uint8{", "byte{"],
+        pattern: r"\b auth= \w* \( QUOTE [^,\n]* ,\x20? ARGUMENT | /webhooks/ ([\w-]+) / (?: generic | git\w+ | bitbucket )
+                 | (?: pass\w* | token | key ) QUOTE? : \[\] (?: uint8 | byte ) \{ ([^}]+)",
         is_secret: is_real,
     },
     // Tokens and hashes that are known by how they begin.

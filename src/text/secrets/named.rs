@@ -5,36 +5,54 @@
 
 use std::sync::LazyLock;
 
-use regex::bytes::Regex;
+use regex::bytes::{Captures, Regex};
 
 use super::Secret;
 use super::forms::compile;
 
 /// Every name in `NAME` holds one of these.
-pub(super) const CUES: &[&str] =
-    &["pass", "pw", "psk", "secret", "token", "key", "auth", "cred", "dockercfg", "dockerconfig", "sig=", "signature"];
+pub(super) const CUES: &[&str] = &[
+    "pass",
+    "pw",
+    "psk",
+    "secret",
+    "token",
+    "key",
+    "auth",
+    "cred",
+    "dockercfg",
+    "dockerconfig",
+    "sig=",
+    "signature",
+    "cookie",
+];
 
 /// The end of a name, and what leads from it to the value.
 static NAME: LazyLock<Regex> = LazyLock::new(|| {
     compile(
         r#"(?: (?<password> pass (?: word | wd | phrase | code )? | (?: \b | _ | root ) (?: pwd? | psk ) | (?-i: Pwd | PWD ) )
-             | (?<key> token | docker (?: cfg | configjson ) | \b sig | 26sig | signature | key [-_]? data
+             | (?<key> token | docker (?: cfg | configjson ) | (?: \b | _ | 26 ) sig | _cookie | signature | key [-_]? data
                  | (?: client | app | api | shared | webhook | consumer | token | credential ) [-_.\x20]? secret
                  | (?: secret | access | account | api | private | encryption | master | shared | license | activation
                      | (?: \b | _ ) signing | auth | storage | subscription ) [-_.\x20]? key )
-             | secret | auth | cred (?: ential )? s? | _key )
+             | secret | auth | cred (?: ential )? s? | (?: _ | -- ) key )
            (?: [-_.]? (?: hash | data | value | string | b64 | base64 | \d ) )?
-           (?: (?: QUOTE | [\s,] )+ value QUOTE? \s* [:=] \s*
-             | (?<element> (?: </key> \s* <string | QUOTE? (?: \x20 [^<>\n]* )? ) > ) \s*
+           (?: (?: QUOTE | [\s,] | \\n )+ (?: value QUOTE? \s* [:=] | -v \x20 | --value ) \s*
+             | (?<element> (?: </key> \s* <string | QUOTE? (?: \x20 [\w:-]+ = QUOTE [^<>\n]* )? ) > ) \s*
              | (?: QUOTE | [*_\]] | </\w+> )* (?: \x20 (?: for \x20 [^\s:]+ (?: \x20 \S+ )? | \( [^()\n]* \) ) )? [\x20\t]*
-               (?<sign> := | => | -> | [=:|] ) (?: \*\*? \x20 | </\w+> )? (?<space> [\x20\t]+ )? (?: [|>] [-+]? \r?\n \s* )?
+               (?<sign> := | => | -> | [=:|] ) (?: \*\*? \x20 | </\w+> )? (?<space> [\x20\t]+ )? (?: [|>] [-+]? (?: \r?\n | \\n ) \s* )?
              | QUOTE* (?<list> , ) \x20*
              | (?<words> QUOTE* [\x20\t]+ (?: (?: is | was | to | set \x20 to ) :? \x20+ )? ) )"#,
     )
 });
 
-/// What opens a value: a list's bracket, Python's prefix, and quotes.
-static OPENING: LazyLock<Regex> = LazyLock::new(|| compile(r"^ (?: \[ | <\w+> )? (?: [ub]? (QUOTE{1,3}) )?"));
+/// What opens a value: its type as Go prints that, a list's bracket, Python's prefix, and quotes.
+static OPENING: LazyLock<Regex> = LazyLock::new(|| {
+    compile(r"^ (?: (?: (?: \( [\w=]+ \) \x20 )+ | string\( | \[\]string\{ ) | \[ | <\w+> )? (?: [ub]? (QUOTE{1,3}) )?")
+});
+
+/// A plan of changes gives the old value and then the new one.
+static NEW_VALUE: LazyLock<Regex> = LazyLock::new(|| compile(r#"^ " \x20 [-=]> \x20 " ([^"\n]+)"#));
 
 /// Where a password with spaces in it ends.
 static NEXT_FIELD: LazyLock<Regex> =
@@ -72,7 +90,7 @@ enum Link {
 
 pub(super) fn secrets_in(text: &str) -> Vec<Secret> {
     let (mut secrets, mut from) = (Vec::new(), 0);
-    while let Some(found) = NAME.captures_at(text.as_bytes(), from) {
+    while let Some(found) = next_name(text.as_bytes(), from) {
         let (whole, has) = (found.get_match(), |group| found.name(group).is_some());
         let (Some(before), Some(rest)) = (text.get(..whole.start()), text.get(whole.end()..)) else { break };
         let clause = ending(before, JUDGED_BYTES).rsplit('\n').next().unwrap_or_default();
@@ -103,12 +121,19 @@ pub(super) fn secrets_in(text: &str) -> Vec<Secret> {
             value = Value { text: run_of(start(rest, JUDGED_BYTES), |c| c != '<'), is_quoted: true };
         }
         let is_unclosed = has("element") && !start(rest, 8 * JUDGED_BYTES).contains("</");
-        // The end of a path, as in `open /etc/passwd: ...`.
-        let is_file = outside.ends_with('/') && sign.is_some_and(|sign| sign == b":") && is_wordy(value.text);
+        // The end of a path, as in `open /etc/passwd: ...`, or of an image's name before its tag.
+        let is_tag = !has("space") && value.text.trim_start_matches('v').starts_with(|c: char| c.is_ascii_digit());
+        let is_file =
+            outside.ends_with('/') && sign.is_some_and(|sign| sign == b":") && (is_wordy(value.text) || is_tag);
+        let is_in_arn = outside.rsplit(' ').next().is_some_and(|word| word.starts_with("arn:"));
+        let is_next_key = start(rest, JUDGED_BYTES)
+            .split_once(value.text)
+            .is_some_and(|(_, after)| after.trim_start_matches('\\').starts_with("\":"));
         from = whole.end();
         if is_unclosed
             || is_file
-            || (has("list") && !value.is_quoted)
+            || is_in_arn
+            || (has("list") && (!value.is_quoted || is_next_key))
             || is_harmless(name, link)
             || !value.is_secret(kind, link, clause, rest)
         {
@@ -127,8 +152,19 @@ pub(super) fn secrets_in(text: &str) -> Vec<Secret> {
         }
         from = offset + hidden.len();
         secrets.push(offset..from);
+        let new_value = NEW_VALUE.captures(&text.as_bytes()[from..]).and_then(|found| found.get(1));
+        secrets.extend(new_value.map(|value| from + value.start()..from + value.end()));
     }
     secrets
+}
+
+/// The search for what follows a name can run to the end of the text, so each search sees only a part of that.
+fn next_name(text: &[u8], from: usize) -> Option<Captures<'_>> {
+    const STEP: usize = 2 * JUDGED_BYTES;
+    (from..text.len()).step_by(STEP).find_map(|from| {
+        let found = NAME.captures_at(&text[..text.len().min(from + 2 * STEP)], from)?;
+        (found.get_match().start() < from + STEP).then_some(found)
+    })
 }
 
 fn is_of_name(c: char) -> bool {
@@ -192,9 +228,10 @@ impl<'a> Value<'a> {
             && !word.chars().all(|c| c.is_ascii_hexdigit() || c == '-');
         let is_in_words = word.split([' ', '=', ':']).all(is_wordy);
         match (kind, link) {
-            // The next field.
+            // The next field, or a remark in brackets.
             (_, Link::Space)
-                if word.trim_end_matches('=').contains('=')
+                if word.starts_with('(')
+                    || word.trim_end_matches('=').contains('=')
                     || (!self.is_quoted && word.contains('.') && !looks_random(word)) =>
             {
                 false

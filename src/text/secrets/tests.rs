@@ -14,6 +14,17 @@ const PLACES: &[&str] = &[
     "vcenter password:\t§",
     "AWS_SECRET_ACCESS_KEY  =  §",
     "DB_PASS=§ DB_USER=app",
+    r#"config: "bindPassword: |\n  §\nbindDN: x""#,
+    r#"Password: (string) (len=14) "§","#,
+    r#"Header{"X-Api-Key":[]string{"§"}}"#,
+    r#"- "password": string("§"),"#,
+    r"- name: BIND_PASSWORD\n  value: §\n- name: HOST",
+    r#"~ admin_password = "§" -> "§""#,
+    "iscsiadm -n node.session.auth.password -v §",
+    "GET /object?temp_url_sig=§&expires=1",
+    "get(url, auth=('root', '§'))",
+    "POST /buildconfigs/web/webhooks/§/generic 200",
+    "rbd map --id csi --key=§",
     r#"{"clientSecret": "§", "tenantId": "t"}"#,
     r#"{\\\"auths\\\":{\\\"r.example\\\":{\\\"auth\\\":\\\"§\\\"}}}"#,
     "{&quot;auth&quot;:&quot;§&quot;}",
@@ -103,6 +114,11 @@ const TALK: &[&str] = &[
     "flag --password is deprecated, and --token-file /run/token is not",
     "NextToken=AAEAAbcdEFGH1234 clientToken: 3F2a9Bc81d2E4f5A",
     "cookie=0x1f2e3d4c, table=0",
+    r#"{"name":"DB_PASSWORD","valueFrom":{"secretKeyRef":{"name":"db"}}}"#,
+    "pulling registry.example/ops/vault-token:v1.2.3",
+    "no access to arn:aws:secretsmanager:us-east-1:111122223333:secret:shop-Ab3xYz",
+    "--extra-allowed-user=system:serviceaccount:shop:deployer",
+    r#"Trace[12]: "List" name:object-"shop"/"deployer-token" (04-Mar-2031 10:00:00.000)"#,
     "the bearer token has expired; Bearer realm=registry",
     "--- PASS: TestUpgrade (1.20s)",
     "tolerations key=node.kubernetes.io/not-ready",
@@ -181,6 +197,16 @@ fn a_dump_is_hidden_whole() {
     assert_eq!(mask(&other), other);
     for object in [r#"{"data":{§},"kind":"Secret"}"#, "kind: Secret\nstringData:\n  §\ntype: Opaque"] {
         assert_eq!(mask(&object.replace('§', "a: bWFkZS11cA==")), object.replace('§', MASK));
+    }
+}
+
+#[test]
+fn a_name_is_found_wherever_it_stands_in_a_long_line() {
+    for padding in (0..1000).map(|length| "-".repeat(length)) {
+        assert_eq!(
+            mask(&format!("{padding} password = x1 {padding}")),
+            format!("{padding} password = {MASK} {padding}")
+        );
     }
 }
 
