@@ -156,6 +156,11 @@ vocabulary! {
 }
 
 impl Milestone {
+    /// Those on the way to a Ready Node.
+    pub(crate) fn of_joining() -> &'static [Self] {
+        &Self::ALL[..=Self::NodeReady as usize]
+    }
+
     /// The milestone in a reader's words.
     pub(crate) fn label(self) -> &'static str {
         match self {

@@ -3,12 +3,14 @@
 //! Invariant: line numbers never change, and a file that needs nothing done is not copied, so it can be mapped.
 
 use std::io::{self, BufRead, Read};
+use std::path::Path;
 
 use encoding_rs_io::DecodeReaderBytes;
 
 use super::compression::{self, Compression};
 use super::extent::Extent;
-use super::spool::{Spool, Spooled};
+use super::limits::Limits;
+use super::spool::{Origin, Spool, Spooled};
 use crate::text::{ESCAPE, colour_code_len};
 
 /// How much of a file shows its compression, encoding and line endings.
@@ -182,6 +184,23 @@ pub(crate) fn is_binary(head: &[u8]) -> bool {
     let head = &head[..memchr::memmem::find(head, HOLE).unwrap_or(head.len())];
     let is_control = |byte: &&u8| byte.is_ascii_control() && !byte.is_ascii_whitespace() && **byte != ESCAPE;
     head.contains(&0) && head.iter().filter(is_control).count() * 100 > head.len() * MOST_CONTROLS_PERCENT
+}
+
+/// The whole of a file that is no part of a bundle, if it is a regular file whose start passes `test`.
+/// Encodings are undone as for bundles, but archives are left alone.
+pub(crate) fn read_small_text(path: &Path, test: impl Fn(&[u8]) -> bool) -> Option<Vec<u8>> {
+    let extent = Origin::Disk(path.into()).extent().ok().filter(|_| path.is_file())?;
+    if Compression::of(&extent.read(0..8).ok()?).is_some() {
+        return None;
+    }
+    let extent = plain(extent, false, &Spool::new(Limits::default())).ok()?.extent;
+    test(&extent.read(0..4096).ok()?).then(|| extent.read(0..u64::MAX).ok())?
+}
+
+/// A rule file or a list of paths, however an editor saved it.
+pub(crate) fn read_text(path: &Path) -> io::Result<String> {
+    let bytes = read_small_text(path, |_| true).map_or_else(|| std::fs::read(path), Ok)?;
+    Ok(String::from_utf8_lossy(&bytes).into_owned())
 }
 
 #[cfg(test)]

@@ -5,15 +5,11 @@ use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
-use super::candidate::Collected;
-use super::collect::Collector;
+use super::collect::{Collected, Collector};
 use super::extent::{Backing, Bytes, Extent};
-use super::input::{Input, ReadOptions};
 use super::layout::Role;
 use super::limits::{Limit, Limits};
-use super::origin::Origin;
-use super::part::{Part, PartText};
-use super::spool::{Refusal, Spool};
+use super::spool::{Origin, Refusal, Spool};
 use super::unopened::Unopened;
 use super::{decode, naming};
 use crate::error::Error;
@@ -171,8 +167,8 @@ impl Bundle {
         let mut changed = self.files.iter().filter(has_changed);
         let name = &changed.next()?.name;
         Some(match changed.count() {
-            0 => format!("a file has changed on disk, so open the bundle again: {name}"),
-            others => format!("{} files have changed on disk, so open the bundle again: {name} and others", others + 1),
+            0 => format!("a file has changed on disk: {name}"),
+            others => format!("{} files have changed on disk: {name} and others", others + 1),
         })
     }
 
@@ -211,5 +207,79 @@ fn number_twins(files: &mut [InputFile]) {
     }
     if renamed {
         files.sort_by(|a, b| a.name.cmp(&b.name));
+    }
+}
+
+/// What to open.
+#[derive(Clone)]
+pub(crate) enum Input {
+    Paths(Vec<PathBuf>),
+    /// Relative paths with their content.
+    Memory(Vec<(String, Vec<u8>)>),
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct ReadOptions {
+    pub(crate) mmap: bool,
+    /// Whether logs outside the lifecycle will ever be wanted.
+    pub(crate) other_pods: bool,
+    /// Whether to walk even the folders in which nothing is read, so as to count their files.
+    pub(crate) count_all: bool,
+    pub(crate) limits: Limits,
+}
+
+impl Default for ReadOptions {
+    fn default() -> Self {
+        Self { mmap: true, other_pods: true, count_all: false, limits: Limits::default() }
+    }
+}
+
+/// Where a line of a part was in its file.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct LineOrigin {
+    /// Where it starts in the part.
+    pub(crate) offset: u64,
+    /// Counted from 1.
+    pub(crate) line: u32,
+    /// How many entries precede it on that line.
+    pub(crate) record: u32,
+}
+
+#[derive(Debug, Default)]
+pub(crate) struct PartText {
+    pub(crate) bytes: Vec<u8>,
+    /// One for each line.
+    pub(crate) origins: Vec<LineOrigin>,
+}
+
+impl PartText {
+    pub(crate) fn push(&mut self, text: &[u8], line: u32, record: u32) {
+        self.origins.push(LineOrigin { offset: self.bytes.len() as u64, line, record });
+        self.bytes.extend_from_slice(text);
+        self.bytes.push(b'\n');
+    }
+
+    pub(crate) fn append(&mut self, other: Self) {
+        let start = self.bytes.len() as u64;
+        self.origins.extend(other.origins.iter().map(|origin| LineOrigin { offset: start + origin.offset, ..*origin }));
+        self.bytes.extend(other.bytes);
+    }
+}
+
+pub(crate) struct Part {
+    pub(crate) whole: FileId,
+    pub(super) origins: Vec<LineOrigin>,
+}
+
+impl Part {
+    /// The file's number for a line of the part. Both count from 1.
+    pub(crate) fn line_in_whole(&self, line: u32) -> u32 {
+        let origin = self.origins.get(line.saturating_sub(1) as usize).or(self.origins.last());
+        origin.map_or(line, |origin| origin.line)
+    }
+
+    pub(crate) fn record_at(&self, offset: u64) -> u32 {
+        let at = self.origins.partition_point(|origin| origin.offset < offset);
+        self.origins.get(at).map_or(0, |origin| origin.record)
     }
 }

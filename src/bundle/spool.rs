@@ -1,13 +1,12 @@
-//! Temporary storage for whatever has to be unpacked.
-//!
-//! Contents go end to end into a few files that have no name, so nothing is
-//! ever written by member name and the system cleans up after any kind of exit.
+//! Where a file's bytes lie: on disk, or in the spool, which is temporary storage for whatever has to be unpacked.
 
 use std::fs::File;
 use std::io::{self, Read, Seek, SeekFrom, Write};
+use std::path::Path;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Mutex, PoisonError};
 
+use super::disk_file::DiskFile;
 use super::extent::{Backing, Extent};
 use super::limits::{Limit, Limits};
 
@@ -83,4 +82,21 @@ fn no_room(error: io::Error) -> io::Error {
         "cannot unpack into the temporary directory {}: {error}; set TMPDIR to a directory with more room",
         std::env::temp_dir().display(),
     ))
+}
+
+pub(super) enum Origin {
+    Disk(Arc<Path>),
+    Spooled(Extent),
+}
+
+impl Origin {
+    pub(super) fn extent(&self) -> io::Result<Extent> {
+        match self {
+            Self::Disk(path) => {
+                let file = DiskFile::note(path)?;
+                Ok(Extent { start: 0, len: file.len, backing: Backing::Disk(Arc::new(file)) })
+            }
+            Self::Spooled(extent) => Ok(extent.clone()),
+        }
+    }
 }

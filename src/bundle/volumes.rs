@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::compression::Compression;
 use super::extent::{Backing, Extent};
-use super::origin::Origin;
+use super::spool::Origin;
 
 /// How the name of the first volume ends.
 const FIRST_ENDINGS: [&str; 3] = ["aa", "0", "1"];

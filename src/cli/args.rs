@@ -94,11 +94,7 @@ pub(super) enum Command {
     /// List the machines, with states and stage durations
     Machines {
         #[command(flatten)]
-        input: InputArgs,
-        #[command(flatten)]
-        machines: MachineArgs,
-        #[command(flatten)]
-        times: TimeArgs,
+        about: AboutArgs,
         /// Output format
         #[arg(long, default_value = "text")]
         format: TextOrJson,
@@ -106,11 +102,7 @@ pub(super) enum Command {
     /// Say what went wrong, with evidence and next steps
     Diagnose {
         #[command(flatten)]
-        input: InputArgs,
-        #[command(flatten)]
-        machines: MachineArgs,
-        #[command(flatten)]
-        times: TimeArgs,
+        about: AboutArgs,
         /// Output format
         #[arg(long, default_value = "text")]
         format: diagnosis::Format,
@@ -202,6 +194,17 @@ pub(super) struct InputArgs {
     pub(super) paths: Vec<PathBuf>,
     #[command(flatten)]
     pub(super) common: CommonArgs,
+}
+
+// Which machines, and which time, a summary is about.
+#[derive(Args)]
+pub(super) struct AboutArgs {
+    #[command(flatten)]
+    pub(super) input: InputArgs,
+    #[command(flatten)]
+    pub(super) machines: MachineArgs,
+    #[command(flatten)]
+    pub(super) times: TimeArgs,
 }
 
 #[derive(Args)]

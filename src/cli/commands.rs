@@ -5,19 +5,17 @@ use std::io::{self, IsTerminal};
 use std::mem::ManuallyDrop;
 use std::path::{Path, PathBuf};
 
-use super::args::{CommonArgs, FilterArgs, InputArgs, MachineArgs, TextOrJson, TimeArgs, ViewArgs};
-use super::environment::{program_name, terminal_lacks_unicode};
-use super::output::{print, say};
-use super::progress;
+use super::args::{AboutArgs, CommonArgs, FilterArgs, InputArgs, TextOrJson, ViewArgs};
+use super::options::{program_name, terminal_lacks_unicode};
+use super::output;
+use super::output::{CommandResult, Failure, Health, print, say};
 use super::remote::url_in;
-use super::status::{CommandResult, Failure, Health};
 use crate::bundle::Input;
-use crate::cluster::{Against, Cluster, Settings};
+use crate::cluster::{Against, Cluster, Settings, Sources};
 use crate::error::Error;
 use crate::model::Problem;
 use crate::patterns::{self, PatternOrder};
 use crate::report::save::{self, Replace};
-use crate::report::sources::Sources;
 use crate::report::{self, Report, diagnosis, html};
 use crate::text::{MASK, count};
 use crate::timeline::{Filter, Rows};
@@ -33,7 +31,7 @@ fn open(input: &Input, common: &CommonArgs, scope: Scope) -> Result<ManuallyDrop
 }
 
 fn open_with(input: &Input, settings: &Settings) -> Result<ManuallyDrop<Cluster>, Error> {
-    progress::showing(|| settings.progress.describe(), || Cluster::load_unjudged(input, settings))
+    output::showing_progress(|| settings.progress.describe(), || Cluster::load_unjudged(input, settings))
         .map(ManuallyDrop::new)
 }
 
@@ -48,9 +46,8 @@ fn warn(problems: &[Problem]) {
 
 /// Reads the rest of the bundle if `scope` needs it.
 fn rows(cluster: &Cluster, scope: Scope, filter: &Filter) -> Result<Rows, Error> {
-    let files = &cluster.history.files;
-    let rows = progress::showing(|| files.progress.describe(), || cluster.rows(scope, filter, &|| false));
-    files.bundle.check_refusals()?;
+    let rows = output::showing_progress(|| cluster.progress().describe(), || cluster.rows(scope, filter, &|| false));
+    cluster.check_refusals()?;
     Ok(rows)
 }
 
@@ -74,7 +71,7 @@ pub(super) fn timeline(
         }
     }
     let printed = print(|out| report::timeline::write(out, report, rows, format));
-    if let Some(changes) = cluster.history.files.bundle.changes() {
+    if let Some(changes) = cluster.changes() {
         say(&format!("warning: {changes}"));
     }
     printed
@@ -116,37 +113,23 @@ pub(super) fn patterns(
 }
 
 /// Calls `with` on a report about the machines that were asked for.
-fn with_report(
-    input: &InputArgs,
-    machines: &MachineArgs,
-    times: &TimeArgs,
-    with: impl FnOnce(Report<'_>) -> CommandResult,
-) -> CommandResult {
+fn with_report(about: &AboutArgs, with: impl FnOnce(Report<'_>) -> CommandResult) -> CommandResult {
+    let AboutArgs { input, machines, times } = about;
     let cluster = open(&input.input()?, &input.common, Scope::Lifecycle)?;
     let machines = cluster.select(&machines.machines)?;
     warn(cluster.problems());
     with(Report { period: times.period(&cluster)?, ..Report::new(&cluster, machines.as_deref(), input.common.style()) })
 }
 
-pub(super) fn machines(
-    input: &InputArgs,
-    machines: &MachineArgs,
-    times: &TimeArgs,
-    format: TextOrJson,
-) -> CommandResult {
-    with_report(input, machines, times, |report| match format {
+pub(super) fn machines(about: &AboutArgs, format: TextOrJson) -> CommandResult {
+    with_report(about, |report| match format {
         TextOrJson::Text => print(|out| report::machines::text(out, report)),
         TextOrJson::Json => print(|out| report::machines::json(out, report)),
     })
 }
 
-pub(super) fn diagnose(
-    input: &InputArgs,
-    machines: &MachineArgs,
-    times: &TimeArgs,
-    format: diagnosis::Format,
-) -> CommandResult {
-    with_report(input, machines, times, |report| {
+pub(super) fn diagnose(about: &AboutArgs, format: diagnosis::Format) -> CommandResult {
+    with_report(about, |report| {
         print(|out| diagnosis::write(out, report, format))?;
         let has_error = report.findings().iter().any(|finding| finding.severity == Severity::Error);
         Ok(if has_error { Health::Broken } else { Health::Fine })
@@ -161,8 +144,8 @@ pub(super) fn sources(input: &InputArgs, scope: Scope, format: TextOrJson) -> Co
     let rows = &rows(&cluster, scope, &Filter::default())?;
     let sources = Sources::of(&cluster, rows);
     match format {
-        TextOrJson::Text => print(|out| sources.text(out, report)),
-        TextOrJson::Json => print(|out| sources.json(out)),
+        TextOrJson::Text => print(|out| report::sources::text(&sources, out, report)),
+        TextOrJson::Json => print(|out| report::sources::json(&sources, out)),
     }
 }
 

@@ -2,23 +2,18 @@
 
 mod args;
 mod commands;
-mod environment;
 mod options;
 mod output;
-mod progress;
 mod remote;
-mod status;
 mod triage;
 
 use std::process::ExitCode;
 
-use clap::{CommandFactory, FromArgMatches};
-
 use args::{Cli, Command};
-use environment::program_name;
-use output::{print, say};
+use clap::{CommandFactory, FromArgMatches};
+use options::program_name;
+use output::{CommandResult, Health, print, say};
 use remote::Remote;
-use status::{CommandResult, Health};
 
 use crate::report::save::Replace;
 
@@ -53,12 +48,8 @@ fn run(cli: Cli) -> CommandResult {
         Some(Command::Patterns { input, filter, against, sort, format }) => {
             commands::patterns(&input, &filter, against.as_deref(), sort, format)
         }
-        Some(Command::Machines { input, machines, times, format }) => {
-            commands::machines(&input, &machines, &times, format)
-        }
-        Some(Command::Diagnose { input, machines, times, format }) => {
-            commands::diagnose(&input, &machines, &times, format)
-        }
+        Some(Command::Machines { about, format }) => commands::machines(&about, format),
+        Some(Command::Diagnose { about, format }) => commands::diagnose(&about, format),
         Some(Command::Sources { input, scope, format }) => commands::sources(&input, scope, format),
         Some(Command::Report { input, filter, output, force }) => {
             commands::report(&input, &filter, &output, if force { Replace::Any } else { Replace::EmptyOrReport })

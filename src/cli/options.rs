@@ -1,13 +1,13 @@
-//! From parsed arguments to the settings and filters that the layers below take.
+//! From parsed arguments, and the process's surroundings, to the settings and filters that the layers below take.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
+use std::{env, io};
 
 use regex::Regex;
 
 use super::args::{Color, CommonArgs, FilterArgs, InputArgs, TimeArgs};
-use super::environment::stdout_takes_color;
+use super::output::Failure;
 use super::remote::{Remote, url_in};
-use super::status::Failure;
 use crate::bundle::{Input, read_text};
 use crate::cluster::{Cluster, Settings};
 use crate::error::Error;
@@ -167,4 +167,26 @@ fn parse_time(flag: &str, typed: Option<&str>, cluster: &Cluster) -> Result<Opti
         Ok(time) => Ok(Some(time)),
         Err(cause) => Err(Error::Query(format!("{flag}: {cause}"))),
     }
+}
+
+/// `oc` runs a program named `oc-machline` for `oc machline`, and help should say so.
+pub(super) fn program_name() -> &'static str {
+    let called = env::args_os().next().unwrap_or_default();
+    match Path::new(&called).file_stem().and_then(|stem| stem.to_str()) {
+        Some("oc-machline") => "oc machline",
+        Some("kubectl-machline") => "kubectl machline",
+        _ => "machline",
+    }
+}
+
+pub(super) fn stdout_takes_color() -> bool {
+    anstream::AutoStream::choice(&io::stdout()) != anstream::ColorChoice::Never
+}
+
+pub(super) fn terminal_lacks_unicode() -> bool {
+    let variable = |name| env::var(name).ok().filter(|value| !value.is_empty());
+    let locale = ["LC_ALL", "LC_CTYPE", "LANG"].into_iter().find_map(variable);
+    let is_old_locale = locale.is_some_and(|locale| !locale.to_ascii_lowercase().contains("utf"));
+    let is_old_terminal = variable("TERM").is_some_and(|term| term.starts_with("vt") || term == "dumb");
+    is_old_locale || is_old_terminal
 }

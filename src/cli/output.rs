@@ -1,8 +1,13 @@
-//! The two streams. Either may be closed, so neither is written to with `println!`.
+//! What a command gives back: the two streams, a progress line and the exit status.
+//!
+//! Either stream may be closed, so neither is written to with `println!`.
 
-use std::io::{self, BufWriter, Write};
+use std::io::{self, BufWriter, IsTerminal, Write};
+use std::sync::mpsc::{self, RecvTimeoutError};
+use std::time::Duration;
 
-use super::status::{CommandResult, Health};
+use crate::error::Error;
+use crate::report::save::SaveError;
 use crate::text::clean;
 
 const BUFFER_BYTES: usize = 64 * 1024;
@@ -19,4 +24,54 @@ pub(super) fn print(write: impl FnOnce(&mut (dyn Write + Send)) -> io::Result<()
 /// Writes to stderr. If that fails, there is nowhere left to say so.
 pub(super) fn say(message: &str) {
     let _ = writeln!(io::stderr(), "machline: {}", clean(message));
+}
+
+const QUIET_AT_FIRST: Duration = Duration::from_millis(400);
+const REFRESH: Duration = Duration::from_millis(100);
+const ERASE_TO_END_OF_LINE: &str = "\x1b[K";
+
+/// Runs `work`, showing `describe()` meanwhile if stderr is a terminal.
+pub(super) fn showing_progress<T>(describe: impl Fn() -> String + Send, work: impl FnOnce() -> T) -> T {
+    if !io::stderr().is_terminal() {
+        return work();
+    }
+    std::thread::scope(|scope| {
+        // Nothing is sent: dropping the sender wakes the thread, even if `work` panics.
+        let (_running, finished) = mpsc::channel::<()>();
+        scope.spawn(move || {
+            let mut wait = QUIET_AT_FIRST;
+            let mut is_shown = false;
+            while finished.recv_timeout(wait) == Err(RecvTimeoutError::Timeout) {
+                let _ = write!(io::stderr(), "\r{}{ERASE_TO_END_OF_LINE}", describe());
+                wait = REFRESH;
+                is_shown = true;
+            }
+            if is_shown {
+                let _ = write!(io::stderr(), "\r{ERASE_TO_END_OF_LINE}");
+            }
+        });
+        work()
+    })
+}
+
+pub(super) type CommandResult = Result<Health, Failure>;
+
+/// Whether a command that did its job found an error in the cluster.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Health {
+    Fine,
+    Broken,
+}
+
+/// Why a command did not do its job.
+#[derive(Debug, thiserror::Error)]
+pub(super) enum Failure {
+    #[error(transparent)]
+    Input(#[from] Error),
+    #[error("cannot write the output: {0}")]
+    Output(#[from] io::Error),
+    #[error(transparent)]
+    Save(#[from] SaveError),
+    #[error("{0}")]
+    Other(String),
 }

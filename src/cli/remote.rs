@@ -3,9 +3,8 @@
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
-use super::output::{print, say};
-use super::progress;
-use super::status::{CommandResult, Failure, Health};
+use super::output;
+use super::output::{CommandResult, Failure, Health, print, say};
 use crate::bundle::{Input, Limit};
 use crate::cluster::{Cluster, Settings};
 use crate::fetch::{Address, Cache, Destination, FetchError, Fetcher, Location, Want, folder_of, is_url};
@@ -79,14 +78,15 @@ impl<'a> Remote<'a> {
 
     fn last_runs(&self, url: &str, most: usize) -> Result<Option<Vec<Location>>, Failure> {
         let Ok(Address::Job(job)) = Address::parse(url) else { return Ok(None) };
-        let runs = progress::showing(|| "Listing the job's runs".to_owned(), || self.fetcher().last_runs(&job, most));
+        let runs =
+            output::showing_progress(|| "Listing the job's runs".to_owned(), || self.fetcher().last_runs(&job, most));
         runs.map(Some).map_err(|error| failed(url, &error))
     }
 
     fn download(&self, url: &str, to: Destination<'_>) -> Result<PathBuf, Failure> {
         let address = Address::parse(url).map_err(|error| failed(url, &error))?;
         let fetcher = self.fetcher();
-        let folder = progress::showing(|| fetcher.describe_progress(), || self.download_in_rounds(&address, to));
+        let folder = output::showing_progress(|| fetcher.describe_progress(), || self.download_in_rounds(&address, to));
         for warning in fetcher.take_warnings() {
             say(&format!("warning: {warning}"));
         }

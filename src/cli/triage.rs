@@ -3,13 +3,13 @@
 use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
-use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::sync::atomic::AtomicUsize;
+use std::sync::atomic::Ordering::Relaxed;
 
 use super::args::CommonArgs;
-use super::output::{print, say};
-use super::progress;
+use super::output;
+use super::output::{CommandResult, Failure, Health, print, say};
 use super::remote::{Remote, shown, url_in};
-use super::status::{CommandResult, Failure, Health};
 use crate::bundle::{Input, read_small_text, read_text};
 use crate::cluster::{Cluster, Settings};
 use crate::report::triage::{self, Digest, Format, TriagedPath};
@@ -119,7 +119,7 @@ fn triage_in_parallel(paths: &[Bundle], settings: &Settings, style: Style) -> Re
         }
     };
     let describe = || format!("Read {} of {} clusters", done.load(Relaxed), paths.len());
-    progress::showing(describe, || {
+    output::showing_progress(describe, || {
         std::thread::scope(|scope| {
             for pool in &pools {
                 scope.spawn(|| pool.install(work));

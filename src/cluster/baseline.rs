@@ -1,7 +1,7 @@
 //! Choosing the rows that show what is usual, to hold a view against.
 
 use super::opened::Cluster;
-use super::trouble::Trouble;
+use super::summary::Trouble;
 use crate::lifecycle::Subject;
 use crate::model::MachineId;
 use crate::patterns::Baseline;

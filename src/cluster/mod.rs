@@ -1,21 +1,42 @@
-//! One opened cluster: every layer above, put together. This is what reports,
-//! the explorer and programs that embed the library all read from.
+//! A snapshot of one cluster: every layer below, put together, and never changed after.
+//!
+//! Invariant: reports, the explorer and programs that embed the library use only what this module exports.
 
 mod baseline;
+mod keys;
 mod names;
+mod objects;
 mod opened;
 mod pods;
 mod public;
-mod public_episode;
 mod query;
-mod settings;
+mod snapshot;
+mod sources;
 mod summary;
-mod trouble;
 
 pub(crate) use baseline::Against;
+pub(crate) use keys::{Renumbering, RowKey};
 pub use opened::Cluster;
+pub(crate) use opened::Settings;
 pub(crate) use pods::PlacedPod;
-pub use public::{Attribution, Entry, Machine, Moment, Query};
-pub use public_episode::{Episode, EpisodeStep};
-pub(crate) use settings::Settings;
-pub(crate) use trouble::Trouble;
+pub use public::{Attribution, Entry, Episode, EpisodeStep, Machine, Moment, Query};
+pub(crate) use snapshot::{FileExcerpt, FileInfo};
+pub(crate) use sources::{PassedOver, Sources, Unread};
+pub(crate) use summary::Trouble;
+
+/// The types in which a snapshot answers.
+pub(crate) mod view {
+    pub(crate) use crate::bundle::Input;
+    pub(crate) use crate::diagnose::{Checked, Evidence, Finding, RunOutcome, Step};
+    pub(crate) use crate::episodes::{
+        BOOT, Drawing, Ending, Episode, INTERRUPTION, JOINING, Look, NOT_READY, Phase, UPDATE, UpdatePart,
+    };
+    pub(crate) use crate::lifecycle::{Subject, median};
+    pub(crate) use crate::load::{Progress, Text, TextReader};
+    pub(crate) use crate::parse::document;
+    pub(crate) use crate::patterns::{Pattern, PatternOrder, contrast, learn};
+    pub(crate) use crate::timeline::{
+        ByLinkSet, FileCount, Filter, Likeness, Links, Notable, PatternChoice, Row, Rows, Slot, SpeakerGlob, Stale,
+        compile_regex,
+    };
+}

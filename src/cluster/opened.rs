@@ -4,15 +4,15 @@ use std::sync::{Arc, OnceLock};
 
 use super::names::ShortNames;
 use super::pods::Pods;
-use super::settings::Settings;
-use crate::bundle::{Bundle, Input};
+use crate::bundle::{Bundle, Input, ReadOptions};
 use crate::diagnose::Diagnosis;
 use crate::episodes::Episodes;
 use crate::error::Error;
 use crate::lifecycle::History;
-use crate::load::Loaded;
+use crate::load::{Clock, Loaded, Progress};
 use crate::model::Problem;
-use crate::text::{list_some, one_line};
+use crate::rules::Rules;
+use crate::text::{Secrets, list_some, one_line};
 use crate::timeline::Rows;
 
 const PATHS_SHOWN: usize = 3;
@@ -20,7 +20,7 @@ const PROBLEMS_SHOWN: usize = 5;
 
 /// A must-gather, or any other set of files about one cluster, read and diagnosed.
 pub struct Cluster {
-    pub(crate) history: History,
+    pub(super) history: History,
     judgement: OnceLock<Judgement>,
     pub(crate) names: ShortNames,
     /// Every entry, once step two has run.
@@ -89,4 +89,25 @@ fn nothing_read(input: &Input, problems: &[Problem]) -> Error {
          a log, Kubernetes objects, tables of `oc get` or cloud audit records{reasons}",
         list_some(&paths, PATHS_SHOWN),
     ))
+}
+
+#[derive(Clone)]
+pub(crate) struct Settings {
+    pub(crate) read: ReadOptions,
+    pub(crate) clock: Clock,
+    pub(crate) secrets: Secrets,
+    pub(crate) rules: Arc<Rules>,
+    pub(crate) progress: Arc<Progress>,
+}
+
+impl Settings {
+    pub(crate) fn new(rules: Rules) -> Self {
+        Self {
+            read: ReadOptions::default(),
+            clock: Clock::default(),
+            secrets: Secrets::Masked,
+            rules: Arc::new(rules),
+            progress: Arc::default(),
+        }
+    }
 }

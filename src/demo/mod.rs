@@ -7,8 +7,6 @@ mod acts;
 pub(crate) mod crowds;
 mod gather;
 mod objects;
-mod outages;
-mod pkcs10;
 mod rollouts;
 mod scenarios;
 mod world;

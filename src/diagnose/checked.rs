@@ -2,18 +2,17 @@
 
 use std::collections::BTreeSet;
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
-use super::run::RunOutcome;
-use crate::lifecycle::{History, Subject};
+use crate::lifecycle::{History, Listed, Subject};
 use crate::load::{InstallOutcome, InstallTry};
-use crate::model::{Component, MachineId};
-use crate::text::{count, list_all};
+use crate::model::{Duty, FactKind as F, MachineId};
+use crate::text::{count, for_count, list_all, list_some};
 use crate::time::Span;
 use crate::vocab::{Milestone as M, Source, State};
 
 /// A controller takes up a Machine that is this much older than its log as if it were new.
-const CONTROLLER_START: Span = Span::minutes(1);
+pub(super) const CONTROLLER_START: Span = Span::minutes(1);
 
 #[derive(Clone, Serialize)]
 pub(crate) struct Checked {
@@ -42,7 +41,7 @@ impl Checked {
             sources: Vec::new(),
             missing: Vec::new(),
             machines: history.subjects().count(),
-            knows_states: history.holdings.has_all_nodes(),
+            knows_states: history.coverage.nodes == Listed::All,
             run: RunOutcome::of(history),
         };
         this.add_objects(history);
@@ -107,15 +106,15 @@ impl Checked {
     }
 
     fn add_objects(&mut self, history: &History) {
-        let holdings = history.holdings;
-        if !holdings.machines && !holdings.nodes {
+        let coverage = &history.coverage;
+        if !coverage.machines.any() && !coverage.nodes.any() {
             self.note(false, "Machine or Node objects");
         } else {
-            self.note(holdings.machines, "Machines");
-            self.note(holdings.nodes, "Nodes");
+            self.note(coverage.machines.any(), "Machines");
+            self.note(coverage.nodes.any(), "Nodes");
         }
-        self.note(holdings.csrs, "CSRs");
-        if holdings.damaged {
+        self.note(history.objects.csrs().next().is_some(), "CSRs");
+        if coverage.has_damage {
             self.note(false, "some objects that were damaged");
         }
     }
@@ -127,9 +126,7 @@ impl Checked {
         }
         let is_known = logs().any(|(_, log)| log.component.is_some());
         self.note(true, if is_known { "controller logs" } else { "logs of unknown programs" });
-        let launcher = logs()
-            .filter(|(_, log)| matches!(log.component, Some(Component::MachineController | Component::ClusterApi)));
-        let start = launcher.filter_map(|(file, _)| Some(history.dating.period(file)?.from)).min();
+        let start = history.coverage.log_starts(Duty::Launch).min();
         let launched = history.subjects().filter(|subject| subject.machine().is_some() && !subject.was_adopted());
         match (start, launched.filter_map(|subject| subject.at(M::Created)).min()) {
             (None, Some(_)) => self.note(false, "the machine controller's log"),
@@ -147,15 +144,17 @@ impl Checked {
         for (file, log) in files.logs().filter(|(_, log)| log.source == Source::Node && log.pod.is_none()) {
             let Ok(Some(survey)) = files.survey(file, log) else { continue };
             has_any |= log.loose || survey.sample.first.is_some();
-            let hosts = survey.sample.hosts.iter().map(String::as_str).chain([""]);
-            writers.extend(hosts.filter_map(|host| roster.writer(file, host.as_bytes(), history.now)));
-            writers.extend(roster.guessed_writer(file));
+            writers.extend(
+                survey.sample.hosts.iter().filter_map(|host| roster.writer(file, host.as_bytes(), history.now)),
+            );
         }
         if !has_any {
             return self.note(false, "hosts' journals");
         }
         self.note(true, "host logs");
-        let lacks_one = |subject: &Subject<'_>| subject.state() != State::Deleted && !writers.contains(&subject.id);
+        let lacks_one = |subject: &Subject<'_>| {
+            subject.state() != State::Deleted && !subject.has_own_log() && !writers.contains(&subject.id)
+        };
         let without: Vec<Subject<'_>> = history.subjects().filter(lacks_one).collect();
         let are_workers = without.iter().all(|subject| subject.identity.role.as_deref() == Some("worker"));
         let kind = if are_workers { "worker" } else { "machine" };
@@ -184,6 +183,47 @@ impl Checked {
             None if holds(Source::Installer) => self.note(true, "an installer's log that holds no try to install"),
             None if holds(Source::Test) => self.note(true, "a CI job's log"),
             None => {}
+        }
+    }
+}
+
+const STEPS_SHOWN: usize = 3;
+
+#[derive(Clone, Serialize, Deserialize)]
+pub(crate) struct RunOutcome {
+    pub(crate) passed: bool,
+    /// As Prow has it, such as `FAILURE` or `ABORTED`.
+    pub(crate) result: String,
+    pub(crate) failed_steps: Vec<String>,
+}
+
+impl RunOutcome {
+    /// `None` if the files do not say.
+    pub(super) fn of(history: &History) -> Option<Self> {
+        let end = history.facts.iter().rfind(|fact| matches!(fact.kind(), F::RunPassed | F::RunFailed))?;
+        let mut failed_steps: Vec<String> = Vec::new();
+        // The build log puts the target's name in front of a step's.
+        for step in
+            history.facts_of(F::StepFailed).chain(history.facts_of(F::BuildStepFailed)).map(|fact| fact.detail())
+        {
+            if !failed_steps.iter().any(|known| step.ends_with(known)) {
+                failed_steps.push(step.to_owned());
+            }
+        }
+        Some(Self { passed: end.kind() == F::RunPassed, result: end.detail().to_owned(), failed_steps })
+    }
+
+    /// `passed`, or `failed in the step ipi-install-install`.
+    pub(crate) fn words(&self) -> String {
+        let ending = if self.result == "ABORTED" { "was aborted" } else { "failed" };
+        match self.failed_steps.len() {
+            _ if self.passed => "passed".to_owned(),
+            0 => ending.to_owned(),
+            steps => format!(
+                "{ending} in the {} {}",
+                for_count(steps, "step", "steps"),
+                list_some(&self.failed_steps, STEPS_SHOWN)
+            ),
         }
     }
 }

@@ -5,6 +5,8 @@ use std::collections::BTreeSet;
 use rustc_hash::FxHashMap;
 use serde::Serialize;
 
+use super::advice::Step;
+use super::verdict::Verdict;
 use crate::lifecycle::History;
 use crate::model::{Entry, MachineId};
 use crate::text::{clip, count, list_some};
@@ -80,44 +82,79 @@ pub(crate) struct FindingPart {
     pub(crate) machines: Vec<MachineId>,
     pub(crate) summary: String,
     pub(crate) cost: Span,
-    pub(crate) next_steps: Vec<String>,
+    pub(crate) steps: Vec<Step>,
     /// Rows of the timeline.
     pub(crate) evidence: Vec<Entry>,
     /// The same, but one line where only that is meant of a row that has many.
-    pub(crate) quoted: Vec<Entry>,
+    pub(super) quoted: Vec<Entry>,
     pub(crate) because: Vec<String>,
     pub(crate) from: Timestamp,
     pub(crate) until: Option<Timestamp>,
 }
 
-impl FindingPart {
-    pub(super) fn by_machine(parts: &[Self]) -> FxHashMap<MachineId, usize> {
-        let mut positions = FxHashMap::default();
-        for (position, part) in parts.iter().enumerate() {
-            for &machine in &part.machines {
-                positions.entry(machine).or_insert(position);
-            }
-        }
-        positions
-    }
-
-    pub(super) fn causes(parts: &[Self]) -> Vec<String> {
-        let ids: BTreeSet<&String> = parts.iter().flat_map(|part| &part.because).collect();
-        ids.into_iter().cloned().collect()
-    }
-
-    pub(super) fn earliest(parts: &[Self]) -> Option<Timestamp> {
-        parts.iter().map(|part| part.from).min()
-    }
-
-    /// `None` if any of them lasts.
-    pub(super) fn latest(parts: &[Self]) -> Option<Timestamp> {
-        let ends: Option<Vec<Timestamp>> = parts.iter().map(|part| part.until).collect();
-        ends?.into_iter().max()
-    }
-}
-
 impl Finding {
+    /// `parts` are costliest first, and the first is that of `verdict`.
+    pub(super) fn new(
+        history: &History,
+        verdict: &Verdict,
+        id: &str,
+        owner: &str,
+        parts: Vec<FindingPart>,
+    ) -> Option<Self> {
+        let blank = Self {
+            kind: verdict.kind,
+            cause: verdict.cause,
+            stage: verdict.stage,
+            severity: verdict.severity,
+            certain: verdict.is_certain(),
+            machines: Vec::new(),
+            summary: String::new(),
+            owner: owner.to_owned(),
+            next_steps: Vec::new(),
+            evidence: Vec::new(),
+            id: id.to_owned(),
+            because: Vec::new(),
+            from: history.now,
+            until: None,
+            parts: Vec::new(),
+            part_by_machine: FxHashMap::default(),
+        };
+        blank.with_parts(history, parts)
+    }
+
+    /// The worst part speaks for all.
+    fn with_parts(&self, history: &History, parts: Vec<FindingPart>) -> Option<Self> {
+        let worst = parts.first()?;
+        let mut part_by_machine = FxHashMap::default();
+        for (position, part) in parts.iter().enumerate().rev() {
+            part_by_machine.extend(part.machines.iter().map(|&machine| (machine, position)));
+        }
+        let machines = names_of(history, part_by_machine.keys());
+        let summary = match parts.len() {
+            1 => worst.summary.clone(),
+            _ => {
+                let worst_name = list_some(&names_of(history, &worst.machines), 1);
+                format!("{}. The worst is {worst_name}: {}", count(machines.len(), "machine"), worst.summary)
+            }
+        };
+        let causes: BTreeSet<&String> = parts.iter().flat_map(|part| &part.because).collect();
+        let ends: Option<Vec<Timestamp>> = parts.iter().map(|part| part.until).collect();
+        Some(Self {
+            id: self.id.clone(),
+            owner: self.owner.clone(),
+            next_steps: worst.steps.iter().map(Step::to_string).collect(),
+            evidence: quote_evidence(history, &parts),
+            because: causes.into_iter().cloned().collect(),
+            from: parts.iter().map(|part| part.from).min()?,
+            until: ends.and_then(|ends| ends.into_iter().max()),
+            summary,
+            machines,
+            part_by_machine,
+            parts,
+            ..*self
+        })
+    }
+
     pub(crate) fn part_about(&self, machine: MachineId) -> Option<&FindingPart> {
         self.parts.get(*self.part_by_machine.get(&machine)?)
     }
@@ -125,25 +162,12 @@ impl Finding {
     /// The finding with only the parts that are `wanted`, if there are any.
     pub(crate) fn narrowed(&self, history: &History, wanted: impl Fn(&FindingPart) -> bool) -> Option<Self> {
         let parts: Vec<FindingPart> = self.parts.iter().filter(|part| wanted(part)).cloned().collect();
-        let worst = parts.first()?;
-        if parts.len() == self.parts.len() {
-            return Some(self.clone());
-        }
-        let machines = names_of(history, &parts);
-        Some(Self {
-            summary: if parts.len() > 1 { worst_of(history, machines.len(), worst) } else { worst.summary.clone() },
-            next_steps: worst.next_steps.clone(),
-            evidence: quote_evidence(history, &parts),
-            because: FindingPart::causes(&parts),
-            from: FindingPart::earliest(&parts)?,
-            until: FindingPart::latest(&parts),
-            id: self.id.clone(),
-            owner: self.owner.clone(),
-            part_by_machine: FindingPart::by_machine(&parts),
-            machines,
-            parts,
-            ..*self
-        })
+        if parts.len() == self.parts.len() { Some(self.clone()) } else { self.with_parts(history, parts) }
+    }
+
+    /// `next_steps`, with their commands apart.
+    pub(crate) fn steps(&self) -> &[Step] {
+        self.parts.first().map_or(&[], |part| &part.steps)
     }
 
     /// `slow-stage (awaiting node_ready)` or `create-failed (quota)`.
@@ -157,18 +181,12 @@ impl Finding {
 }
 
 /// In order, and each once.
-pub(super) fn names_of(history: &History, parts: &[FindingPart]) -> Vec<String> {
-    let ids: BTreeSet<MachineId> = parts.iter().flat_map(|part| &part.machines).copied().collect();
-    ids.into_iter().map(|id| history.roster.get(id).name.clone()).collect()
-}
-
-pub(super) fn worst_of(history: &History, machines: usize, worst: &FindingPart) -> String {
-    let names = names_of(history, std::slice::from_ref(worst));
-    format!("{}. The worst is {}: {}", count(machines, "machine"), list_some(&names, 1), worst.summary)
+fn names_of<'a>(history: &History, ids: impl IntoIterator<Item = &'a MachineId>) -> Vec<String> {
+    BTreeSet::from_iter(ids).into_iter().map(|&id| history.roster.get(id).name.clone()).collect()
 }
 
 /// The first few entries that `parts` cite, in order of time.
-pub(super) fn quote_evidence(history: &History, parts: &[FindingPart]) -> Vec<Evidence> {
+fn quote_evidence(history: &History, parts: &[FindingPart]) -> Vec<Evidence> {
     let mut cited = BTreeSet::new();
     for entry in parts.iter().flat_map(|part| &part.quoted) {
         if cited.len() == MOST_EVIDENCE {

@@ -1,28 +1,58 @@
 //! Findings: what went wrong, for whom, and what to do next.
 //!
-//! Checks give verdicts, and the errors that none accounts for give one more. Verdicts get their
-//! remarks, are chained to their causes and merged, and are only then put into words.
+//! Checks give verdicts. A verdict without a cause gets a lead, each is linked to its causes, and like verdicts are
+//! grouped into one finding.
 //!
 //! Invariants: the final state decides and log text only explains; a verdict that cites a guess is
 //! not certain; and what the files cannot show is never called absent.
 
-mod chain;
-mod chain_table;
+mod advice;
+mod cause_links;
 mod checked;
 mod checks;
-mod complaints;
-mod diagnosis;
 mod finding;
-mod leftovers;
-mod merge;
-mod quote;
-mod remarks;
-mod run;
-mod situations;
+mod grouping;
+mod leads;
+mod summary;
 mod verdict;
-mod wording;
 
-pub(crate) use checked::Checked;
-pub(crate) use diagnosis::Diagnosis;
+pub(crate) use advice::Step;
+pub(crate) use checked::{Checked, RunOutcome};
+pub(crate) use finding::FindingPart;
 pub use finding::{Evidence, Finding};
-pub(crate) use run::RunOutcome;
+
+use crate::episodes::Episodes;
+use crate::lifecycle::History;
+use crate::load::install_tries;
+use crate::model::MachineId;
+
+pub(crate) struct Diagnosis {
+    /// Worst first.
+    pub(crate) findings: Vec<Finding>,
+    pub(crate) checked: Checked,
+    /// For each machine, the positions of its findings.
+    by_machine: Vec<Vec<usize>>,
+}
+
+impl Diagnosis {
+    pub(crate) fn of(history: &History, episodes: &Episodes) -> Self {
+        let tries = install_tries(history.rows().iter(), &history.texts);
+        let verdicts = leads::add(history, checks::run(history, episodes, &tries));
+        let links = cause_links::find(&verdicts);
+        let groups = grouping::group(&verdicts, &links);
+        let findings = summary::write_findings(history, &verdicts, &links, &groups);
+
+        let mut by_machine = vec![Vec::new(); history.roster.machines.len()];
+        for (position, finding) in findings.iter().enumerate() {
+            for id in finding.part_by_machine.keys() {
+                by_machine[id.index()].push(position);
+            }
+        }
+        Self { findings, checked: Checked::of(history, &tries), by_machine }
+    }
+
+    /// Worst first.
+    pub(crate) fn findings_about(&self, id: MachineId) -> impl Iterator<Item = &Finding> {
+        self.by_machine[id.index()].iter().map(|&position| &self.findings[position])
+    }
+}

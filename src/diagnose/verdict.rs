@@ -1,23 +1,36 @@
-//! One check's conclusion, as data. It has no words yet, and knows of no other verdict.
+//! What one check concludes. It knows of no other verdict.
 
-use std::ops::Index;
-
-use super::situations::Situation;
-use crate::lifecycle::{Clue, Subject};
-use crate::model::{Basis, Entry, Fact, MachineId, Moment};
+use super::advice::Advice;
+use crate::episodes::Wait;
+use crate::lifecycle::{MachineFact, Subject};
+use crate::model::{Basis, Component, Entry, Fact, MachineId, Moment};
 use crate::time::{Period, Span};
 use crate::vocab::{Cause, FindingKind, Milestone, Severity};
+
+/// Stands in a summary for the verdict's duration. Verdicts that differ in nothing else share one sentence, with the
+/// range of their durations. Text from a bundle never holds a control character.
+pub(super) const DURATION: &str = "\u{1}";
+
+/// A position among the cluster's verdicts.
+pub(super) type VerdictId = usize;
 
 pub(super) struct Verdict {
     pub(super) kind: FindingKind,
     pub(super) severity: Severity,
-    pub(super) situation: Situation,
+    pub(super) summary: Summary,
+    pub(super) details: Details,
     pub(super) cause: Option<Cause>,
     pub(super) stage: Option<Milestone>,
-    /// Its subject. Empty when it is about the cluster, or the files name no machine.
+    /// Empty when it is about the cluster, or the files name no machine.
     pub(super) machines: Vec<MachineId>,
     /// The time that its summary states, and by which like verdicts are ranked.
     pub(super) duration: Option<Span>,
+    /// If it is empty, the advice is that for its kind.
+    pub(super) advice: Vec<Advice>,
+    /// For the placeholders in its advice.
+    pub(super) values: Vec<(&'static str, String)>,
+    /// It quotes whoever knows best, and so needs no lead.
+    pub(super) quotes_source: bool,
     period: Option<Period>,
     is_ongoing: bool,
     /// Private, so that only `doubt_unless` and `cite` change it, and never back.
@@ -25,16 +38,51 @@ pub(super) struct Verdict {
     evidence: Vec<Entry>,
 }
 
+/// It must hold for every machine of a finding, so it names none.
+#[derive(Default, PartialEq)]
+pub(super) struct Summary {
+    /// Its causes are named after this.
+    pub(super) opening: String,
+    /// If there is one, `opening` has no full stop yet. A sure cause takes its place.
+    pub(super) comparison: Option<String>,
+    pub(super) rest: Vec<String>,
+    /// How its effects name it, without a capital or a full stop.
+    pub(super) as_cause: Option<String>,
+}
+
+/// What linking and grouping need to know of some verdicts.
+pub(super) enum Details {
+    None,
+    /// `is_blamed`: it is why the machine has got no further.
+    ControllerDown {
+        component: Component,
+        is_blamed: bool,
+    },
+    /// `waits` are in the order of their machines.
+    Outage {
+        periods: Vec<Period>,
+        waits: Vec<Wait>,
+    },
+    /// A stage that was slow and has ended, as against one that is still awaited.
+    FinishedStage,
+    Operators(Vec<String>),
+    Release,
+}
+
 impl Verdict {
-    pub(super) fn new(kind: FindingKind, severity: Severity, situation: impl Into<Situation>) -> Self {
+    pub(super) fn new(kind: FindingKind, severity: Severity, opening: impl Into<String>) -> Self {
         Self {
             kind,
             severity,
-            situation: situation.into(),
+            summary: Summary { opening: opening.into(), ..Summary::default() },
+            details: Details::None,
             cause: None,
             stage: None,
             machines: Vec::new(),
             duration: None,
+            advice: Vec::new(),
+            values: Vec::new(),
+            quotes_source: false,
             period: None,
             is_ongoing: false,
             is_certain: true,
@@ -42,9 +90,37 @@ impl Verdict {
         }
     }
 
-    pub(super) fn about(mut self, subject: Subject<'_>) -> Self {
-        self.machines.push(subject.id);
+    /// Adds a sentence, if there is one.
+    pub(super) fn and(mut self, sentence: impl Into<Option<String>>) -> Self {
+        self.summary.rest.extend(sentence.into());
         self
+    }
+
+    pub(super) fn and_if(self, applies: bool, sentence: &str) -> Self {
+        self.and(applies.then(|| sentence.to_owned()))
+    }
+
+    /// The first advice that has an owner gives the finding's.
+    pub(super) fn advise(mut self, advice: impl Into<Option<Advice>>) -> Self {
+        self.advice.extend(advice.into());
+        self
+    }
+
+    pub(super) fn with(mut self, placeholder: &'static str, value: impl Into<String>) -> Self {
+        self.values.push((placeholder, value.into()));
+        self
+    }
+
+    pub(super) fn details(self, details: Details) -> Self {
+        Self { details, ..self }
+    }
+
+    pub(super) fn quoting_source_if(self, quotes_source: bool) -> Self {
+        Self { quotes_source, ..self }
+    }
+
+    pub(super) fn about(self, subject: Subject<'_>) -> Self {
+        self.about_all([subject])
     }
 
     pub(super) fn about_all<'a>(mut self, subjects: impl IntoIterator<Item = Subject<'a>>) -> Self {
@@ -80,26 +156,25 @@ impl Verdict {
     }
 
     /// Adds what it rests on. Resting on a guess makes it uncertain.
-    pub(super) fn cite<C: Citable>(mut self, grounds: impl IntoIterator<Item = C>) -> Self {
-        for ground in grounds {
-            let moment = ground.moment();
+    pub(super) fn cite<C: Into<Moment>>(mut self, evidence: impl IntoIterator<Item = C>) -> Self {
+        for moment in evidence.into_iter().map(Into::into) {
             self.is_certain &= moment.basis != Basis::Guessed;
             self.evidence.push(moment.entry);
         }
         self
     }
 
-    /// Cites the first and the last of a run of repeats.
-    pub(super) fn cite_ends<C: Citable + Copy>(self, run: &[C]) -> Self {
-        match run {
+    /// Cites the first and the last of some repeats.
+    pub(super) fn cite_ends<C: Into<Moment> + Copy>(self, repeats: &[C]) -> Self {
+        match repeats {
             [first, .., last] => self.cite([*first, *last]),
-            _ => self.cite(run.iter().copied()),
+            _ => self.cite(repeats.iter().copied()),
         }
     }
 
     /// Adds entries that a reader will want to see, and without which it would hold all the same.
-    pub(super) fn show<C: Citable>(mut self, background: impl IntoIterator<Item = C>) -> Self {
-        self.evidence.extend(background.into_iter().map(|each| each.moment().entry));
+    pub(super) fn show<C: Into<Moment>>(mut self, background: impl IntoIterator<Item = C>) -> Self {
+        self.evidence.extend(background.into_iter().map(|each| each.into().entry));
         self
     }
 
@@ -113,72 +188,38 @@ impl Verdict {
 
     /// Its span: the one that its check gave, else that of its evidence.
     pub(super) fn period(&self) -> Option<Period> {
-        let times = || self.evidence.iter().map(Entry::time);
-        self.period.or_else(|| Some(Period { from: times().min()?, until: times().max()? }))
+        self.period.or_else(|| self.evidence.iter().map(|entry| Period::at(entry.time())).reduce(Period::joined))
     }
 
     /// It had not ended at the gather.
     pub(super) fn lasts(&self) -> bool {
         self.is_ongoing || self.severity == Severity::Error
     }
-}
 
-/// Anything that can be cited.
-pub(super) trait Citable {
-    fn moment(self) -> Moment;
-}
+    pub(super) fn is_finished_stage(&self) -> bool {
+        matches!(self.details, Details::FinishedStage)
+    }
 
-impl Citable for Moment {
-    fn moment(self) -> Moment {
-        self
+    pub(super) fn controller_down(&self) -> Option<Component> {
+        if let Details::ControllerDown { component, .. } = self.details { Some(component) } else { None }
     }
 }
 
-impl Citable for Clue<'_> {
-    fn moment(self) -> Moment {
-        self.stated()
+impl From<MachineFact<'_>> for Moment {
+    fn from(fact: MachineFact<'_>) -> Self {
+        fact.stated()
     }
 }
 
 /// For a fact that is about no machine in particular.
-impl Citable for &Fact {
-    fn moment(self) -> Moment {
-        Moment::stated(self.entry)
+impl From<&Fact> for Moment {
+    fn from(fact: &Fact) -> Self {
+        Self::stated(fact.entry)
     }
 }
 
-/// A verdict's position in `Verdicts`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub(super) struct VerdictId(usize);
-
-impl VerdictId {
-    pub(super) fn index(self) -> usize {
-        self.0
-    }
-}
-
-/// All that the checks concluded. Later steps refer to a verdict by its id, and never change it.
-pub(super) struct Verdicts(Vec<Verdict>);
-
-impl Verdicts {
-    pub(super) fn new(verdicts: Vec<Verdict>) -> Self {
-        Self(verdicts)
-    }
-
-    pub(super) fn with(mut self, more: impl IntoIterator<Item = Verdict>) -> Self {
-        self.0.extend(more);
-        self
-    }
-
-    pub(super) fn ids(&self) -> impl Iterator<Item = VerdictId> + use<> {
-        (0..self.0.len()).map(VerdictId)
-    }
-}
-
-impl Index<VerdictId> for Verdicts {
-    type Output = Verdict;
-
-    fn index(&self, id: VerdictId) -> &Verdict {
-        &self.0[id.0]
+impl From<Entry> for Moment {
+    fn from(entry: Entry) -> Self {
+        Self::stated(entry)
     }
 }

@@ -16,7 +16,7 @@ pub(crate) const BOOT: EpisodeKind = EpisodeKind("boot");
 
 /// A kubelet reports a boot, and a unit's journal resumes, within this long of its start.
 const REPORTED_WITHIN: Span = Span::minutes(3);
-/// A table reaches back for months, and older reboots would crowd a lane.
+/// A table reaches back for months, and older reboots would waiting a lane.
 const DRAWN_FOR: Span = Span::hours(72);
 
 struct Boot {

@@ -2,7 +2,7 @@
 
 use super::drawing::{Drawing, Look, Phase};
 use super::episode::{Episode, EpisodeKind, Step, Wait, WaitGround};
-use crate::lifecycle::{Clue, CsrStory, History, Subject};
+use crate::lifecycle::{CsrStatus, History, MachineFact, Subject};
 use crate::model::{Component, Duty, Fact, FactKind as F, Moment};
 use crate::time::{Period, Span, Timestamp};
 use crate::vocab::{Cause, Milestone as M, Source};
@@ -11,15 +11,15 @@ pub(crate) const CONTROLLER_DOWN: EpisodeKind = EpisodeKind("controller-down");
 pub(super) const DOWN: Phase = Phase { name: "down", look: Look::Crossed };
 
 /// A shorter wait for a lease goes unnoticed.
-const NOTICEABLE: Span = Span::seconds(20);
+const SHORTEST_WAIT: Span = Span::seconds(20);
 /// A pod's times are whole seconds, and a dying process logs a little more.
 const DYING: Span = Span::seconds(1);
-/// One death leaves several traces. Most telling first.
+/// One death leaves several traces. Most clearest first.
 const CAUSES: [Cause; 3] = [Cause::Oom, Cause::LeaseLost, Cause::Crash];
 
 pub(super) fn recognise(history: &History, _: &[Episode]) -> Vec<Episode> {
     let mut episodes = Vec::new();
-    for &component in Component::ALL.iter().filter(|component| !component.duties().is_empty()) {
+    for component in Component::all().filter(|component| component.awaited_duties().next().is_some()) {
         let facts: Vec<&Fact> = history.facts.iter().filter(|fact| fact.component == Some(component)).collect();
         let mut rest = &facts[..];
         while let Some(death) = rest.iter().position(|fact| is_death(fact)) {
@@ -59,20 +59,25 @@ fn find_lasting_start(facts: &[&Fact]) -> Option<usize> {
 /// `down` are the facts from the first sign of `death` until it is `back`.
 fn outage(history: &History, component: Component, death: &Fact, down: &[&Fact], back: Option<&Fact>) -> Episode {
     let with_cause = |cause| down.iter().copied().find(|fact| is_death(fact) && fact.says.cause == Some(cause));
-    let telling = CAUSES.into_iter().find_map(with_cause).unwrap_or(death);
-    let cause = telling.says.cause.unwrap_or(Cause::Crash);
-    let start = if telling.time() <= death.time() + DYING { telling } else { death };
+    let clearest = CAUSES.into_iter().find_map(with_cause).unwrap_or(death);
+    let cause = clearest.says.cause.unwrap_or(Cause::Crash);
+    let start = if clearest.time() <= death.time() + DYING { clearest } else { death };
     let outage = Outage { cause, from: start.time(), until: back.map(Fact::time) };
 
-    let mut steps = vec![Step { name: "stopped", moment: Moment::stated(telling.entry) }];
+    let mut steps = vec![Step { name: "stopped", moment: Moment::stated(clearest.entry) }];
     steps.extend(back.map(|back| Step { name: "resumed", moment: Moment::stated(back.entry) }));
     let mut waits = Vec::new();
     for subject in history.subjects().filter(|subject| subject.identity.is_machine) {
-        let wait = |&duty: &Duty| {
+        let wait = |duty: Duty| {
             let ground = WaitGround::Stopped(component);
-            Some(Wait { machine: subject.id, lasted: outage.wait_for(duty, subject)?, stage: duty.ends_at(), ground })
+            Some(Wait {
+                machine: subject.id,
+                lasted: outage.wait_for(duty, subject)?,
+                stage: duty.awaited_between()?.1,
+                ground,
+            })
         };
-        waits.extend(component.duties().iter().filter_map(wait).max_by_key(|wait| wait.lasted));
+        waits.extend(component.awaited_duties().filter_map(wait).max_by_key(|wait| wait.lasted));
     }
     let mut drawing = Drawing::default();
     if !waits.is_empty() {
@@ -101,9 +106,9 @@ impl Outage {
         if duty == Duty::Launch && subject.was_adopted() {
             return None;
         }
-        let wait = Period { from: subject.at(duty.begins_at())?, until: self.end_of_wait(duty, subject)? };
+        let wait = Period { from: subject.at(duty.awaited_between()?.0)?, until: self.end_of_wait(duty, subject)? };
         let lasted = wait.overlap(Period { from: self.from, until: self.until.unwrap_or(Timestamp::MAX) })?.length();
-        let is_brief_handover = self.cause == Cause::LeaseLost && self.until.is_some() && lasted < NOTICEABLE;
+        let is_brief_handover = self.cause == Cause::LeaseLost && self.until.is_some() && lasted < SHORTEST_WAIT;
         if is_brief_handover { None } else { Some(lasted) }
     }
 
@@ -111,18 +116,18 @@ impl Outage {
         let better_end = match duty {
             // A controller that runs out of memory also fails to keep a booting machine's addresses current.
             Duty::Launch if self.cause == Cause::Oom => subject.at(M::NodeRegistered),
-            Duty::Link => subject.first(&[F::NodeLinked]).map(Clue::time),
+            Duty::Link => subject.first(&[F::NodeLinked]).map(MachineFact::time),
             _ => None,
         };
-        if let Some(end) = better_end.or(subject.at(duty.ends_at())) {
+        if let Some(end) = better_end.or(subject.at(duty.awaited_between()?.1)) {
             return Some(end);
         }
         // An end that was never recorded is not a wait that never ended.
         let still_waits = match duty {
             Duty::Launch => !subject.has_instance() && !subject.has_joined(),
-            Duty::Link => subject.machine().is_some_and(|machine| machine.node.is_none()),
-            Duty::ApproveClientCsr | Duty::ApproveServingCsr => subject.csrs().iter().any(CsrStory::is_pending),
-            Duty::Remove => subject.machine().is_some(),
+            Duty::Link => subject.is_unlinked(),
+            Duty::ApproveClientCsr | Duty::ApproveServingCsr => subject.csrs().iter().any(CsrStatus::is_pending),
+            _ => subject.machine().is_some(),
         };
         let gave_up = if duty == Duty::Remove { subject.history.now } else { subject.waited_until() };
         still_waits.then_some(gave_up)

@@ -1,8 +1,9 @@
 //! Why a machine was made or removed, where the autoscaler, a health check or the control plane's own set says so.
 
+use std::fmt;
+
 use super::episode::{Episode, Step};
-use super::motive::Motive;
-use crate::lifecycle::{Clue, Subject};
+use crate::lifecycle::{MachineFact, Subject};
 use crate::model::FactKind as F;
 use crate::text::clip;
 use crate::time::{Period, Span};
@@ -20,35 +21,35 @@ pub(super) struct Decision {
 }
 
 impl Decision {
-    fn of(motive: Motive, clue: Clue<'_>) -> Self {
-        Self { motive, step: Step { name: "decided", moment: clue.stated() } }
+    fn of(motive: Motive, fact: MachineFact<'_>) -> Self {
+        Self { motive, step: Step { name: "decided", moment: fact.stated() } }
     }
 
     pub(super) fn to_make(subject: Subject<'_>) -> Option<Self> {
-        if let Some(clue) = subject.first(&[F::Replacing]) {
-            return Some(Self::of(Motive::Replacement, clue));
+        if let Some(fact) = subject.first(&[F::Replacing]) {
+            return Some(Self::of(Motive::Replacement, fact));
         }
         let (set, created) = (subject.identity.set.as_deref()?, subject.at(M::Created)?);
         let recent = Period { from: created - MADE_WITHIN, until: created + WHOLE_SECOND };
         let request = subject.history.facts_within(F::AutoscaledUp, recent).rfind(|fact| fact.detail() == set)?;
-        Some(Self::of(Motive::ScaleUp, Clue::of(request)))
+        Some(Self::of(Motive::ScaleUp, MachineFact::of(request)))
     }
 
     pub(super) fn to_remove(subject: Subject<'_>) -> Option<Self> {
         let detail_of = |kinds| {
-            let clue = subject.facts(kinds).rfind(|clue| !clue.detail().is_empty())?;
-            Some(clip(clue.detail(), LONGEST_DETAIL).into_owned())
+            let fact = subject.facts(kinds).rfind(|fact| !fact.detail().is_empty())?;
+            Some(clip(fact.detail(), LONGEST_DETAIL).into_owned())
         };
         let deciding = &[F::Interrupted, F::AutoscalerGaveUp, F::AutoscaledDown, F::Replaced, F::Remediated];
-        let clue = subject.first(&[F::Interrupted]).or(subject.last(deciding)).or(subject.last(&[F::Outdated]))?;
-        let motive = match clue.kind {
+        let fact = subject.first(&[F::Interrupted]).or(subject.last(deciding)).or(subject.last(&[F::Outdated]))?;
+        let motive = match fact.kind {
             F::Interrupted => Motive::Interrupted,
             F::AutoscalerGaveUp => Motive::NeverRegistered,
             F::AutoscaledDown => Motive::Unneeded,
             F::Remediated => Motive::Unhealthy(detail_of(&[F::Unhealthy])),
             _ => Motive::Outdated(detail_of(&[F::Outdated])),
         };
-        Some(Self::of(motive, clue))
+        Some(Self::of(motive, fact))
     }
 
     /// The episode that it led to.
@@ -57,5 +58,38 @@ impl Decision {
         episode.steps.push(step);
         episode.steps.sort_by_key(|step| step.moment.time());
         Episode { motive: Some(motive), ..episode }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) enum Motive {
+    ScaleUp,
+    Replacement,
+    Unneeded,
+    NeverRegistered,
+    /// With how its spec differs from the one that is wanted.
+    Outdated(Option<String>),
+    Unhealthy(Option<String>),
+    Interrupted,
+}
+
+impl fmt::Display for Motive {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let quoted = |detail: &Option<String>| detail.as_ref().map(|detail| format!(": {detail}")).unwrap_or_default();
+        match self {
+            Self::ScaleUp => write!(f, "The autoscaler asked for it, because pods were waiting"),
+            Self::Replacement => write!(f, "The ControlPlaneMachineSet made it to replace another"),
+            Self::Unneeded => write!(f, "The autoscaler removed it, because its Node was not needed"),
+            Self::NeverRegistered => write!(f, "The autoscaler removed it, because it had no Node in time"),
+            Self::Outdated(difference) => {
+                write!(
+                    f,
+                    "The ControlPlaneMachineSet replaced it, because its spec was out of date{}",
+                    quoted(difference)
+                )
+            }
+            Self::Unhealthy(why) => write!(f, "A health check removed it{}", quoted(why)),
+            Self::Interrupted => write!(f, "The cloud took its spot instance back"),
+        }
     }
 }

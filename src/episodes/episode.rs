@@ -2,8 +2,8 @@
 
 use std::fmt;
 
+use super::decision::Motive;
 use super::drawing::Drawing;
-use super::motive::Motive;
 use crate::lifecycle::Subject;
 use crate::model::{Component, MachineId, Moment};
 use crate::time::{Period, Span, Timestamp};
@@ -66,8 +66,8 @@ pub(crate) struct Wait {
     pub(crate) ground: WaitGround,
 }
 
-/// What shows that it was this episode that the machine waited on. Surest first.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+/// What shows that it was this episode that the machine waited on.
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum WaitGround {
     /// The episode stopped this component, on which the machine waited.
     Stopped(Component),

@@ -5,7 +5,6 @@ use super::drawing::{Drawing, Ending, Look, Phase, Sign, Stretch};
 use super::episode::{Episode, EpisodeKind, steps_at};
 use super::not_ready;
 use crate::lifecycle::Subject;
-use crate::model::{JOINING_MILESTONES, Stage};
 use crate::time::{Period, Timestamp};
 use crate::vocab::{Milestone as M, State};
 
@@ -28,7 +27,7 @@ const INSTANCE_STARTS: [M; 2] = [M::Created, M::InstanceCreated];
 const HOST_STARTS: [M; 3] = [M::IgnitionRequested, M::ClientCsrCreated, M::NodeRegistered];
 
 pub(super) fn recognise(subject: Subject<'_>) -> Vec<Episode> {
-    let mut steps = steps_at(subject, &JOINING_MILESTONES);
+    let mut steps = steps_at(subject, M::of_joining());
     if subject.at(M::NodeReady).is_none() {
         steps.extend(steps_at(subject, &[M::Failed]));
     }
@@ -65,7 +64,7 @@ fn draw(subject: Subject<'_>) -> Drawing {
     if ready.is_none() {
         return drawing;
     }
-    if subject.state() == State::Failed || (subject.state() == State::NotReady && subject.node().is_none()) {
+    if subject.state() == State::Failed || (subject.state() == State::NotReady && subject.lacks_node()) {
         drawing.sign(Ending::Stuck, subject.reached(M::Failed).unwrap_or(subject.history.now));
     }
     drawing
@@ -73,10 +72,13 @@ fn draw(subject: Subject<'_>) -> Drawing {
 
 /// With the name and the duration that the tables give it.
 fn stage(subject: Subject<'_>, end: M, look: Look) -> Option<Stretch> {
-    let stage = Stage::ending_at(end)?;
+    let stage = subject.flavour().stage_ending_at(end)?;
     let from = subject.reached(stage.start)?;
     let lasted = subject.stage(end).or_else(|| subject.waited_so_far(end))?;
-    Some(Stretch { phase: Phase { name: stage.heading?.name, look }, period: Period { from, until: from + lasted } })
+    Some(Stretch {
+        phase: Phase { name: &stage.heading.as_ref()?.name, look },
+        period: Period { from, until: from + lasted },
+    })
 }
 
 /// Draws the parts of `whole` that none of `stages` covers.

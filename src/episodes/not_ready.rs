@@ -2,7 +2,7 @@
 
 use super::drawing::{Drawing, Ending, Look, Phase};
 use super::episode::{Episode, EpisodeKind, Step};
-use crate::lifecycle::{Clue, STALLS_AFTER, Subject};
+use crate::lifecycle::{MachineFact, STALLS_AFTER, Subject};
 use crate::model::FactKind as F;
 use crate::rules::Phrase;
 use crate::time::{Period, Span, Timestamp};
@@ -22,17 +22,17 @@ const PRESSURE_BEFORE: Span = Span::minutes(5);
 pub(super) fn recognise(subject: Subject<'_>) -> Vec<Episode> {
     let last = subject.reached(M::DeleteRequested).unwrap_or(Timestamp::MAX);
     let mut episodes = Vec::new();
-    let mut signs: Vec<Clue<'_>> = Vec::new();
+    let mut signs: Vec<MachineFact<'_>> = Vec::new();
     let mut ready_since = None;
-    for clue in subject.facts(CHANGES).filter(|clue| clue.time() < last) {
-        if !matches!(clue.kind, F::NodeUnready | F::NotReadyCondition) {
-            episodes.extend(spell(subject, &std::mem::take(&mut signs), Some(clue)));
-            ready_since = Some(clue.time());
+    for fact in subject.facts(CHANGES).filter(|fact| fact.time() < last) {
+        if !matches!(fact.kind, F::NodeUnready | F::NotReadyCondition) {
+            episodes.extend(spell(subject, &std::mem::take(&mut signs), Some(fact)));
+            ready_since = Some(fact.time());
         } else if ready_since
-            .is_none_or(|since| clue.time() > since + SEEN_WITHIN || clue.source() != Source::Controller)
-            && ends_readiness(subject, clue)
+            .is_none_or(|since| fact.time() > since + SEEN_WITHIN || fact.source() != Source::Controller)
+            && ends_readiness(subject, fact)
         {
-            signs.push(clue);
+            signs.push(fact);
         }
     }
     // The object has the last word.
@@ -43,24 +43,24 @@ pub(super) fn recognise(subject: Subject<'_>) -> Vec<Episode> {
 }
 
 /// A Node that is still joining is reported as not Ready too.
-fn ends_readiness(subject: Subject<'_>, clue: Clue<'_>) -> bool {
-    if Phrase::StillReady.is_in(clue.detail()) {
+fn ends_readiness(subject: Subject<'_>, fact: MachineFact<'_>) -> bool {
+    if Phrase::StillReady.is_in(fact.detail()) {
         return false;
     }
     if let Some(ready) = subject.at(M::NodeReady) {
-        return clue.time() > ready;
+        return fact.time() > ready;
     }
-    let is_older_than = |age| subject.at(M::NodeRegistered).is_some_and(|registered| clue.time() > registered + age);
-    match clue.source() {
+    let is_older_than = |age| subject.at(M::NodeRegistered).is_some_and(|registered| fact.time() > registered + age);
+    match fact.source() {
         Source::Event | Source::Test => true,
         Source::Object => is_older_than(REGISTERING),
-        _ => Phrase::HeartbeatLost.is_in(clue.detail()) || is_older_than(STALLS_AFTER),
+        _ => Phrase::HeartbeatLost.is_in(fact.detail()) || is_older_than(STALLS_AFTER),
     }
 }
 
-fn spell(subject: Subject<'_>, signs: &[Clue<'_>], recovery: Option<Clue<'_>>) -> Option<Episode> {
+fn spell(subject: Subject<'_>, signs: &[MachineFact<'_>], recovery: Option<MachineFact<'_>>) -> Option<Episode> {
     let (start, now) = (signs.first()?.stated(), subject.history.now);
-    let until = recovery.map(Clue::time);
+    let until = recovery.map(MachineFact::time);
     let mut steps = vec![Step { name: "not_ready", moment: start }];
     let around = Period { from: start.time() - PRESSURE_BEFORE, until: until.unwrap_or(now) };
     let pressure = subject.facts_within(&[F::NodePressure], around).next();

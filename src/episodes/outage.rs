@@ -2,16 +2,16 @@
 //!
 //! The clients are the proof. The servers' own records only explain it, since one server's restart is routine.
 
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::api_errors::{self, ApiError, ClientHost};
 use super::controller_down::{CONTROLLER_DOWN, DOWN};
 use super::drawing::Drawing;
 use super::episode::{Episode, EpisodeKind, OutageSize, Step, Wait, WaitGround};
 use crate::lifecycle::{History, Subject};
-use crate::model::{Component, Fact, FactKind as F, Moment, Stage};
+use crate::model::{Duty, Fact, FactKind as F, FileId, MachineId, Moment};
+use crate::rules::Phrase;
 use crate::time::{ByPeriod, Period, Span};
-use crate::vocab::{Cause, Milestone as M};
+use crate::vocab::{Cause, Milestone as M, Source};
 
 pub(crate) const OUTAGE: EpisodeKind = EpisodeKind("control-plane-outage");
 const NAME: &str = "control-plane";
@@ -30,29 +30,29 @@ const SHUTDOWN: Span = Span::minutes(4);
 const NOTICED_WITHIN: Span = Span::minutes(1);
 /// A controller exits this soon after its last error.
 pub(crate) const DIES_WITHIN: Span = Span::seconds(10);
-const NOTICEABLE: Span = Span::seconds(20);
+const SHORTEST_WAIT: Span = Span::seconds(20);
 
 /// A stage that needs the API server.
 #[derive(Clone, Copy)]
-pub(crate) struct Dependent {
+pub(crate) struct ApiStage {
     stage: M,
     /// It is over sooner than this when nothing holds it up.
     pub(crate) usual: Span,
-    pub(crate) awaited: Option<Component>,
+    pub(crate) awaited: Option<Duty>,
 }
 
-impl Dependent {
+impl ApiStage {
     pub(crate) fn of(stage: M) -> Option<Self> {
-        DEPENDENTS.into_iter().find(|dependent| dependent.stage == stage)
+        API_STAGES.into_iter().find(|api_stage| api_stage.stage == stage)
     }
 }
 
-const DEPENDENTS: [Dependent; 5] = [
-    Dependent { stage: M::InstanceRequested, usual: Span::minutes(1), awaited: Some(Component::MachineController) },
-    Dependent { stage: M::ClientCsrApproved, usual: Span::seconds(30), awaited: Some(Component::Approver) },
-    Dependent { stage: M::NodeRegistered, usual: Span::minutes(1), awaited: None },
-    Dependent { stage: M::ServingCsrApproved, usual: Span::seconds(30), awaited: Some(Component::Approver) },
-    Dependent { stage: M::NodeReady, usual: Span::minutes(3), awaited: None },
+const API_STAGES: [ApiStage; 5] = [
+    ApiStage { stage: M::InstanceRequested, usual: Span::minutes(1), awaited: Some(Duty::Launch) },
+    ApiStage { stage: M::ClientCsrApproved, usual: Span::seconds(30), awaited: Some(Duty::ApproveClientCsr) },
+    ApiStage { stage: M::NodeRegistered, usual: Span::minutes(1), awaited: None },
+    ApiStage { stage: M::ServingCsrApproved, usual: Span::seconds(30), awaited: Some(Duty::ApproveClientCsr) },
+    ApiStage { stage: M::NodeReady, usual: Span::minutes(3), awaited: None },
 ];
 
 /// The only time in which an outage could have held the machine up.
@@ -63,13 +63,15 @@ fn time_of_joining(subject: Subject<'_>) -> Option<Period> {
 }
 
 pub(super) fn recognise(history: &History, earlier: &[Episode]) -> Vec<Episode> {
-    let errors = api_errors::collect(history);
+    let errors = collect(history);
     let bursts = errors.chunk_by(|error, next| next.fact.time().since(error.fact.time()) <= CALM);
     let joiners = history.subjects().filter_map(|subject| Some((time_of_joining(subject)?, subject))).collect();
     let lost_leases =
         earlier.iter().filter(|down| down.kind == CONTROLLER_DOWN && down.cause == Some(Cause::LeaseLost));
     let lost_leases = lost_leases.map(|down| (Period::at(down.start.time()), down)).collect();
-    bursts.filter_map(|burst| outage(history, burst, &joiners, &lost_leases)).collect()
+    let has_control_plane = history.subjects().any(|subject| subject.identity.is_control_plane());
+    let shared = bursts.filter_map(|burst| shared_part(history, has_control_plane, burst));
+    shared.filter_map(|burst| outage(history, burst, &joiners, &lost_leases)).collect()
 }
 
 fn outage(
@@ -78,7 +80,6 @@ fn outage(
     joiners: &ByPeriod<Subject<'_>>,
     lost_leases: &ByPeriod<&Episode>,
 ) -> Option<Episode> {
-    let burst = shared_part(history, burst)?;
     let (first, last) = (burst.first()?.fact, burst.last()?.fact);
     let period = Period { from: first.time(), until: last.time() };
     if burst.len() < FEWEST_ERRORS || period.length() < SHORTEST {
@@ -96,7 +97,7 @@ fn outage(
     steps.extend(explanation.map(|(_, record)| step("cause", record)));
     steps.sort_by_key(|step| step.moment.time());
 
-    let until = (history.now.since(period.until) > NOTICEABLE).then_some(period.until);
+    let until = (history.now.since(period.until) > SHORTEST_WAIT).then_some(period.until);
     let mut drawing = Drawing::default();
     drawing.stretch(DOWN, period.from, period.until);
     Some(Episode {
@@ -111,9 +112,12 @@ fn outage(
 }
 
 /// One host that is cut off goes on failing before and after. `None` if no other host fails with it.
-fn shared_part<'a, 'e>(history: &History, burst: &'a [ApiError<'e>]) -> Option<&'a [ApiError<'e>]> {
+fn shared_part<'a, 'e>(
+    history: &History,
+    has_control_plane: bool,
+    burst: &'a [ApiError<'e>],
+) -> Option<&'a [ApiError<'e>]> {
     // Workers that fail alone have a network of their own in common.
-    let has_control_plane = history.holdings.control_plane;
     let is_witness = |error: &&ApiError<'_>| match error.host {
         ClientHost::Machine(id) => !has_control_plane || history.roster.get(id).is_control_plane(),
         ClientHost::Named(_) => true,
@@ -165,7 +169,7 @@ fn waits(
     let reach = Period { from: period.from, until: period.until + DIES_WITHIN };
     let mut waits: Vec<Wait> = lost_leases.meeting(reach).flat_map(|down| down.waits.iter().copied()).collect();
     for &subject in joiners.meeting(period) {
-        waits.extend(DEPENDENTS.iter().filter_map(|dependent| wait_in(subject, dependent, burst, period)));
+        waits.extend(API_STAGES.iter().filter_map(|api_stage| wait_in(subject, api_stage, burst, period)));
         waits.extend(wait_for_config(subject, period));
     }
     // The sort is stable, so a controller's outage stays the ground where there is one.
@@ -174,16 +178,18 @@ fn waits(
     waits
 }
 
-fn wait_in(subject: Subject<'_>, dependent: &Dependent, burst: &[ApiError<'_>], period: Period) -> Option<Wait> {
-    let Dependent { stage, usual, awaited } = *dependent;
+fn wait_in(subject: Subject<'_>, api_stage: &ApiStage, burst: &[ApiError<'_>], period: Period) -> Option<Wait> {
+    let ApiStage { stage, usual, awaited } = *api_stage;
     subject.stage(stage).filter(|&took| took > usual)?;
     let shared =
-        Period { from: subject.at(Stage::ending_at(stage)?.start)?, until: subject.at(stage)? }.overlap(period)?;
+        Period { from: subject.at(subject.flavour().stage_ending_at(stage)?.start)?, until: subject.at(stage)? }
+            .overlap(period)?;
     let is_its_error = |error: &ApiError<'_>| {
-        awaited.is_some() && error.fact.component == awaited && shared.contains(error.fact.time())
+        error.fact.component.zip(awaited).is_some_and(|(component, duty)| component.does(duty))
+            && shared.contains(error.fact.time())
     };
     let ground = if burst.iter().any(is_its_error) { WaitGround::Errors } else { WaitGround::Timing };
-    (shared.length() >= NOTICEABLE).then_some(Wait { machine: subject.id, lasted: shared.length(), stage, ground })
+    (shared.length() >= SHORTEST_WAIT).then_some(Wait { machine: subject.id, lasted: shared.length(), stage, ground })
 }
 
 /// The Machine Config Server asks the API server for each request, so a host asks again until that answers.
@@ -193,10 +199,66 @@ fn wait_for_config(subject: Subject<'_>, period: Period) -> Option<Wait> {
     let requests = subject.facts(&[F::IgnitionRequest]);
     let asking = Period { from: requests.clone().next()?.time(), until: requests.clone().next_back()?.time() };
     let lasted = asking.overlap(period)?.length();
-    (lasted >= NOTICEABLE).then_some(Wait {
+    (lasted >= SHORTEST_WAIT).then_some(Wait {
         machine: subject.id,
         lasted,
         stage: M::IgnitionRequested,
         ground: WaitGround::Errors,
     })
+}
+
+/// Where a client ran.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(super) enum ClientHost<'a> {
+    Machine(MachineId),
+    /// The files hold no machine of this name.
+    Named(&'a str),
+    Unknown,
+}
+
+pub(super) struct ApiError<'a> {
+    pub(super) fact: &'a Fact,
+    pub(super) host: ClientHost<'a>,
+    pub(super) is_of_etcd: bool,
+}
+
+/// In order of time. A lost lease counts as one.
+pub(super) fn collect(history: &History) -> Vec<ApiError<'_>> {
+    let pods = history.objects.pods();
+    let node_of_pod: FxHashMap<&str, &str> =
+        pods.filter_map(|(_, object, pod)| Some((&*object.name, pod.node.as_deref()?))).collect();
+    let mut texts = history.texts.reader();
+    let mut with_own_server: FxHashSet<FileId> = FxHashSet::default();
+    let mut errors = Vec::new();
+    for fact in history.facts.iter().filter(|fact| matches!(fact.kind(), F::ApiError | F::LeaseLost)) {
+        let message = texts.message(&fact.entry);
+        // A client of its own host's server fails whenever that one restarts.
+        if Phrase::OwnServer.is_in(&message) {
+            with_own_server.insert(fact.entry.file());
+            continue;
+        }
+        let counts = match fact.kind() {
+            F::LeaseLost => !with_own_server.contains(&fact.entry.file()),
+            _ => Phrase::ApiUnavailable.is_in(&message),
+        };
+        let host = host_of(history, fact, &node_of_pod);
+        // A kubelet cannot reach much before its Node is there.
+        let is_too_early =
+            matches!(host, ClientHost::Machine(id) if history.subject(id).at(M::NodeRegistered) > Some(fact.time()));
+        if counts && !is_too_early {
+            errors.push(ApiError { fact, host, is_of_etcd: Phrase::EtcdError.is_in(&message) });
+        }
+    }
+    errors
+}
+
+fn host_of<'a>(history: &'a History, fact: &'a Fact, node_of_pod: &FxHashMap<&str, &'a str>) -> ClientHost<'a> {
+    let (roster, file) = (&history.roster, fact.entry.file());
+    let of_pod = history.files.log(file).and_then(|log| node_of_pod.get(log.pod.as_deref()?).copied());
+    let name = fact.host.as_deref().or(of_pod);
+    let machine = match name {
+        None if fact.entry.source() != Source::Node => None,
+        _ => roster.writer(file, name.unwrap_or_default().as_bytes(), fact.time()),
+    };
+    machine.map(ClientHost::Machine).or(name.map(ClientHost::Named)).unwrap_or(ClientHost::Unknown)
 }

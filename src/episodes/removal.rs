@@ -1,9 +1,11 @@
-//! `removal`: from the request to delete a Machine until it is gone.
+//! How a machine ends. `removal` runs from the request to delete it until it is gone, and `interruption` from the
+//! notice that the cloud takes its spot instance back.
 
 use super::decision::Decision;
 use super::drawing::{Drawing, Ending, Look, Phase};
-use super::episode::{Episode, EpisodeKind, steps_at};
+use super::episode::{Episode, EpisodeKind, Step, steps_at};
 use crate::lifecycle::{STALLS_AFTER, Subject};
+use crate::model::FactKind as F;
 use crate::vocab::{Milestone as M, State};
 
 const REMOVAL: EpisodeKind = EpisodeKind("removal");
@@ -25,4 +27,21 @@ pub(super) fn recognise(subject: Subject<'_>) -> Vec<Episode> {
     drawing.sign(ending, until.unwrap_or(now));
     let episode = Episode { steps: steps_at(subject, &STEPS), drawing, ..Episode::new(REMOVAL, start, until) };
     vec![Decision::explain(Decision::to_remove(subject), episode)]
+}
+
+pub(crate) const INTERRUPTION: EpisodeKind = EpisodeKind("interruption");
+const TAKEN: Phase = Phase { name: "interrupted", look: Look::Crossed };
+
+pub(super) fn interruptions(subject: Subject<'_>) -> Vec<Episode> {
+    let now = subject.history.now;
+    let Some(notice) = subject.first(&[F::Interrupted]).filter(|notice| notice.time() <= now) else {
+        return Vec::new();
+    };
+    let mut steps = vec![Step { name: "notice", moment: notice.stated() }];
+    steps.extend(steps_at(subject, &[M::DeleteRequested, M::InstanceTerminated, M::MachineDeleted]));
+    steps.sort_by_key(|step| step.moment.time());
+    let until = steps.last().map(|step| step.moment.time()).filter(|_| subject.state() == State::Deleted);
+    let mut drawing = Drawing::default();
+    drawing.stretch(TAKEN, notice.time(), subject.reached(M::DeleteRequested).or(until).unwrap_or(now));
+    vec![Episode { steps, drawing, ..Episode::new(INTERRUPTION, notice.stated(), until) }]
 }

@@ -2,7 +2,7 @@
 
 use super::drawing::{Drawing, Ending, Look, Phase, REBOOT};
 use super::episode::{Episode, EpisodeKind, Step};
-use crate::lifecycle::{Clue, STALLS_AFTER, Subject};
+use crate::lifecycle::{MachineFact, STALLS_AFTER, Subject};
 use crate::model::{Basis, FactKind as F, Moment};
 use crate::parse::objects::NodeConfig;
 use crate::time::{Span, Timestamp};
@@ -73,12 +73,12 @@ impl Update {
         matches!(self.steps[..], [(UpdateStep::Target, _)])
     }
 
-    fn note(&mut self, step: UpdateStep, clue: Clue<'_>) {
+    fn note(&mut self, step: UpdateStep, fact: MachineFact<'_>) {
         if !self.has(step) {
-            self.steps.push((step, clue.stated()));
+            self.steps.push((step, fact.stated()));
         }
         if step >= UpdateStep::Uncordon {
-            self.until = Some(clue.time());
+            self.until = Some(fact.time());
         }
     }
 
@@ -107,39 +107,39 @@ struct Follower {
 }
 
 impl Follower {
-    fn see(&mut self, clue: Clue<'_>, config: Option<&NodeConfig>) {
-        let named = config_name(clue.detail());
-        match clue.kind {
-            F::ConfigCurrent => self.see_current(clue, named),
+    fn see(&mut self, fact: MachineFact<'_>, config: Option<&NodeConfig>) {
+        let named = config_name(fact.detail());
+        match fact.kind {
+            F::ConfigCurrent => self.see_current(fact, named),
             F::UpdateTargeted if named.is_none() || named == self.current => {}
-            F::UpdateTargeted => self.begin(UpdateStep::Target, clue, named),
+            F::UpdateTargeted => self.begin(UpdateStep::Target, fact, named),
             // A daemon also goes through an update to apply a rotated certificate.
-            F::UpdateStarted if clue.detail().split(' ').next() == named.as_deref() => {}
-            F::UpdateStarted => self.begin(UpdateStep::Start, clue, named),
-            F::Cordoned => self.begin(UpdateStep::Cordon, clue, None),
-            F::CordonTaint if config.is_some_and(NodeConfig::is_updating) => self.begin(UpdateStep::Cordon, clue, None),
+            F::UpdateStarted if fact.detail().split(' ').next() == named.as_deref() => {}
+            F::UpdateStarted => self.begin(UpdateStep::Start, fact, named),
+            F::Cordoned => self.begin(UpdateStep::Cordon, fact, None),
+            F::CordonTaint if config.is_some_and(NodeConfig::is_updating) => self.begin(UpdateStep::Cordon, fact, None),
             F::CordonTaint => {}
-            F::UpdateDraining | F::UpdateDrainError => self.begin(UpdateStep::Drain, clue, None),
-            F::Rebooting => self.begin(UpdateStep::Reboot, clue, named),
-            F::UpdateCompleted if self.last_at(clue.time()).is_none() => self.begin(UpdateStep::Done, clue, named),
-            F::UpdateCompleted => self.finish(clue),
-            F::UpdateDrained => self.add(UpdateStep::Drained, clue),
-            F::OsUpdating => self.add(UpdateStep::OsUpdate, clue),
-            F::RebootSkipped => self.add(UpdateStep::NoReboot, clue),
-            F::NodeUnready | F::NotReadyCondition => self.add(UpdateStep::Down, clue),
-            F::Uncordoned => self.add(UpdateStep::Uncordon, clue),
-            F::UpdateSettled => self.add(UpdateStep::Done, clue),
-            _ => self.add(UpdateStep::Ready, clue),
+            F::UpdateDraining | F::UpdateDrainError => self.begin(UpdateStep::Drain, fact, None),
+            F::Rebooting => self.begin(UpdateStep::Reboot, fact, named),
+            F::UpdateCompleted if self.last_at(fact.time()).is_none() => self.begin(UpdateStep::Done, fact, named),
+            F::UpdateCompleted => self.finish(fact),
+            F::UpdateDrained => self.add(UpdateStep::Drained, fact),
+            F::OsUpdating => self.add(UpdateStep::OsUpdate, fact),
+            F::RebootSkipped => self.add(UpdateStep::NoReboot, fact),
+            F::NodeUnready | F::NotReadyCondition => self.add(UpdateStep::Down, fact),
+            F::Uncordoned => self.add(UpdateStep::Uncordon, fact),
+            F::UpdateSettled => self.add(UpdateStep::Done, fact),
+            _ => self.add(UpdateStep::Ready, fact),
         }
     }
 
-    fn see_current(&mut self, clue: Clue<'_>, named: Option<String>) {
-        if let Some(update) = self.last_at(clue.time()).filter(|update| update.target == named) {
-            let came_together = update.steps.iter().all(|(_, moment)| clue.time().since(moment.time()) <= TOGETHER);
+    fn see_current(&mut self, fact: MachineFact<'_>, named: Option<String>) {
+        if let Some(update) = self.last_at(fact.time()).filter(|update| update.target == named) {
+            let came_together = update.steps.iter().all(|(_, moment)| fact.time().since(moment.time()) <= TOGETHER);
             if update.is_only_targeted() && came_together {
                 self.updates.pop();
             } else {
-                self.finish(clue);
+                self.finish(fact);
             }
         }
         self.current = named;
@@ -151,7 +151,7 @@ impl Follower {
     }
 
     /// For a step that shows an update by itself.
-    fn begin(&mut self, step: UpdateStep, clue: Clue<'_>, target: Option<String>) {
+    fn begin(&mut self, step: UpdateStep, fact: MachineFact<'_>, target: Option<String>) {
         let is_another = |update: &Update| {
             let has_other_target = target.is_some() && update.target.is_some() && update.target != target;
             update.until.is_some() || (has_other_target && update.has(UpdateStep::Reboot))
@@ -161,18 +161,18 @@ impl Follower {
         }
         let Some(update) = self.updates.last_mut() else { return };
         update.target = target.or(update.target.take());
-        update.note(step, clue);
+        update.note(step, fact);
     }
 
-    fn add(&mut self, step: UpdateStep, clue: Clue<'_>) {
-        if let Some(update) = self.updates.last_mut().filter(|update| update.takes(step, clue.time())) {
-            update.note(step, clue);
+    fn add(&mut self, step: UpdateStep, fact: MachineFact<'_>) {
+        if let Some(update) = self.updates.last_mut().filter(|update| update.takes(step, fact.time())) {
+            update.note(step, fact);
         }
     }
 
-    fn finish(&mut self, clue: Clue<'_>) {
-        if let Some(update) = self.last_at(clue.time()) {
-            update.note(UpdateStep::Done, clue);
+    fn finish(&mut self, fact: MachineFact<'_>) {
+        if let Some(update) = self.last_at(fact.time()) {
+            update.note(UpdateStep::Done, fact);
         }
     }
 }
@@ -186,8 +186,8 @@ pub(super) fn config_name(detail: &str) -> Option<String> {
 pub(super) fn recognise(subject: Subject<'_>) -> Vec<Episode> {
     let (registered, config) = (subject.at(M::NodeRegistered), subject.config());
     let mut follower = Follower::default();
-    for clue in subject.facts(TRACES).filter(|clue| Some(clue.time()) >= registered) {
-        follower.see(clue, config);
+    for fact in subject.facts(TRACES).filter(|fact| Some(fact.time()) >= registered) {
+        follower.see(fact, config);
     }
     let mut updates = follower.updates;
     let is_of_joining = |update: &Update| {
@@ -215,7 +215,7 @@ fn ended(subject: Subject<'_>, update: Update) -> Option<Episode> {
 
 /// Annotations state no time. Without a step, all that is known is that it began after its pool's rollout did.
 fn ongoing(subject: Subject<'_>, update: Update) -> Option<Episode> {
-    let status = subject.facts(&[F::UpdateStatus]).next_back().map(Clue::deduced);
+    let status = subject.facts(&[F::UpdateStatus]).next_back().map(MachineFact::deduced);
     let start = update.steps.first().map(|&(_, moment)| moment).or_else(|| rollout_began(subject)).or(status)?;
     let target = subject.config().and_then(|config| config.desired.clone()).or(update.target);
     Some(episode(subject, start, Update { target, ..update }))
@@ -262,4 +262,41 @@ fn episode(subject: Subject<'_>, start: Moment, update: Update) -> Episode {
     drawing.sign(ending, end);
     let steps = update.steps.into_iter().map(|(step, moment)| Step { name: step.as_str(), moment }).collect();
     Episode { name: update.target, steps, drawing, ..Episode::new(UPDATE, start, update.until) }
+}
+
+vocabulary! {
+    /// Spelled as tables head them.
+    pub(crate) enum UpdatePart {
+        Drain = "drain",
+        OsUpdate = "os-update",
+        Reboot = "reboot",
+        Whole = "total",
+    }
+}
+
+use UpdateStep as S;
+
+impl Episode {
+    pub(crate) fn update_step(&self, step: S) -> Option<Timestamp> {
+        self.step(step.as_str()).map(|moment| moment.time())
+    }
+
+    /// The furthest that an update has got.
+    pub(crate) fn furthest_step(&self) -> Option<S> {
+        self.steps.iter().filter_map(|step| S::from_word(step.name)).max()
+    }
+
+    /// `None` unless the files show both ends of that part of an update.
+    pub(crate) fn took(&self, part: UpdatePart) -> Option<Span> {
+        let first_of = |steps: &[S]| steps.iter().find_map(|&step| self.update_step(step));
+        let (from, until) = match part {
+            UpdatePart::Drain => (first_of(&[S::Cordon, S::Drain])?, first_of(&[S::Drained, S::OsUpdate])?),
+            UpdatePart::OsUpdate => (first_of(&[S::Drained, S::OsUpdate])?, first_of(&[S::Reboot, S::NoReboot])?),
+            UpdatePart::Reboot => (first_of(&[S::Reboot, S::Down])?, first_of(&[S::Ready, S::Uncordon, S::Done])?),
+            UpdatePart::Whole => {
+                (first_of(&[S::Target, S::Start, S::Cordon, S::Drain])?, first_of(&[S::Done, S::Uncordon])?)
+            }
+        };
+        Some(until.since(from).max(Span::ZERO))
+    }
 }

@@ -1,9 +1,11 @@
 //! What a URL points at: one run of a CI job, the job, or a single file.
 
+use std::sync::LazyLock;
+
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode};
+use serde::Deserialize;
 
 use super::error::FetchError;
-use super::service::SERVICE;
 
 const SCHEMES: [&str; 3] = ["https://", "http://", "gs://"];
 const ARCHIVE_ENDINGS: [&str; 7] = [".tar", ".tgz", ".tar.gz", ".tar.xz", ".tar.bz2", ".tar.zst", ".zip"];
@@ -136,6 +138,20 @@ impl Address {
         })
     }
 }
+
+#[derive(Default, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(super) struct Service {
+    pub(super) storage: String,
+    pub(super) storage_hosts: Vec<String>,
+    pub(super) viewer: String,
+    pub(super) public_bucket: String,
+    pub(super) closed_buckets: Vec<String>,
+}
+
+/// The file is part of the program, and the tests of addresses show that it loads.
+pub(super) static SERVICE: LazyLock<Service> =
+    LazyLock::new(|| toml::from_str(include_str!("../../assets/ci.toml")).unwrap_or_default());
 
 #[cfg(test)]
 mod tests {

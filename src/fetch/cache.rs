@@ -7,6 +7,8 @@ use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
+use etcetera::BaseStrategy;
+
 use super::error::FetchError;
 use crate::text::fnv;
 
@@ -61,11 +63,7 @@ impl RunFolder {
 
 impl Cache {
     pub(crate) fn of_user() -> Option<Self> {
-        let folder = |name| std::env::var_os(name).map(PathBuf::from).filter(|path| path.is_absolute());
-        let base = folder("XDG_CACHE_HOME")
-            .or_else(|| folder("LOCALAPPDATA"))
-            .or_else(|| Some(std::env::home_dir()?.join(".cache")));
-        Some(Self { folder: base?.join("machline").join("downloads") })
+        Some(Self { folder: etcetera::choose_base_strategy().ok()?.cache_dir().join("machline").join("downloads") })
     }
 
     /// `key` tells it from every other, and `label` is for whoever looks into the cache.

@@ -9,9 +9,7 @@ mod download;
 mod error;
 mod fetcher;
 mod http;
-mod proxy;
 mod selection;
-mod service;
 mod single_file;
 mod storage;
 

@@ -3,10 +3,9 @@
 use percent_encoding::utf8_percent_encode;
 use serde::{Deserialize, Serialize};
 
-use super::address::{IN_A_NAME, Location};
+use super::address::{IN_A_NAME, Location, SERVICE};
 use super::error::FetchError;
 use super::http::{Client, with_retries};
-use super::service::SERVICE;
 use crate::bundle::{Limit, Limits};
 
 /// A page has at most a thousand objects.

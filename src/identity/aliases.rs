@@ -1,8 +1,7 @@
 //! Adding machines and their names to the roster while it is being made.
 
-use super::machine::Identity;
 use super::names::{Address, canonical_host, first_label, instance_key, is_localhost};
-use super::roster::{Roster, Writer};
+use super::roster::{Identity, Roster, Writer};
 use crate::model::{Link, MachineId};
 use crate::vocab::Via;
 

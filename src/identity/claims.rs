@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use super::machine::Identity;
+use super::roster::Identity;
 use crate::model::{Link, MachineId};
 use crate::time::{Span, Timestamp};
 use crate::vocab::Via;

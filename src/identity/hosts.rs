@@ -6,8 +6,8 @@ use rustc_hash::FxHashMap;
 
 use super::names::{first_label, is_localhost};
 use super::roster::{Roster, Writer};
-use crate::load::{Loaded, Log};
-use crate::model::{Component, Fact, FactKind as F, FileId, MachineId};
+use crate::load::{Loaded, Log, install_tries};
+use crate::model::{Duty, Fact, FactKind as F, FileId, MachineId};
 use crate::time::{Span, Timestamp};
 use crate::vocab::Source;
 
@@ -37,7 +37,7 @@ pub(super) fn add_writers_of_files(roster: &mut Roster, loaded: &Loaded) {
         };
         roster.writers.insert(file, writer);
     }
-    let handlers = loaded.files.logs().filter(|(_, log)| log.component == Some(Component::TerminationHandler));
+    let handlers = loaded.files.logs().filter(|(_, log)| log.is_by(Duty::WatchSpot));
     for (file, log) in handlers {
         if let Some(&node) = log.pod.as_deref().and_then(|pod| node_of_pod.get(pod)) {
             roster.writers.insert(file, Writer::Host(node.to_owned()));
@@ -76,7 +76,14 @@ fn writer_of_journal(roster: &mut Roster, loaded: &Loaded, file: FileId, log: &L
     }
     stated.retain(|host| !is_localhost(host.as_bytes()));
     let labels: BTreeSet<&str> = stated.iter().map(|host| first_label(host)).collect();
+    // A collector also keeps the logs of hosts that have been replaced, and those are not among the Nodes.
+    let may_add_hosts = log.loose || loaded.objects.nodes().next().is_none();
     if labels.len() > 1 && log.host.is_none() {
+        for host in stated.into_iter().filter(|host| !is_called_bootstrap(host)) {
+            if may_add_hosts && !roster.short_names.contains_key(first_label(host).to_lowercase().as_bytes()) {
+                roster.add_host(host);
+            }
+        }
         return Writer::Several;
     }
 
@@ -95,11 +102,8 @@ fn writer_of_journal(roster: &mut Roster, loaded: &Loaded, file: FileId, log: &L
         return Writer::Probably(id);
     }
     // A host that never joined is in no object, but its journal is why the user is here.
-    let has_booted = |fact: &&Fact| {
-        matches!(fact.kind(), F::HostIgnitionAttempt | F::HostPull | F::HostFirstboot | F::HostKubelet | F::HostError)
-    };
     match name {
-        Some(host) if facts.iter().any(has_booted) => {
+        Some(host) if may_add_hosts => {
             roster.add_host(host);
             Writer::Host(host.to_owned())
         }
@@ -107,9 +111,12 @@ fn writer_of_journal(roster: &mut Roster, loaded: &Loaded, file: FileId, log: &L
     }
 }
 
+fn is_called_bootstrap(host: &str) -> bool {
+    first_label(host).split('-').any(|word| word == BOOTSTRAP_HOST)
+}
+
 fn is_bootstrap_host(log: &Log, name: Option<&str>, facts: &[&Fact]) -> bool {
-    let is_called_so = |name: &str| first_label(name).split('-').any(|word| word == BOOTSTRAP_HOST);
-    log.host.as_deref().into_iter().chain(name).any(is_called_so)
+    log.host.as_deref().into_iter().chain(name).any(is_called_bootstrap)
         || facts.iter().any(|fact| fact.kind() == F::HostBootstraps)
 }
 
@@ -163,4 +170,18 @@ fn whole_words(text: &str) -> Vec<&str> {
         }
     }
     parts
+}
+
+/// Adds those that its last try blames. Where the files list the Nodes, a name that is not among them is stale.
+pub(super) fn add_blamed_hosts(roster: &mut Roster, loaded: &Loaded) {
+    if loaded.objects.nodes().next().is_some() {
+        return;
+    }
+    let tries = install_tries(loaded.lifecycle.entries.iter().copied(), &loaded.texts);
+    let Some(last) = tries.last() else { return };
+    for host in last.failure().into_iter().flat_map(|failure| &failure.error.hosts) {
+        if roster.host_owner(host, last.last.time()).is_none() {
+            roster.add_host(host);
+        }
+    }
 }

@@ -4,9 +4,8 @@ use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::boots::{BootWindow, boot_windows};
-use super::guesses::Guesses;
-use super::queues::Queues;
+use super::Guesses;
+use super::queues::{BootWindow, Queues, boot_windows};
 use super::roster::Roster;
 use crate::load::Loaded;
 use crate::model::{Entry, Fact, FactKind as F, FileId, MOST_CANDIDATES, MachineId, Platform, Queue, Whose};

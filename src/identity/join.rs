@@ -6,8 +6,8 @@ use super::log_names::{NameOrder, machines_without_objects};
 use super::names::instance_key;
 use super::roster::{Namesake, Roster};
 use crate::load::{Loaded, Objects};
-use crate::model::{Fact, FactKind as F, MachineId, ObjectId, Platform, is_lifecycle_namespace};
-use crate::parse::objects::{Body, Machine, Node, Object};
+use crate::model::{Fact, FactKind as F, Flavour, MachineId, ObjectId, Platform, is_lifecycle_namespace};
+use crate::parse::objects::{BareMetalHost, Body, Node, Object};
 use crate::time::Timestamp;
 use crate::vocab::{Source, Via};
 
@@ -38,17 +38,15 @@ pub(super) fn machines_and_nodes(loaded: &Loaded) -> Roster {
     }
     // Node names and addresses are reused, so each machine's lifespan must be known before they join anything.
     add_lifespans(&mut roster, facts);
-    for (id, object) in objects.iter() {
-        match &object.body {
-            Body::Node(node) => add_node_object(&mut roster, id, object, node),
-            Body::BareMetalHost(host) => {
-                let Some(consumer) = host.consumer.as_deref().and_then(|name| roster.by_name(name)) else { continue };
-                for address in &host.addresses {
-                    roster.add_address(consumer, address);
-                }
-            }
-            _ => {}
-        }
+    for (_, _, host) in objects.hosts() {
+        let consumer = host.consumer.as_deref().and_then(|name| roster.by_name(name));
+        consumer.into_iter().for_each(|id| host.addresses.iter().for_each(|address| roster.add_address(id, address)));
+    }
+    for (id, object, node) in objects.nodes() {
+        add_node_object(&mut roster, id, object, node);
+    }
+    for (id, object, host) in objects.hosts() {
+        add_bare_metal_host(&mut roster, id, object, host);
     }
     roster.index_reused_names();
     learn_from_joins(&mut roster, facts);
@@ -61,14 +59,13 @@ pub(super) fn machines_and_nodes(loaded: &Loaded) -> Roster {
 /// A Machine is known by its API, namespace and name. But the Machine API and
 /// Cluster API can mirror one Machine, each in its own namespace.
 fn add_machine_objects(roster: &mut Roster, objects: &Objects) {
-    let mut uses: FxHashMap<(bool, &str), usize> = FxHashMap::default();
-    for (_, object, machine) in objects.machines() {
-        *uses.entry((machine.is_cluster_api, &object.name)).or_default() += 1;
+    let mut uses: FxHashMap<(Flavour, &str), usize> = FxHashMap::default();
+    for (_, object, _) in objects.machines() {
+        *uses.entry((object.flavour, &object.name)).or_default() += 1;
     }
     for (object_id, object, machine) in objects.machines() {
         // The cluster's own controllers log about the one in their namespace, so that one keeps the bare name.
-        let is_namesake =
-            uses[&(machine.is_cluster_api, &*object.name)] > 1 && !is_lifecycle_namespace(&object.namespace);
+        let is_namesake = uses[&(object.flavour, &*object.name)] > 1 && !is_lifecycle_namespace(&object.namespace);
         let id = if is_namesake {
             let id = roster.add_machine(&format!("{}/{}", object.namespace, object.name));
             roster.claim(&object.name, id, Via::Timing);
@@ -78,29 +75,25 @@ fn add_machine_objects(roster: &mut Roster, objects: &Objects) {
             roster.by_name(&object.name).unwrap_or_else(|| roster.add_machine(&object.name))
         };
         let identity = roster.get_mut(id);
-        let other_side = identity.machine_object.and_then(|other| objects.machine(other));
-        if other_side.is_none_or(|other| speaks_for_the_pair(machine, other)) {
+        // Of a Machine that two APIs hold, the side in charge speaks for it: the cluster's own, unless that is a mirror.
+        let rank = |id| (objects.machine(id).is_some_and(|side| side.is_mirror), objects.get(id).flavour);
+        if identity.machine_object.is_none_or(|other| rank(object_id) < rank(other)) {
             identity.machine_object = Some(object_id);
         }
         identity.role = identity.role.take().or_else(|| machine.role.clone());
         identity.set = identity.set.take().or_else(|| machine.set.clone());
         // Other Machines can be made for instances that were running already.
         identity.born = if identity.set.is_some() { object.created } else { None };
-        for instance in [&machine.instance_id, &machine.provider_id].into_iter().flatten() {
+        for instance in machine.instance_id.iter().chain(machine.provider_id.known()) {
             roster.add_instance(id, instance);
         }
-        if let Some(node) = &machine.node {
+        if let Some(node) = machine.node.known() {
             roster.add_node(id, node);
         }
-        for address in &machine.addresses {
+        for address in machine.addresses.items() {
             roster.add_address(id, address);
         }
     }
-}
-
-/// Of a Machine that both APIs hold, the side in charge speaks for it.
-fn speaks_for_the_pair(this: &Machine, other: &Machine) -> bool {
-    other.is_mirror || (other.is_cluster_api && !this.is_mirror)
 }
 
 /// Gives a machine the other names in a fact about it.
@@ -160,10 +153,10 @@ fn add_node_object(roster: &mut Roster, object_id: ObjectId, object: &Object, no
     // The object's name outranks any that a log gave.
     roster.get_mut(id).node = None;
     roster.add_node(id, &object.name);
-    if let Some(instance) = &node.provider_id {
+    if let Some(instance) = node.provider_id.known() {
         roster.add_instance(id, instance);
     }
-    for address in &node.addresses {
+    for address in node.addresses.items() {
         roster.add_address(id, address);
     }
     let machine = roster.get_mut(id);
@@ -175,11 +168,26 @@ fn add_node_object(roster: &mut Roster, object_id: ObjectId, object: &Object, no
     }
 }
 
+/// It is the machine that consumes it, else the Node that it is, else a machine of its own.
+fn add_bare_metal_host(roster: &mut Roster, object_id: ObjectId, object: &Object, host: &BareMetalHost) {
+    let names = [&object.name].into_iter().chain(&host.host_name).chain(&host.addresses);
+    let as_node = names.filter_map(|name| roster.host_owner(name, Timestamp::MAX)).next();
+    let id = match &host.consumer {
+        Some(machine) => roster.by_name(machine).or(as_node).unwrap_or_else(|| roster.add_machine(machine)),
+        None => as_node.unwrap_or_else(|| roster.add_host(&object.name)),
+    };
+    roster.claim(host.consumer.as_ref().unwrap_or(&object.name), id, Via::Name);
+    roster.get_mut(id).host_object = Some(object_id);
+    for address in &host.addresses {
+        roster.add_address(id, address);
+    }
+}
+
 /// By the surest sign that points at a machine with no Node yet.
 fn machine_of_node(roster: &Roster, name: &str, node: &Node, time: Timestamp) -> Option<MachineId> {
     let is_free = |id: &MachineId| roster.get(*id).node_object.is_none();
     let by_annotation = node.machine.as_deref().and_then(|machine| roster.by_name(machine));
-    let by_instance = node.provider_id.as_deref().and_then(instance_key).and_then(|key| roster.owner(&key, time));
+    let by_instance = node.provider_id.known().and_then(|id| instance_key(id)).and_then(|key| roster.owner(&key, time));
     if let Some(id) = [by_annotation, by_instance, roster.owner(name, time)].into_iter().flatten().find(is_free) {
         return Some(id);
     }
@@ -187,7 +195,7 @@ fn machine_of_node(roster: &Roster, name: &str, node: &Node, time: Timestamp) ->
         let machine = roster.get(*id);
         machine.machine_object.is_some() && machine.node.as_deref() == Some(name)
     };
-    let mut by_address = node.addresses.iter().filter_map(|address| roster.owner(address, time));
+    let mut by_address = node.addresses.items().iter().filter_map(|address| roster.owner(address, time));
     let by_node_ref = roster.ids().filter(is_free).find(refers_to_it);
     by_node_ref.or_else(|| by_address.find(|id| is_free(id) && roster.get(*id).node.is_none()))
 }
@@ -213,10 +221,10 @@ fn guess_from_names(roster: &mut Roster, objects: &Objects) {
 
 fn guess_platform(objects: &Objects, facts: &[Fact]) -> Option<Platform> {
     let in_objects = objects.iter().flat_map(|(_, object)| match &object.body {
-        Body::Machine(machine) => [machine.provider_id.as_deref(), machine.provider_kind.as_deref()],
-        Body::Node(node) => [node.provider_id.as_deref(), None],
+        Body::Machine(machine) => [machine.provider_id.known(), machine.provider_kind.as_ref()],
+        Body::Node(node) => [node.provider_id.known(), None],
         _ => [None, None],
     });
     let in_logs = facts.iter().map(|fact| fact.says.instance.as_deref());
-    in_objects.chain(in_logs).flatten().find_map(Platform::hinted_by)
+    in_objects.flatten().map(String::as_str).chain(in_logs.flatten()).find_map(Platform::hinted_by)
 }

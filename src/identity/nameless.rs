@@ -1,7 +1,7 @@
 //! Whose an error is that names no machine. A controller works on few
 //! Machines at a time, so it is that of a nearby line that names one.
 
-use super::guesses::Guesses;
+use super::Guesses;
 use super::roster::Roster;
 use crate::model::{Fact, FactKind as F, Whose};
 use crate::rules::Phrase;

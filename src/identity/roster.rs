@@ -3,7 +3,6 @@
 use rustc_hash::FxHashMap;
 
 use super::claims::Claims;
-use super::machine::Identity;
 use super::names::{canonical_host, first_label, instance_key, is_localhost};
 use crate::load::Place;
 use crate::model::{Fact, FactId, FileId, MachineId, ObjectId, Platform};
@@ -156,10 +155,39 @@ impl Roster {
     }
 
     /// Like `owner`, for a host that may go by the first label of its name.
-    pub(super) fn host_owner(&self, host: &str, time: Timestamp) -> Option<MachineId> {
+    pub(crate) fn host_owner(&self, host: &str, time: Timestamp) -> Option<MachineId> {
         let host = canonical_host(host);
         let label = first_label(&host);
         let by_label = || Some(self.short_names.get(label.as_bytes())?.holder(&self.machines, time)?.machine);
         self.owner(&host, time).or_else(|| self.by_name(label)).or_else(by_label)
+    }
+}
+
+/// One machine and all its names.
+#[derive(Debug, Default)]
+pub(crate) struct Identity {
+    pub(crate) name: String,
+    pub(crate) role: Option<String>,
+    pub(crate) set: Option<String>,
+    pub(crate) node: Option<String>,
+    pub(crate) host_names: Vec<String>,
+    pub(crate) instances: Vec<String>,
+    pub(crate) addresses: Vec<String>,
+    pub(crate) csrs: Vec<String>,
+    /// It is or was a Machine, not just a host.
+    pub(crate) is_machine: bool,
+    pub(crate) machine_object: Option<ObjectId>,
+    pub(crate) node_object: Option<ObjectId>,
+    /// Its BareMetalHost.
+    pub(crate) host_object: Option<ObjectId>,
+    /// Before this, its Node name and addresses were someone else's.
+    pub(super) born: Option<Timestamp>,
+    pub(super) gone: Option<Timestamp>,
+    pub(super) registered: Option<Timestamp>,
+}
+
+impl Identity {
+    pub(crate) fn is_control_plane(&self) -> bool {
+        matches!(self.role.as_deref(), Some("master" | "control-plane"))
     }
 }

@@ -2,8 +2,7 @@
 
 use std::net::IpAddr;
 
-use super::machine::Identity;
-use super::roster::Roster;
+use super::roster::{Identity, Roster};
 use crate::model::MachineId;
 
 const SUGGESTIONS: usize = 3;

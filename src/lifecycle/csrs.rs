@@ -2,17 +2,16 @@
 
 use crate::identity::CsrOwner;
 use crate::load::{Files, Objects};
-use crate::model::{Basis, Component, Entry, Fact, FactKind as F, FileId, Moment};
-use crate::parse::objects::{CsrKind, Machine};
+use crate::model::{Basis, Duty, Entry, Fact, FactKind as F, FileId, Flavour, Moment};
+use crate::parse::objects::CsrKind;
 use crate::time::{Span, Timestamp};
 use crate::vocab::Source;
 
 /// A kubelet that still waits files anew every 15 minutes, and an approved successor is swept after an hour.
 const ABANDONED_AFTER: Span = Span::minutes(65);
-const CLUSTER_API_APPROVER: &str = "machine-approver-capi";
 
 #[derive(Debug)]
-pub(crate) struct CsrStory {
+pub(crate) struct CsrStatus {
     pub(crate) name: String,
     pub(crate) kind: CsrKind,
     /// The Node name that it asks for.
@@ -30,7 +29,7 @@ pub(crate) struct CsrStory {
     pub(crate) refusal: Option<Fact>,
 }
 
-impl CsrStory {
+impl CsrStatus {
     pub(crate) fn is_abandoned(&self, now: Timestamp) -> bool {
         now.since(self.created.time()) > ABANDONED_AFTER
     }
@@ -41,31 +40,26 @@ impl CsrStory {
     }
 }
 
-/// Some clusters run a second approver for Cluster API. Each refuses the CSRs of the other's Machines.
-pub(super) struct Approvers {
-    of_machine_api: Vec<FileId>,
-    of_cluster_api: Vec<FileId>,
-}
+/// The logs of the approvers. Where a second flavour runs its own, each refuses the CSRs of the other's Machines.
+pub(super) struct Approvers(Vec<(FileId, Flavour)>);
 
 impl Approvers {
     pub(super) fn of(files: &Files) -> Self {
-        let mut this = Self { of_machine_api: Vec::new(), of_cluster_api: Vec::new() };
-        for (file, log) in files.logs().filter(|(_, log)| log.component == Some(Component::Approver)) {
-            let is_second = log.pod.as_ref().is_some_and(|pod| pod.starts_with(CLUSTER_API_APPROVER));
-            if is_second { &mut this.of_cluster_api } else { &mut this.of_machine_api }.push(file);
-        }
-        this
+        let flavour_of =
+            |pod: &str| Flavour::all().find(|flavour| flavour.approver_pod().is_some_and(|own| pod.starts_with(own)));
+        let logs = files.logs().filter(|(_, log)| log.is_by(Duty::ApproveClientCsr));
+        Self(logs.map(|(file, log)| (file, log.pod.as_deref().and_then(flavour_of).unwrap_or_default())).collect())
     }
 
-    /// The logs of the approver that cannot see this Machine.
-    pub(super) fn blind_to(&self, machine: Option<&Machine>) -> &[FileId] {
-        let is_cluster_api = machine.is_some_and(|machine| machine.is_cluster_api);
-        if is_cluster_api && !self.of_cluster_api.is_empty() { &self.of_machine_api } else { &self.of_cluster_api }
+    /// The logs of those that cannot see a Machine of this flavour.
+    pub(super) fn blind_to(&self, flavour: Flavour) -> Vec<FileId> {
+        let own = if self.0.iter().any(|&(_, other)| other == flavour) { flavour } else { Flavour::default() };
+        self.0.iter().filter(|&&(_, other)| other != own).map(|&(file, _)| file).collect()
     }
 }
 
 /// `None` for a CSR that is not known to be a kubelet's. Refusals in the `blind` logs do not count.
-pub(super) fn story_of(owner: &CsrOwner, objects: &Objects, facts: &[Fact], blind: &[FileId]) -> Option<CsrStory> {
+pub(super) fn status_of(owner: &CsrOwner, objects: &Objects, facts: &[Fact], blind: &[FileId]) -> Option<CsrStatus> {
     let kind = owner.kind?;
     let facts = owner.facts.iter().map(|id| &facts[id.index()]);
     let of = |kind| facts.clone().filter(move |fact| fact.kind() == kind);
@@ -77,7 +71,7 @@ pub(super) fn story_of(owner: &CsrOwner, objects: &Objects, facts: &[Fact], blin
     let by_approver = of(F::CsrApproved).find(|fact| fact.entry.source() != Source::Node);
     let approval = of(F::CsrApprovedCondition).next().or(by_approver).or(of(F::CsrApproved).next());
     let object = owner.object.and_then(|id| objects.csr(id));
-    Some(CsrStory {
+    Some(CsrStatus {
         name: owner.name.clone(),
         kind,
         node: owner.node.clone(),

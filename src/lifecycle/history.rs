@@ -5,18 +5,18 @@ use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::attribution::whose;
-use super::clues::Clues;
-use super::dossier::{self, Dossier};
+use super::coverage::Coverage;
+use super::fact_index::{self, FactIndex, whose};
 use super::hosts::HostLogs;
-use super::joining::Traces;
+use super::joining::{FirstMentions, OpenRequests};
 use super::milestones::{self, Milestones};
-use super::open_requests::OpenRequests;
-use super::state::{self, Holdings};
-use crate::identity::{self, Identity, Roster};
+use super::records::Records;
+use super::state;
+use super::subject::Subject;
+use crate::identity::{self, Roster};
 use crate::load::{Dating, Files, Loaded, Objects, Pending, TextStore};
-use crate::model::{Component, Entry, EntryKey, Fact, FactId, FactKind, MachineId, ObjectId, Whose};
-use crate::parse::objects::{ClusterVersion, CsrKind};
+use crate::model::{Entry, EntryKey, Fact, FactId, FactKind, Flavour, MachineId, ObjectId, Whose};
+use crate::parse::objects::{ClusterVersion, CsrKind, Object};
 use crate::rules::Causes;
 use crate::time::{Period, Timestamp};
 use crate::timeline::{Links, Rows, Timeline};
@@ -32,31 +32,21 @@ pub(crate) struct History {
     pub(crate) roster: Roster,
     /// The lifecycle scope.
     rows: Rows,
-    pub(crate) holdings: Holdings,
+    pub(crate) coverage: Coverage,
     pub(crate) host_logs: HostLogs,
     /// For errors that no rule made a fact of.
     pub(crate) causes: Causes,
     /// The gather, else the cluster's newest entry.
     pub(crate) now: Timestamp,
-    /// `now` is from the `timestamp` file.
-    pub(crate) was_gathered: bool,
     /// These three have an item for each machine.
-    dossiers: Vec<Dossier>,
-    milestones: Vec<Milestones>,
-    states: Vec<State>,
+    indexes: Vec<FactIndex>,
+    pub(super) milestones: Vec<Milestones>,
+    pub(super) states: Vec<State>,
     milestone_by_entry: FxHashMap<EntryKey, Milestone>,
     facts_by_object: FxHashMap<ObjectId, Vec<FactId>>,
     facts_by_kind: FxHashMap<FactKind, Vec<FactId>>,
     /// The machines that wrote a journal or a console among the files.
-    with_own_log: FxHashSet<MachineId>,
-}
-
-/// One machine, with all that is known of it.
-#[derive(Clone, Copy)]
-pub(crate) struct Subject<'a> {
-    pub(crate) history: &'a History,
-    pub(crate) id: MachineId,
-    pub(crate) identity: &'a Identity,
+    pub(super) with_own_log: FxHashSet<MachineId>,
 }
 
 impl History {
@@ -65,30 +55,25 @@ impl History {
         let Loaded { files, dating, texts, pending, objects, objects_lost, lifecycle, facts, causes } = loaded;
         let rows = Rows::all(Timeline::of_lifecycle(lifecycle, &texts, &roster, &guesses));
         let now = dating.gathered.unwrap_or_else(|| newest_time(&files, &dating, &rows));
-        let holdings = Holdings {
-            machines: objects.machines().next().is_some(),
-            nodes: objects.nodes().next().is_some(),
-            csrs: objects.csrs().next().is_some(),
-            control_plane: roster.machines.iter().any(Identity::is_control_plane),
-            damaged: objects_lost,
-            summarised: objects.iter().any(|(id, _)| files.is_summary(objects.place(id).file)),
-        };
+        let coverage = Coverage::of(&files, &dating, &objects, &roster, objects_lost);
 
         let attribution: Vec<Whose> =
             facts.iter().map(|fact| whose(fact, &roster, &guesses, rows.timeline())).collect();
-        let dossiers = dossier::compile(&roster, &files, &objects, &facts, &attribution, &guesses.queues);
-        let clues_of = |(identity, dossier)| Clues { identity, dossier, facts: &facts, objects: &objects, now };
-        let clues: Vec<Clues<'_>> = roster.machines.iter().zip(&dossiers).map(clues_of).collect();
-        let milestones =
-            milestones::find_all(&clues, &Traces::of(&rows, clues.len()), OpenRequests::of(&facts, &attribution));
-        let host_logs = HostLogs::read(&rows, &texts, &roster, &facts, &causes);
+        let indexes = fact_index::build(&roster, &files, &objects, &facts, &attribution, &guesses.queues);
+        let records_of = |(identity, index)| Records { identity, index, facts: &facts, objects: &objects, now };
+        let records: Vec<Records<'_>> = roster.machines.iter().zip(&indexes).map(records_of).collect();
+        let milestones = milestones::find_all(
+            &records,
+            &FirstMentions::of(&rows, records.len()),
+            OpenRequests::of(&facts, &attribution),
+        );
+        let host_logs = HostLogs::read(&rows, &texts, &roster, &objects, &facts, &causes);
         let judge = |id: MachineId| {
-            state::judge(clues[id.index()], &milestones[id.index()], host_logs.of_machine(id), holdings)
+            state::judge(records[id.index()], &milestones[id.index()], host_logs.of_machine(id), &coverage)
         };
         let states = roster.ids().map(judge).collect();
 
         Self {
-            was_gathered: dating.gathered.is_some(),
             milestone_by_entry: by_entry(&milestones),
             facts_by_object: index(&facts, |fact| fact.object),
             facts_by_kind: index(&facts, |fact| Some(fact.kind())),
@@ -101,18 +86,23 @@ impl History {
             facts,
             roster,
             rows,
-            holdings,
+            coverage,
             host_logs,
             causes,
             now,
-            dossiers,
+            indexes,
             milestones,
             states,
         }
     }
 
     pub(crate) fn subject(&self, id: MachineId) -> Subject<'_> {
-        Subject { history: self, id, identity: self.roster.get(id) }
+        let (identity, index) = (self.roster.get(id), &self.indexes[id.index()]);
+        Subject {
+            history: self,
+            id,
+            records: Records { identity, index, facts: &self.facts, objects: &self.objects, now: self.now },
+        }
     }
 
     pub(crate) fn subjects(&self) -> impl Iterator<Item = Subject<'_>> + Clone {
@@ -161,33 +151,44 @@ impl History {
         pending
     }
 
-    /// Whether the files hold a line that the component wrote.
-    pub(crate) fn has_log_of(&self, component: Component) -> bool {
-        self.files.logs().any(|(file, log)| log.component == Some(component) && self.dating.period(file).is_some())
+    /// That of the cluster as a whole.
+    pub(crate) fn flavour(&self) -> Flavour {
+        Flavour::default()
+    }
+
+    /// The first entry that is from what `oc get` or `oc describe` prints, and so is not exact.
+    pub(crate) fn first_row_from_table(&self) -> Option<Entry> {
+        self.files.bundle.ids().find(|&file| self.files.is_table(file))?;
+        self.rows.iter().find(|entry| self.files.is_table(entry.file()))
+    }
+
+    /// What the ClusterVersion says of the release that it is applying.
+    pub(crate) fn version_report(&self) -> Option<&Fact> {
+        self.facts_of(FactKind::VersionFailing).next().or(self.facts_of(FactKind::VersionProgress).next())
+    }
+
+    /// The object that an entry was read off.
+    pub(crate) fn object_of(&self, entry: &Entry) -> Option<&Object> {
+        self.objects.at(self.texts.place(entry))
+    }
+
+    /// A log that the user gave, and of which nothing tells the writer.
+    pub(crate) fn log_of_unknown_host(&self) -> Option<&str> {
+        let mut logs = self.files.logs().filter(|(_, log)| log.loose && log.source == Source::Node);
+        logs.find(|&(file, _)| self.roster.is_of_unknown_host(file)).map(|(file, _)| self.files.name(file))
+    }
+
+    /// The entry at which an object was made.
+    pub(crate) fn creation_of(&self, id: ObjectId) -> Option<Entry> {
+        let (place, created) = (self.objects.place(id), self.objects.get(id).created?);
+        let lines = place.line..place.line.saturating_add(place.lines);
+        let rows = (self.rows.seek(|entry| entry.time() < created)..).map_while(|row| self.rows.get(row));
+        rows.take_while(|entry| entry.time() == created)
+            .find(|entry| entry.file() == place.file && lines.contains(&entry.line()))
     }
 
     pub(crate) fn version(&self) -> Option<&ClusterVersion> {
         self.objects.version()
-    }
-}
-
-impl<'a> Subject<'a> {
-    pub(crate) fn state(self) -> State {
-        self.history.states[self.id.index()]
-    }
-
-    /// The files hold a journal or a console that it wrote.
-    pub(crate) fn has_own_log(self) -> bool {
-        self.history.with_own_log.contains(&self.id)
-    }
-
-    pub(super) fn milestones(self) -> &'a Milestones {
-        &self.history.milestones[self.id.index()]
-    }
-
-    pub(super) fn clues(self) -> Clues<'a> {
-        let History { facts, objects, dossiers, now, .. } = self.history;
-        Clues { identity: self.identity, dossier: &dossiers[self.id.index()], facts, objects, now: *now }
     }
 }
 
@@ -225,6 +226,6 @@ fn newest_time(files: &Files, dating: &Dating, rows: &Rows) -> Timestamp {
     let journals = files.logs().filter(|(_, log)| log.source == Source::Node);
     let in_journals = journals.filter_map(|(file, _)| Some(dating.period(file)?.until)).max();
     // A table's ages are counted back from its own moment, at which nothing need have happened.
-    let of_tables = files.bundle.ids().any(|file| files.is_summary(file)).then(|| dating.end());
+    let of_tables = files.bundle.ids().any(|file| files.is_table(file)).then(|| dating.end());
     in_entries.max(in_journals).max(of_tables).or(rows.last().map(|entry| entry.time())).unwrap_or(Timestamp::EPOCH)
 }

@@ -1,8 +1,11 @@
 //! Choosing the entry that marks each milestone of joining. Within one milestone, the first source present wins.
 
-use super::clues::{Clue, Clues};
-use super::csrs::CsrStory;
-use crate::model::{Basis, Entry, FactKind as F, Moment};
+use std::collections::BTreeSet;
+
+use super::csrs::CsrStatus;
+use super::records::{MachineFact, Records};
+use crate::identity::queue_of_request;
+use crate::model::{Basis, Entry, Fact, FactKind as F, Moment, Queue, Whose};
 use crate::parse::boots::boot_rows;
 use crate::parse::objects::CsrKind;
 use crate::rules::Phrase;
@@ -20,7 +23,7 @@ const SIGHTINGS: &[F] = &[F::InstanceExists, F::InstancePending];
 
 /// The milestones that a fact states outright. The others are judged against these.
 #[derive(Clone, Copy)]
-pub(super) struct Anchors {
+pub(super) struct Stated {
     pub(super) created: Option<Moment>,
     pub(super) instance_requested: Option<Moment>,
     pub(super) node_registered: Option<Moment>,
@@ -30,7 +33,7 @@ pub(super) struct Anchors {
 }
 
 pub(super) struct Joining {
-    pub(super) anchors: Anchors,
+    pub(super) stated: Stated,
     pub(super) instance_created: Option<Moment>,
     /// Only where a request or the host's own log names it. See `OpenRequests`.
     pub(super) ignition_requested: Option<Moment>,
@@ -47,13 +50,13 @@ pub(super) struct CsrMoments {
 }
 
 /// What the timeline as a whole adds to the machines' own facts.
-pub(super) struct Traces {
+pub(super) struct FirstMentions {
     /// Where the cluster first names each Machine.
     pub(super) first_named: Vec<Option<Entry>>,
     pub(super) oldest_event: Option<Timestamp>,
 }
 
-impl Traces {
+impl FirstMentions {
     pub(super) fn of(rows: &Rows, machines: usize) -> Self {
         let mut this = Self { first_named: vec![None; machines], oldest_event: None };
         for (row, entry) in rows.iter().enumerate() {
@@ -71,108 +74,109 @@ impl Traces {
 }
 
 impl Joining {
-    pub(super) fn of(clues: Clues<'_>, first_named: Option<Entry>, oldest_event: Option<Timestamp>) -> Self {
-        let anchors = Anchors::of(clues, first_named);
+    pub(super) fn of(records: Records<'_>, first_named: Option<Entry>, oldest_event: Option<Timestamp>) -> Self {
+        let stated = Stated::of(records, first_named);
         Self {
-            anchors,
-            instance_created: instance_created(clues, anchors),
-            ignition_requested: ignition_requested(clues, anchors),
-            firstboot_finished: clues
+            stated,
+            instance_created: instance_created(records, stated),
+            ignition_requested: ignition_requested(records, stated),
+            firstboot_finished: records
                 .first(&[F::HostReboot])
-                .map(Clue::stated)
-                .or_else(|| end_of_first_boot(clues, anchors)),
-            client_csr: csr_moments(clues, anchors, CsrKind::Client),
-            serving_csr: csr_moments(clues, anchors, CsrKind::Serving),
-            node_ready: node_ready(clues, anchors, oldest_event),
+                .map(MachineFact::stated)
+                .or_else(|| end_of_first_boot(records, stated)),
+            client_csr: csr_moments(records, stated, CsrKind::Client),
+            serving_csr: csr_moments(records, stated, CsrKind::Serving),
+            node_ready: node_ready(records, stated, oldest_event),
         }
     }
 }
 
-impl Anchors {
-    fn of(clues: Clues<'_>, first_named: Option<Entry>) -> Self {
+impl Stated {
+    fn of(records: Records<'_>, first_named: Option<Entry>) -> Self {
         let first_trace = first_named.map(|entry| Moment::new(entry, Basis::Deduced));
-        let instance_requested = clues.first(&[F::CreateAttempt]).map(Clue::stated);
-        let node_registered = first_registration(clues);
+        let instance_requested = records.first(&[F::CreateAttempt]).map(MachineFact::stated);
+        let node_registered = first_registration(records);
         Self {
-            created: clues.first(&[F::MachineCreated]).map(Clue::stated).or(first_trace),
+            created: records.first(&[F::MachineCreated]).map(MachineFact::stated).or(first_trace),
             instance_requested,
             node_registered,
-            has_joined: node_registered.is_some_and(|moment| moment.time() <= clues.now)
-                || clues.node().is_some()
-                || clues.machine().is_some_and(|machine| machine.node.is_some()),
-            was_adopted: clues.identity.is_control_plane() && instance_requested.is_none(),
+            has_joined: node_registered.is_some_and(|moment| moment.time() <= records.now)
+                || records.node().is_some()
+                || records.machine().is_some_and(|machine| machine.node.is_known()),
+            was_adopted: records.identity.is_control_plane() && instance_requested.is_none(),
         }
     }
 
-    fn is_before_node(self, clue: &Clue<'_>) -> bool {
-        self.node_registered.is_none_or(|registered| clue.time() <= registered.time())
+    fn is_before_node(self, fact: &MachineFact<'_>) -> bool {
+        self.node_registered.is_none_or(|registered| fact.time() <= registered.time())
     }
 
-    /// Whether the clue is from the time in which the Machine was new.
-    fn is_early(self, clue: &Clue<'_>) -> bool {
-        self.created.is_some_and(|created| !created.is_inferred() && clue.time().since(created.time()) <= JOINING)
+    /// Whether the fact is from the time in which the Machine was new.
+    fn is_early(self, fact: &MachineFact<'_>) -> bool {
+        self.created.is_some_and(|created| !created.is_inferred() && fact.time().since(created.time()) <= JOINING)
     }
 }
 
 /// A Node that is deleted registers again, so its object can be younger than its first traces.
-fn first_registration(clues: Clues<'_>) -> Option<Moment> {
-    let Some(object) = clues.first(&[F::NodeCreated]) else {
-        return clues.first(&[F::NodeSeen, F::NodeLinked]).map(Clue::deduced);
+fn first_registration(records: Records<'_>) -> Option<Moment> {
+    let Some(object) = records.first(&[F::NodeCreated]) else {
+        return records.first(&[F::NodeSeen, F::NodeLinked]).map(MachineFact::deduced);
     };
     // A host's clock may be in another zone.
-    let trace = clues.all(&[F::NodeSeen, F::NodeLinked, F::NodeReady]).find(|trace| trace.source() != Source::Node);
-    Some(trace.filter(|trace| trace.time() + SAME_EVENT < object.time()).map_or(object.stated(), Clue::deduced))
+    let trace = records.facts(&[F::NodeSeen, F::NodeLinked, F::NodeReady]).find(|trace| trace.source() != Source::Node);
+    Some(trace.filter(|trace| trace.time() + SAME_EVENT < object.time()).map_or(object.stated(), MachineFact::deduced))
 }
 
-fn instance_created(clues: Clues<'_>, anchors: Anchors) -> Option<Moment> {
+fn instance_created(records: Records<'_>, stated: Stated) -> Option<Moment> {
     // The controller sees an old instance again on every pass. That is not news.
-    if let Some(seen) = clues.first_from(&[Source::Controller], SIGHTINGS) {
+    if let Some(seen) = records.first_from(&[Source::Controller], SIGHTINGS) {
         let was_missing =
-            clues.first(&[F::CreateAttempt, F::InstanceAbsent]).is_some_and(|miss| miss.entry < seen.entry);
-        if was_missing || seen.kind == F::InstancePending || (anchors.was_adopted && anchors.is_early(&seen)) {
+            records.first(&[F::CreateAttempt, F::InstanceAbsent]).is_some_and(|miss| miss.entry < seen.entry);
+        if was_missing || seen.kind == F::InstancePending || (stated.was_adopted && stated.is_early(&seen)) {
             return Some(seen.stated());
         }
     }
     // On Azure an update looks like a launch.
-    if let Some(launch) = clues.first(&[F::CloudLaunched])
-        && anchors.is_before_node(&launch)
+    if let Some(launch) = records.first(&[F::CloudLaunched])
+        && stated.is_before_node(&launch)
     {
         return Some(launch.stated());
     }
-    if let Some(condition) = clues.first(&[F::ProviderCreated]) {
+    if let Some(condition) = records.first(&[F::ProviderCreated]) {
         return Some(condition.deduced());
     }
-    if let Some(event) = clues.first_from(&[Source::Event], SIGHTINGS)
-        && (clues.machine().is_none() || anchors.is_early(&event))
+    if let Some(event) = records.first_from(&[Source::Event], SIGHTINGS)
+        && (records.machine().is_none() || stated.is_early(&event))
     {
         return Some(event.deduced());
     }
-    let seen = clues.first(SIGHTINGS)?;
-    (!anchors.has_joined && anchors.is_early(&seen)).then(|| seen.deduced())
+    let seen = records.first(SIGHTINGS)?;
+    (!stated.has_joined && stated.is_early(&seen)).then(|| seen.deduced())
 }
 
-fn ignition_requested(clues: Clues<'_>, anchors: Anchors) -> Option<Moment> {
-    let at_the_server = clues.first(&[F::IgnitionRequest]).filter(|request| anchors.is_before_node(request));
-    at_the_server.or(clues.first(&[F::HostIgnitionAttempt])).map(Clue::stated)
+fn ignition_requested(records: Records<'_>, stated: Stated) -> Option<Moment> {
+    let at_the_server = records.first(&[F::IgnitionRequest]).filter(|request| stated.is_before_node(request));
+    at_the_server.or(records.first(&[F::HostIgnitionAttempt])).map(MachineFact::stated)
 }
 
 /// By the daemon's table, whose oldest boot is the first if it ended shortly before the Node registered.
-fn end_of_first_boot(clues: Clues<'_>, anchors: Anchors) -> Option<Moment> {
-    let (table, registered) = (clues.first(&[F::BootTable])?, anchors.node_registered?.time());
+fn end_of_first_boot(records: Records<'_>, stated: Stated) -> Option<Moment> {
+    let (table, registered) = (records.first(&[F::BootTable])?, stated.node_registered?.time());
     let rows = boot_rows(table.detail());
     let first = rows.iter().zip(rows.iter().skip(1)).rfind(|(_, next)| next.period.from <= registered)?.0;
     (registered.since(first.period.until) <= JOINING).then(|| table.stated().at(first.period.until))
 }
 
 /// From the CSRs of one kind with which the machine joined, not those that renew a certificate.
-fn csr_moments(clues: Clues<'_>, anchors: Anchors, kind: CsrKind) -> CsrMoments {
-    let csrs: Vec<&CsrStory> = clues.csrs().iter().filter(|csr| csr.kind == kind && !csr.is_client_renewal).collect();
+fn csr_moments(records: Records<'_>, stated: Stated, kind: CsrKind) -> CsrMoments {
+    let csrs: Vec<&CsrStatus> =
+        records.csrs().iter().filter(|csr| csr.kind == kind && !csr.is_client_renewal).collect();
     let Some(first) = csrs.first() else { return CsrMoments::default() };
-    let joined = match (anchors.node_registered, anchors.created) {
-        (Some(registered), _) if !registered.is_inferred() || anchors.instance_requested.is_some() => {
+    let joined = match (stated.node_registered, stated.created) {
+        (Some(registered), _) if !registered.is_inferred() || stated.instance_requested.is_some() => {
             Some(registered.time())
         }
-        (_, Some(created)) if anchors.has_joined && !created.is_inferred() => Some(created.time() + JOINING),
+        (_, Some(created)) if stated.has_joined && !created.is_inferred() => Some(created.time() + JOINING),
         _ => None,
     };
     let slack = if kind == CsrKind::Client { SAME_EVENT } else { JOINING };
@@ -185,11 +189,11 @@ fn csr_moments(clues: Clues<'_>, anchors: Anchors, kind: CsrKind) -> CsrMoments 
     }
 }
 
-fn node_ready(clues: Clues<'_>, anchors: Anchors, oldest_event: Option<Timestamp>) -> Option<Moment> {
-    let registered = anchors.node_registered.map(|moment| moment.time());
+fn node_ready(records: Records<'_>, stated: Stated, oldest_event: Option<Timestamp>) -> Option<Moment> {
+    let registered = stated.node_registered.map(|moment| moment.time());
     let is_late =
-        |report: Clue<'_>| registered.is_none_or(|registered| report.time().since(registered) > USUALLY_READY);
-    let reports = || clues.all(&[F::NodeReady, F::ReadyCondition]).filter(|report| !is_only_a_state(report));
+        |report: MachineFact<'_>| registered.is_none_or(|registered| report.time().since(registered) > USUALLY_READY);
+    let reports = || records.facts(&[F::NodeReady, F::ReadyCondition]).filter(|report| !is_only_a_state(report));
     let in_cluster = reports().find(|report| report.source() != Source::Node);
     let on_host = reports().find(|report| report.source() == Source::Node);
     let report = match (in_cluster, on_host) {
@@ -200,7 +204,7 @@ fn node_ready(clues: Clues<'_>, anchors: Anchors, oldest_event: Option<Timestamp
     let events_cover = oldest_event.is_some() && oldest_event <= registered;
     let has_event =
         reports().any(|other| other.source() == Source::Event && other.time().since(report.time()) < SAME_EVENT);
-    if was_ready_before(clues, report.time()) {
+    if was_ready_before(records, report.time()) {
         return None;
     }
     if !is_late(report) || (events_cover && has_event) {
@@ -212,14 +216,55 @@ fn node_ready(clues: Clues<'_>, anchors: Anchors, oldest_event: Option<Timestamp
 }
 
 /// A table says that a Node is Ready, and not since when.
-fn is_only_a_state(report: &Clue<'_>) -> bool {
+fn is_only_a_state(report: &MachineFact<'_>) -> bool {
     report.kind == F::ReadyCondition && !report.entry.is_dated()
 }
 
 /// Only a Node that has been Ready is updated, or reported as turning NotReady.
-fn was_ready_before(clues: Clues<'_>, time: Timestamp) -> bool {
-    let shows_it = |clue: Clue<'_>| {
-        clue.kind != F::NodeUnready || clue.source() == Source::Event || Phrase::HeartbeatLost.is_in(clue.detail())
+fn was_ready_before(records: Records<'_>, time: Timestamp) -> bool {
+    let shows_it = |fact: MachineFact<'_>| {
+        fact.kind != F::NodeUnready || fact.source() == Source::Event || Phrase::HeartbeatLost.is_in(fact.detail())
     };
-    clues.all(&[F::NodeUnready, F::Cordoned, F::Rebooting]).take_while(|clue| clue.time() < time).any(shows_it)
+    records.facts(&[F::NodeUnready, F::Cordoned, F::Rebooting]).take_while(|fact| fact.time() < time).any(shows_it)
+}
+
+/// The requests that no machine has taken yet, by queue.
+pub(super) struct OpenRequests([BTreeSet<Entry>; Queue::ALL.len()]);
+
+impl OpenRequests {
+    /// `whose` has an item for each fact.
+    pub(super) fn of(facts: &[Fact], whose: &[Whose]) -> Self {
+        let mut open = Self(Default::default());
+        for (fact, whose) in facts.iter().zip(whose) {
+            if fact.kind() == F::IgnitionRequest && matches!(whose, Whose::OneOf(_) | Whose::AnyOf(_)) {
+                open.0[queue_of_request(fact) as usize].insert(fact.entry);
+            }
+        }
+        open
+    }
+
+    /// Gives each machine the earliest request that no other has taken.
+    /// Machines that joined choose first, since they certainly made one.
+    pub(super) fn share_out(mut self, records: &[Records<'_>], joinings: &[Joining]) -> Vec<Option<Moment>> {
+        let mut order: Vec<usize> =
+            (0..joinings.len()).filter(|&at| joinings[at].ignition_requested.is_none()).collect();
+        order.sort_by_key(|&at| {
+            (!joinings[at].stated.has_joined, joinings[at].instance_created.map(|moment| moment.time()))
+        });
+        let mut guesses = vec![None; joinings.len()];
+        for at in order {
+            guesses[at] = self.take(records[at]).map(|request| Moment::new(request, Basis::Guessed));
+        }
+        guesses
+    }
+
+    /// Every open request of its queue between the first and the last that fit a machine fits it too.
+    fn take(&mut self, records: Records<'_>) -> Option<Entry> {
+        let possible = records.possible_facts(&[F::IgnitionRequest]);
+        let (first, last) = (possible.clone().next()?.entry, possible.clone().next_back()?.entry);
+        let queue = if records.identity.is_control_plane() { Queue::ControlPlane } else { Queue::Workers };
+        let open = &mut self.0[queue as usize];
+        let request = *open.range(first..=last).next()?;
+        open.take(&request)
+    }
 }

@@ -2,23 +2,23 @@
 //!
 //! Invariant: a state is as of the gather. Later records add milestones, and never change it.
 
-mod attribution;
-mod clues;
+mod coverage;
 mod csrs;
-mod dossier;
+mod errors;
+mod fact_index;
 mod history;
 mod hosts;
 mod joining;
-mod leaving;
 mod milestones;
-mod open_requests;
-mod stages;
+mod records;
 mod state;
 mod subject;
 
-pub(crate) use clues::Clue;
-pub(crate) use csrs::CsrStory;
-pub(crate) use history::{History, Subject};
-pub(crate) use hosts::{Ailment, HostLog, Symptom};
-pub(crate) use stages::median;
+pub(crate) use coverage::Listed;
+pub(crate) use csrs::CsrStatus;
+pub(crate) use errors::{ErrorIndex, Quote};
+pub(crate) use history::History;
+pub(crate) use hosts::{HostFailure, HostLog, Symptom};
+pub(crate) use records::MachineFact;
 pub(crate) use state::STALLS_AFTER;
+pub(crate) use subject::{Subject, median};

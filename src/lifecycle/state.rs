@@ -1,9 +1,10 @@
 //! A machine's state at the gather. Objects decide; logs count only where there are none.
 
-use super::clues::Clues;
-use super::csrs::CsrStory;
-use super::hosts::{Ailment, HostLog};
+use super::coverage::{Coverage, Listed};
+use super::csrs::CsrStatus;
+use super::hosts::{HostFailure, HostLog};
 use super::milestones::Milestones;
+use super::records::Records;
 use crate::model::FactKind as F;
 use crate::parse::objects::{CsrKind, MachinePhase, Node};
 use crate::time::Span;
@@ -16,77 +17,57 @@ const ONE_PASS: Span = Span::minutes(1);
 const STILL_AT_WORK: &[F] =
     &[F::AwaitingNode, F::CreateError, F::LookupError, F::CreateAttempt, F::InstancePending, F::InstanceAbsent];
 
-/// Which kinds of object the bundle has. Without any of a kind, a missing one means nothing.
-#[derive(Clone, Copy)]
-pub(crate) struct Holdings {
-    pub(crate) machines: bool,
-    pub(crate) nodes: bool,
-    pub(crate) csrs: bool,
-    /// Some machine is known to be of the control plane.
-    pub(crate) control_plane: bool,
-    /// Some objects were lost to damage.
-    pub(crate) damaged: bool,
-    /// Some are from tables or descriptions, which people filter.
-    pub(crate) summarised: bool,
-}
-
-impl Holdings {
-    /// A Machine that has no object here does not exist.
-    pub(crate) fn has_all_machines(self) -> bool {
-        self.machines && !self.damaged && !self.summarised
-    }
-
-    pub(crate) fn has_all_nodes(self) -> bool {
-        self.nodes && !self.damaged && !self.summarised
-    }
-}
-
-pub(super) fn judge(clues: Clues<'_>, milestones: &Milestones, log: Option<&HostLog>, holdings: Holdings) -> State {
-    let case = Case { clues, milestones, ailment: log.and_then(HostLog::vital_ailment), holdings };
-    if case.began_after_gather() {
+pub(super) fn judge(
+    records: Records<'_>,
+    milestones: &Milestones,
+    log: Option<&HostLog>,
+    coverage: &Coverage,
+) -> State {
+    let judge = Judge { records, milestones, failure: log.and_then(HostLog::vital_failure), coverage };
+    if judge.began_after_gather() {
         State::Unknown
-    } else if case.is_gone() {
+    } else if judge.is_gone() {
         State::Deleted
-    } else if case.is_being_deleted() {
+    } else if judge.is_being_deleted() {
         State::Deleting
-    } else if case.has_failed() {
+    } else if judge.has_failed() {
         State::Failed
-    } else if let Some(node) = clues.node() {
-        case.by_node(node)
+    } else if let Some(node) = records.node() {
+        judge.by_node(node)
     } else if milestones.has_joined() {
-        case.with_node_missing()
-    } else if clues.identity.is_machine {
-        case.of_machine_before_node()
+        judge.with_node_missing()
+    } else if records.identity.is_machine {
+        judge.of_machine_before_node()
     } else {
-        case.of_host_before_node()
+        judge.of_host_before_node()
     }
 }
 
-struct Case<'a> {
-    clues: Clues<'a>,
+struct Judge<'a> {
+    records: Records<'a>,
     milestones: &'a Milestones,
     /// What keeps it from working, by its own log.
-    ailment: Option<&'a Ailment>,
-    holdings: Holdings,
+    failure: Option<&'a HostFailure>,
+    coverage: &'a Coverage,
 }
 
-impl Case<'_> {
+impl Judge<'_> {
     fn has_reached(&self, milestone: M) -> bool {
         self.milestones.reached(milestone).is_some()
     }
 
     fn phase(&self) -> Option<MachinePhase> {
-        self.clues.machine()?.phase
+        self.records.machine()?.phase
     }
 
     /// No milestone for a long time.
     fn is_quiet(&self) -> bool {
-        self.milestones.latest().is_none_or(|(_, moment)| self.clues.now.since(moment.time()) > STALLS_AFTER)
+        self.milestones.latest().is_none_or(|(_, moment)| self.records.now.since(moment.time()) > STALLS_AFTER)
     }
 
     fn on_its_way(&self) -> State {
         // A Machine's host may be only minutes into its retries. A lone log is all that there will be.
-        let is_stuck = self.ailment.is_some_and(|ailment| ailment.is_final() || !self.clues.identity.is_machine);
+        let is_stuck = self.failure.is_some_and(|failure| failure.is_final() || !self.records.identity.is_machine);
         if is_stuck || self.is_quiet() { State::Stalled } else { State::Provisioning }
     }
 
@@ -97,23 +78,23 @@ impl Case<'_> {
 
     /// Objects are collected before logs, so a Machine made in between has lines and no object yet.
     fn is_too_new_for_an_object(&self) -> bool {
-        let is_new = |time| self.clues.now.since(time) < STALLS_AFTER;
+        let is_new = |time| self.records.now.since(time) < STALLS_AFTER;
         self.milestones.get(M::Created).is_some_and(|created| is_new(created.time()))
             && !self.is_quiet()
             && !self.milestones.has_joined()
             && !self.has_reached(M::DeleteRequested)
-            && self.clues.first(&[F::Remediated]).is_none()
+            && self.records.first(&[F::Remediated]).is_none()
     }
 
     fn is_gone(&self) -> bool {
         if self.has_reached(M::MachineDeleted) {
             return true;
         }
-        if self.clues.machine().is_some() || self.clues.node().is_some() {
+        if self.records.machine().is_some() || self.records.node().is_some() {
             return false;
         }
-        if self.clues.identity.is_machine {
-            self.holdings.has_all_machines() && !self.is_too_new_for_an_object()
+        if self.records.identity.is_machine {
+            self.coverage.machines == Listed::All && !self.is_too_new_for_an_object()
         } else {
             self.has_reached(M::NodeDeleted)
         }
@@ -126,8 +107,15 @@ impl Case<'_> {
     fn has_failed(&self) -> bool {
         match self.phase() {
             Some(phase) => phase == MachinePhase::Failed,
-            None => self.has_reached(M::Failed),
+            None => self.has_reached(M::Failed) || self.is_spare_host_in_error(),
         }
+    }
+
+    /// A BareMetalHost without a Machine has no phase but its own error.
+    fn is_spare_host_in_error(&self) -> bool {
+        !self.records.identity.is_machine
+            && self.records.node().is_none()
+            && self.records.last(&[F::ProviderFailed]).is_some()
     }
 
     fn by_node(&self, node: &Node) -> State {
@@ -142,11 +130,11 @@ impl Case<'_> {
 
     /// It had a Node, and the bundle has no object for that.
     fn with_node_missing(&self) -> State {
-        if self.holdings.has_all_nodes() && self.clues.machine().is_some() {
+        if self.coverage.nodes == Listed::All && self.records.machine().is_some() {
             State::NotReady
-        } else if !self.holdings.nodes && self.ailment.is_some() {
+        } else if !self.coverage.nodes.any() && self.failure.is_some() {
             State::Unknown
-        } else if !self.holdings.nodes && self.has_reached(M::NodeReady) {
+        } else if !self.coverage.nodes.any() && self.has_reached(M::NodeReady) {
             State::Ready
         } else {
             State::Unknown
@@ -157,16 +145,17 @@ impl Case<'_> {
         if self.phase() == Some(MachinePhase::Running) {
             return State::Unknown;
         }
-        let exists = self.clues.machine().is_some() || (self.holdings.machines && self.is_too_new_for_an_object());
+        let exists =
+            self.records.machine().is_some() || (self.coverage.machines.any() && self.is_too_new_for_an_object());
         if exists || self.controller_is_still_at_it() { self.on_its_way() } else { State::Unknown }
     }
 
     /// A log that merely stops proves no stall.
     fn controller_is_still_at_it(&self) -> bool {
-        let Some(work) = self.clues.last(STILL_AT_WORK) else { return false };
+        let Some(work) = self.records.last(STILL_AT_WORK) else { return false };
         let moved_on =
-            self.clues.last(&[F::InstanceExists]).is_some_and(|seen| seen.time().since(work.time()) > ONE_PASS);
-        self.clues.now.since(work.time()) <= STALLS_AFTER && !moved_on
+            self.records.last(&[F::InstanceExists]).is_some_and(|seen| seen.time().since(work.time()) > ONE_PASS);
+        self.records.now.since(work.time()) <= STALLS_AFTER && !moved_on
     }
 
     fn of_host_before_node(&self) -> State {
@@ -181,15 +170,15 @@ impl Case<'_> {
 
     /// A serving CSR, or one that nobody files again, is what a host that is gone leaves behind.
     fn waits_for_approval(&self) -> bool {
-        let is_left_behind = |csr: &CsrStory| self.holdings.machines && csr.is_abandoned(self.clues.now);
-        let is_live = |csr: &CsrStory| csr.has_object && csr.kind == CsrKind::Client && !is_left_behind(csr);
-        self.clues.csrs().iter().any(is_live) && self.clues.csrs().iter().all(|csr| csr.approved.is_none())
+        let is_left_behind = |csr: &CsrStatus| self.coverage.machines.any() && csr.is_abandoned(self.records.now);
+        let is_live = |csr: &CsrStatus| csr.has_object && csr.kind == CsrKind::Client && !is_left_behind(csr);
+        self.records.csrs().iter().any(is_live) && self.records.csrs().iter().all(|csr| csr.approved.is_none())
     }
 
     /// Without Nodes to miss it among, only its own errors show that it has not joined.
     fn is_booting(&self) -> bool {
         let began =
-            self.clues.first(&[F::IgnitionRequest, F::HostIgnitionAttempt, F::HostPull, F::HostFirstboot]).is_some();
-        began && self.clues.csrs().is_empty() && (self.holdings.nodes || self.ailment.is_some())
+            self.records.first(&[F::IgnitionRequest, F::HostIgnitionAttempt, F::HostPull, F::HostFirstboot]).is_some();
+        began && self.records.csrs().is_empty() && (self.coverage.nodes.any() || self.failure.is_some())
     }
 }

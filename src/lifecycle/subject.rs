@@ -1,69 +1,94 @@
-//! Short ways to ask about one machine.
+//! One machine, with all that is known of it.
 
-use super::clues::Clue;
-use super::csrs::CsrStory;
-use super::history::Subject;
-use super::hosts::HostLog;
-use crate::model::{Entry, FactKind, Moment, Platform};
-use crate::parse::objects::{Machine, Node, NodeConfig, pool_of_config};
-use crate::time::{Period, Timestamp};
-use crate::vocab::{Milestone, State};
+use std::ops::Deref;
+
+use super::csrs::CsrStatus;
+use super::history::History;
+use super::hosts::{HostFailure, HostLog};
+use super::milestones::Milestones;
+use super::records::{MachineFact, Records};
+use super::state::STALLS_AFTER;
+use crate::model::{Entry, FactKind, Flavours, MachineId, Moment, Platform};
+use crate::parse::objects::{MachinePhase, NodeConfig, pool_of_config};
+use crate::time::{Period, Span, Timestamp};
+use crate::vocab::{Milestone, Milestone as M, Source, State};
+
+#[derive(Clone, Copy)]
+pub(crate) struct Subject<'a> {
+    pub(crate) history: &'a History,
+    pub(crate) id: MachineId,
+    pub(super) records: Records<'a>,
+}
+
+impl<'a> Deref for Subject<'a> {
+    type Target = Records<'a>;
+
+    fn deref(&self) -> &Self::Target {
+        &self.records
+    }
+}
 
 impl<'a> Subject<'a> {
     pub(crate) fn name(self) -> &'a str {
         &self.identity.name
     }
 
-    pub(crate) fn machine(self) -> Option<&'a Machine> {
-        self.clues().machine()
+    pub(crate) fn state(self) -> State {
+        self.history.states[self.id.index()]
     }
 
-    pub(crate) fn node(self) -> Option<&'a Node> {
-        self.clues().node()
+    pub(crate) fn flavours(self) -> Flavours {
+        Flavours { of_machine: self.flavour(), of_cluster: self.history.flavour() }
     }
 
-    /// By its object, else by which controller logs about it.
-    pub(crate) fn is_cluster_api(self) -> bool {
-        match self.machine() {
-            Some(machine) => machine.is_cluster_api,
-            None => self.clues().dossier.is_logged_by_cluster_api,
-        }
+    /// The files list every Node, and none is this machine's.
+    pub(crate) fn lacks_node(self) -> bool {
+        self.history.coverage.nodes.shows(self.node()).is_absent()
+    }
+
+    pub(crate) fn lacks_machine(self) -> bool {
+        self.history.coverage.machines.shows(self.machine()).is_absent()
+    }
+
+    /// Its Machine shows that it has no Node linked to it.
+    pub(crate) fn is_unlinked(self) -> bool {
+        self.machine().is_some_and(|machine| machine.node.is_absent())
+    }
+
+    /// The files hold a journal or a console that it wrote.
+    pub(crate) fn has_own_log(self) -> bool {
+        self.history.with_own_log.contains(&self.id)
+    }
+
+    fn milestones(self) -> &'a Milestones {
+        &self.history.milestones[self.id.index()]
     }
 
     pub(crate) fn host_log(self) -> Option<&'a HostLog> {
         self.history.host_logs.of_machine(self.id)
     }
 
-    /// Oldest first.
-    pub(crate) fn csrs(self) -> &'a [CsrStory] {
-        self.clues().csrs()
+    /// What its own log says is wrong with it.
+    pub(crate) fn host_failure(self) -> Option<(&'a HostLog, &'a HostFailure)> {
+        self.host_log().and_then(|log| Some((log, log.failure.as_ref()?)))
     }
 
-    /// The facts of these kinds that are surely or probably about it, in order.
-    pub(crate) fn facts(self, kinds: &'a [FactKind]) -> impl DoubleEndedIterator<Item = Clue<'a>> + Clone {
-        self.clues().all(kinds)
+    /// The fact that it was switched off, unless a later one has it running.
+    pub(crate) fn switched_off(self) -> Option<MachineFact<'a>> {
+        let last =
+            self.last(&[FactKind::PoweredOff, FactKind::PoweredOn, FactKind::CloudStopped, FactKind::CloudAlive])?;
+        matches!(last.kind, FactKind::PoweredOff | FactKind::CloudStopped).then_some(last)
     }
 
-    pub(crate) fn facts_within(
-        self,
-        kinds: &'a [FactKind],
-        period: Period,
-    ) -> impl DoubleEndedIterator<Item = Clue<'a>> + Clone {
-        self.clues().within(kinds, period)
+    /// When its instance was made, else its Machine.
+    pub(crate) fn launch(self) -> Option<Moment> {
+        self.moment(Milestone::InstanceCreated).or(self.moment(Milestone::Created))
     }
 
-    /// Those whose time fits other machines as well.
-    pub(crate) fn possible_facts(self, kinds: &'a [FactKind]) -> impl DoubleEndedIterator<Item = Clue<'a>> + Clone {
-        self.clues().possible(kinds)
-    }
-
-    pub(crate) fn first(self, kinds: &'a [FactKind]) -> Option<Clue<'a>> {
-        self.clues().first(kinds)
-    }
-
-    /// The last before the gather.
-    pub(crate) fn last(self, kinds: &'a [FactKind]) -> Option<Clue<'a>> {
-        self.clues().last(kinds)
+    /// Its last milestone, else the last line of its own log, else the last fact about it.
+    pub(crate) fn last_trace(self) -> Option<Moment> {
+        let logged = self.host_log().map(|log| log.moment(log.last_line));
+        self.latest().map(|(_, moment)| moment).or(logged).or(self.last(FactKind::ALL).map(MachineFact::stated))
     }
 
     pub(crate) fn moment(self, milestone: Milestone) -> Option<Moment> {
@@ -105,7 +130,11 @@ impl<'a> Subject<'a> {
         self.at(Milestone::InstanceCreated).is_some()
             || self.at(Milestone::IgnitionRequested).is_some()
             || self.first(&[FactKind::InstanceExists]).is_some()
-            || self.machine().is_some_and(|machine| machine.provider_id.is_some() || !machine.addresses.is_empty())
+            || self.machine().is_some_and(|machine| {
+                machine.provider_id.is_known()
+                    || machine.addresses.is_known()
+                    || machine.phase == Some(MachinePhase::Provisioned)
+            })
     }
 
     /// Until when it was expected to make progress.
@@ -136,8 +165,117 @@ impl<'a> Subject<'a> {
         !self.identity.is_machine || self.history.roster.platform.as_ref().is_some_and(Platform::may_be_physical)
     }
 
+    /// How long it may be away for the reboot of an update.
+    pub(crate) fn reboot_allowance(self) -> Span {
+        if self.history.roster.platform.as_ref().is_some_and(Platform::may_be_physical) {
+            Span::minutes(30)
+        } else {
+            STALLS_AFTER
+        }
+    }
+
+    /// From `start` for as long as it was expected to make progress.
+    pub(crate) fn wait_from(self, start: Timestamp) -> Period {
+        Period { from: start, until: self.waited_until() }
+    }
+
+    pub(crate) fn wait_since(self, milestone: Milestone) -> Option<Period> {
+        Some(self.wait_from(self.at(milestone)?))
+    }
+
     /// It is deleted, or on its way there.
     pub(crate) fn is_leaving(self) -> bool {
         matches!(self.state(), State::Deleting | State::Deleted)
+    }
+}
+
+/// The lower of the middle two for an even count, so that one slow sibling cannot hide another.
+pub(crate) fn median(spans: &mut [Span]) -> Option<Span> {
+    let middle = spans.len().checked_sub(1)? / 2;
+    Some(*spans.select_nth_unstable(middle).1)
+}
+
+/// Machines of one class are expected to take about as long.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(crate) struct SiblingClass {
+    is_control_plane: bool,
+    is_machine: bool,
+}
+
+impl Subject<'_> {
+    /// The time between two milestones, where both are sound enough to subtract.
+    pub(crate) fn between(self, from: M, to: M) -> Option<Span> {
+        let (start, end) = (self.moment(from)?, self.moment(to)?);
+        let start_is_sound = match from {
+            M::Created | M::InstanceRequested | M::InstanceCreated if self.was_adopted() => false,
+            // The first line that names an old Machine is not its creation.
+            M::Created => !start.is_inferred() || self.at(M::InstanceRequested).is_some(),
+            // A kubelet mentions a CSR only once it is approved.
+            M::ClientCsrCreated | M::ServingCsrCreated => start.entry.source() != Source::Node,
+            _ => true,
+        };
+        let end_is_sound = to != M::NodeReady || !end.is_inferred();
+        // A console's uptimes can be subtracted though they have no date.
+        let is_timed = |moment: Moment| moment.entry.is_dated() || moment.entry.source() == Source::Node;
+        // Clocks differ, and the controller can learn of an instance after it has booted.
+        (start_is_sound && end_is_sound && is_timed(start) && is_timed(end))
+            .then(|| end.time().since(start.time()).max(Span::ZERO))
+    }
+
+    /// How long the stage took that ends at this milestone.
+    pub(crate) fn stage(self, end: M) -> Option<Span> {
+        self.between(self.flavour().stage_ending_at(end)?.start, end)
+    }
+
+    /// How long it has been in a stage that began and never ended, and that nothing later shows to be over.
+    pub(crate) fn waited_so_far(self, end: M) -> Option<Span> {
+        let is_open = match end {
+            M::FirstbootFinished => false,
+            // A Node can be Ready without it.
+            M::ServingCsrApproved => self.at(end).is_none() && self.csrs().iter().any(CsrStatus::is_pending),
+            _ => {
+                matches!(self.state(), State::Provisioning | State::Stalled | State::NotReady | State::Deleting)
+                    && self.moments().all(|(reached, _)| reached < end)
+            }
+        };
+        let since = self.reached(self.flavour().stage_ending_at(end)?.start).filter(|_| is_open)?;
+        Some(self.history.now.since(since))
+    }
+
+    /// Whether either end of the stage is an inference.
+    pub(crate) fn stage_is_inferred(self, end: M) -> bool {
+        let is_inferred = |milestone| self.moment(milestone).is_some_and(|moment| moment.is_inferred());
+        is_inferred(end) || self.flavour().stage_ending_at(end).is_some_and(|stage| is_inferred(stage.start))
+    }
+
+    /// The first milestone that tells when it began to join, and the time from there to Ready.
+    pub(crate) fn joining(self) -> Option<(M, Span)> {
+        for from in [M::Created, M::IgnitionRequested, M::ClientCsrCreated, M::NodeRegistered] {
+            match self.between(from, M::NodeReady) {
+                Some(took) if took > Span::ZERO => return Some((from, took)),
+                _ => {}
+            }
+        }
+        None
+    }
+
+    pub(crate) fn time_to_ready(self) -> Option<Span> {
+        self.joining().map(|(_, took)| took)
+    }
+
+    pub(crate) fn sibling_key(self) -> SiblingClass {
+        SiblingClass { is_control_plane: self.identity.is_control_plane(), is_machine: self.identity.is_machine }
+    }
+
+    /// The one duration that says most: how long it has been going or stuck, else how long it took to join.
+    pub(crate) fn duration(self) -> Option<Span> {
+        let since = |milestone| Some(self.history.now.since(self.at(milestone)?));
+        match self.state() {
+            State::Deleting => since(M::DeleteRequested),
+            State::Deleted => self.stage(M::MachineDeleted).or(self.time_to_ready()),
+            State::Failed => self.between(M::Created, M::Failed),
+            State::Provisioning | State::Stalled => self.moments().filter_map(|(milestone, _)| since(milestone)).max(),
+            State::Ready | State::NotReady | State::Unknown => self.time_to_ready(),
+        }
     }
 }

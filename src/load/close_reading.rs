@@ -11,7 +11,7 @@ use super::objects::Objects;
 use super::plan::Log;
 use super::scan::Chunk;
 use crate::parse::lines::{Dialect, RawEntry};
-use crate::rules::{Phrase, UnitLine, is_complaint, is_systemd};
+use crate::rules::{Phrase, UnitLine, has_error_word, is_systemd};
 use crate::text::{lossy, searcher};
 use crate::vocab::{Level, Source};
 
@@ -88,7 +88,7 @@ impl Sieve<'_> {
         is_excerpt
             || is_last
             || raw.envelope.level >= Level::Warning
-            || is_complaint(raw.text())
+            || has_error_word(raw.text())
             || self.precedes_failure(end)
             || self.marks_a_step(raw)
     }

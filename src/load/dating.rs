@@ -3,21 +3,21 @@
 use std::sync::{Arc, OnceLock};
 
 use rustc_hash::FxHashMap;
+use wildmatch::WildMatch;
 
-use super::clock::Clock;
 use super::documents::Documents;
 use super::files::Files;
-use super::plan::{Log, Plan};
-use super::survey::Survey;
+use super::plan::{Log, Plan, Survey};
 use super::years::{self, Launch};
 use super::zones::{self, HostClocks, Zone};
-use crate::bundle::Limit;
+use crate::bundle::{Bundle, Limit};
+use crate::error::Error;
 use crate::model::FileId;
 use crate::parse::lines::{
     Dialect, LogFormat, SAMPLE_BYTES, Sample, Stamp, console_times, test_start_times, times_in_order,
 };
 use crate::parse::objects::Body;
-use crate::parse::split_lines;
+use crate::text::split_lines;
 use crate::time::grammar::date_time;
 use crate::time::{Period, Span, Timestamp, Years};
 use crate::vocab::Source;
@@ -199,7 +199,7 @@ fn launches(documents: &Documents, shift: impl Fn(FileId) -> Span) -> Vec<Launch
     let mut launches = Vec::new();
     for (place, object) in documents.objects() {
         let (Body::Machine(machine), Some(created)) = (&object.body, object.created) else { continue };
-        let id = machine.provider_id.as_ref().and_then(|id| id.rsplit('/').next());
+        let id = machine.provider_id.known().and_then(|id| id.rsplit('/').next());
         for name in [Some(&*object.name), id, machine.instance_id.as_deref()].into_iter().flatten() {
             if !created.is_nominal() && !name.is_empty() {
                 launches.push(Launch { name: name.to_owned(), time: created + shift(place.file) });
@@ -207,4 +207,65 @@ fn launches(documents: &Documents, shift: impl Fn(FileId) -> Span) -> Vec<Launch
         }
     }
     launches
+}
+
+#[derive(Clone, Default)]
+pub(crate) struct Clock {
+    pub(crate) year: Option<i32>,
+    pub(crate) shifts: Vec<Shift>,
+}
+
+/// `--shift GLOB=±DURATION`.
+#[derive(Clone, Debug)]
+pub(crate) struct Shift {
+    pub(crate) written: String,
+    glob: String,
+    /// Matches the end of a path that starts with a slash.
+    matcher: WildMatch,
+    by: Span,
+}
+
+impl Shift {
+    pub(crate) fn parse(text: &str) -> Result<Self, String> {
+        let wrong = || "expected GLOB=±DURATION, such as 'journal*.log=-2h'".to_owned();
+        let (glob, by) = text.rsplit_once('=').ok_or_else(wrong)?;
+        Ok(Self {
+            written: text.to_owned(),
+            glob: glob.to_owned(),
+            matcher: WildMatch::new(&format!("*/{}", glob.trim_start_matches("./"))),
+            by: Span::parse(by).ok_or_else(wrong)?,
+        })
+    }
+
+    fn applies_to(&self, bundle: &Bundle, id: FileId) -> bool {
+        let file = bundle.file(id);
+        // A file argument is known by its name alone, but the user may repeat the path as typed.
+        let is_as_typed = file.named && self.glob.ends_with(&format!("/{}", file.name));
+        is_as_typed || self.matcher.matches(&format!("/{}", file.path))
+    }
+}
+
+impl Clock {
+    /// The sum of the shifts that apply to a file.
+    pub(super) fn shift_of(&self, bundle: &Bundle, file: FileId) -> Span {
+        let mut total = Span::ZERO;
+        for shift in &self.shifts {
+            if shift.applies_to(bundle, file) {
+                total = total + shift.by;
+            }
+        }
+        total
+    }
+
+    pub(super) fn check_shifts(&self, bundle: &Bundle) -> Result<(), Error> {
+        for shift in &self.shifts {
+            if !bundle.ids().any(|id| shift.applies_to(bundle, id)) {
+                let written = &shift.written;
+                return Err(Error::Query(format!(
+                    "--shift {written} matches no file; `machline sources` lists their names"
+                )));
+            }
+        }
+        Ok(())
+    }
 }

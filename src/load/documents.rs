@@ -1,13 +1,15 @@
 //! Parsing the files that hold objects, Events and cloud records.
 
+use std::io;
+
 use aho_corasick::AhoCorasick;
+use memchr::memmem;
 use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
-use super::content::{Content, Place};
-use super::event_list;
 use super::files::Files;
 use super::plan::{Plan, WHAT_IS_READ};
+use super::texts::{Content, Place};
 use crate::bundle::{Limit, Role};
 use crate::error::Error;
 use crate::model::{FileId, Problem};
@@ -82,11 +84,11 @@ impl Documents {
     }
 }
 
-pub(super) fn read_all(files: &Files, witnesses: &FxHashSet<FileId>) -> Result<Documents, Error> {
-    let needles = searcher(event::NEEDLES);
+pub(super) fn read_all(files: &Files, lease_losers: &FxHashSet<FileId>) -> Result<Documents, Error> {
+    let needles = searcher(event::needles());
     let is_document = |&file: &FileId| match files.plan(file) {
         Plan::Document | Plan::Summary | Plan::Events { .. } | Plan::TrailCsv | Plan::Junit => true,
-        Plan::PodObject => witnesses.contains(&file),
+        Plan::PodObject => lease_losers.contains(&file),
         _ => false,
     };
     let ids: Vec<FileId> = files.bundle.ids().filter(is_document).collect();
@@ -111,7 +113,7 @@ pub(crate) fn other_pods(files: &Files) -> Vec<Object> {
 fn read_file(files: &Files, file: FileId, event_needles: Option<&AhoCorasick>) -> Documents {
     let mut documents = Documents::default();
     let read = if matches!(files.plan(file), Plan::Events { keep_all: false }) {
-        event_list::each_window(files, file, |content| documents.append(read_content(files, content, event_needles)))
+        each_window(files, file, |content| documents.append(read_content(files, content, event_needles)))
     } else {
         let whole = files.bundle.window(file, 0..u64::MAX);
         whole.map(|whole| documents = read_content(files, &Content::new(files, file, &whole), None))
@@ -203,7 +205,7 @@ fn parse_item(
     let text = lossy(bytes);
     let mut value = document::parse(&text, syntax)?;
     if let Role::Insights(kind) = files.bundle.file(file).role {
-        value = objects::insights::restore(value, kind);
+        value = objects::restore(value, kind);
     }
     if let (Some(listed), Value::Map(fields)) = (&item.listed_as, &mut value) {
         // A field that the item has itself comes first, and so counts.
@@ -241,4 +243,37 @@ fn check_one_cluster(files: &Files, documents: &Documents) -> Result<(), Error> 
         "these paths hold different clusters ({id} in {file}, {other_id} in {other_file}); \
          open one at a time, or give each as a PATH of its own to `machline triage`"
     )))
+}
+
+const WINDOW_BYTES: u64 = 2 << 20;
+/// Ends the line before each item of a list that `oc` wrote.
+const ITEM_START: &[u8] = b"\n- ";
+
+/// Each window holds whole items. A list that is laid out any other way than `oc`'s comes in one.
+pub(super) fn each_window(files: &Files, file: FileId, mut visit: impl FnMut(&Content<'_>)) -> io::Result<()> {
+    let len = files.bundle.content(file)?.len();
+    let (mut start, mut size, mut lines_above) = (0, WINDOW_BYTES, 0);
+    while !files.progress.is_cancelled() {
+        let bytes = files.bundle.window(file, start..start.saturating_add(size))?;
+        let is_last = start + bytes.len() as u64 >= len;
+        let can_be_cut = start > 0 || document::is_laid_out_by_oc(&bytes);
+        let end = match memmem::rfind(&bytes, ITEM_START) {
+            _ if is_last => bytes.len(),
+            Some(cut) if can_be_cut => cut + 1,
+            _ => {
+                size = if can_be_cut { size * 2 } else { len };
+                continue;
+            }
+        };
+        let content = match start {
+            0 => Content::new(files, file, &bytes[..end]),
+            _ => Content::further_down(files, file, &bytes[..end], start, lines_above),
+        };
+        visit(&content);
+        if is_last {
+            break;
+        }
+        (start, size, lines_above) = (start + end as u64, WINDOW_BYTES, content.lines_through());
+    }
+    Ok(())
 }

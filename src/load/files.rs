@@ -1,19 +1,22 @@
 //! The bundle's files, each with the plan for reading it.
 
+use std::io;
 use std::sync::Arc;
 
 use rayon::prelude::*;
 
-use super::mixtures;
-use super::plan::{LeftOut, Log, Plan, UNRECOGNISED};
+use super::close_reading::EXCERPT_BYTES;
+use super::plan::{LeftOut, Log, Plan, Survey, UNRECOGNISED};
 use super::progress::Progress;
-use super::survey::Survey;
-use crate::bundle::{Bundle, Role};
+use crate::bundle::{Bundle, Extent, Role, is_removal_notice};
 use crate::error::Error;
 use crate::model::{Entry, FileId, Form, Problem};
-use crate::parse::mixture::Mixture;
+use crate::parse::lines::{Dialect, SAMPLE_BYTES};
+use crate::parse::mixture::{self, Abridged, FileContext, Mixture};
+use crate::parse::sniff::{Sniffed, content_start, sniff};
 use crate::rules::Rules;
-use crate::text::Secrets;
+use crate::text::{Secrets, line_start};
+use crate::vocab::Source;
 
 pub(crate) struct Files {
     pub(crate) bundle: Bundle,
@@ -31,7 +34,7 @@ impl Files {
         progress: Arc<Progress>,
     ) -> Result<Self, Error> {
         let ids: Vec<FileId> = bundle.ids().collect();
-        let look_at = |&file: &FileId| (Plan::of(&bundle, file), mixtures::split(&bundle, file, rules));
+        let look_at = |&file: &FileId| (Plan::of(&bundle, file), split(&bundle, file, rules));
         let (mut plans, mixtures): (Vec<Plan>, Vec<Option<Mixture>>) = ids.par_iter().map(look_at).unzip();
         for (whole, mixture) in ids.into_iter().zip(mixtures) {
             let Some(Mixture { parts, prose_lines, foreign_tables, .. }) = mixture else { continue };
@@ -76,12 +79,17 @@ impl Files {
         self.log(file)?.pod.as_deref()
     }
 
-    pub(crate) fn is_summary(&self, file: FileId) -> bool {
+    pub(crate) fn is_table(&self, file: FileId) -> bool {
         matches!(self.plan(file), Plan::Summary)
     }
 
-    /// Whether a file is an earlier state of the cluster that another input holds whole.
-    pub(crate) fn is_snapshot(&self, file: FileId) -> bool {
+    /// It is so short that someone must have chosen its lines.
+    pub(crate) fn is_excerpt(&self, file: FileId) -> bool {
+        self.bundle.content(file).is_ok_and(|content| content.len() <= EXCERPT_BYTES)
+    }
+
+    /// An Insights archive inside a must-gather is an earlier state of the cluster.
+    pub(super) fn is_superseded(&self, file: FileId) -> bool {
         self.bundle.has_must_gather && matches!(self.bundle.file(file).role, Role::Insights(_))
     }
 
@@ -130,4 +138,69 @@ impl Files {
         }
         problems
     }
+}
+
+/// A larger file is abridged first, and is only taken apart if that shows more than one thing.
+const WINDOW_BYTES: u64 = 1 << 20;
+
+/// `None` for a file that is read as it stands.
+pub(super) fn split(bundle: &Bundle, id: FileId, rules: &Rules) -> Option<Mixture> {
+    let file = bundle.file(id);
+    let host = match &file.role {
+        Role::Unknown => None,
+        Role::Boots { host } => host.as_deref(),
+        _ => return None,
+    };
+    // `Plan::of` reports a file that cannot be read.
+    let content = bundle.content(id).ok()?;
+    let head = content.read(0..SAMPLE_BYTES).ok()?;
+    let name = file.path.rsplit('/').next().unwrap_or_default();
+    let sniffed = sniff(&file.path, &head[content_start(&head)..]);
+    if is_removal_notice(&head) || is_never_mixed(&sniffed, name, &head) {
+        return None;
+    }
+    let context = FileContext { name, host, was_collected: file.in_layout };
+    if content.len() > WINDOW_BYTES {
+        mixture::split(&abridged(content).ok()?, context, rules)?;
+    }
+    let mixture = mixture::split(&bundle.window(id, 0..u64::MAX).ok()?, context, rules)?;
+    // A document that is too damaged to be found among other lines is better told by its own parser.
+    let is_damaged_document =
+        matches!(sniffed, Sniffed::Document(_)) && starts_as_document(&head) && mixture.has_only_bare_lines;
+    (!is_damaged_document).then_some(mixture)
+}
+
+fn abridged(content: &Extent) -> io::Result<Vec<u8>> {
+    let (mut abridged, mut window) = (Abridged::default(), Vec::new());
+    let (mut start, mut is_inside_line) = (0, false);
+    while start < content.len() {
+        content.read_into(start..start + WINDOW_BYTES, &mut window)?;
+        // The rest of a line that is longer than a window says nothing new.
+        let from = if is_inside_line { memchr::memchr(b'\n', &window).map_or(window.len(), |at| at + 1) } else { 0 };
+        let whole_lines = line_start(&window, window.len());
+        is_inside_line = whole_lines == 0;
+        let end = if is_inside_line { window.len() } else { whole_lines };
+        abridged.add(&window[from..end]);
+        start += end as u64;
+    }
+    Ok(abridged.finish())
+}
+
+fn is_never_mixed(sniffed: &Sniffed, name: &str, head: &[u8]) -> bool {
+    match sniffed {
+        Sniffed::Binary => !head.starts_with(b"__CURSOR="),
+        Sniffed::Markup | Sniffed::OwnOutput | Sniffed::TrailCsv => true,
+        // These two pass on whatever the programs that they run print.
+        Sniffed::Log { dialect: Dialect::BuildLog, .. } => name.starts_with("build-log"),
+        Sniffed::Log { source: Some(Source::Installer), .. } => name.contains("openshift_install"),
+        Sniffed::Log { .. } | Sniffed::Document(_) | Sniffed::Unknown => false,
+    }
+}
+
+/// The status of an object alone, with no name, is better read for its messages.
+fn starts_as_document(head: &[u8]) -> bool {
+    let start = head[content_start(head)..].trim_ascii_start();
+    [&b"{"[..], b"[", b"apiVersion:", b"kind:", b"items:", b"- ", b"---"]
+        .iter()
+        .any(|opening| start.starts_with(opening))
 }

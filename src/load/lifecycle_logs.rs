@@ -1,19 +1,21 @@
 //! Step one's pass over the logs: applying the rules.
 
 use aho_corasick::AhoCorasick;
+use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::close_reading::{CloseReading, Sieve};
 use super::dating::Dating;
+use super::files::Files;
 use super::objects::Objects;
 use super::plan::Log;
 use super::scan::{self, Chunk, Parsing, Pass, Visitor};
 use super::scanned::{Excerpt, Scanned};
+use crate::bundle::Role;
 use crate::model::{Entry, Fact, FactKind, FileId, Statement};
-use crate::parse::line_start;
 use crate::parse::lines::{self, Dialect, RawEntry, audit};
 use crate::rules::{Phrase, RuleMatch, Rules, Speaker};
-use crate::text::{Secrets, clean_bytes, searcher};
+use crate::text::{Secrets, clean_bytes, line_start, searcher};
 use crate::vocab::Source;
 
 /// The journal's own remarks before the first line of a boot.
@@ -21,8 +23,8 @@ const BOOT_BANNERS: [&str; 2] = ["-- Boot ", "-- Reboot --"];
 /// Where more than one byte in this many is kept, the entries lie close enough to be read again in runs.
 const BYTES_FOR_EACH_EXCERPTED: usize = 50;
 
-pub(super) fn read(dating: &Dating, rules: &Rules, objects: &Objects, witnesses: &FxHashSet<FileId>) -> Scanned {
-    let is_read = |(file, log): &(FileId, &Log)| log.source != Source::Pod || witnesses.contains(file);
+pub(super) fn read(dating: &Dating, rules: &Rules, objects: &Objects, lease_losers: &FxHashSet<FileId>) -> Scanned {
+    let is_read = |(file, log): &(FileId, &Log)| log.source != Source::Pod || lease_losers.contains(file);
     let logs: Vec<_> = dating.files.logs().filter(is_read).collect();
     let pass = RulePass {
         rules,
@@ -181,4 +183,26 @@ impl Visitor for RuleVisitor<'_> {
         found.facts = self.facts;
         found.excerpts = self.excerpts;
     }
+}
+
+/// A dying controller may still print a stack trace for each of its goroutines.
+const LAST_WORDS_BYTES: u64 = 256 << 10;
+
+/// Their logs, and their Pod objects, which say where they ran.
+pub(super) fn find(files: &Files, rules: &Rules) -> FxHashSet<FileId> {
+    let Some(needles) = rules.needles(Source::Pod, false, &[]) else { return FxHashSet::default() };
+    let ends_badly = |&(file, _): &(FileId, &Log)| {
+        let Ok(len) = files.bundle.content(file).map(|content| content.len()) else { return false };
+        let tail = files.bundle.window(file, len.saturating_sub(LAST_WORDS_BYTES)..len);
+        tail.is_ok_and(|tail| needles.is_match(&*tail))
+    };
+    let ended: Vec<_> = files.logs().filter(|(_, log)| log.source == Source::Pod && log.has_ended).collect();
+    let logs: Vec<_> = ended.into_par_iter().filter(ends_badly).collect();
+
+    let pods: FxHashSet<_> = logs.iter().map(|(_, log)| (log.namespace.as_ref(), log.pod.as_ref())).collect();
+    let is_their_object = |&file: &FileId| match &files.bundle.file(file).role {
+        Role::PodObject { namespace, pod } => pods.contains(&(Some(namespace), Some(pod))),
+        _ => false,
+    };
+    logs.iter().map(|&(file, _)| file).chain(files.bundle.ids().filter(is_their_object)).collect()
 }

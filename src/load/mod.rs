@@ -4,19 +4,13 @@
 //! search finds in journals and Events: enough for every verdict. What it leaves is
 //! `Pending`, which step two reads, and only when it is asked for.
 
-mod batch;
 mod block;
-mod clock;
 mod close_reading;
-mod content;
 mod dating;
 mod documents;
-mod event_list;
 mod files;
 mod installer;
 mod lifecycle_logs;
-mod masker;
-mod mixtures;
 mod narrowing;
 mod objects;
 mod overlap;
@@ -28,35 +22,26 @@ mod reader;
 mod recorder;
 mod scan;
 mod scanned;
-mod snapshots;
-mod survey;
 mod texts;
-mod witnesses;
-mod word_sieve;
 mod years;
 mod zones;
 
 use std::sync::Arc;
 
-use rayon::prelude::*;
-
-pub(crate) use batch::Batch;
 pub(crate) use block::Block;
-pub(crate) use clock::{Clock, Shift};
-pub(crate) use close_reading::EXCERPT_BYTES;
-pub(crate) use content::Place;
-pub(crate) use dating::Dating;
+pub(crate) use dating::{Clock, Dating, Shift};
 pub(crate) use documents::other_pods;
 pub(crate) use files::Files;
 pub(crate) use installer::{DetailKind, InstallFailure, InstallOutcome, InstallStep, InstallTry, install_tries};
-pub(crate) use narrowing::{Names, Narrowing};
+pub(crate) use narrowing::{Names, Narrowing, WordSieve};
 pub(crate) use objects::Objects;
 pub(crate) use pending::Pending;
 pub(crate) use plan::{Log, Plan};
 pub(crate) use progress::Progress;
+use rayon::prelude::*;
 pub(crate) use reader::{Mention, TextReader};
-pub(crate) use texts::{Text, TextStore};
-pub(crate) use word_sieve::WordSieve;
+pub(crate) use scanned::Batch;
+pub(crate) use texts::{Place, Text, TextStore};
 
 use crate::bundle::Bundle;
 use crate::error::Error;
@@ -91,13 +76,13 @@ impl Loaded {
     ) -> Result<Self, Error> {
         clock.check_shifts(&bundle)?;
         let files = Arc::new(Files::plan_all(bundle, rules, secrets, progress)?);
-        let witnesses = witnesses::find(&files, rules);
-        let documents = documents::read_all(&files, &witnesses)?;
+        let lease_losers = lifecycle_logs::find(&files, rules);
+        let documents = documents::read_all(&files, &lease_losers)?;
         let objects_lost = files.bundle.truncated || documents.may_have_lost_hosts(&files);
         // Objects come first, because it is often they that say which year the logs are from.
         let dating = Arc::new(Dating::settle(&files, clock, &documents));
         let recorded = recorder::record(&dating, rules, documents);
-        let logs = lifecycle_logs::read(&dating, rules, &recorded.objects, &witnesses);
+        let logs = lifecycle_logs::read(&dating, rules, &recorded.objects, &lease_losers);
         files.bundle.check_refusals()?;
 
         let mut lifecycle = recorded.lifecycle;

@@ -1,15 +1,25 @@
-//! The bundle's objects, one copy of each.
+//! The bundle's objects. Each is a list of revisions, of which most bundles give one.
 
 use rustc_hash::FxHashMap;
 
-use super::content::Place;
+use super::texts::Place;
 use crate::model::{Kind, ObjectId};
-use crate::parse::objects::{Body, ClusterVersion, Csr, Infrastructure, Machine, MachineSet, Node, Object, Pod, Pool};
+use crate::parse::objects::{
+    BareMetalHost, Body, ClusterVersion, Csr, Infrastructure, Machine, MachineSet, Node, Object, Pod, Pool,
+};
+
+/// An object as one file has it.
+pub(crate) struct Revision {
+    pub(crate) object: Object,
+    pub(crate) place: Place,
+}
 
 /// In the order in which they lie in their files.
 #[derive(Default)]
 pub(crate) struct Objects {
-    all: Vec<(Object, Place)>,
+    latest: Vec<Revision>,
+    /// Oldest first.
+    earlier: FxHashMap<ObjectId, Vec<Revision>>,
     /// So that looking for a rare kind does not pass thousands of Machines.
     by_kind: FxHashMap<Kind, Vec<ObjectId>>,
 }
@@ -32,35 +42,52 @@ macro_rules! accessors {
 
 impl Objects {
     pub(super) fn next_id(&self) -> ObjectId {
-        ObjectId(self.all.len() as u32)
+        ObjectId(self.latest.len() as u32)
     }
 
-    pub(super) fn push(&mut self, object: Object, place: Place) {
+    pub(super) fn push(&mut self, latest: Revision, earlier: Vec<Revision>) {
         let id = self.next_id();
-        self.by_kind.entry(object.body.kind()).or_default().push(id);
-        self.all.push((object, place));
+        self.by_kind.entry(latest.object.body.kind()).or_default().push(id);
+        self.latest.push(latest);
+        if !earlier.is_empty() {
+            self.earlier.insert(id, earlier);
+        }
     }
 
     pub(crate) fn is_empty(&self) -> bool {
-        self.all.is_empty()
+        self.latest.is_empty()
     }
 
+    /// Its latest revision, by which it is judged.
     pub(crate) fn get(&self, id: ObjectId) -> &Object {
-        &self.all[id.index()].0
+        &self.latest[id.index()].object
     }
 
     pub(crate) fn place(&self, id: ObjectId) -> Place {
-        self.all[id.index()].1
+        self.latest[id.index()].place
+    }
+
+    /// The object whose latest revision lies there.
+    pub(crate) fn at(&self, place: Place) -> Option<&Object> {
+        let key = |place: Place| (place.file, place.offset);
+        let at = self.latest.binary_search_by_key(&key(place), |revision| key(revision.place)).ok()?;
+        Some(&self.latest[at].object)
+    }
+
+    /// Oldest first.
+    pub(crate) fn revisions(&self, id: ObjectId) -> impl DoubleEndedIterator<Item = &Revision> {
+        self.earlier.get(&id).into_iter().flatten().chain([&self.latest[id.index()]])
     }
 
     pub(crate) fn iter(&self) -> impl Iterator<Item = (ObjectId, &Object)> {
-        (0..).map(ObjectId).zip(self.all.iter().map(|(object, _)| object))
+        (0..).map(ObjectId).zip(self.latest.iter().map(|revision| &revision.object))
     }
 
-    fn of_kind(&self, kind: Kind) -> impl Iterator<Item = (ObjectId, &Object)> {
+    pub(crate) fn of_kind(&self, kind: Kind) -> impl Iterator<Item = (ObjectId, &Object)> {
         self.by_kind.get(&kind).into_iter().flatten().map(|&id| (id, self.get(id)))
     }
 
+    accessors!(host, hosts, BareMetalHost);
     accessors!(machine, machines, Machine);
     accessors!(machine_set, machine_sets, MachineSet);
     accessors!(node, nodes, Node);

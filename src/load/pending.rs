@@ -5,21 +5,18 @@ use std::sync::Arc;
 use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
-use super::batch::Batch;
-use super::content::Content;
 use super::dating::Dating;
-use super::event_list;
-use super::narrowing::Narrowing;
+use super::documents;
+use super::narrowing::{Narrowing, WordSieve};
 use super::plan::{Log, Plan};
 use super::reader::Mention;
 use super::scan::{self, Chunk, Parsing, Pass, Visitor};
-use super::scanned::Scanned;
-use super::texts::TextStore;
-use super::word_sieve::WordSieve;
+use super::scanned::{Batch, Scanned};
+use super::texts::{Content, TextStore};
 use crate::model::{Entry, EntryKey, FileId, Form, Problem};
 use crate::parse::document::{self, Item, Syntax};
 use crate::parse::lines::{self, Dialect, RawEntry};
-use crate::parse::objects::event::{self, Told};
+use crate::parse::objects::event::{self, EventRow};
 use crate::text::{Needles, lossy};
 use crate::vocab::Source;
 
@@ -104,7 +101,7 @@ impl Pending {
         let needles = narrowing.needles_in_events().or(days.as_ref().map(|days| days as &dyn Needles));
         let mut events = Vec::new();
         // Step one has reported a file that cannot be read, and has taken all of a JSON one.
-        let _ = event_list::each_window(&self.dating.files, file, |content| {
+        let _ = documents::each_window(&self.dating.files, file, |content| {
             let items = match needles {
                 _ if Syntax::of(content.bytes) == Syntax::Json => return,
                 Some(needles) => document::yaml_items_with(content.bytes, needles),
@@ -147,10 +144,10 @@ impl Pending {
 }
 
 /// `Ok(None)` for an item that is no Event.
-fn parse_event(item: &[u8]) -> Result<Option<Told>, String> {
+fn parse_event(item: &[u8]) -> Result<Option<EventRow>, String> {
     let text = lossy(item);
     let value = document::parse(&text, Syntax::Yaml)?;
-    if event::is_event(&value) { event::tell(&value).map(Some) } else { Ok(None) }
+    if event::is_event(&value) { event::row(&value).map(Some) } else { Ok(None) }
 }
 
 struct LinkPass<'a, L> {

@@ -4,16 +4,14 @@ use std::borrow::Cow;
 use std::io;
 
 use super::block::Block;
-use super::content::Place;
 use super::scan::entry_of;
-use super::texts::{Text, TextStore};
+use super::texts::{Place, Text, TextStore};
 use crate::bundle::ReadAhead;
 use crate::model::{Entry, Form};
-use crate::parse::count_newlines;
 use crate::parse::document::{self, Syntax};
 use crate::parse::lines::{self, Envelope, Scan};
 use crate::parse::objects::event;
-use crate::text::{ESCAPE, clean_bytes, lossy};
+use crate::text::{ESCAPE, clean_bytes, count_newlines, lossy};
 
 /// Room for any header, and for as much of a message as is compared with others.
 pub(super) const OPENING_BYTES: usize = 640;
@@ -88,7 +86,7 @@ impl<'a> PlainReader<'a> {
             return Text { message: decoded.message, component, lines: decoded.lines };
         }
         let lines = count_newlines(raw) + 1;
-        match document::parse(&lossy(raw), Syntax::Yaml).and_then(|value| event::tell(&value)) {
+        match document::parse(&lossy(raw), Syntax::Yaml).and_then(|value| event::row(&value)) {
             Ok(event) => Text {
                 message: event.entry.message.into_string().into(),
                 component: event.entry.component.into_string().into(),

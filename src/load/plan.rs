@@ -1,14 +1,14 @@
 //! Deciding how each file will be read: from its path if that says enough, else from its first bytes.
 
+use std::io;
 use std::sync::OnceLock;
 
-use super::survey::Survey;
-use crate::bundle::{Bundle, Container, REMOVED, Role, is_removal_notice};
-use crate::model::{Component, FileId, is_lifecycle_namespace};
-use crate::parse::lines::{Dialect, SAMPLE_BYTES};
+use crate::bundle::{Bundle, Container, Extent, REMOVED, Role, is_removal_notice};
+use crate::model::{Component, Duty, FileId, is_lifecycle_namespace};
+use crate::parse::lines::{Dialect, SAMPLE_BYTES, Sample};
 use crate::parse::mixture::PartKind;
 use crate::parse::sniff::{Sniffed, content_start, sniff};
-use crate::text::one_line;
+use crate::text::{count_newlines, one_line};
 use crate::vocab::Source;
 
 /// A file with one of these in its name was meant to be read, so failing to is a problem.
@@ -16,7 +16,7 @@ const READABLE_ENDINGS: [&str; 4] = [".log", ".json", ".yaml", ".csv"];
 
 const BINARY: &str = "it is binary, and not a whole tar, zip, gzip, bzip2, xz or zstd file";
 pub(super) const UNRECOGNISED: &str = "it holds no log lines, objects, tables of `oc` or cloud records";
-/// Told to someone who named a file that gave nothing.
+/// Advice to someone who named a file that gave nothing.
 pub(crate) const WHAT_IS_READ: &str = "give the output of `oc adm must-gather`, `oc logs --timestamps`, \
                                        `oc get -o yaml` or `journalctl`, and every part of a split archive";
 
@@ -34,7 +34,7 @@ pub(crate) enum Plan {
     Events {
         keep_all: bool,
     },
-    /// Step one reads it only if its pod's log is a witness.
+    /// Step one reads it only if its pod has lost a lease.
     PodObject,
     TrailCsv,
     /// The steps of a CI run.
@@ -97,6 +97,10 @@ impl Log {
             has_ended: container.has_ended,
             ..Self::new(source, &container.name, Dialect::Container)
         }
+    }
+
+    pub(crate) fn is_by(&self, duty: Duty) -> bool {
+        self.component.is_some_and(|component| component.does(duty))
     }
 
     /// Two containers or units can log the same line, but this file may be a copy of either.
@@ -180,7 +184,7 @@ impl Plan {
             Sniffed::Log { dialect, source, program } => {
                 let if_unknown = if bundle.has_must_gather && !named { Source::Pod } else { Source::Controller };
                 let log = Log::new(source.unwrap_or(if_unknown), program, dialect);
-                Log { component: Component::from_word(program), loose: true, ..log }.into()
+                Log { component: Component::named(program), loose: true, ..log }.into()
             }
             Sniffed::Document(_) => Self::Document,
             Sniffed::TrailCsv => Self::TrailCsv,
@@ -203,5 +207,46 @@ impl Plan {
         } else {
             Self::Foreign(reason)
         }
+    }
+}
+
+/// Most logs show a header at once, and there can be a hundred thousand of them.
+const GLANCE_BYTES: u64 = 4 << 10;
+
+pub(crate) struct Survey {
+    pub(crate) sample: Sample,
+    /// Where the log starts, below any shell prompt.
+    pub(super) start: u64,
+    pub(super) lines_above: u32,
+}
+
+impl Survey {
+    /// `None` for an empty log. A `loose` one may start with the command that printed it.
+    pub(super) fn take(bundle: &Bundle, file: FileId, dialect: Dialect, loose: bool) -> io::Result<Option<Self>> {
+        let content = bundle.content(file)?;
+        if content.len() == 0 {
+            return Ok(None);
+        }
+        let glance = Self::of_ends(content, GLANCE_BYTES, dialect, loose)?;
+        if content.len() <= GLANCE_BYTES || (glance.sample.has_headers && !loose) {
+            return Ok(Some(glance));
+        }
+        Self::of_ends(content, SAMPLE_BYTES, dialect, loose).map(Some)
+    }
+
+    /// From the whole lines among `size` bytes at each end.
+    fn of_ends(content: &Extent, size: u64, dialect: Dialect, loose: bool) -> io::Result<Self> {
+        let head = content.read(0..size)?;
+        let start = if loose { content_start(&head) } else { 0 };
+        let mut sample = Sample::default();
+        if content.len() <= size {
+            sample.add(&head[start..], dialect);
+        } else {
+            let end = memchr::memrchr(b'\n', &head).unwrap_or(head.len());
+            sample.add(head.get(start..end).unwrap_or_default(), dialect);
+            let tail = content.read(content.len() - size..content.len())?;
+            sample.add(&tail[memchr::memchr(b'\n', &tail).unwrap_or(tail.len())..], dialect);
+        }
+        Ok(Self { sample, start: start as u64, lines_above: count_newlines(&head[..start]) })
     }
 }

@@ -1,6 +1,7 @@
 //! How far a load has got.
 
-use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicBool, AtomicU64};
 
 const MIB: u64 = 1 << 20;
 

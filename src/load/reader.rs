@@ -5,18 +5,18 @@
 use std::borrow::Cow;
 use std::hash::BuildHasher;
 use std::io;
+use std::ops::Range;
 
-use rustc_hash::FxBuildHasher;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::block::Block;
-use super::content::Place;
-use super::masker::Masker;
+use super::files::Files;
+use super::narrowing::WordSieve;
 use super::plain_reader::{FirstLine, OPENING_BYTES, PlainReader};
-use super::texts::{Text, TextStore};
-use super::word_sieve::WordSieve;
-use crate::model::{Entry, Form};
+use super::texts::{Place, Text, TextStore};
+use crate::model::{Entry, FileId, Form};
 use crate::parse::lines::{Dialect, Envelope};
-use crate::text::{Unmasked, clean_bytes};
+use crate::text::{MASK, Secrets, Surroundings, Unmasked, clean_bytes, may_be_of_a_dump};
 
 /// A message's fingerprint in which all digits are alike. Those that share one have the same shape and wording.
 pub(crate) struct Skeleton<'a> {
@@ -151,5 +151,58 @@ impl TextReader<'_> {
         let first_line = &raw[..memchr::memchr(b'\n', raw).unwrap_or(raw.len())];
         let envelope = Envelope::parse(first_line, dialect);
         link(Mention { text: &raw[envelope.message..], host: &raw[envelope.host] })
+    }
+}
+
+pub(super) struct Masker<'a> {
+    files: &'a Files,
+    /// For each file, the latest stretch that was found to be far from any private key or dump.
+    clear: FxHashMap<FileId, Range<u64>>,
+}
+
+impl<'a> Masker<'a> {
+    pub(super) fn new(files: &'a Files) -> Self {
+        Self { files, clear: FxHashMap::default() }
+    }
+
+    /// Whether `mask` could change a message that begins so.
+    pub(super) fn may_change(&self, opening: &str) -> bool {
+        let secrets = self.files.secrets;
+        secrets.may_begin_in(opening) || (secrets == Secrets::Masked && may_be_of_a_dump(opening).is_some())
+    }
+
+    /// `message` must be whole.
+    pub(super) fn mask<'m>(&mut self, entry: &Entry, message: Cow<'m, str>) -> Cow<'m, str> {
+        let mut message = self.files.secrets.mask(message);
+        if self.files.secrets == Secrets::Masked
+            && entry.form() == Form::Lines
+            && let Some(lines) = may_be_of_a_dump(&message)
+            && self.is_inside_a_dump(entry)
+        {
+            message.to_mut().replace_range(lines, MASK);
+        }
+        message
+    }
+
+    fn is_inside_a_dump(&mut self, entry: &Entry) -> bool {
+        const REACH: u64 = Surroundings::BYTES;
+        let (start, end) = (entry.offset(), entry.offset() + entry.size() as u64);
+        if self.clear.get(&entry.file()).is_some_and(|known| known.start <= start && end <= known.end) {
+            return false;
+        }
+        // Reading further than this entry needs answers for the next ones too.
+        let from = start.saturating_sub(REACH);
+        let content = self.files.bundle.content(entry.file());
+        let Ok(bytes) = content.and_then(|content| content.read(from..end + 2 * REACH)) else { return true };
+        if !Surroundings::mention_a_dump(&bytes) {
+            self.clear.insert(entry.file(), start..end + REACH);
+            return false;
+        }
+        let between = |range: Range<u64>| {
+            let index = |offset: u64| ((offset - from) as usize).min(bytes.len());
+            &bytes[index(range.start)..index(range.end)]
+        };
+        // An entry may hold a marker itself.
+        Surroundings { before: between(from..end), after: between(end..end + REACH) }.are_of_a_dump()
     }
 }

@@ -1,18 +1,16 @@
-//! Turning parsed documents into entries, facts and objects, one copy of each.
+//! Turning parsed documents into entries, facts and objects. What several files hold is recorded once.
 
-use std::mem::discriminant;
+use std::hash::BuildHasher;
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
-use super::batch::Batch;
-use super::content::Place;
 use super::dating::Dating;
 use super::documents::{Document, Documents};
 use super::files::Files;
-use super::objects::Objects;
+use super::objects::{Objects, Revision};
 use super::plan::Plan;
-use super::snapshots::Known;
-use super::texts::ComposedText;
+use super::scanned::Batch;
+use super::texts::{ComposedText, Place};
 use crate::model::{Entry, Fact, FileId, Form, ObjectId};
 use crate::parse::Composed;
 use crate::parse::ci::intervals::Interval;
@@ -34,66 +32,61 @@ pub(super) struct Recorded {
     pub(super) event_prints: FxHashSet<u64>,
 }
 
-pub(super) fn record(dating: &Dating, rules: &Rules, mut documents: Documents) -> Recorded {
+pub(super) fn record(dating: &Dating, rules: &Rules, documents: Documents) -> Recorded {
     let files = &*dating.files;
-    let snapshots: Vec<_> = documents.list.extract_if(.., |(place, _)| files.is_snapshot(place.file)).collect();
-    let mut known = Known::default();
-    if !snapshots.is_empty() {
-        documents.list.iter().for_each(|(_, document)| drop(known.news_in(document)));
-    }
-    let newest = newest_copies(files, &documents);
     let mut recorder = Recorder { files, dating, rules, out: Recorded::default(), on_line: FxHashMap::default() };
     recorder.out.lifecycle.problems = documents.problems;
-    let mut record_prints = FxHashSet::default();
+    let (mut objects, mut superseded) = (Vec::new(), Vec::new());
+    let mut prints = FxHashSet::default();
     for (place, document) in documents.list {
-        let is_copy = match &document {
-            Document::Object(_) => !newest.contains(&(place.file, place.offset)),
-            Document::Event(event) => !recorder.out.event_prints.insert(event.fingerprint),
-            Document::Cloud(record) => !record_prints.insert(record.fingerprint),
-            Document::Run(interval) => !record_prints.insert(interval.fingerprint),
-        };
         match document {
-            _ if is_copy => recorder.out.lifecycle.copies += 1,
-            Document::Object(parsed) => recorder.object(place, *parsed),
-            Document::Event(event) => recorder.event(place, event),
-            Document::Run(interval) => recorder.interval(place, interval),
-            Document::Cloud(record) => recorder.in_lifecycle(place, record.entry, Origin::default()),
+            Document::Object(parsed) => objects.push((place, *parsed)),
+            Document::Event(event) if files.is_superseded(place.file) => superseded.push((place, event)),
+            Document::Event(event) if recorder.out.event_prints.insert(event.fingerprint) => {
+                prints.insert(event.gist);
+                recorder.event(place, event);
+            }
+            Document::Run(interval) if prints.insert(interval.fingerprint) => recorder.interval(place, interval),
+            Document::Cloud(record) if prints.insert(record.fingerprint) => {
+                recorder.in_lifecycle(place, record.entry, Origin::default());
+            }
+            _ => recorder.out.lifecycle.copies += 1,
         }
     }
-    // They come without statements and outside the lifecycle, so they cannot change what is concluded.
-    for (place, document) in snapshots {
-        for composed in known.news_in(&document) {
-            let entry = recorder.store(place, composed.clone());
-            recorder.out.set_aside.push(entry);
+    for revisions in by_identity(files, objects) {
+        recorder.object(revisions);
+    }
+    // The gather's other Events have not been parsed, so a copy of one could not be told.
+    for (place, event) in superseded {
+        if event.concerns_lifecycle && prints.insert(event.gist) {
+            recorder.set_aside(place, event.entry);
         }
     }
     recorder.out
 }
 
-/// The file and offset of the best copy of each object.
-fn newest_copies(files: &Files, documents: &Documents) -> FxHashSet<(FileId, u64)> {
-    // A whole object beats a description, which beats a row. Of two rows, the later one is the newer.
-    let merit = |place: &Place, object: &Object| match files.plan(place.file) {
-        Plan::Summary => (false, place.lines > 1, object.version, place.line),
-        _ => (true, true, object.version, 0),
-    };
-    let mut namespaces = FxHashMap::default();
-    for (_, object) in documents.objects().filter(|(_, object)| !object.namespace.is_empty()) {
-        namespaces.insert((object.body.is_cluster_api(), discriminant(&object.body), &object.name), &object.namespace);
+/// The revisions of each object, oldest first. Objects are in the order in which their latest lie in the files.
+fn by_identity(files: &Files, mut all: Vec<(Place, ParsedObject)>) -> Vec<Vec<(Place, ParsedObject)>> {
+    // A table names no namespace unless it is asked for all of them.
+    let kind_and_name = |object: &Object| (object.flavour, object.body.kind(), object.name.clone());
+    let named = all.iter().map(|(_, parsed)| &parsed.object).filter(|object| !object.namespace.is_empty());
+    let namespaces: FxHashMap<_, String> =
+        named.map(|object| (kind_and_name(object), object.namespace.clone())).collect();
+    // A whole object counts as later than a description, and that as later than a row. Of equals, the first counts.
+    all.reverse();
+    all.sort_by_key(|(place, parsed)| match files.is_table(place.file) {
+        true => (true, false, place.lines > 1, parsed.object.version, place.line),
+        false => (!files.is_superseded(place.file), true, true, parsed.object.version, 0),
+    });
+    let mut objects: FxHashMap<_, Vec<_>> = FxHashMap::default();
+    for (place, parsed) in all {
+        let key = kind_and_name(&parsed.object);
+        let namespace = Some(&parsed.object.namespace).filter(|own| !own.is_empty()).or(namespaces.get(&key)).cloned();
+        objects.entry((key, namespace)).or_default().push((place, parsed));
     }
-    let mut newest: FxHashMap<_, (&Place, &Object)> = FxHashMap::default();
-    for (place, object) in documents.objects() {
-        let kind = (object.body.is_cluster_api(), discriminant(&object.body), &object.name);
-        // A table names no namespace unless it is asked for all of them.
-        let namespace =
-            if object.namespace.is_empty() { namespaces.get(&kind).copied() } else { Some(&object.namespace) };
-        let identity = (kind, namespace);
-        let best = newest.entry(identity).or_insert((place, object));
-        if merit(place, object) > merit(best.0, best.1) {
-            *best = (place, object);
-        }
-    }
-    newest.values().map(|(place, _)| (place.file, place.offset)).collect()
+    let mut objects: Vec<_> = objects.into_values().collect();
+    objects.sort_by_key(|revisions| revisions.last().map(|(place, _)| (place.file, place.offset)));
+    objects
 }
 
 #[derive(Clone, Copy, Default)]
@@ -113,28 +106,49 @@ struct Recorder<'a> {
 }
 
 impl Recorder<'_> {
-    fn object(&mut self, place: Place, parsed: ParsedObject) {
-        for flaw in &parsed.flaws {
-            self.out.lifecycle.problems.push(self.files.problem(place.file, Some(place.line), flaw));
-        }
-        let id = self.out.objects.next_id();
-        for mut composed in parsed.entries {
-            let is_harmless = composed.level >= Level::Warning && self.rules.calls_harmless(&composed.message);
-            if is_harmless {
-                composed.statements.retain(|statement| !statement.kind.is_error());
+    /// Only the latest revision gives facts. The others add the entries that it no longer has, outside the lifecycle.
+    fn object(&mut self, revisions: Vec<(Place, ParsedObject)>) {
+        let (id, mut known) = (self.out.objects.next_id(), FxHashSet::default());
+        let (mut latest, mut earlier) = (None::<Revision>, Vec::<Revision>::new());
+        for (place, ParsedObject { mut object, mut entries, flaws, .. }) in revisions.into_iter().rev() {
+            object.created = object.created.map(|time| self.time_of(place, time));
+            object.is_from_table = self.files.is_table(place.file);
+            let is_latest = latest.is_none() && !self.files.is_superseded(place.file);
+            let newer = earlier.last().or(latest.as_ref());
+            if newer.is_some_and(|newer| newer.object.version == object.version || object.is_from_table) {
+                self.out.lifecycle.copies += 1;
+                continue;
             }
-            self.in_lifecycle(place, composed, Origin { object: Some(id), is_harmless });
+            entries.retain(|entry| known.insert(FxBuildHasher.hash_one((entry.time, &entry.message))) || is_latest);
+            if !is_latest {
+                entries.into_iter().for_each(|composed| self.set_aside(place, composed));
+                earlier.push(Revision { object, place });
+                continue;
+            }
+            let flaws = flaws.iter().map(|flaw| self.files.problem(place.file, Some(place.line), flaw));
+            self.out.lifecycle.problems.extend(flaws);
+            for mut composed in entries {
+                let is_harmless = composed.level >= Level::Warning && self.rules.calls_harmless(&composed.message);
+                composed.statements.retain(|statement| !(is_harmless && statement.kind.is_error()));
+                self.in_lifecycle(place, composed, Origin { object: Some(id), is_harmless });
+            }
+            latest = Some(Revision { object, place });
         }
-        let object = Object { created: parsed.object.created.map(|time| self.time_of(place, time)), ..parsed.object };
-        self.out.objects.push(object, place);
+        if let Some(latest) = latest {
+            earlier.reverse();
+            self.out.objects.push(latest, earlier);
+        }
+    }
+
+    fn set_aside(&mut self, place: Place, composed: Composed) {
+        let entry = self.store(place, composed);
+        self.out.set_aside.push(entry);
     }
 
     fn event(&mut self, place: Place, event: Event) {
         let mut composed = event.entry;
         if !event.concerns_lifecycle {
-            let entry = self.store(place, composed);
-            self.out.set_aside.push(entry);
-            return;
+            return self.set_aside(place, composed);
         }
         let mut origin = Origin::default();
         // An Event that names no object has the controller's own words, and those name the Machine.
@@ -156,8 +170,7 @@ impl Recorder<'_> {
             if interval.concerns_lifecycle {
                 self.in_lifecycle(place, composed, Origin::default());
             } else {
-                let entry = self.store(place, composed);
-                self.out.set_aside.push(entry);
+                self.set_aside(place, composed);
             }
         }
     }

@@ -7,8 +7,7 @@ use super::files::Files;
 use super::plan::Log;
 use crate::model::FileId;
 use crate::parse::lines::{Envelope, SAMPLE_BYTES, Sample, Stamp, mentioned_days};
-use crate::parse::split_lines;
-use crate::text::searcher;
+use crate::text::{searcher, split_lines};
 use crate::time::{Span, Timestamp, Years};
 use crate::vocab::Source;
 

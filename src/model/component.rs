@@ -1,215 +1,164 @@
-//! The catalogue of the programs that make and remove machines: where each runs, what it
-//! does, whose it is, and how to get its log.
+//! Components: the programs that make, update and remove machines. Each flavour's table lists its own.
 
+use std::fmt;
+
+use serde::{Deserialize, Deserializer};
+
+use super::flavour::{Flavour, Glob};
 use crate::vocab::{Milestone as M, Source, vocabulary};
 
-const MACHINE_API: &str = "openshift-machine-api";
-const APPROVER: &str = "openshift-cluster-machine-approver";
-const MACHINE_CONFIG: &str = "openshift-machine-config-operator";
-const CLOUD_CONTROLLERS: &str = "openshift-cloud-controller-manager";
-const CLUSTER_API: &str = "openshift-cluster-api";
-
-/// The pod that holds the Machine API's controllers, whatever a release calls their containers.
-const MACHINE_API_POD: &str = "machine-api-controllers";
-
 vocabulary! {
-    /// Spelled as its container is, where it has one name. Rule files use these spellings.
-    pub(crate) enum Component {
-        MachineController = "machine-controller",
-        MachineSetController = "machineset-controller",
-        NodeLink = "nodelink-controller",
-        HealthCheck = "machine-healthcheck-controller",
-        Approver = "machine-approver-controller",
-        MachineApiOperator = "machine-api-operator",
-        ControlPlaneMachineSet = "control-plane-machine-set-operator",
-        BareMetalOperator = "metal3-baremetal-operator",
-        Autoscaler = "cluster-autoscaler",
-        TerminationHandler = "termination-handler",
-        ConfigController = "machine-config-controller",
-        ConfigServer = "machine-config-server",
-        ConfigDaemon = "machine-config-daemon",
-        /// Any container of its namespace: each cloud names its own.
-        CloudController = "cloud-controller-manager",
-        /// Any container of its namespace: the core controller and each provider's.
-        ClusterApi = "cluster-api",
+    /// What a component does. Code knows components only by this.
+    pub(crate) enum Duty {
+        Launch = "launch",
+        Link = "link",
+        ApproveClientCsr = "approve-client-csr",
+        ApproveServingCsr = "approve-serving-csr",
+        Remove = "remove",
+        Scale = "scale",
+        ServeConfig = "serve-config",
+        RollOut = "roll-out",
+        UpdateNode = "update-node",
+        InitialiseNode = "initialise-node",
+        WatchSpot = "watch-spot",
     }
-}
-
-/// The team that should look at a finding.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) enum Owner {
-    MachineApi,
-    ClusterApi,
-    Cloud,
-    MachineConfig,
-    Host,
-    Node,
-    Network,
-    Workload,
-    Test,
-    Administrator,
-    Installer,
-    ControlPlane,
-    Etcd,
-    Operators,
-}
-
-impl Owner {
-    pub(crate) fn name(self) -> &'static str {
-        match self {
-            Self::MachineApi => "Machine API",
-            Self::ClusterApi => "Cluster API",
-            Self::Cloud => "Cloud account or provider",
-            Self::MachineConfig => "Machine Config Operator",
-            Self::Host => "Host (RHCOS, first boot)",
-            Self::Node => "Node (kubelet)",
-            Self::Network => "Networking",
-            Self::Workload => "Workload owner",
-            Self::Test => "Test owner",
-            Self::Administrator => "Cluster administrator",
-            Self::Installer => "Installer",
-            Self::ControlPlane => "Control plane (API server)",
-            Self::Etcd => "Control plane (etcd)",
-            Self::Operators => "The operators that are named",
-        }
-    }
-}
-
-/// Work that machines wait for, and that stops while its component is down.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) enum Duty {
-    Launch,
-    Link,
-    ApproveClientCsr,
-    ApproveServingCsr,
-    Remove,
 }
 
 impl Duty {
-    /// The milestone from which a machine waits for this.
-    pub(crate) fn begins_at(self) -> M {
+    /// The milestones between which a machine waits for it. `None` if no milestone depends on it alone.
+    pub(crate) fn awaited_between(self) -> Option<(M, M)> {
         match self {
-            Self::Launch => M::Created,
-            Self::Link => M::NodeRegistered,
-            Self::ApproveClientCsr => M::ClientCsrCreated,
-            Self::ApproveServingCsr => M::ServingCsrCreated,
-            Self::Remove => M::DeleteRequested,
-        }
-    }
-
-    /// The milestone that shows it done.
-    pub(crate) fn ends_at(self) -> M {
-        match self {
-            Self::Launch => M::InstanceCreated,
+            Self::Launch => Some((M::Created, M::InstanceCreated)),
             // The approver refuses a serving CSR until the link is made.
-            Self::Link | Self::ApproveServingCsr => M::ServingCsrApproved,
-            Self::ApproveClientCsr => M::ClientCsrApproved,
-            Self::Remove => M::MachineDeleted,
-        }
-    }
-
-    /// The stages that cannot end without it.
-    fn stages(self) -> &'static [M] {
-        match self {
-            Self::Launch => &[M::InstanceRequested, M::InstanceCreated],
-            Self::Link | Self::ApproveServingCsr => &[M::ServingCsrApproved],
-            Self::ApproveClientCsr => &[M::ClientCsrApproved],
-            Self::Remove => &[M::DrainFinished, M::InstanceTerminated, M::NodeDeleted, M::MachineDeleted],
-        }
-    }
-}
-
-/// How `oc logs` finds a component's pods.
-#[derive(Clone, Copy)]
-enum Pods {
-    Deployment(&'static str),
-    /// One pod a Node, all with this label.
-    Labelled(&'static str),
-    /// Their names differ between clouds and releases.
-    Various,
-}
-
-/// One row of the catalogue.
-struct Profile {
-    namespace: &'static str,
-    pods: Pods,
-    owner: Owner,
-    duties: &'static [Duty],
-}
-
-impl Component {
-    fn profile(self) -> Profile {
-        use Duty::{ApproveClientCsr, ApproveServingCsr, Launch, Link, Remove};
-        use Owner::{Cloud, MachineApi, MachineConfig};
-        use Pods::{Deployment, Labelled, Various};
-        let row = |namespace, pods, owner, duties| Profile { namespace, pods, owner, duties };
-        let controllers = Deployment(MACHINE_API_POD);
-        match self {
-            Self::MachineController => row(MACHINE_API, controllers, MachineApi, &[Launch, Remove]),
-            Self::MachineSetController | Self::HealthCheck => row(MACHINE_API, controllers, MachineApi, &[]),
-            Self::NodeLink => row(MACHINE_API, controllers, MachineApi, &[Link]),
-            Self::Approver => {
-                row(APPROVER, Deployment("machine-approver"), MachineApi, &[ApproveClientCsr, ApproveServingCsr])
-            }
-            Self::MachineApiOperator | Self::ControlPlaneMachineSet => {
-                row(MACHINE_API, Deployment(self.as_str()), MachineApi, &[])
-            }
-            Self::Autoscaler => row(MACHINE_API, Deployment("cluster-autoscaler-default"), MachineApi, &[]),
-            Self::BareMetalOperator | Self::TerminationHandler => row(MACHINE_API, Various, MachineApi, &[]),
-            Self::ConfigController => row(MACHINE_CONFIG, Deployment(self.as_str()), MachineConfig, &[]),
-            Self::ConfigServer => row(MACHINE_CONFIG, Labelled("k8s-app=machine-config-server"), MachineConfig, &[]),
-            Self::ConfigDaemon => row(MACHINE_CONFIG, Labelled("k8s-app=machine-config-daemon"), MachineConfig, &[]),
-            Self::CloudController => row(CLOUD_CONTROLLERS, Various, Cloud, &[]),
-            Self::ClusterApi => row(CLUSTER_API, Various, MachineApi, &[]),
-        }
-    }
-
-    /// `namespace` is empty for a container on the bootstrap host, which has none.
-    pub(crate) fn of_container(namespace: &str, container: &str) -> Option<Self> {
-        match namespace {
-            CLOUD_CONTROLLERS if !is_sidecar(container) => Some(Self::CloudController),
-            _ if is_cluster_api_namespace(namespace) && !is_sidecar(container) => Some(Self::ClusterApi),
-            _ if namespace.is_empty() || is_lifecycle_namespace(namespace) => {
-                Self::from_word(container).filter(|own| !matches!(own, Self::CloudController | Self::ClusterApi))
-            }
+            Self::Link => Some((M::NodeRegistered, M::ServingCsrApproved)),
+            Self::ApproveClientCsr => Some((M::ClientCsrCreated, M::ClientCsrApproved)),
+            Self::ApproveServingCsr => Some((M::ServingCsrCreated, M::ServingCsrApproved)),
+            Self::Remove => Some((M::DeleteRequested, M::MachineDeleted)),
             _ => None,
         }
     }
 
-    /// What its log's entries count as.
-    pub(crate) fn source(self) -> Source {
-        match self {
-            Self::ConfigServer => Source::Mcs,
-            Self::ConfigDaemon => Source::Node,
-            _ => Source::Controller,
+    /// The one that ends a stage.
+    pub(crate) fn ending(stage: M) -> Option<Self> {
+        match stage {
+            M::InstanceRequested | M::InstanceCreated => Some(Self::Launch),
+            M::IgnitionRequested => Some(Self::ServeConfig),
+            M::ClientCsrApproved => Some(Self::ApproveClientCsr),
+            M::ServingCsrApproved => Some(Self::ApproveServingCsr),
+            M::DrainFinished | M::InstanceTerminated | M::NodeDeleted | M::MachineDeleted => Some(Self::Remove),
+            _ => None,
+        }
+    }
+}
+
+#[derive(Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub(super) struct ComponentRow {
+    /// That of its container, where it has only one. Rule files use it.
+    name: String,
+    namespaces: Vec<Glob>,
+    /// Any other container of a pod whose name begins so is a controller too.
+    pod: Option<String>,
+    /// It stands for every container of its namespaces.
+    is_several_programs: bool,
+    source: Option<Source>,
+    duties: Vec<Duty>,
+    log_command: String,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Component {
+    pub(crate) flavour: Flavour,
+    row: &'static ComponentRow,
+}
+
+impl Component {
+    pub(super) fn new(flavour: Flavour, row: &'static ComponentRow) -> Self {
+        Self { flavour, row }
+    }
+
+    pub(crate) fn all() -> impl Iterator<Item = Self> + Clone {
+        Flavour::all().flat_map(Flavour::components)
+    }
+
+    pub(crate) fn named(name: &str) -> Option<Self> {
+        Self::all().find(|component| component.name() == name)
+    }
+
+    /// `namespace` is empty for a container on the bootstrap host, which has none.
+    pub(crate) fn of_container(namespace: &str, container: &str) -> Option<Self> {
+        let of_namespace =
+            Self::all().find(|component| component.row.is_several_programs && component.runs_in(namespace));
+        match of_namespace {
+            Some(component) => Some(component).filter(|_| !is_sidecar(container)),
+            None if namespace.is_empty() || is_lifecycle_namespace(namespace) => {
+                Self::named(container).filter(|component| !component.row.is_several_programs)
+            }
+            None => None,
         }
     }
 
-    pub(crate) fn owner(self) -> Owner {
-        self.profile().owner
+    fn runs_in(self, namespace: &str) -> bool {
+        self.row.namespaces.iter().any(|own| own.matches(namespace))
     }
 
-    pub(crate) fn duties(self) -> &'static [Duty] {
-        self.profile().duties
+    pub(crate) fn name(self) -> &'static str {
+        &self.row.name
     }
 
-    /// Whether the wait for `stage` cannot end while this is down.
+    /// What its log's entries count as.
+    pub(crate) fn source(self) -> Source {
+        self.row.source.unwrap_or(Source::Controller)
+    }
+
+    pub(crate) fn does(self, duty: Duty) -> bool {
+        self.row.duties.contains(&duty)
+    }
+
+    /// The duties that stop when one process dies, and that machines then wait for.
+    pub(crate) fn awaited_duties(self) -> impl Iterator<Item = Duty> {
+        let duties = if self.row.is_several_programs { &[][..] } else { &self.row.duties };
+        duties.iter().copied().filter(|duty| duty.awaited_between().is_some())
+    }
+
+    /// Whether `stage` cannot end while this is down.
     pub(crate) fn ends(self, stage: M) -> bool {
-        self.duties().iter().any(|duty| duty.stages().contains(&stage))
+        let ends_it = |duty: Duty| {
+            Duty::ending(stage) == Some(duty) || duty.awaited_between().is_some_and(|(_, end)| end == stage)
+        };
+        self.awaited_duties().any(ends_it)
+    }
+
+    /// Whether an error in its log can keep a machine from being made or removed.
+    pub(crate) fn makes_machines(self) -> bool {
+        self.row.duties.iter().any(|&duty| duty == Duty::Scale || duty.awaited_between().is_some())
     }
 
     /// The command that prints its log or, where its pods have no fixed name, saves all of theirs.
-    pub(crate) fn log_command(self) -> String {
-        let Profile { namespace, pods, .. } = self.profile();
-        match pods {
-            Pods::Deployment(name) => format!("oc -n {namespace} logs deploy/{name} -c {self}"),
-            Pods::Labelled(label) => format!("oc -n {namespace} logs -l {label} --tail=-1"),
-            Pods::Various => format!("oc adm inspect ns/{namespace}"),
-        }
+    pub(crate) fn log_command(self) -> &'static str {
+        &self.row.log_command
     }
+}
 
-    pub(crate) fn namespace(self) -> &'static str {
-        self.profile().namespace
+impl PartialEq for Component {
+    fn eq(&self, other: &Self) -> bool {
+        std::ptr::eq(self.row, other.row)
+    }
+}
+
+impl fmt::Display for Component {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(self.name())
+    }
+}
+
+impl<'de> Deserialize<'de> for Component {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let name = String::deserialize(deserializer)?;
+        Self::named(&name).ok_or_else(|| {
+            let known: Vec<&str> = Self::all().map(Self::name).collect();
+            serde::de::Error::custom(format!("unknown component `{name}`, expected one of {}", known.join(", ")))
+        })
     }
 }
 
@@ -219,23 +168,18 @@ fn is_sidecar(container: &str) -> bool {
 
 /// Whether some component runs there.
 pub(crate) fn is_lifecycle_namespace(namespace: &str) -> bool {
-    [MACHINE_API, APPROVER, MACHINE_CONFIG, CLOUD_CONTROLLERS].contains(&namespace)
-        || is_cluster_api_namespace(namespace)
-}
-
-/// Installed from upstream, each provider has a namespace such as `capi-system` or `capz-system`.
-fn is_cluster_api_namespace(namespace: &str) -> bool {
-    const LONGEST_PROVIDER: usize = "capibm".len();
-    let provider = namespace.strip_suffix("-system").unwrap_or_default();
-    namespace == CLUSTER_API || (provider.starts_with("cap") && provider.len() <= LONGEST_PROVIDER)
+    Component::all().any(|component| component.runs_in(namespace))
 }
 
 /// What a container's entries count as.
 pub(crate) fn source_of_container(namespace: &str, pod: &str, container: &str) -> Source {
-    let is_ours = namespace.is_empty() || is_lifecycle_namespace(namespace);
+    let shares_pod = |component: Component| {
+        component.row.pod.as_ref().is_some_and(|own| pod.starts_with(own))
+            && (namespace.is_empty() || component.runs_in(namespace))
+    };
     match Component::of_container(namespace, container) {
         Some(component) => component.source(),
-        None if is_ours && pod.starts_with(MACHINE_API_POD) && !is_sidecar(container) => Source::Controller,
+        None if !is_sidecar(container) && Component::all().any(shares_pod) => Source::Controller,
         None => Source::Pod,
     }
 }
@@ -246,10 +190,11 @@ mod tests {
 
     #[test]
     fn every_component_is_found_where_it_runs_and_nowhere_else() {
-        for &component in Component::ALL {
-            assert_eq!(Component::of_container(component.namespace(), component.as_str()), Some(component));
-            assert_eq!(Component::of_container("shop", component.as_str()), None);
+        for component in Component::all() {
+            let namespace = &component.row.namespaces[0].written;
+            assert_eq!(Component::of_container(namespace, component.name()), Some(component));
+            assert_eq!(Component::of_container("shop", component.name()), None);
         }
-        assert_eq!(Component::of_container(CLUSTER_API, "kube-rbac-proxy"), None);
+        assert_eq!(Component::of_container("capz-system", "kube-rbac-proxy"), None);
     }
 }

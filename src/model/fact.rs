@@ -121,10 +121,12 @@ vocabulary! {
         RenderFailed = "render-failed",
         VersionStarted = "version-started",
         VersionEnded = "version-ended",
+        VersionCompleted = "version-completed",
         VersionProgress = "version-progress",
         VersionFailing = "version-failing",
         OperatorWell = "operator-well",
         OperatorUnwell = "operator-unwell",
+        OperatorReason = "operator-reason",
         CsrCreated = "csr-created",
         CsrApprovedCondition = "csr-approved-condition",
         CsrDeniedCondition = "csr-denied-condition",
@@ -190,17 +192,8 @@ macro_rules! setters {
 
 impl Statement {
     pub(crate) fn new(kind: FactKind) -> Self {
-        Self {
-            kind,
-            cause: None,
-            machine: None,
-            node: None,
-            instance: None,
-            address: None,
-            csr: None,
-            request: None,
-            detail: None,
-        }
+        let [machine, node, instance, address, csr, request, detail] = Default::default();
+        Self { kind, cause: None, machine, node, instance, address, csr, request, detail }
     }
 
     setters!(machine node instance address csr request detail);

@@ -1,79 +1,47 @@
 //! What a cluster runs on.
 
+/// In lower case, as the Infrastructure object and JSON name it.
 #[derive(Clone, Debug, PartialEq)]
-pub(crate) enum Platform {
-    Aws,
-    Azure,
-    Gcp,
-    VSphere,
-    OpenStack,
-    BareMetal,
-    /// Hosts are made by hand, and there are no Machines.
-    None,
-    /// In lower case.
-    Other(String),
-}
+pub(crate) struct Platform(String);
 
-/// How provider ids, instance ids and the kinds of provider specs begin, in lower case.
-const HINTS: [(&str, Platform); 8] = [
-    ("aws", Platform::Aws),
-    ("i-", Platform::Aws),
-    ("azure", Platform::Azure),
-    ("gce", Platform::Gcp),
-    ("gcp", Platform::Gcp),
-    ("vsphere", Platform::VSphere),
-    ("openstack", Platform::OpenStack),
-    ("baremetal", Platform::BareMetal),
+/// Its name, its title, and how its provider ids, instance ids and kinds of provider spec begin, in lower case.
+const KNOWN: [(&str, &str, &[&str]); 6] = [
+    ("aws", "AWS", &["aws", "i-"]),
+    ("azure", "Azure", &["azure"]),
+    ("gcp", "GCP", &["gce", "gcp"]),
+    ("vsphere", "vSphere", &["vsphere"]),
+    ("openstack", "OpenStack", &["openstack"]),
+    ("baremetal", "Bare metal", &["baremetal"]),
 ];
 
 impl Platform {
-    /// From the type that the Infrastructure object states.
     pub(crate) fn named(name: &str) -> Self {
-        let name = name.to_ascii_lowercase();
-        let known = [Self::Aws, Self::Azure, Self::Gcp, Self::VSphere, Self::OpenStack, Self::BareMetal, Self::None];
-        known.into_iter().find(|platform| platform.as_str() == name).unwrap_or(Self::Other(name))
+        Self(name.to_ascii_lowercase())
     }
 
     /// From a provider id, an instance id or the kind of a provider spec.
     pub(crate) fn hinted_by(hint: &str) -> Option<Self> {
         let hint = hint.to_ascii_lowercase();
-        HINTS.into_iter().find(|(start, _)| hint.starts_with(start)).map(|(_, platform)| platform)
+        let (name, ..) = KNOWN.iter().find(|(.., starts)| starts.iter().any(|start| hint.starts_with(start)))?;
+        Some(Self::named(name))
     }
 
-    /// The spelling in JSON.
     pub(crate) fn as_str(&self) -> &str {
-        match self {
-            Self::Aws => "aws",
-            Self::Azure => "azure",
-            Self::Gcp => "gcp",
-            Self::VSphere => "vsphere",
-            Self::OpenStack => "openstack",
-            Self::BareMetal => "baremetal",
-            Self::None => "none",
-            Self::Other(name) => name,
-        }
+        &self.0
     }
 
-    /// The spelling in a heading.
     pub(crate) fn title(&self) -> String {
-        match self {
-            Self::Aws => "AWS".to_owned(),
-            Self::Azure => "Azure".to_owned(),
-            Self::Gcp => "GCP".to_owned(),
-            Self::VSphere => "vSphere".to_owned(),
-            Self::OpenStack => "OpenStack".to_owned(),
-            Self::BareMetal => "Bare metal".to_owned(),
-            Self::None | Self::Other(_) => format!("Platform {}", self.as_str()),
-        }
+        let known = KNOWN.iter().find(|(name, ..)| *name == self.0);
+        known.map_or_else(|| format!("Platform {}", self.0), |(_, title, _)| (*title).to_owned())
     }
 
     /// Whether its hosts may be real servers, whose firmware takes minutes to boot.
     pub(crate) fn may_be_physical(&self) -> bool {
-        matches!(self, Self::BareMetal | Self::None)
+        matches!(self.as_str(), "baremetal" | "none")
     }
 
     /// Whether the Machine Config Server always sees a load balancer's address instead of the host's.
     pub(crate) fn hides_client_addresses(&self) -> bool {
-        *self == Self::Aws
+        self.0 == "aws"
     }
 }

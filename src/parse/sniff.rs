@@ -1,13 +1,14 @@
 //! Recognising a file by its content, for when its path says nothing.
 
+use std::sync::LazyLock;
+
+use regex::bytes::RegexSet;
+
 use super::document::Syntax;
 use super::installer::InstallerLine;
 use super::lines::{Dialect, Envelope, SAMPLE_BYTES};
-use super::own_output::is_own_output;
-use super::{after, split_lines};
-use crate::model::Component;
 use crate::rules::{Phrase, component_by_signs};
-use crate::text::{clean_bytes, lossy};
+use crate::text::{after, clean_bytes, lossy, split_lines};
 use crate::vocab::Source;
 
 const PROMPT_SIGNS: &[&str] = &["$ ", "# ", "% ", "> ", "❯ "];
@@ -200,11 +201,7 @@ fn by_wording(name: &str, head: &str) -> Sniffed {
         return Sniffed::log(Dialect::Pasted, Source::Installer, "openshift-install");
     }
     if let Some(component) = component_by_signs(|sign| head.contains(sign) || name.contains(sign)) {
-        return Sniffed::log(Dialect::Pasted, component.source(), component.as_str());
-    }
-    let server = Component::ConfigServer;
-    if Phrase::ConfigServerLog.is_in(head) || name.contains(server.as_str()) {
-        return Sniffed::log(Dialect::Pasted, server.source(), server.as_str());
+        return Sniffed::log(Dialect::Pasted, component.source(), component.name());
     }
     Sniffed::Log { dialect: Dialect::Pasted, source: None, program: "log" }
 }
@@ -262,6 +259,29 @@ pub(super) fn is_audit_line(line: &[u8]) -> bool {
 
 pub(super) fn is_test_line(line: &[u8]) -> bool {
     TEST_LINE_STARTS.iter().any(|start| line.starts_with(start.as_bytes())) && contains(line, " \"")
+}
+
+/// Each form shows itself within this many bytes.
+const HEAD: usize = 1024;
+
+/// How each output starts. An integration test runs every command, so that these cannot fall behind.
+static STARTS: LazyLock<Option<RegexSet>> = LazyLock::new(|| {
+    let sources: Vec<&str> = Source::ALL.iter().map(|source| source.as_str()).collect();
+    let source = format!("(?:{})", sources.join("|"));
+    let starts = [
+        format!(r"(?:\d{{4}}-\d\d-\d\dT[\d:.]+Z|undated +) [DIWE] {source} "),
+        format!(r#"\{{"time":"[^"]+","source":"{source}","component":"#),
+        r#"\{\s*"schema": ?\d+,"#.to_owned(),
+        "(?:time,source,component,level|row,kind,cause,stage,|pattern,count,level)".to_owned(),
+        r"(?:SOURCE +ENTRIES +FIRST|COUNT +LEVEL +FIRST|(?:## )?\d+ clusters?: \d+ with errors, )".to_owned(),
+        r"(?:Timeline \(|## Machines: )?[^\n]*, (?:(?:gathered|as of) \d{4}-\d\d-\d\d [\d:]{8} UTC|undated)[:)\n]"
+            .to_owned(),
+    ];
+    RegexSet::new(starts.iter().map(|start| format!("^{start}"))).ok()
+});
+
+pub(super) fn is_own_output(bytes: &[u8]) -> bool {
+    STARTS.as_ref().is_some_and(|starts| starts.is_match(&bytes[..bytes.len().min(HEAD)]))
 }
 
 #[cfg(test)]

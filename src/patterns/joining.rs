@@ -6,7 +6,7 @@ use std::hash::BuildHasher;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::template::{Piece, Template};
-use crate::rules::{Phrase, is_complaint};
+use crate::rules::{Phrase, has_error_word};
 use crate::text::Shape;
 
 /// With this many different words in one place, and all else the same, that place holds a value.
@@ -113,7 +113,7 @@ fn without_word(template: &Template, place: usize) -> Option<Template> {
 
 /// That something failed, or did not happen, is the very thing to tell a message by.
 fn is_telling(word: &str) -> bool {
-    is_complaint(word.as_bytes()) || Phrase::Negation.words().any(|negation| negation.eq_ignore_ascii_case(word))
+    has_error_word(word.as_bytes()) || Phrase::Negation.words().any(|negation| negation.eq_ignore_ascii_case(word))
 }
 
 fn words_beside(template: &Template, place: usize) -> usize {

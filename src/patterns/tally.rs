@@ -122,7 +122,7 @@ impl<'a> Counter<'a> {
         if self.wordings.len() == MOST_WORDINGS {
             self.wordings.clear();
         }
-        if self.wordings.insert(self.slots.wording(message, shape) ^ u64::from(self.slots.is_cut)) {
+        if self.wordings.insert(self.slots.wording(message, shape).0 ^ u64::from(self.slots.is_cut)) {
             own.template.widen(&Template::of(message, &self.slots));
         }
         shape

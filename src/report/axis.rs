@@ -1,6 +1,6 @@
 //! The time axis that lanes share. It maps times to positions from 0 to 1, evenly except where it is cut short.
 
-use crate::episodes::Drawing;
+use crate::cluster::view::Drawing;
 use crate::time::{Period, Span, Timestamp};
 
 /// A longer stretch in which nothing changes is drawn only this long, so that one old machine cannot flatten the rest.

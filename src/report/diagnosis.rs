@@ -5,14 +5,13 @@ use std::io::{self, Write};
 
 use serde::{Deserialize, Serialize};
 
+use super::finding::FindingView;
 use super::json::{ClusterJson, SCHEMA, write_json};
 use super::selection::Report;
 use super::style::{BOLD, DIM, GREEN, Style, TEXT_WIDTH};
 use super::{junit, markdown};
 use crate::cluster::Machine;
-use crate::diagnose::{Checked, Finding};
-use crate::episodes::{Episode, UPDATE, UpdatePart};
-use crate::lifecycle::Subject;
+use crate::cluster::view::{Checked, Episode, Finding, Subject, UPDATE, UpdatePart};
 use crate::model::Problem;
 use crate::text::{clip, count, list_some, one_line, wrap};
 use crate::vocab::{Milestone, Severity, State};
@@ -110,15 +109,15 @@ fn text(out: &mut dyn Write, report: Report<'_>) -> io::Result<()> {
 
 fn write_finding(out: &mut dyn Write, report: Report<'_>, finding: &Finding) -> io::Result<()> {
     let style = report.style;
-    let doubt = if finding.certain { "" } else { ", not certain" };
-    writeln!(out, "\n{} {}{doubt}", style.severity_label(finding.severity), style.paint(BOLD, &finding.title()))?;
+    let FindingView { title, doubt, fields } = FindingView::of(report.cluster, finding);
+    writeln!(out, "\n{} {}{doubt}", style.severity_label(finding.severity), style.paint(BOLD, &title))?;
     for line in wrap(&finding.summary, TEXT_WIDTH) {
         writeln!(out, "  {line}")?;
     }
     write_field(out, style, "machines", &machine_lines(&finding.machines))?;
-    write_field(out, style, "because", &report.cluster.causes_in_words(finding))?;
-    write_field(out, style, "owner", std::slice::from_ref(&finding.owner))?;
-    write_field(out, style, "next", &finding.next_steps)?;
+    for field in fields {
+        write_field(out, style, field.label, &Vec::from_iter(field.lines.iter().map(ToString::to_string)))?;
+    }
     write_field(out, style, "evidence", &evidence_lines(report, finding))
 }
 

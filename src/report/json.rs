@@ -5,7 +5,7 @@ use std::io::{self, Write};
 use serde::{Deserialize, Serialize};
 
 use crate::cluster::Cluster;
-use crate::diagnose::RunOutcome;
+use crate::cluster::view::RunOutcome;
 use crate::time::Timestamp;
 
 /// The `schema` field of every JSON document.

@@ -3,8 +3,9 @@
 use std::io::{self, Write};
 
 use super::escape::xml;
+use super::finding::FindingView;
 use super::selection::Report;
-use crate::diagnose::Finding;
+use crate::cluster::view::Finding;
 use crate::vocab::{Severity, State};
 
 /// A machine, or the cluster as a whole.
@@ -20,11 +21,13 @@ struct TestCase<'a> {
 /// A finding, and what it says of one test case.
 struct Remark<'a> {
     finding: &'a Finding,
+    view: &'a FindingView,
     summary: &'a str,
 }
 
 pub(super) fn write(out: &mut dyn Write, report: Report<'_>) -> io::Result<()> {
-    let findings = report.findings();
+    let with_view = |finding| (FindingView::of(report.cluster, &finding), finding);
+    let findings: Vec<_> = report.findings().into_iter().map(with_view).collect();
     let cases = test_cases(report, &findings);
     let failures = cases.iter().filter(|case| case.failure().is_some()).count();
     let counts = format!(r#"tests="{}" failures="{failures}" errors="0""#, cases.len());
@@ -43,13 +46,13 @@ pub(super) fn write(out: &mut dyn Write, report: Report<'_>) -> io::Result<()> {
     writeln!(out, "</testsuites>")
 }
 
-fn test_cases<'a>(report: Report<'_>, findings: &'a [Finding]) -> Vec<TestCase<'a>> {
+fn test_cases<'a>(report: Report<'_>, findings: &'a [(FindingView, Finding)]) -> Vec<TestCase<'a>> {
     let mut cases = Vec::new();
     for subject in report.subjects() {
         let mut remarks = Vec::new();
-        for finding in findings {
+        for (view, finding) in findings {
             if let Some(part) = finding.part_about(subject.id) {
-                remarks.push(Remark { finding, summary: &part.summary });
+                remarks.push(Remark { finding, view, summary: &part.summary });
             }
         }
         let unjudged = (subject.state() == State::Unknown).then_some("These files do not show its state.");
@@ -57,9 +60,9 @@ fn test_cases<'a>(report: Report<'_>, findings: &'a [Finding]) -> Vec<TestCase<'
     }
 
     let mut remarks = Vec::new();
-    for finding in findings {
+    for (view, finding) in findings {
         if finding.machines.is_empty() {
-            remarks.push(Remark { finding, summary: &finding.summary });
+            remarks.push(Remark { finding, view, summary: &finding.summary });
         }
     }
     let checked = report.cluster.checked();
@@ -100,11 +103,8 @@ impl Remark<'_> {
 
     fn describe(&self) -> String {
         let finding = self.finding;
-        let mut text = format!("{} {}: {}\n", finding.severity, finding.title(), self.summary);
-        text += &format!("Owner: {}\n", finding.owner);
-        for step in &finding.next_steps {
-            text += &format!("Next: {step}\n");
-        }
+        let mut text = format!("{} {}{}: {}\n", finding.severity, self.view.title, self.view.doubt, self.summary);
+        text.extend(self.view.labelled_lines().map(|(label, line)| format!("{label}: {line}\n")));
         for evidence in &finding.evidence {
             text += &format!("{} {} ({}:{})\n", evidence.time, evidence.message, evidence.file, evidence.line);
             text.extend(evidence.url.iter().map(|url| format!("  {url}\n")));

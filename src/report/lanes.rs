@@ -1,7 +1,7 @@
 //! What each lane shows, for the explorer and the HTML page alike. A lane is the drawings of some episodes.
 
 use crate::cluster::Cluster;
-use crate::episodes::{Drawing, Ending, Look};
+use crate::cluster::view::{Drawing, Ending, Look};
 use crate::model::MachineId;
 use crate::vocab::Severity;
 

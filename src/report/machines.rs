@@ -10,9 +10,9 @@ use super::style::{PLAIN, severity_ink};
 use super::table::Column::{Left, Right};
 use super::table::Table;
 use super::updates;
+use crate::cluster::view::Subject;
 use crate::cluster::{Episode, Machine};
-use crate::lifecycle::Subject;
-use crate::model::{Heading, Stage};
+use crate::model::Heading;
 use crate::text::one_line;
 use crate::time::Span;
 use crate::vocab::{Milestone, Severity, State};
@@ -35,7 +35,7 @@ struct ClusterWithEpisodes {
 }
 
 pub(super) struct StageColumn {
-    pub(super) heading: Heading,
+    pub(super) heading: &'static Heading,
     /// The milestone that ends the stage.
     pub(super) end: Milestone,
 }
@@ -43,8 +43,8 @@ pub(super) struct StageColumn {
 /// The stages that are worth a column, and that at least one machine has a duration for.
 pub(super) fn stage_columns(report: Report<'_>) -> Vec<StageColumn> {
     let mut columns = Vec::new();
-    for stage in Stage::ALL {
-        let Some(heading) = stage.heading else { continue };
+    for stage in report.cluster.flavour().stages() {
+        let Some(heading) = &stage.heading else { continue };
         if report.subjects().any(|subject| subject.stage(stage.end).or(subject.waited_so_far(stage.end)).is_some()) {
             columns.push(StageColumn { heading, end: stage.end });
         }
@@ -87,7 +87,7 @@ pub(super) fn table(report: Report<'_>) -> Table {
     let stages = stage_columns(report);
     let mut columns = vec![Left("machine"), Left("state"), Left("since")];
     for stage in &stages {
-        columns.push(Right(stage.heading.name));
+        columns.push(Right(&stage.heading.name));
     }
     columns.extend([Right("to-ready"), Left("finding")]);
 

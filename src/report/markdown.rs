@@ -3,14 +3,14 @@
 use std::io::{self, Write};
 
 use super::escape::{code, prose};
+use super::finding::FindingView;
 use super::machines;
-use super::paths::cited_path;
 use super::selection::Report;
-use crate::diagnose::Finding;
+use super::style::cited_path;
+use crate::cluster::view::{Finding, Links, Step};
 use crate::model::Entry;
 use crate::text::{clip, list_all, list_some, list_some_of};
 use crate::time::Timestamp;
-use crate::timeline::Links;
 use crate::vocab::Via;
 
 const LONGEST_QUOTE: usize = 500;
@@ -29,7 +29,7 @@ pub(crate) fn timeline_heading(report: Report<'_>) -> String {
 
 /// One list item. `remark` is our own text to follow the message.
 pub(crate) fn entry(report: Report<'_>, links: Links<'_>, entry: &Entry, message: &str, remark: &str) -> String {
-    let history = &report.cluster.history;
+    let cluster = &report.cluster;
     let mut item = start_item(if entry.is_dated() { entry.time() } else { Timestamp::EPOCH });
     if let Some(label) = report.cluster.label_of(entry) {
         item += &format!(" **{label}**");
@@ -49,7 +49,7 @@ pub(crate) fn entry(report: Report<'_>, links: Links<'_>, entry: &Entry, message
     if links.listed.iter().any(|link| link.via == Via::Timing) {
         item += " (inferred from timing)";
     }
-    let place = place(history.files.name(entry.file()), entry.line(), history.files.url(entry.file()));
+    let place = place(cluster.file(entry.file()).name, entry.line(), cluster.file(entry.file()).url);
     format!("{item} {}: {}{remark} ({place})", entry.source(), quote(message))
 }
 
@@ -63,7 +63,7 @@ pub(crate) fn note(report: Report<'_>, note: &str) -> String {
     if note.is_empty() {
         return String::new();
     }
-    format!("\n  - Note: {}", prose(&report.cluster.history.files.secrets.mask(note)))
+    format!("\n  - Note: {}", prose(&report.cluster.secrets().mask(note)))
 }
 
 pub(crate) fn comment_heading(report: Report<'_>) -> String {
@@ -72,22 +72,18 @@ pub(crate) fn comment_heading(report: Report<'_>) -> String {
 
 /// One numbered item of a bug comment. `causes` are the numbers of those that explain it.
 pub(crate) fn verdict(report: Report<'_>, number: usize, finding: &Finding, causes: &[usize]) -> String {
-    let doubt = if finding.certain { "" } else { ", not certain" };
+    let FindingView { title, doubt, .. } = FindingView::of(report.cluster, finding);
     let causes: Vec<String> = causes.iter().map(usize::to_string).collect();
     let because = if causes.is_empty() { String::new() } else { format!(", because of {}", list_all(&causes)) };
-    let mut item = format!(
-        "{number}. **{}** {}{doubt}{because}: {}\n",
-        finding.severity,
-        code(&finding.title()),
-        prose(&finding.summary)
-    );
+    let mut item =
+        format!("{number}. **{}** {}{doubt}{because}: {}\n", finding.severity, code(&title), prose(&finding.summary));
     if !finding.machines.is_empty() {
         let names: Vec<String> = finding.machines.iter().map(|name| code(report.cluster.names.short(name))).collect();
         item += &format!("   - Machines: {}\n", list_some(&names, MACHINES_IN_FINDING));
     }
     if causes.is_empty() {
         item += &format!("   - Owner: {}\n", finding.owner);
-        item.extend(finding.next_steps.first().map(|step| format!("   - Next: {}\n", next_step(step))));
+        item.extend(finding.steps().first().map(|step| format!("   - Next: {}\n", next_step(step))));
     }
     item
 }
@@ -112,11 +108,8 @@ pub(crate) fn cited(report: Report<'_>, row: &Cited<'_>, previous: Option<Timest
     };
     item.extend(previous.filter(|_| is_dated).map(|previous| format!(" ({})", row.time.since(previous).offset())));
     item.extend(row.entry.and_then(|entry| report.cluster.label_of(&entry)).map(|label| format!(" **{label}**")));
-    let place = place(
-        &cited_path(row.file),
-        row.line,
-        row.entry.and_then(|entry| report.cluster.history.files.url(entry.file())),
-    );
+    let place =
+        place(&cited_path(row.file), row.line, row.entry.and_then(|entry| report.cluster.file(entry.file()).url));
     format!("{item} {} ({place}){}\n", quote(&report.cluster.names.elide(&row.message)), note(report, row.note))
 }
 
@@ -148,7 +141,7 @@ pub(super) fn diagnosis(out: &mut dyn Write, report: Report<'_>) -> io::Result<(
     }
     writeln!(out, "{}\n", prose(&checked.sentences().join(" ")))?;
     for finding in &findings {
-        write_finding(out, finding)?;
+        write_finding(out, report, finding)?;
     }
     if report.subjects().next().is_none() {
         return Ok(());
@@ -162,17 +155,16 @@ pub(super) fn diagnosis(out: &mut dyn Write, report: Report<'_>) -> io::Result<(
     Ok(())
 }
 
-fn write_finding(out: &mut dyn Write, finding: &Finding) -> io::Result<()> {
-    let doubt = if finding.certain { "" } else { " (not certain)" };
-    writeln!(out, "### {}: {}{doubt}\n", finding.severity, code(&finding.title()))?;
+fn write_finding(out: &mut dyn Write, report: Report<'_>, finding: &Finding) -> io::Result<()> {
+    let view = FindingView::of(report.cluster, finding);
+    writeln!(out, "### {}: {}{}\n", finding.severity, code(&view.title), view.doubt)?;
     writeln!(out, "{}\n", prose(&finding.summary))?;
     if !finding.machines.is_empty() {
         let names: Vec<String> = finding.machines.iter().map(|name| code(name)).collect();
         writeln!(out, "- Machines: {}", list_some(&names, MACHINES_IN_FINDING))?;
     }
-    writeln!(out, "- Owner: {}", finding.owner)?;
-    for step in &finding.next_steps {
-        writeln!(out, "- Next: {}", next_step(step))?;
+    for (label, line) in view.labelled_lines() {
+        writeln!(out, "- {label}: {}", next_step(line))?;
     }
     if !finding.evidence.is_empty() {
         writeln!(out, "- Evidence:")?;
@@ -189,15 +181,7 @@ fn write_finding(out: &mut dyn Write, finding: &Finding) -> io::Result<()> {
     writeln!(out)
 }
 
-/// An `oc` command, alone or after a colon, becomes one code span, so that it can be copied.
-fn next_step(step: &str) -> String {
-    let Some(start) = step.find("oc ") else { return prose(step) };
-    let (introduction, command) = step.split_at(start);
-    if introduction.is_empty() {
-        code(command)
-    } else if introduction.ends_with(": ") {
-        format!("{} {}", prose(introduction), code(command))
-    } else {
-        prose(step)
-    }
+/// A command is one code span, so that it can be copied.
+fn next_step(step: &Step) -> String {
+    Step { text: prose(&step.text), command: step.command.as_deref().map(code) }.to_string()
 }

@@ -6,24 +6,22 @@
 pub(crate) mod axis;
 pub(crate) mod diagnosis;
 mod escape;
+pub(crate) mod finding;
 pub(crate) mod html;
 mod json;
 mod junit;
 pub(crate) mod lanes;
 pub(crate) mod machines;
 pub(crate) mod markdown;
-mod paths;
 pub(crate) mod patterns;
 pub(crate) mod save;
 mod selection;
 pub(crate) mod sources;
-mod spreadsheet;
 mod style;
 mod table;
 pub(crate) mod timeline;
 pub(crate) mod triage;
 pub(crate) mod updates;
 
-pub(crate) use paths::short_path;
 pub(crate) use selection::Report;
-pub(crate) use style::Style;
+pub(crate) use style::{Style, short_path};

@@ -4,13 +4,13 @@ use std::io::{self, Write};
 
 use serde::Serialize;
 
+use super::escape::CsvRows;
 use super::json::{SCHEMA, write_json};
 use super::selection::Report;
-use super::spreadsheet::CsvRows;
 use super::style::{PLAIN, RED, YELLOW};
 use super::table::Column::{Left, Right};
 use super::table::Table;
-use crate::patterns::Pattern;
+use crate::cluster::view::Pattern;
 use crate::text::{clip, one_line};
 use crate::time::Timestamp;
 use crate::vocab::Level;
@@ -66,7 +66,7 @@ impl<'a> PatternJson<'a> {
             last: tally.last,
             components: pattern.components(),
             machines,
-            example: Example { file: report.cluster.history.files.name(tally.first.file()), line: tally.first.line() },
+            example: Example { file: report.cluster.file(tally.first.file()).name, line: tally.first.line() },
         }
     }
 }

@@ -4,9 +4,7 @@ use rustc_hash::FxHashSet;
 
 use super::style::Style;
 use crate::cluster::Cluster;
-use crate::diagnose::Finding;
-use crate::episodes::BOOT;
-use crate::lifecycle::Subject;
+use crate::cluster::view::{BOOT, Finding, Subject};
 use crate::model::MachineId;
 use crate::time::{Period, Timestamp};
 
@@ -49,7 +47,7 @@ impl<'a> Report<'a> {
     }
 
     pub(super) fn subjects(self) -> impl Iterator<Item = Subject<'a>> {
-        self.cluster.history.subjects().filter(move |subject| self.includes(subject.id) && self.is_active(subject.id))
+        self.cluster.subjects().filter(move |subject| self.includes(subject.id) && self.is_active(subject.id))
     }
 
     pub(super) fn subjects_worst_first(self) -> Vec<Subject<'a>> {
@@ -59,13 +57,13 @@ impl<'a> Report<'a> {
     }
 
     pub(super) fn machine_name(self, id: MachineId) -> &'a str {
-        &self.cluster.history.roster.get(id).name
+        self.cluster.subject(id).name()
     }
 
     pub(crate) fn findings(self) -> Vec<Finding> {
         let mut findings = Vec::new();
         for finding in self.cluster.findings() {
-            let narrowed = finding.narrowed(&self.cluster.history, |part| {
+            let narrowed = self.cluster.narrow(finding, |part| {
                 let is_about_them = self.machines.is_none() || part.machines.iter().any(|&id| self.includes(id));
                 is_about_them && self.overlaps(part.from, part.until)
             });

@@ -1,4 +1,4 @@
-//! How text is shown: with or without colour.
+//! How text reports look: colours, widths and short paths.
 
 use std::borrow::Cow;
 
@@ -44,5 +44,27 @@ impl Style {
     /// `ERROR`, in its colour.
     pub(super) fn severity_label(self, severity: Severity) -> String {
         self.paint(severity_ink(severity), &severity.as_str().to_uppercase()).into_owned()
+    }
+}
+
+/// The part of a path that tells files apart at a glance.
+pub(crate) fn short_path(path: &str) -> Cow<'_, str> {
+    let parts: Vec<&str> = path.rsplit('/').take(3).collect();
+    match parts[..] {
+        // Every container's log has the same name.
+        [file, "logs", container] => Cow::Owned(format!("{container}/{file}")),
+        [file, ..] => Cow::Borrowed(file),
+        [] => Cow::Borrowed(path),
+    }
+}
+
+/// Short enough to read in a sentence, and long enough to find the file by.
+pub(crate) fn cited_path(path: &str) -> String {
+    let parts: Vec<&str> = path.split('/').collect();
+    match parts[..] {
+        [.., "pods", pod, container, _, "logs", file] => format!("{pod}/{container}/{file}"),
+        [.., "namespaces", namespace, _, file] => format!("{namespace}/{file}"),
+        [.., folder, file] => format!("{folder}/{file}"),
+        _ => path.to_owned(),
     }
 }

@@ -28,13 +28,6 @@ impl Column {
             Self::Right(_) => format!("{cell:>width$}"),
         }
     }
-
-    fn markdown_rule(self) -> &'static str {
-        match self {
-            Self::Left(_) => "---",
-            Self::Right(_) => "--:",
-        }
-    }
 }
 
 struct Row {
@@ -80,7 +73,8 @@ impl Table {
 
     pub(super) fn markdown(&self, out: &mut dyn Write) -> io::Result<()> {
         let titles: Vec<&str> = self.columns.iter().map(|column| column.title()).collect();
-        let rules: Vec<&str> = self.columns.iter().map(|column| column.markdown_rule()).collect();
+        let rules: Vec<&str> =
+            self.columns.iter().map(|column| if let Column::Left(_) = column { "---" } else { "--:" }).collect();
         writeln!(out, "| {} |", titles.join(" | "))?;
         writeln!(out, "| {} |", rules.join(" | "))?;
         for row in &self.rows {

@@ -5,15 +5,14 @@ use std::sync::{Mutex, PoisonError, mpsc};
 
 use rayon::prelude::*;
 
+use super::escape::CsvRows;
 use super::markdown;
-use super::paths::short_path;
 use super::selection::Report;
-use super::spreadsheet::CsvRows;
-use super::style::{CYAN, DIM, GREEN, Ink, PLAIN, RED, YELLOW};
-use crate::load::{Text, TextReader};
+use super::style::{CYAN, DIM, GREEN, Ink, PLAIN, RED, YELLOW, short_path};
+use crate::cluster::FileInfo;
+use crate::cluster::view::{self, ByLinkSet, Links, Rows, Text, TextReader};
 use crate::model::Entry;
 use crate::time::UNDATED;
-use crate::timeline::{self, ByLinkSet, Links, Rows};
 use crate::vocab::{Level, Via};
 
 /// Rows that one thread formats at a time.
@@ -209,14 +208,12 @@ fn append(out: &mut Vec<u8>, parts: &[&str]) {
 
 impl<'a> Printer<'a> {
     fn new(report: Report<'a>, rows: &'a Rows, format: Format) -> Self {
-        let files = &report.cluster.history.files;
-        let pod = |id| {
-            let namespace = files.log(id).and_then(|log| log.namespace.as_deref());
-            let url = files.url(id).map(|url| format!(r#","url":{}"#, json_string(url))).unwrap_or_default();
-            format!(r#","namespace":{},"pod":{}{url}"#, serde_json::json!(namespace), serde_json::json!(files.pod(id)))
+        let pod = |file: FileInfo<'_>| {
+            let url = file.url.map(|url| format!(r#","url":{}"#, json_string(url))).unwrap_or_default();
+            format!(r#","namespace":{},"pod":{}{url}"#, serde_json::json!(file.namespace), serde_json::json!(file.pod))
         };
-        let pods = if format == Format::Jsonl { files.bundle.ids().map(pod).collect() } else { Vec::new() };
-        let files = files.bundle.ids().map(|id| format_file(files.name(id), format)).collect();
+        let pods = if format == Format::Jsonl { report.cluster.files().map(pod).collect() } else { Vec::new() };
+        let files = report.cluster.files().map(|file| format_file(file.name, format)).collect();
         let width = machine_column_width(report);
         let links = rows.map_links(|links| match format {
             Format::Jsonl => machines_json(report, links),
@@ -226,7 +223,7 @@ impl<'a> Printer<'a> {
         Self { report, rows, format, files, pods, links, idle_readers: Pool::new(), idle_buffers: Pool::new() }
     }
 
-    fn format_batch(&self, batch: &[timeline::Row]) -> io::Result<Vec<u8>> {
+    fn format_batch(&self, batch: &[view::Row]) -> io::Result<Vec<u8>> {
         let mut out = self.idle_buffers.take().unwrap_or_else(|| Vec::with_capacity(BATCH_ROWS * ROW_BYTES));
         match self.format {
             Format::Jsonl => self.each_row(batch, |row| self.json(&mut out, row))?,
@@ -241,9 +238,9 @@ impl<'a> Printer<'a> {
         Ok(out)
     }
 
-    fn each_row(&self, batch: &[timeline::Row], mut write: impl FnMut(&Row<'_>) -> io::Result<()>) -> io::Result<()> {
-        let mut reader = self.idle_readers.take().unwrap_or_else(|| self.report.cluster.history.texts.reader());
-        for timeline::Row { entry, .. } in batch {
+    fn each_row(&self, batch: &[view::Row], mut write: impl FnMut(&Row<'_>) -> io::Result<()>) -> io::Result<()> {
+        let mut reader = self.idle_readers.take().unwrap_or_else(|| self.report.cluster.texts().reader());
+        for view::Row { entry, .. } in batch {
             write(&Row { entry, text: &reader.get(entry) })?;
         }
         self.idle_readers.give_back(reader);
@@ -260,11 +257,11 @@ impl<'a> Printer<'a> {
         append(out, &[r#","level":""#, entry.level().as_str(), r#"","message":"#]);
         serde_json::to_writer(&mut *out, &row.text.message)?;
         append(out, &[",", self.links.of(entry), r#","milestone":"#]);
-        serde_json::to_writer(&mut *out, &self.report.cluster.history.milestone_at(entry))?;
+        serde_json::to_writer(&mut *out, &self.report.cluster.milestone_at(entry))?;
         append(out, &[r#","file":"#, &self.files[entry.file().index()], r#","line":"#]);
         serde_json::to_writer(&mut *out, &entry.line())?;
         append(out, &[r#","record":"#]);
-        serde_json::to_writer(&mut *out, &self.report.cluster.history.files.record(entry))?;
+        serde_json::to_writer(&mut *out, &self.report.cluster.record(entry))?;
         append(out, &[r#","lines":"#]);
         serde_json::to_writer(&mut *out, &row.text.lines)?;
         append(
@@ -291,7 +288,7 @@ impl<'a> Printer<'a> {
         column(out, CYAN, source);
         out.resize(out.len() + SOURCE_WIDTH.saturating_sub(source.len()), b' ');
         column(out, PLAIN, self.links.of(entry));
-        if let Some(milestone) = self.report.cluster.history.milestone_at(entry) {
+        if let Some(milestone) = self.report.cluster.milestone_at(entry) {
             column(out, GREEN, &format!("[{milestone}]"));
         }
         column(out, ink, first_line);
@@ -322,10 +319,10 @@ impl<'a> Printer<'a> {
             &row.text.message,
             self.links.of(entry),
             &via.join(" "),
-            self.report.cluster.history.milestone_at(entry).map_or("", |milestone| milestone.as_str()),
+            self.report.cluster.milestone_at(entry).map_or("", |milestone| milestone.as_str()),
             &self.files[entry.file().index()],
             &entry.line().to_string(),
-            &self.report.cluster.history.files.record(entry).to_string(),
+            &self.report.cluster.record(entry).to_string(),
             &row.text.lines.to_string(),
         ];
         out.push(&cells)

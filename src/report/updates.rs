@@ -7,8 +7,7 @@ use super::style::{PLAIN, RED};
 use super::table::Column::{Left, Right};
 use super::table::Table;
 use crate::cluster::Cluster;
-use crate::episodes::{Episode, UPDATE, UpdatePart};
-use crate::lifecycle::{Subject, median};
+use crate::cluster::view::{Episode, Subject, UPDATE, UpdatePart, median};
 use crate::time::Span;
 use crate::vocab::FindingKind;
 
@@ -63,7 +62,7 @@ fn short_config(name: &str) -> String {
 pub(crate) fn rows(cluster: &Cluster) -> Vec<UpdateRow<'_>> {
     let mut rows = Vec::new();
     let mut by_config: BTreeMap<Option<&str>, Vec<Span>> = BTreeMap::new();
-    for subject in cluster.history.subjects() {
+    for subject in cluster.subjects() {
         let is_stuck = cluster.findings_about(subject.id).any(|finding| finding.kind == FindingKind::UpdateStuck);
         for update in cluster.all_episodes().of_machine_kind(subject.id, UPDATE) {
             by_config.entry(update.name.as_deref()).or_default().extend(update.took(UpdatePart::Whole));

@@ -4,10 +4,11 @@
 //! its own. Later layers decide by facts, and ask a `Phrase` for any detail.
 
 mod causes;
-mod complaint;
+mod errors;
 mod file;
 mod pattern;
 mod phrases;
+mod quote;
 mod rule;
 mod systemd;
 #[cfg(test)]
@@ -17,12 +18,12 @@ use std::collections::BTreeSet;
 use std::sync::OnceLock;
 
 use aho_corasick::{AhoCorasick, AhoCorasickKind};
-
 pub(crate) use causes::Causes;
-pub(crate) use complaint::is_complaint;
+pub(crate) use errors::{Detail, ErrorGroup, Errors, LONGEST_BACKOFF, Relevance, Weight, has_error_word};
 use file::Checks;
 use pattern::Pattern;
 pub(crate) use phrases::{Phrase, component_by_signs};
+pub(crate) use quote::innermost;
 use rule::{Rule, RuleSource};
 pub(crate) use rule::{RuleMatch, Speaker};
 pub(crate) use systemd::{UnitChange, UnitLine, is_systemd};

@@ -5,7 +5,7 @@
 
 use serde::Deserialize;
 
-use crate::model::Component;
+use crate::model::Flavour;
 use crate::vocab::vocabulary;
 
 /// Bounds backtracking, with `MOST_GAPS`, on hostile lines.
@@ -226,8 +226,8 @@ fn matches_name<'a>(hole: Hole, rest: &[Piece], text: &'a str, captures: &mut Ca
 
 /// Controllers write a Machine's name with or without its namespace.
 fn without_namespace(text: &str) -> &str {
-    let strip = |component: Component| text.strip_prefix(component.namespace())?.strip_prefix('/');
-    strip(Component::MachineController).or_else(|| strip(Component::ClusterApi)).unwrap_or(text)
+    let strip = |flavour: Flavour| text.strip_prefix(flavour.namespace()?)?.strip_prefix('/');
+    Flavour::all().find_map(strip).unwrap_or(text)
 }
 
 /// Inside quotes, whatever stands before a slash is a namespace.

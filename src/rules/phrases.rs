@@ -50,7 +50,7 @@ vocabulary! {
         MessageKey = "message-key",
         RoutineKey = "routine-key",
         ErrorTrailer = "error-trailer",
-        Complaint = "complaint",
+        ErrorWord = "error-word",
         NoError = "no-error",
         BareOutcome = "bare-outcome",
         DialledAddress = "dialled-address",
@@ -105,16 +105,15 @@ vocabulary! {
         InstallNodeNotReady = "install-node-not-ready",
         InstallNotReadyBecause = "install-not-ready-because",
         InstallHost = "install-host",
+        InstallAwaitsHost = "install-awaits-host",
         TerraformError = "terraform-error",
         TerraformPlace = "terraform-place",
         OperatorStatus = "operator-status",
         BadOperator = "bad-operator",
         DegradedOperator = "degraded-operator",
         BasicOperator = "basic-operator",
-        InstallEnded = "install-ended",
         InstallerSign = "installer-sign",
         CiOperatorLog = "ci-operator-log",
-        ConfigServerLog = "config-server-log",
         FutureDate = "future-date",
         PersonalWord = "personal-word",
         ReportHeading = "report-heading",
@@ -135,7 +134,7 @@ vocabulary! {
 #[serde(deny_unknown_fields)]
 struct PhraseFile {
     phrase: BTreeMap<Phrase, PhraseTable>,
-    sign: Vec<Giveaway>,
+    sign: Vec<ComponentSign>,
 }
 
 #[derive(Default, Deserialize)]
@@ -147,10 +146,10 @@ struct PhraseTable {
     examples: Vec<super::file::Example>,
 }
 
-/// Words that give away which component wrote a log.
+/// Words that show which component wrote a log.
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
-struct Giveaway {
+struct ComponentSign {
     component: Component,
     words: Vec<String>,
 }

@@ -53,8 +53,8 @@ fn a_rule_that_names_a_component_skips_the_others() {
     let is_read = |component| {
         rules.read(Speaker { source: Source::Controller, component }, "Creating machine demo-master-3").is_some()
     };
-    assert!(is_read(Some(Component::MachineController)) && is_read(None));
-    assert!(!is_read(Some(Component::ControlPlaneMachineSet)));
+    assert!(is_read(Component::named("machine-controller")) && is_read(None));
+    assert!(!is_read(Component::named("control-plane-machine-set-operator")));
 }
 
 #[test]
@@ -99,7 +99,7 @@ fn a_wrong_rule_file_names_its_line() {
             "version = 1\n[[rule]]\npattern = 'abcd {node}'\nexamples = [{ text = 'abcd n-1', node = 'n' }]",
             "own.toml:4: in this example {node} captures 'n-1', not 'n'",
         ),
-        ("version = 1\ncomponents = ['nope']", "own.toml:2: unknown variant `nope`"),
+        ("version = 1\ncomponents = ['nope']", "own.toml:2: unknown component `nope`"),
     ] {
         let error = with_file(text).err().unwrap();
         assert!(error.starts_with(expected), "{error}");

@@ -1,4 +1,4 @@
-//! Cutting a message into the words that stay and the values that vary.
+//! What makes two messages the same: cutting one into the words that stay and the values that vary.
 
 use std::hash::Hasher;
 
@@ -15,6 +15,10 @@ const CALENDAR: [&[u8; 3]; 19] = [
 /// The same for messages that have the same words, and values in the same places.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) struct Shape(pub(crate) u64);
+
+/// The same for the repeats of one message: they have one shape and the same names, and differ only in numbers.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct Wording(pub(crate) u64);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Varies {
@@ -116,15 +120,19 @@ impl Slots {
         Shape(hasher.finish())
     }
 
-    /// Like `shape`, and the names count too.
-    pub(crate) fn wording(&self, message: &[u8], shape: Shape) -> u64 {
+    pub(crate) fn wording(&self, message: &[u8], shape: Shape) -> Wording {
         let mut hasher = FxHasher::default();
         hasher.write_u64(shape.0);
         for (number, slot) in self.list.iter().enumerate().filter(|(_, slot)| slot.varies == Varies::Maybe) {
             hasher.write_usize(number);
             hasher.write(&message[slot.value..slot.end]);
         }
-        hasher.finish()
+        Wording(hasher.finish())
+    }
+
+    pub(crate) fn wording_of(&mut self, message: &str) -> Wording {
+        let shape = self.shape_of(message);
+        self.wording(message.as_bytes(), shape)
     }
 
     pub(crate) fn shape_of(&mut self, message: &str) -> Shape {

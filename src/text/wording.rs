@@ -47,13 +47,15 @@ pub(crate) fn list_some_of<S: AsRef<str>>(items: &[S], most: usize, total: usize
     }
 }
 
+pub(crate) fn capitalised(text: &str) -> String {
+    let mut letters = text.chars();
+    letters.next().into_iter().flat_map(char::to_uppercase).chain(letters).collect()
+}
+
 /// Quotes `word` for a POSIX shell, where it needs it.
 pub(crate) fn shell_quote(word: &str) -> Cow<'_, str> {
-    if !word.is_empty() && word.bytes().all(|b| b.is_ascii_alphanumeric() || b"-_./:=+,@".contains(&b)) {
-        Cow::Borrowed(word)
-    } else {
-        Cow::Owned(format!("'{}'", word.replace('\'', r"'\''")))
-    }
+    // No shell can take a NUL.
+    shlex::try_quote(word).unwrap_or(Cow::Borrowed("''"))
 }
 
 #[cfg(test)]
@@ -63,6 +65,6 @@ mod tests {
     #[test]
     fn shell_words_survive_quoting() {
         assert_eq!(shell_quote("a/b.log"), "a/b.log");
-        assert_eq!(shell_quote("it's $x"), r"'it'\''s $x'");
+        assert_eq!(shlex::split(&shell_quote("it's $x")).unwrap(), ["it's $x"]);
     }
 }

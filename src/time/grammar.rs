@@ -9,9 +9,9 @@ use nom::sequence::preceded;
 use nom::{IResult, Parser};
 
 use super::names::{month_named, zone_named};
+use super::parse::Yearless;
 use super::span::Span;
 use super::timestamp::Timestamp;
-use super::year::Yearless;
 
 type Parsed<'a, T> = IResult<&'a [u8], T>;
 

@@ -3,16 +3,12 @@
 pub(crate) mod grammar;
 pub(crate) mod names;
 mod parse;
-mod period;
 mod span;
 #[cfg(test)]
 mod tests;
 mod timestamp;
-mod year;
 
-pub(crate) use parse::parse_typed;
-pub(crate) use period::{ByPeriod, Period};
-pub(crate) use span::Span;
+pub(crate) use parse::{Yearless, Years, parse_typed};
+pub(crate) use span::{ByPeriod, Period, Span};
 pub use timestamp::Timestamp;
 pub(crate) use timestamp::UNDATED;
-pub(crate) use year::{Yearless, Years};

@@ -7,12 +7,10 @@ use rustc_hash::FxHasher;
 use crate::load::TextReader;
 use crate::model::Entry;
 use crate::rules::Phrase;
+use crate::text::Slots;
 use crate::vocab::{Level, Source};
 
 const ROUTINE: u64 = 1;
-
-/// Later words seldom tell two lines apart.
-const WORDS_COMPARED: usize = 40;
 
 /// The same for entries that differ only in counters, times and ids.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -27,11 +25,7 @@ impl Likeness {
         if is_quiet_controller && Phrase::Routine.is_in(&text.message) {
             return Self(hasher.finish() | ROUTINE);
         }
-        (entry.level(), &text.component).hash(&mut hasher);
-        let words = text.message.as_bytes().split(|b| !b.is_ascii_alphanumeric());
-        for word in words.filter(|word| !word.iter().any(u8::is_ascii_digit)).take(WORDS_COMPARED) {
-            word.hash(&mut hasher);
-        }
+        (entry.level(), &text.component, Slots::default().wording_of(&text.message)).hash(&mut hasher);
         Self(hasher.finish() & !ROUTINE)
     }
 

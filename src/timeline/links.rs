@@ -2,14 +2,14 @@
 
 use std::borrow::Cow;
 use std::collections::BTreeSet;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, PoisonError};
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::identity::Queues;
-use crate::load::Files;
-use crate::model::{Crowd, Entry, FileId, Link, LinkSet, MOST_CANDIDATES, MachineId, Problem};
-use crate::vocab::Via;
+use crate::identity::{IdentityFinder, Queues, Roster};
+use crate::load::{Files, Mention};
+use crate::model::{Entry, FileId, Link, LinkSet, MOST_CANDIDATES, MachineId, Problem, Waiting};
+use crate::vocab::{Source, Via};
 
 #[derive(Clone)]
 pub(super) struct LinkTable {
@@ -25,15 +25,15 @@ pub(super) struct LinkTable {
 #[derive(Clone, Default, PartialEq, Eq, Hash)]
 struct StoredSet {
     listed: Arc<[Link]>,
-    crowd: Option<Crowd>,
+    waiting: Option<Waiting>,
 }
 
-/// All the machines of an entry, also those of a crowd that are not listed.
+/// All the machines of an entry, also those that are too many to list.
 #[derive(Clone, Copy)]
 pub(crate) struct Links<'a> {
     /// By machine.
     pub(crate) listed: &'a [Link],
-    crowd: Option<Crowd>,
+    waiting: Option<Waiting>,
     queues: &'a Queues,
 }
 
@@ -43,16 +43,16 @@ impl<'a> Links<'a> {
     }
 
     pub(crate) fn unlisted(self) -> usize {
-        self.crowd.map_or(0, |crowd| crowd.size() - MOST_CANDIDATES)
+        self.waiting.map_or(0, |waiting| waiting.size() - MOST_CANDIDATES)
     }
 
     pub(crate) fn has(self, machine: MachineId) -> bool {
         self.listed.iter().any(|link| link.machine == machine) || self.has_in_crowd(machine)
     }
 
-    /// As many as are listed. Of a crowd, those that the user asked about go before the others.
+    /// As many as are listed. Of many, those that the user asked about go before the others.
     pub(crate) fn favouring(self, asked_about: Option<&[MachineId]>) -> Cow<'a, [Link]> {
-        let (Some(_), Some(asked_about)) = (self.crowd, asked_about) else { return Cow::Borrowed(self.listed) };
+        let (Some(_), Some(asked_about)) = (self.waiting, asked_about) else { return Cow::Borrowed(self.listed) };
         let favoured: Vec<MachineId> =
             asked_about.iter().copied().filter(|&machine| self.has_in_crowd(machine)).take(MOST_CANDIDATES).collect();
         let (named, guessed): (Vec<Link>, Vec<Link>) = self.listed.iter().partition(|link| link.via != Via::Timing);
@@ -69,8 +69,8 @@ impl<'a> Links<'a> {
     /// Every one, however many there are.
     pub(crate) fn all(self) -> Vec<Link> {
         let mut links = self.listed.to_vec();
-        if let Some(crowd) = self.crowd {
-            links.extend(self.queues.newest_first(crowd).map(by_timing));
+        if let Some(waiting) = self.waiting {
+            links.extend(self.queues.newest_first(waiting).map(by_timing));
             links.sort_by_key(|link| link.machine);
             links.dedup_by_key(|link| link.machine);
         }
@@ -78,7 +78,7 @@ impl<'a> Links<'a> {
     }
 
     fn has_in_crowd(self, machine: MachineId) -> bool {
-        self.crowd.is_some_and(|crowd| self.queues.is_in(crowd, machine))
+        self.waiting.is_some_and(|waiting| self.queues.is_in(waiting, machine))
     }
 }
 
@@ -120,7 +120,7 @@ impl LinkTable {
 
     #[inline]
     fn links_in<'a>(&'a self, set: &'a StoredSet) -> Links<'a> {
-        Links { listed: &set.listed, crowd: set.crowd, queues: &self.queues }
+        Links { listed: &set.listed, waiting: set.waiting, queues: &self.queues }
     }
 
     pub(super) fn map<T>(&self, mut each: impl FnMut(Links<'_>) -> T) -> ByLinkSet<T> {
@@ -132,7 +132,7 @@ impl LinkTable {
         let wanted: FxHashSet<MachineId> = machines.iter().copied().collect();
         self.map(|links| {
             links.listed.iter().any(|link| wanted.contains(&link.machine))
-                || (links.crowd.is_some() && machines.iter().any(|&machine| links.has_in_crowd(machine)))
+                || (links.waiting.is_some() && machines.iter().any(|&machine| links.has_in_crowd(machine)))
         })
     }
 
@@ -146,8 +146,8 @@ impl LinkTable {
     }
 
     /// `None` once the table is full. `file` is where the links were found.
-    pub(super) fn number(&mut self, listed: &[Link], crowd: Option<Crowd>, file: FileId) -> Option<LinkSet> {
-        let stored = StoredSet { listed: listed.into(), crowd };
+    pub(super) fn number(&mut self, listed: &[Link], waiting: Option<Waiting>, file: FileId) -> Option<LinkSet> {
+        let stored = StoredSet { listed: listed.into(), waiting };
         if let Some(&set) = self.numbers.get(&stored) {
             return Some(set);
         }
@@ -159,6 +159,105 @@ impl LinkTable {
         self.sets.push(stored.clone());
         self.numbers.insert(stored, set);
         Some(set)
+    }
+}
+
+/// The table while several threads add to it.
+pub(super) struct SharedLinkTable(Mutex<LinkTable>);
+
+impl SharedLinkTable {
+    pub(super) fn new(table: LinkTable) -> Self {
+        Self(Mutex::new(table))
+    }
+
+    pub(super) fn into_inner(self) -> LinkTable {
+        self.0.into_inner().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn number(&self, links: &[Link], waiting: Option<Waiting>, file: FileId) -> Option<LinkSet> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner).number(links, waiting, file)
+    }
+}
+
+/// One thread's view of the table, so that the lock is taken only for a set that is new to it.
+pub(super) struct Linker<'a> {
+    roster: &'a Roster,
+    finder: &'a IdentityFinder<'a>,
+    table: &'a SharedLinkTable,
+    known: FxHashMap<Box<[Link]>, LinkSet>,
+    links: Vec<Link>,
+}
+
+impl<'a> Linker<'a> {
+    pub(super) fn new(roster: &'a Roster, finder: &'a IdentityFinder<'a>, table: &'a SharedLinkTable) -> Self {
+        Self { roster, finder, table, known: FxHashMap::default(), links: Vec::new() }
+    }
+
+    /// The links of the entry that was linked last.
+    pub(super) fn last(&self) -> &[Link] {
+        &self.links
+    }
+
+    /// `guesses` are the machines that its timing suggests.
+    #[inline]
+    pub(super) fn link(&mut self, entry: Entry, mention: &Mention<'_>, guesses: &[MachineId]) -> Entry {
+        self.find(&entry, mention, guesses);
+        if self.links.is_empty() { entry } else { self.with_links(entry) }
+    }
+
+    /// `link`, where its timing suggests every machine that was waiting.
+    pub(super) fn link_to_crowd(
+        &mut self,
+        entry: Entry,
+        mention: &Mention<'_>,
+        waiting: Waiting,
+        queues: &Queues,
+    ) -> Entry {
+        let newest: Vec<MachineId> = queues.newest_first(waiting).take(MOST_CANDIDATES).collect();
+        self.find(&entry, mention, &newest);
+        self.table.number(&self.links, Some(waiting), entry.file()).map_or(entry, |set| entry.with_link_set(set))
+    }
+
+    #[inline]
+    fn find(&mut self, entry: &Entry, mention: &Mention<'_>, guesses: &[MachineId]) {
+        self.links.clear();
+        self.finder.find(mention.text, entry.time(), &mut self.links);
+        self.links.extend(guesses.iter().copied().map(by_timing));
+        if entry.source() == Source::Node {
+            if let Some(machine) = self.roster.writer(entry.file(), mention.host, entry.time()) {
+                self.links.push(Link { machine, via: Via::Host });
+            } else if let Some(machine) = self.roster.guessed_writer(entry.file()) {
+                self.links.push(by_timing(machine));
+            }
+        }
+        if self.links.len() <= 1 {
+            return;
+        }
+        // Where an entry names a machine twice, keep the reason that tells most.
+        let most_telling = match entry.source() {
+            Source::Node => Via::Host,
+            Source::Csr => Via::Csr,
+            Source::Cloud => Via::Instance,
+            _ => Via::Name,
+        };
+        self.links.sort_unstable_by_key(|link| (link.machine, link.via != most_telling, link.via));
+        self.links.dedup_by_key(|link| link.machine);
+    }
+
+    /// For an entry whose text would mislead.
+    pub(super) fn link_by_name(&mut self, entry: Entry, machine: MachineId) -> Entry {
+        self.links = vec![Link { machine, via: Via::Name }];
+        self.with_links(entry)
+    }
+
+    #[inline]
+    fn with_links(&mut self, entry: Entry) -> Entry {
+        if let Some(&set) = self.known.get(&*self.links) {
+            return entry.with_link_set(set);
+        }
+        let Some(set) = self.table.number(&self.links, None, entry.file()) else { return entry };
+        self.known.insert(self.links.as_slice().into(), set);
+        entry.with_link_set(set)
     }
 }
 

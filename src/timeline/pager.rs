@@ -11,7 +11,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use rustc_hash::FxHashMap;
 
 use super::group::{Group, GroupId, Pick, Row};
-use super::notable::Notable;
+use super::rows::Notable;
 use super::storage::Timeline;
 use crate::model::Entry;
 

@@ -1,20 +1,20 @@
 //! The one way to read a timeline: some of its entries, in order, numbered from zero.
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use rayon::prelude::*;
 
-use super::by_file::FileCount;
+use super::by_file::{self, FileCount};
 use super::filter::Filter;
-use super::group::{Outline, Pick, Row, Slot};
+use super::group::{Group, Outline, Pick, Row, Slot};
 use super::links::{ByLinkSet, Links};
-use super::merge::Batches;
-use super::notable::Notable;
-use super::selection::{Order, Selection};
+use super::merge::{self, Batches};
+use super::pager::Pager;
 use super::sifting::{self, PICKS_A_THREAD, Stale};
 use super::storage::Timeline;
 use crate::load::TextReader;
-use crate::model::{Entry, Link};
+use crate::model::{Entry, Link, Mask};
+use crate::vocab::Level;
 
 /// Cheap to clone. Clones share what has been read.
 #[derive(Clone)]
@@ -104,7 +104,7 @@ impl Rows {
         self.selection.holds(slot)
     }
 
-    /// The machines that a row belongs to, but only some of a crowd.
+    /// The machines that a row belongs to, but only some of many.
     #[inline]
     pub(crate) fn links(&self, row: usize) -> &[Link] {
         self.get(row).map_or(&[], |entry| self.links_of(&entry).listed)
@@ -227,5 +227,106 @@ impl Rows {
 
     fn with(&self, selection: Selection) -> Self {
         Self { timeline: Arc::clone(&self.timeline), selection: Arc::new(selection) }
+    }
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Notable {
+    Lifecycle,
+    /// Those of the lifecycle, and those with a warning or an error.
+    LifecycleOrWarning,
+}
+
+impl Notable {
+    /// The part of `pick` that is notable. Nothing is parsed to find it.
+    pub(super) fn within(self, timeline: &Timeline, pick: Pick) -> Pick {
+        if timeline.is_of_lifecycle(pick.group) {
+            return pick;
+        }
+        if self == Self::Lifecycle {
+            return Pick { entries: Mask::NONE, ..pick };
+        }
+        let entries = match timeline.group(pick.group) {
+            Group::Held(entries) => pick.entries.keeping(|index| entries[index].level() >= Level::Warning),
+            Group::Block(block) => pick.entries & block.at_least(Level::Warning),
+        };
+        Pick { entries, ..pick }
+    }
+
+    pub(super) fn is_among(self, timeline: &Timeline, picks: &[Pick]) -> bool {
+        picks.iter().any(|&pick| !self.within(timeline, pick).entries.is_empty())
+    }
+}
+
+/// A view within both of these limits is read whole, after which every row of it is instant.
+const MOST_LISTED_ROWS: usize = 128 << 10;
+const MOST_LISTED_PICKS: usize = 8 << 10;
+
+pub(super) struct Selection {
+    /// By group. None is empty.
+    pub(super) picks: Vec<Pick>,
+    pub(super) len: usize,
+    by_start: OnceLock<Arc<[Pick]>>,
+    order: OnceLock<Order>,
+    by_file: OnceLock<Vec<FileCount>>,
+}
+
+/// How a row is found by its number.
+pub(super) enum Order {
+    Listed(Vec<Row>),
+    Paged(Pager),
+}
+
+impl Selection {
+    pub(super) fn new(picks: Vec<Pick>) -> Self {
+        let len = picks.iter().map(|pick| pick.entries.len()).sum();
+        Self { picks, len, by_start: OnceLock::new(), order: OnceLock::new(), by_file: OnceLock::new() }
+    }
+
+    pub(super) fn of_slots(mut slots: Vec<Slot>) -> Self {
+        slots.sort_unstable();
+        let mut picks = Vec::new();
+        for same_group in slots.chunk_by(|one, other| one.group() == other.group()) {
+            let mut entries = Mask::NONE;
+            for slot in same_group {
+                entries.insert(slot.index());
+            }
+            picks.push(Pick { group: same_group[0].group(), entries });
+        }
+        Self::new(picks)
+    }
+
+    pub(super) fn holds(&self, slot: Slot) -> bool {
+        let found = self.picks.binary_search_by_key(&slot.group(), |pick| pick.group);
+        found.is_ok_and(|at| self.picks[at].entries.has(slot.index()))
+    }
+
+    pub(super) fn batches(&self, timeline: &Arc<Timeline>) -> Batches {
+        Batches::new(timeline, self.by_start(timeline))
+    }
+
+    pub(super) fn order(&self, timeline: &Arc<Timeline>) -> &Order {
+        self.order.get_or_init(|| {
+            if self.len <= MOST_LISTED_ROWS && self.picks.len() <= MOST_LISTED_PICKS {
+                Order::Listed(self.batches(timeline).flatten().collect())
+            } else {
+                Order::Paged(Pager::new(timeline, self.by_start(timeline)))
+            }
+        })
+    }
+
+    /// The same rows, reached as those of a large view are.
+    #[cfg(test)]
+    pub(super) fn paged(&self, timeline: &Timeline) -> Self {
+        let order = OnceLock::from(Order::Paged(Pager::new(timeline, self.by_start(timeline))));
+        Self { order, ..Self::new(self.picks.clone()) }
+    }
+
+    pub(super) fn by_file(&self, timeline: &Timeline) -> &[FileCount] {
+        self.by_file.get_or_init(|| by_file::count(timeline, &self.picks))
+    }
+
+    fn by_start(&self, timeline: &Timeline) -> Arc<[Pick]> {
+        Arc::clone(self.by_start.get_or_init(|| merge::by_start(timeline, &self.picks)))
     }
 }

@@ -2,10 +2,9 @@
 
 use rayon::prelude::*;
 
-use super::filter::Filter;
+use super::filter::{Filter, SpeakerTest};
 use super::group::{Group, Outline, Pick};
 use super::links::ByLinkSet;
-use super::speakers::SpeakerTest;
 use super::storage::Timeline;
 use crate::load::{Block, TextReader, WordSieve};
 use crate::model::{Entry, Mask};

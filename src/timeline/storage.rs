@@ -6,8 +6,7 @@ use rayon::prelude::*;
 
 use super::filter::Filter;
 use super::group::{Group, GroupId, Pick};
-use super::linker::{Linker, SharedLinkTable};
-use super::links::{LinkTable, Links};
+use super::links::{LinkTable, Linker, Links, SharedLinkTable};
 use crate::identity::{Guesses, IdentityFinder, Roster};
 use crate::load::{Batch, Block, Mention, Names, Narrowing, Pending, TextStore, WordSieve};
 use crate::model::{Entry, LinkSet, MachineId, Mask, Problem, Whose};
@@ -45,7 +44,7 @@ impl Timeline {
                     continue;
                 }
                 *entry = reader.with_mention(entry, |mention| match guesses.about(entry) {
-                    Some(&Whose::AnyOf(crowd)) => linker.link_to_crowd(*entry, &mention, crowd, &guesses.queues),
+                    Some(&Whose::AnyOf(waiting)) => linker.link_to_crowd(*entry, &mention, waiting, &guesses.queues),
                     guess => linker.link(*entry, &mention, guess.map_or(&[], Whose::candidates)),
                 });
             }

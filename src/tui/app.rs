@@ -6,14 +6,12 @@ use crossterm::event::{Event, KeyCode, KeyEvent, KeyEventKind, KeyModifiers, Mou
 use ratatui::Frame;
 use ratatui::layout::{Position, Rect, Size};
 
-use super::context::{ViewContext, Workspace};
+use super::context::{ExplorerOptions, Notice, ViewContext, Workspace};
 use super::export::{self, CLIPBOARD_BYTES, Export};
 use super::keymap::{self, Action, Direction, HintPlace, Stride, key_for};
 use super::layout::{SMALLEST, ScreenAreas};
 use super::listing::{Listing, ListingRequest};
 use super::marks::MarkChange;
-use super::notice::Notice;
-use super::options::ExplorerOptions;
 use super::pages::page::{Page, PageKind};
 use super::pages::sheet::LineAction;
 use super::pages::stack::PageStack;
@@ -22,15 +20,16 @@ use super::panes::prompt::{Answer, Prompt, Question};
 use super::studies::{self, AfterStudy, Explorer, Studies};
 use super::study::{Study, StudyRequest};
 use super::{bars, theme};
-use crate::cluster::Cluster;
+use crate::cluster::view::Filter;
+use crate::cluster::{Cluster, Renumbering};
 use crate::model::Entry;
-use crate::timeline::Filter;
 
-/// What only the terminal's owner can do.
+/// What only the event loop can do.
 #[derive(Debug, PartialEq)]
 pub(crate) enum TerminalTask {
     Quit,
     Suspend,
+    Reload,
     Copy(String),
 }
 
@@ -95,8 +94,12 @@ impl App {
             prompt.draw(frame, area);
         } else if let Some(notice) = &self.notice {
             bars::draw_notice(frame, area, notice);
-        } else if let Some(changes) = cluster.history.files.bundle.changes() {
-            bars::draw_notice(frame, area, &Notice::failure(changes));
+        } else if let Some(changes) = cluster.changes() {
+            bars::draw_notice(
+                frame,
+                area,
+                &Notice::failure(format!("{} reads the files again, since {changes}", key_for(Action::Reload))),
+            );
         } else if let Some(page) = self.pages.top() {
             let place = if page.state.studied.is_some() { HintPlace::List } else { HintPlace::Page };
             bars::draw_hints(frame, area, cluster, place, page.selected_action().is_some());
@@ -124,6 +127,24 @@ impl App {
     pub(crate) fn on_listing(&mut self, generation: u64, listing: Listing) {
         self.panes.timeline.on_listing(generation, listing);
         self.panes.settle();
+    }
+
+    /// Keeps the selection, the cursor, the filters, the marks, the open pages and the way back.
+    pub(crate) fn adopt(&mut self, newer: Arc<Cluster>) {
+        let old = self.workspace.adopt(newer);
+        let renumbering = Renumbering { old: &old, new: &self.workspace.cluster };
+        self.panes.adopt(&self.workspace, renumbering);
+        for departure in &mut self.trail {
+            departure.panes.view.renumber(renumbering);
+            departure.pages.retain_mut(|page| page.renumber(renumbering));
+        }
+        if let Some(prompt) = &mut self.prompt {
+            prompt.before.renumber(renumbering);
+        }
+        let mut pages = self.pages.take_all();
+        pages.retain_mut(|page| page.renumber(renumbering));
+        self.pages.put_back(pages);
+        self.rebuild_pages(|_| true);
     }
 
     pub(crate) fn on_rest_loaded(&mut self) {
@@ -237,6 +258,13 @@ impl App {
         match action {
             Action::Quit => return Some(TerminalTask::Quit),
             Action::Suspend => return Some(TerminalTask::Suspend),
+            Action::Reload if self.workspace.options.inputs.iter().any(|path| path.as_os_str() == "-") => {
+                self.notice = Some(Notice::failure("Standard input cannot be read again"));
+            }
+            Action::Reload => {
+                self.notice = Some(Notice::info("Reading the files again…"));
+                return Some(TerminalTask::Reload);
+            }
             Action::Copy => return Some(self.copy(self.what_to_copy())),
             Action::CopyCommand => return Some(self.copy_command()),
             Action::Step(direction) => self.scroll(direction, Stride::Line),

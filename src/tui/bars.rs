@@ -5,9 +5,9 @@ use ratatui::layout::Rect;
 use ratatui::text::{Line, Span};
 use ratatui::widgets::{Paragraph, Wrap};
 
+use super::context::Notice;
 use super::keymap::{Action, HintPlace, bindings, key_for};
 use super::layout::SMALLEST;
-use super::notice::Notice;
 use super::theme;
 use crate::cluster::Cluster;
 use crate::text::{clip, count, one_line};
@@ -94,7 +94,7 @@ pub(crate) fn draw_notice(frame: &mut Frame<'_>, area: Rect, notice: &Notice) {
 pub(crate) fn draw_hints(frame: &mut Frame<'_>, area: Rect, cluster: &Cluster, place: HintPlace, can_open: bool) {
     let mut progress = String::new();
     if !cluster.has_read_all() {
-        progress = format!("{} ", cluster.history.files.progress.describe());
+        progress = format!("{} ", cluster.progress().describe());
     }
     let room = usize::from(area.width).saturating_sub(progress.len());
     let mut rank = bindings().map(|binding| binding.hint.rank).max().unwrap_or(0);

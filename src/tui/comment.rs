@@ -1,7 +1,7 @@
 //! The whole bug comment: the verdicts from their first cause on, and then the marked rows.
 
 use super::context::ViewContext;
-use crate::diagnose::Finding;
+use crate::cluster::view::Finding;
 use crate::report::{Report, markdown};
 use crate::time::Timestamp;
 use crate::vocab::Severity;
@@ -25,14 +25,14 @@ pub(super) fn write(context: &ViewContext<'_>) -> String {
 
     let mut rows = Vec::new();
     for mark in &context.marks.list {
-        let entry = mark.entry(context.cluster);
-        let message = entry.map_or_else(|| mark.message.clone(), |entry| context.cluster.history.texts.message(&entry));
+        let entry = mark.row.entry(context.cluster);
+        let message = entry.map_or_else(|| mark.row.message.clone(), |entry| context.cluster.texts().message(&entry));
         rows.push(markdown::Cited {
-            time: mark.time,
+            time: mark.row.time,
             entry,
             message,
-            file: &mark.file,
-            line: mark.line,
+            file: &mark.row.file,
+            line: mark.row.line,
             note: &mark.note,
         });
     }

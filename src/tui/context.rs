@@ -1,19 +1,19 @@
 //! What panes and pages may read.
 
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use rustc_hash::FxHashSet;
 
 use super::listing::Listing;
 use super::marks::Marks;
-use super::options::ExplorerOptions;
 use super::view::{MachineChoice, TimelineQuery};
 use crate::cluster::Cluster;
-use crate::lifecycle::Subject;
+use crate::cluster::view::{Links, Subject};
 use crate::model::{Entry, EntryKey, MachineId};
+use crate::report::Style;
 use crate::time::{Period, Timestamp};
-use crate::timeline::Links;
-use crate::vocab::Milestone;
+use crate::vocab::{Milestone, Scope};
 
 /// What belongs to no one pane.
 pub(crate) struct Workspace {
@@ -27,14 +27,19 @@ pub(crate) struct Workspace {
 impl Workspace {
     pub(crate) fn open(cluster: Arc<Cluster>, options: ExplorerOptions) -> Self {
         let marks = Marks::open(&cluster, options.state_folder.as_deref(), &options.inputs);
-        let mut evidence = FxHashSet::default();
-        for finding in cluster.findings() {
-            for part in &finding.parts {
-                evidence.extend(part.evidence.iter().map(Entry::key));
-            }
-        }
-        Self { cluster, options, marks, evidence }
+        Self { evidence: evidence_in(&cluster), cluster, options, marks }
     }
+
+    /// Returns the snapshot that it replaces.
+    pub(crate) fn adopt(&mut self, newer: Arc<Cluster>) -> Arc<Cluster> {
+        self.evidence = evidence_in(&newer);
+        std::mem::replace(&mut self.cluster, newer)
+    }
+}
+
+fn evidence_in(cluster: &Cluster) -> FxHashSet<EntryKey> {
+    let parts = cluster.findings().iter().flat_map(|finding| &finding.parts);
+    parts.flat_map(|part| &part.evidence).map(Entry::key).collect()
 }
 
 /// The workspace, and what the panes let others see of their state.
@@ -56,7 +61,7 @@ pub(crate) struct ViewContext<'a> {
 
 impl<'a> ViewContext<'a> {
     pub(crate) fn subject(&self, id: MachineId) -> Subject<'a> {
-        self.cluster.history.subject(id)
+        self.cluster.subject(id)
     }
 
     pub(crate) fn short_name(&self, id: MachineId) -> &'a str {
@@ -89,4 +94,31 @@ impl<'a> ViewContext<'a> {
 /// A machine's creation, or else the earliest that is known of it.
 pub(crate) fn first_seen(subject: Subject<'_>) -> Option<Timestamp> {
     subject.at(Milestone::Created).or_else(|| subject.moments().map(|(_, moment)| moment.time()).min())
+}
+
+#[derive(Clone)]
+pub(crate) struct ExplorerOptions {
+    pub(crate) scope: Scope,
+    pub(crate) style: Style,
+    pub(crate) ascii: bool,
+    /// The words of a command line that opens the same files.
+    pub(crate) command: Vec<String>,
+    pub(crate) inputs: Vec<PathBuf>,
+    /// Where marks are kept.
+    pub(crate) state_folder: Option<PathBuf>,
+}
+
+pub(crate) struct Notice {
+    pub(crate) text: String,
+    pub(crate) is_failure: bool,
+}
+
+impl Notice {
+    pub(crate) fn info(text: impl Into<String>) -> Self {
+        Self { text: text.into(), is_failure: false }
+    }
+
+    pub(crate) fn failure(text: impl Into<String>) -> Self {
+        Self { text: text.into(), is_failure: true }
+    }
 }

@@ -10,12 +10,12 @@ use ratatui::buffer::Buffer;
 use ratatui::layout::Size;
 
 use super::app::{App, TerminalTask};
+use super::context::ExplorerOptions;
 use super::listing::Listing;
-use super::options::ExplorerOptions;
 use super::study::Study;
 use crate::cluster::Cluster;
+use crate::cluster::view::Filter;
 use crate::report::Style;
-use crate::timeline::Filter;
 use crate::vocab::Scope;
 
 pub(crate) struct Driver {

@@ -9,20 +9,17 @@ use std::time::Duration;
 use crossterm::event::Event;
 
 use super::app::{App, TerminalTask};
+use super::context::{ExplorerOptions, Notice};
 use super::listing::ListingRequest;
 use super::marks::Mark;
-use super::message::Message;
-use super::options::ExplorerOptions;
 use super::study::StudyRequest;
 use super::terminal::Screen;
-use super::worker::Worker;
+use super::worker::{Message, Worker, in_background};
 use super::{bars, keymap};
-use crate::bundle::Input;
-use crate::cluster::{Cluster, Settings};
+use crate::cluster::view::{Filter, Input, Progress};
+use crate::cluster::{Cluster, RowKey, Settings};
 use crate::error::Error;
-use crate::load::Progress;
 use crate::text::one_line;
-use crate::timeline::Filter;
 
 /// How often a progress line is redrawn. With nothing to wait for, the loop sleeps.
 const TICK: Duration = Duration::from_millis(100);
@@ -46,13 +43,14 @@ pub(crate) fn run(
     let (sender, receiver) = mpsc::channel();
     let screen = Screen::enter(&sender)?;
     let progress = Arc::clone(&settings.progress);
-    load_behind(input, settings, sender.clone());
-    let mut event_loop = EventLoop { screen, sender, receiver, typed_ahead: VecDeque::new(), unsaved: Vec::new() };
+    let loader = Arc::new(Loader { input, settings, sender: sender.clone() });
+    let mut event_loop =
+        EventLoop { screen, loader, sender, receiver, typed_ahead: VecDeque::new(), unsaved: Vec::new() };
     let result = event_loop.run(&progress, options, first_filter);
     progress.cancel();
     let EventLoop { screen, unsaved, .. } = event_loop;
     drop(screen);
-    for Mark { file, line, note, .. } in unsaved {
+    for Mark { row: RowKey { file, line, .. }, note } in unsaved {
         // The terminal's scrollback is the last place left for them.
         let _ = writeln!(
             io::stderr(),
@@ -63,31 +61,34 @@ pub(crate) fn run(
     result
 }
 
-/// Loads on threads of its own, so that filters never queue behind it.
-fn load_behind(input: Input, settings: Settings, sender: Sender<Message>) {
-    std::thread::spawn(move || match rayon::ThreadPoolBuilder::new().build() {
-        Ok(pool) => pool.install(|| load(&input, &settings, &sender)),
-        Err(_) => load(&input, &settings, &sender),
-    });
+/// A send fails only when the user has quit, and then nobody needs the answer.
+struct Loader {
+    input: Input,
+    settings: Settings,
+    sender: Sender<Message>,
 }
 
-/// A send fails only when the user has quit, and then nobody needs the answer.
-fn load(input: &Input, settings: &Settings, sender: &Sender<Message>) {
-    match Cluster::load(input, settings) {
-        Ok(cluster) => {
-            let cluster = Arc::new(cluster);
-            let _ = sender.send(Message::Opened(Ok(Arc::clone(&cluster))));
+impl Loader {
+    fn load(&self) {
+        let opened = Cluster::load(&self.input, &self.settings).map(Arc::new);
+        let cluster = opened.as_ref().ok().cloned();
+        let _ = self.sender.send(Message::Opened(opened));
+        if let Some(cluster) = cluster {
             cluster.read_all_for_browsing();
-            let _ = sender.send(Message::RestLoaded);
+            let _ = self.sender.send(Message::RestLoaded);
         }
-        Err(error) => {
-            let _ = sender.send(Message::Opened(Err(error)));
-        }
+    }
+
+    /// The cursor may be on any row, so all are read first.
+    fn reload(&self) {
+        let opened = Cluster::load(&self.input, &self.settings).inspect(Cluster::read_all_for_browsing);
+        let _ = self.sender.send(Message::Reloaded(opened.map(Arc::new)));
     }
 }
 
 struct EventLoop {
     screen: Screen,
+    loader: Arc<Loader>,
     sender: Sender<Message>,
     receiver: Receiver<Message>,
     /// Input that came while the bundle was loading, and waits for the first real screen.
@@ -103,12 +104,18 @@ impl EventLoop {
         options: ExplorerOptions,
         first_filter: &dyn Fn(&Cluster) -> Result<Filter, Error>,
     ) -> Result<(), ExplorerError> {
+        self.start(Loader::load);
         let Some(cluster) = self.wait_for_cluster(progress)? else { return Ok(()) };
         let mut app = App::new(Arc::clone(&cluster), options, first_filter(&cluster)?, self.screen.size()?);
-        let listings = Worker::start(Arc::clone(&cluster), self.sender.clone());
-        let result = self.explore(&mut app, &listings, &Worker::start(Arc::clone(&cluster), self.sender.clone()));
-        self.unsaved = app.workspace.marks.close(&cluster);
+        let listings = Worker::start(self.sender.clone());
+        let result = self.explore(&mut app, &listings, &Worker::start(self.sender.clone()));
+        self.unsaved = app.workspace.marks.close(&app.workspace.cluster);
         result
+    }
+
+    fn start(&self, work: fn(&Loader)) {
+        let loader = Arc::clone(&self.loader);
+        in_background(move || work(&loader));
     }
 
     /// `None` if the user quit first.
@@ -135,11 +142,11 @@ impl EventLoop {
         loop {
             let mut patience = Duration::ZERO;
             if let Some(request) = app.take_request() {
-                listings.submit(request);
+                listings.submit(&app.workspace.cluster, request);
                 patience = WORTH_WAITING;
             }
             if let Some(request) = app.take_study_request() {
-                studies.submit(request);
+                studies.submit(&app.workspace.cluster, request);
                 patience = WORTH_WAITING;
             }
             // Everything that is already waiting is handled before a frame is spent on it.
@@ -159,6 +166,7 @@ impl EventLoop {
                 Message::Input(event) => match app.on_event(&event) {
                     Some(TerminalTask::Quit) => return Ok(()),
                     Some(TerminalTask::Suspend) => self.screen.suspend()?,
+                    Some(TerminalTask::Reload) => self.start(Loader::reload),
                     Some(TerminalTask::Copy(text)) => self.screen.copy(&text)?,
                     None => {}
                 },
@@ -167,6 +175,11 @@ impl EventLoop {
                 Message::Listed { generation, listing } => app.on_listing(generation, listing),
                 Message::Studied { generation, study } => app.on_study(generation, study),
                 Message::RestLoaded => app.on_rest_loaded(),
+                Message::Reloaded(Ok(newer)) => {
+                    app.notice = None;
+                    app.adopt(newer);
+                }
+                Message::Reloaded(Err(error)) => app.notice = Some(Notice::failure(one_line(&error.to_string()))),
                 Message::Opened(_) => {}
             }
         }

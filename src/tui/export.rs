@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use super::comment;
 use super::context::ViewContext;
 use super::marks::Mark;
-use crate::load::TextReader;
+use crate::cluster::view::TextReader;
 use crate::model::Entry;
 use crate::report::save::{self, Replace, SaveError};
 use crate::report::{Report, markdown};
@@ -36,7 +36,7 @@ pub(crate) struct Excerpt {
 pub(crate) fn excerpt(context: &ViewContext<'_>, what: Export, most_bytes: usize) -> Excerpt {
     let machines = if what == Export::View { context.shown_machines() } else { None };
     let report = Report::new(context.cluster, machines.as_deref(), context.options.style);
-    let mut items = ItemWriter { context, report, texts: context.cluster.history.texts.reader() };
+    let mut items = ItemWriter { context, report, texts: context.cluster.texts().reader() };
     let total = match what {
         Export::Row => usize::from(context.current().is_some()),
         Export::Marks => context.marks.list.len(),
@@ -85,10 +85,11 @@ impl ItemWriter<'_> {
     }
 
     fn mark(&mut self, mark: &Mark) -> String {
-        if let Some(entry) = mark.entry(self.context.cluster) {
+        if let Some(entry) = mark.row.entry(self.context.cluster) {
             return self.entry(&entry, "");
         }
-        markdown::remembered(mark.time, &mark.message, &mark.file, mark.line) + &markdown::note(self.report, &mark.note)
+        markdown::remembered(mark.row.time, &mark.row.message, &mark.row.file, mark.row.line)
+            + &markdown::note(self.report, &mark.note)
     }
 
     fn entry(&mut self, entry: &Entry, repeats: &str) -> String {
@@ -192,7 +193,7 @@ fn machine_arguments(context: &ViewContext<'_>) -> Vec<String> {
     let Some(shown) = context.shown_machines() else { return Vec::new() };
     let choice = context.choice;
     let is_by_typing = choice.pointed.is_none() && choice.selected.is_empty();
-    if is_by_typing && context.cluster.history.roster.select(&choice.typed).len() == context.listed.len() {
+    if is_by_typing && context.cluster.machines_named(&choice.typed).len() == context.listed.len() {
         return vec![choice.typed.trim().to_owned()];
     }
     shown.iter().map(|&id| context.subject(id).name().to_owned()).collect()

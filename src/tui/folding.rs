@@ -6,10 +6,9 @@
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
-use crate::lifecycle::History;
-use crate::load::TextReader;
+use crate::cluster::Cluster;
+use crate::cluster::view::{Likeness, Row, Rows, Slot, TextReader};
 use crate::time::{Span, Timestamp};
-use crate::timeline::{Likeness, Row, Rows, Slot};
 
 /// Folding reads every message and remembers each row that is left, so a larger view is not folded.
 pub(crate) const MOST_FOLDED: usize = 8_000_000;
@@ -34,7 +33,7 @@ struct FoldKey {
 }
 
 pub(super) struct Folder<'a> {
-    history: &'a History,
+    cluster: &'a Cluster,
     rows: &'a Rows,
     /// By machine.
     milestones_reached: Vec<u32>,
@@ -46,9 +45,9 @@ pub(super) struct Folder<'a> {
 }
 
 impl<'a> Folder<'a> {
-    pub(super) fn new(history: &'a History, rows: &'a Rows) -> Self {
-        let milestones_reached = vec![0; history.roster.machines.len()];
-        Self { history, rows, milestones_reached, open: FxHashMap::default(), folds: Vec::new(), kept: Vec::new() }
+    pub(super) fn new(cluster: &'a Cluster, rows: &'a Rows) -> Self {
+        let milestones_reached = vec![0; cluster.machine_count()];
+        Self { cluster, rows, milestones_reached, open: FxHashMap::default(), folds: Vec::new(), kept: Vec::new() }
     }
 
     /// Batches must come in order.
@@ -86,9 +85,9 @@ impl<'a> Folder<'a> {
     /// How many milestones the row's machine has reached, this row's included.
     fn milestones_at(&mut self, Row { entry, .. }: &Row) -> u32 {
         let links = self.rows.links_of(entry).listed;
-        if let Some(milestone) = self.history.milestone_at(entry) {
+        if let Some(milestone) = self.cluster.milestone_at(entry) {
             for link in links {
-                if self.history.subject(link.machine).entry(milestone) == Some(*entry) {
+                if self.cluster.subject(link.machine).entry(milestone) == Some(*entry) {
                     self.milestones_reached[link.machine.index()] += 1;
                 }
             }

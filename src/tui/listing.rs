@@ -5,9 +5,9 @@ use rustc_hash::FxHashSet;
 
 use super::folding::{Fold, Folder, MOST_FOLDED};
 use crate::cluster::Cluster;
+use crate::cluster::view::{Filter, Likeness, Row, Rows, Stale};
 use crate::model::{Entry, EntryKey};
 use crate::time::Period;
-use crate::timeline::{Filter, Likeness, Row, Rows, Stale};
 use crate::vocab::Scope;
 
 /// Folding reads every message, so more rows than this are shown unfolded first.
@@ -91,7 +91,7 @@ impl Listing {
                 || request.pinned.contains(&entry.key())
                 || self.matches.holds(*slot)
         };
-        let mut folder = Folder::new(&cluster.history, &self.rows);
+        let mut folder = Folder::new(cluster, &self.rows);
         for batch in self.rows.batches().take_while(|_| !stale()) {
             folder.add(&batch, keeps_its_row);
         }

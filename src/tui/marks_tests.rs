@@ -5,7 +5,6 @@ use std::path::Path;
 use ratatui::layout::Size;
 
 use super::driver::Driver;
-use super::marks;
 use super::tests::{demo, open};
 
 #[test]
@@ -21,7 +20,7 @@ fn marks_of_version_1_are_found_again_and_other_files_are_left_alone() {
     start("controller.log").shows("M", "✎ the first pass");
     start("renamed.log").shows("<Enter>A again<Enter>", "✎");
     start("controller.log").shows("M", "✎ the first pass again");
-    assert_eq!(format!("{:016x}", marks::content_key(&demo("aws"))), "6dfa9031bbb66d70");
+    assert_eq!(format!("{:016x}", demo("aws").content_key()), "6dfa9031bbb66d70");
 
     for (content, complaint) in [("{\"version\":2}", "from a newer machline"), ("{\"vers", "is damaged")] {
         std::fs::write(&path, content).unwrap();
@@ -65,8 +64,8 @@ fn a_mark_finds_its_row_after_the_time_of_that_was_corrected() {
     std::fs::write(&path, stored.replace("\"2025-03-04T", "\"2024-03-04T")).unwrap();
     let workspace = explorer_saving_to(folder.path()).app.workspace;
     let mark = &workspace.marks.list[0];
-    assert!(mark.time < row.unwrap().time());
-    assert_eq!(mark.entry(&workspace.cluster), row);
+    assert!(mark.row.time < row.unwrap().time());
+    assert_eq!(mark.row.entry(&workspace.cluster), row);
 }
 
 #[test]
@@ -187,7 +186,7 @@ fn one_cases_marks_never_show_in_anothers() {
     assert!(notes_of(&second()).is_empty());
 
     // As release 0.2 left it, once a mark was made in the second case.
-    let key = marks::content_key(&second().app.workspace.cluster);
+    let key = second().app.workspace.cluster.content_key();
     std::fs::copy(saved, folder.path().join(format!("marks-{key:016x}.json"))).unwrap();
     second().press("Aown<Enter>");
     assert_eq!(notes_of(&second()), ["own"]);

@@ -22,9 +22,6 @@ mod listing;
 mod marks;
 #[cfg(test)]
 mod marks_tests;
-mod message;
-mod notice;
-mod options;
 mod pages;
 mod paint;
 mod panes;
@@ -40,8 +37,8 @@ mod view;
 mod window;
 mod worker;
 
+pub(crate) use context::ExplorerOptions;
 pub(crate) use event_loop::{ExplorerError, run};
 #[cfg(feature = "internals")]
 pub(crate) use marks::parse as parse_marks;
 pub(crate) use marks::state_folder;
-pub(crate) use options::ExplorerOptions;

@@ -11,9 +11,8 @@ use super::pages::studied::Studied;
 use super::panes::main_screen::MainScreen;
 use super::study::{Study, StudyRequest, Topic};
 use super::view::{TimelineQuery, next_of};
-use crate::patterns::PatternOrder;
+use crate::cluster::view::{PatternChoice, PatternOrder};
 use crate::time::Span;
-use crate::timeline::PatternChoice;
 
 /// How far back a moment reaches at first, and at the least and the most.
 const FIRST_REACH: Span = Span::minutes(2);

@@ -6,12 +6,10 @@ use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
 use super::window;
+use crate::cluster::view::{FileCount, Filter, Pattern, Rows, Stale, TextReader, contrast, learn};
 use crate::cluster::{Against, Cluster, PlacedPod};
-use crate::load::TextReader;
 use crate::model::{Entry, MachineId};
-use crate::patterns::{self, Pattern};
 use crate::time::Span;
-use crate::timeline::{FileCount, Filter, Rows, Stale};
 use crate::vocab::{Level, Scope, vocabulary};
 
 /// A moment is held against this many times its own reach before it.
@@ -127,7 +125,7 @@ impl Study {
             Topic::Speakers => return Self::Speakers(speakers(cluster, &rows, stale)),
             Topic::Pods(machine) => return Self::Pods(pods(cluster, &rows, machine)),
             Topic::Patterns => {
-                return Self::Patterns { patterns: patterns::learn(&rows, stale), entries: rows.len(), against: None };
+                return Self::Patterns { patterns: learn(&rows, stale), entries: rows.len(), against: None };
             }
             Topic::Difference { against_before: true } => Against::Before(None),
             Topic::Difference { against_before: false } => Against::Siblings,
@@ -135,7 +133,7 @@ impl Study {
         };
         match cluster.baseline(*scope, filter, &rows, &against, stale) {
             Ok(baseline) => Self::Patterns {
-                patterns: patterns::contrast(&rows, &baseline, matches!(topic, Topic::Moment { .. }), stale),
+                patterns: contrast(&rows, &baseline, matches!(topic, Topic::Moment { .. }), stale),
                 entries: rows.len(),
                 against: Some(baseline.name),
             },
@@ -145,7 +143,7 @@ impl Study {
 }
 
 fn by_file(cluster: &Cluster, rows: &Rows) -> Vec<Volume> {
-    let mut counts = vec![Volume::default(); cluster.history.files.bundle.ids().count()];
+    let mut counts = vec![Volume::default(); cluster.files().count()];
     for &FileCount { file, entries, errors, .. } in rows.by_file() {
         counts[file.index()].add(Volume { entries, errors });
     }
@@ -153,7 +151,7 @@ fn by_file(cluster: &Cluster, rows: &Rows) -> Vec<Volume> {
 }
 
 fn by_component(cluster: &Cluster, rows: &Rows, stale: Stale<'_>) -> Vec<FxHashMap<String, Volume>> {
-    let texts = &cluster.history.texts;
+    let texts = &cluster.texts();
     let count = |counts: &mut FxHashMap<String, Volume>, entry: &Entry, reader: &mut TextReader<'_>| {
         let own = texts.has_own_component(entry).then(|| reader.component(entry));
         let name = own.as_deref().unwrap_or(texts.component(entry));
@@ -167,16 +165,15 @@ fn by_component(cluster: &Cluster, rows: &Rows, stale: Stale<'_>) -> Vec<FxHashM
 
 /// By kind, and the busiest first.
 fn speakers(cluster: &Cluster, rows: &Rows, stale: Stale<'_>) -> Vec<SpeakerVolume> {
-    let files = &cluster.history.files;
     let mut sums: FxHashMap<(SpeakerKind, String), Volume> = FxHashMap::default();
     for (name, counts) in by_component(cluster, rows, stale).into_iter().flatten() {
         sums.entry((SpeakerKind::Component, name)).or_default().add(counts);
     }
-    for (file, counts) in files.bundle.ids().zip(by_file(cluster, rows)).filter(|(_, counts)| counts.entries > 0) {
+    for (file, counts) in cluster.files().zip(by_file(cluster, rows)).filter(|(_, counts)| counts.entries > 0) {
         let names = [
-            (SpeakerKind::Namespace, files.namespace(file)),
-            (SpeakerKind::Pod, files.pod(file)),
-            (SpeakerKind::File, Some(files.name(file))),
+            (SpeakerKind::Namespace, file.namespace),
+            (SpeakerKind::Pod, file.pod),
+            (SpeakerKind::File, Some(file.name)),
         ];
         for (kind, name) in names.into_iter().filter_map(|(kind, name)| Some((kind, name?))) {
             sums.entry((kind, name.to_owned())).or_default().add(counts);

@@ -31,7 +31,7 @@ fn components_are_chosen_by_typing_from_a_list_and_by_one_key() {
             .listing
             .rows
             .iter()
-            .map(|entry| context.cluster.history.texts.reader().get(&entry).component.into_owned())
+            .map(|entry| context.cluster.texts().reader().get(&entry).component.into_owned())
             .collect();
         names.sort();
         names.dedup();

@@ -13,7 +13,7 @@ use ratatui::backend::CrosstermBackend;
 use ratatui::layout::Size;
 use ratatui::{Frame, Terminal};
 
-use super::message::Message;
+use super::worker::Message;
 
 /// Clicks and the wheel only. crossterm's own command also reports every movement, which would wake us.
 const MOUSE_ON: &str = "\x1b[?1000h\x1b[?1006h";

@@ -264,3 +264,47 @@ fn a_file_is_replaced_only_after_a_warning() {
     driver.shows("<Enter>", "Wrote");
     assert!(std::fs::read_to_string(file.path()).unwrap().starts_with("Timeline of"));
 }
+
+#[test]
+fn a_newer_snapshot_keeps_the_view_though_every_id_has_changed() {
+    let mut files = crate::demo::find(Some("aws")).unwrap().files();
+    let mut driver = Driver::new(open(files.clone()), Size::new(200, 50), None);
+    driver.press("jjz<Enter>i(?i)node|csr<Enter>jjjAseen first<Enter>jj");
+    let view_of = |driver: &Driver| {
+        let context = driver.app.context();
+        let row = crate::cluster::RowKey::of(context.cluster, &context.current().unwrap());
+        let marked = context.marks.entries(context.cluster).count();
+        (context.subject(context.choice.pointed.unwrap()).name().to_owned(), row, context.listing.len(), marked)
+    };
+    let ids_of =
+        |driver: &Driver| (driver.app.context().choice.pointed, driver.app.context().current().unwrap().file());
+    let (view, ids) = (view_of(&driver), ids_of(&driver));
+    assert_eq!(view.3, 1);
+    driver.press("I");
+
+    let machine = "apiVersion: machine.openshift.io/v1beta1\nkind: Machine\nmetadata:\n  name: a-first\n";
+    files.insert(0, ("a-first.yaml".to_owned(), machine.into()));
+    driver.app.adopt(open(files));
+    assert!(ids_of(&driver).0 != ids.0 && ids_of(&driver).1 != ids.1);
+    assert_eq!(view_of(&driver), view);
+    driver.shows("", &format!("name      {}", view.0));
+    driver.shows("<Esc>", "a-first");
+}
+
+#[test]
+fn a_machines_page_shows_each_revision_of_its_objects() {
+    let node = |version: u32, kubelet: &str| {
+        let metadata =
+            format!("  name: edge-1\n  resourceVersion: \"{version}\"\n  creationTimestamp: \"2031-03-04T10:00:00Z\"");
+        let status = format!("  nodeInfo:\n    kubeletVersion: {kubelet}");
+        (
+            format!("{version}.yaml"),
+            format!("apiVersion: v1\nkind: Node\nmetadata:\n{metadata}\nstatus:\n{status}\n").into(),
+        )
+    };
+    let mut driver = Driver::new(open(vec![node(10, "v1.31.0"), node(9, "v1.30.0")]), Size::new(120, 50), None);
+    driver.press("I");
+    let screen = driver.screen();
+    let (latest, earlier) = screen.split_once("Node, as it was before").unwrap();
+    assert!(latest.contains("v1.31.0") && earlier.contains("v1.30.0"), "{screen}");
+}

@@ -4,10 +4,11 @@ use std::collections::BTreeSet;
 
 use regex::Regex;
 
+use crate::cluster::Renumbering;
+use crate::cluster::view::{Filter, Likeness, SpeakerGlob};
 use crate::model::{Entry, MachineId};
 use crate::text::{clip, count, one_line};
 use crate::time::{Period, Timestamp};
-use crate::timeline::{Filter, Likeness, SpeakerGlob};
 use crate::vocab::{Level, Scope, Source};
 
 const PATTERN_WIDTH: usize = 30;
@@ -16,6 +17,17 @@ const PATTERN_WIDTH: usize = 30;
 pub(crate) struct SavedView {
     pub(crate) choice: MachineChoice,
     pub(crate) query: TimelineQuery,
+}
+
+impl SavedView {
+    pub(crate) fn renumber(&mut self, renumbering: Renumbering<'_>) {
+        let MachineChoice { selected, pointed, .. } = &mut self.choice;
+        *selected = selected.iter().filter_map(|&id| renumbering.machine(id)).collect();
+        *pointed = pointed.and_then(|id| renumbering.machine(id));
+        self.query.place = self.query.place.and_then(|entry| renumbering.place(entry));
+        // A likeness includes the row's machines.
+        self.query.unfolded.clear();
+    }
 }
 
 /// The machine pane's half of a view.

@@ -1,14 +1,17 @@
-//! Making listings and studies off the drawing thread. The newest request cancels the last.
+//! Making listings and studies off the drawing thread, and what other threads tell the event loop.
 
+use std::io;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::mpsc::{self, Sender};
 
+use crossterm::event::Event;
+
 use super::listing::{Listing, ListingRequest};
-use super::message::Message;
 use super::study::{Study, StudyRequest};
 use crate::cluster::Cluster;
-use crate::timeline::Stale;
+use crate::cluster::view::Stale;
+use crate::error::Error;
 
 /// What a worker does. Each result goes to `reply`, which drops it if the request has been overtaken.
 pub(crate) trait Job: Send + 'static {
@@ -40,17 +43,17 @@ impl Job for StudyRequest {
 }
 
 pub(crate) struct Worker<J> {
-    requests: Sender<J>,
+    requests: Sender<(Arc<Cluster>, J)>,
     newest: Arc<AtomicU64>,
 }
 
 impl<J: Job> Worker<J> {
-    pub(crate) fn start(cluster: Arc<Cluster>, replies: Sender<Message>) -> Self {
-        let (requests, queue) = mpsc::channel::<J>();
+    pub(crate) fn start(replies: Sender<Message>) -> Self {
+        let (requests, queue) = mpsc::channel::<(Arc<Cluster>, J)>();
         let newest = Arc::new(AtomicU64::new(0));
         let seen = Arc::clone(&newest);
         let work = move || {
-            for request in queue {
+            for (cluster, request) in queue {
                 let generation = request.generation();
                 let stale = || seen.load(Ordering::Relaxed) != generation;
                 // A result that was overtaken on the way is incomplete.
@@ -60,16 +63,39 @@ impl<J: Job> Worker<J> {
                 }
             }
         };
-        // With threads of its own, so that a long study never holds up a listing.
-        std::thread::spawn(move || match rayon::ThreadPoolBuilder::new().build() {
-            Ok(pool) => pool.install(work),
-            Err(_) => work(),
-        });
+        in_background(work);
         Self { requests, newest }
     }
 
-    pub(crate) fn submit(&self, request: J) {
+    pub(crate) fn submit(&self, cluster: &Arc<Cluster>, request: J) {
         self.newest.store(request.generation(), Ordering::Relaxed);
-        let _ = self.requests.send(request);
+        let _ = self.requests.send((Arc::clone(cluster), request));
     }
+}
+
+/// With threads of its own, so that a load or a long study never holds up a listing.
+pub(super) fn in_background(work: impl FnOnce() + Send + 'static) {
+    std::thread::spawn(move || match rayon::ThreadPoolBuilder::new().build() {
+        Ok(pool) => pool.install(work),
+        Err(_) => work(),
+    });
+}
+
+pub(crate) enum Message {
+    Input(Event),
+    InputFailed(io::Error),
+    /// Someone sent SIGTSTP.
+    Suspend,
+    Opened(Result<Arc<Cluster>, Error>),
+    RestLoaded,
+    /// A newer snapshot, read whole.
+    Reloaded(Result<Arc<Cluster>, Error>),
+    Listed {
+        generation: u64,
+        listing: Listing,
+    },
+    Studied {
+        generation: u64,
+        study: Study,
+    },
 }

@@ -26,6 +26,7 @@ mod patterns;
 mod reports;
 mod silence;
 mod structure;
+mod subjects;
 mod support;
 #[cfg(unix)]
 mod terminal;

@@ -31,6 +31,9 @@ const LAYERS: &[&str] = &[
     "internals",
 ];
 
+/// These see the layers between `model` and `cluster` only through the latter.
+const FRONT_ENDS: &[&str] = &["report", "tui"];
+
 fn own_source() -> Crate {
     let mut files = BTreeMap::new();
     for (path, bytes) in Scratch::new().files(concat!(env!("CARGO_MANIFEST_DIR"), "/src")) {
@@ -62,6 +65,14 @@ fn layer_faults(source: &Crate) -> BTreeSet<String> {
             if height(used) > height(own) {
                 faults.insert(format!("{} uses {used}", import.file));
             }
+        }
+        if FRONT_ENDS.contains(&own)
+            && let [root, used, ..] = import.written
+            && root == "crate"
+            && (height("model")..height("cluster")).contains(&height(used))
+            && used != "model"
+        {
+            faults.insert(format!("{} reaches past the snapshot, to {used}", import.file));
         }
         // chrono is deprecated upstream, so replacing it must touch only one layer.
         if import.written.first().is_some_and(|name| name == "chrono") && own != "time" {
@@ -111,6 +122,8 @@ fn the_layer_check_sees_every_form_of_import() {
         assert!(faults_of(code).is_empty(), "{code}");
     }
     assert_eq!(faults_of("use chrono::Utc;"), ["text.rs uses chrono"]);
+    let reaching = made_up(&[("lib.rs", "mod tui; mod load;"), ("tui.rs", "use crate::load::Files;"), ("load.rs", "")]);
+    assert_eq!(Vec::from_iter(layer_faults(&reaching)), ["tui.rs reaches past the snapshot, to load"]);
     let unlisted = made_up(&[("lib.rs", "mod new;"), ("new.rs", "")]);
     assert_eq!(Vec::from_iter(layer_faults(&unlisted)), ["new is not in LAYERS"]);
 }
@@ -128,10 +141,9 @@ fn unmasked_text_goes_only_to_the_users_own_screen() {
     exposing.sort();
     // The installer's lines are masked as soon as they are put together.
     let may = [
+        "cluster/objects.rs",
         "load/installer/lines.rs",
         "tui/pages/details.rs",
-        "tui/pages/machine.rs",
-        "tui/pages/settings.rs",
         "tui/panes/timeline/row.rs",
         "tui/panes/timeline/spacing.rs",
     ];

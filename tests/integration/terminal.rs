@@ -128,6 +128,6 @@ fn a_file_that_is_rewritten_is_noticed() {
             scratch.write(&format!("aws/{name}"), rewrite(&String::from_utf8_lossy(bytes)));
         }
         terminal.shows("z", "the file has changed since it was opened");
-        terminal.shows("j", "changed on disk, so open the bundle again").is_restored("q", 0);
+        terminal.shows("j", "reads the files again, since a file has changed on disk").is_restored("q", 0);
     }
 }

@@ -1,7 +1,6 @@
 //! What the gather-extra step of OpenShift's CI writes. Its lists of objects are known by content, as loose files.
 
-use super::placement::{Layout, Placement};
-use super::role::Role;
+use super::role::{Layout, Placement, Role};
 
 pub(super) const LAYOUT: Layout = Layout { place, side_folders: &["metrics", "oc_cmds"] };
 

@@ -1,7 +1,6 @@
 //! The Insights operator's archive. Most of its objects state no kind, so the path gives it.
 
-use super::placement::{Layout, Placement};
-use super::role::Role;
+use super::role::{Layout, Placement, Role};
 use crate::model::{Kind, is_lifecycle_namespace};
 
 pub(super) const LAYOUT: Layout = Layout { place, side_folders: &[SNAPSHOTS] };

@@ -1,7 +1,6 @@
 //! The log bundle of `openshift-install gather bootstrap`, and the folder that the installer ran in.
 
-use super::placement::{Layout, Placement};
-use super::role::Role;
+use super::role::{Layout, Placement, Role};
 
 pub(super) const LAYOUT: Layout = Layout { place, side_folders: &["rendered-assets"] };
 

@@ -1,9 +1,8 @@
 //! What `oc adm must-gather` and `oc adm inspect` write: a tree of the cluster's
 //! objects and pod logs, and beside it what the gather's scripts add.
 
-use super::placement::{Layout, Placement, stem};
-use super::role::Role;
-use crate::model::is_lifecycle_namespace;
+use super::role::{Layout, Placement, Role, stem};
+use crate::model::{Flavour, Kind, is_lifecycle_namespace};
 
 pub(super) const LAYOUT: Layout = Layout {
     place: place_beside_tree,
@@ -21,28 +20,7 @@ pub(super) const LAYOUT: Layout = Layout {
 
 const NAMESPACES: &str = "namespaces";
 const CLUSTER_SCOPED: &str = "cluster-scoped-resources";
-const EVENTS: &str = "events";
 const DOCUMENT_ENDINGS: &[&str] = &[".yaml", ".yml", ".json"];
-
-/// An API group's folder, and the kinds in it that are read.
-struct Group {
-    name: &'static str,
-    kinds: &'static [&'static str],
-}
-
-const NAMESPACED_GROUPS: &[Group] = &[
-    Group { name: "core", kinds: &[EVENTS] },
-    Group { name: "events.k8s.io", kinds: &[EVENTS] },
-    Group { name: "machine.openshift.io", kinds: &["machines", "machinesets"] },
-    Group { name: "cluster.x-k8s.io", kinds: &["machines", "machinesets"] },
-    Group { name: "metal3.io", kinds: &["baremetalhosts"] },
-];
-const CLUSTER_GROUPS: &[Group] = &[
-    Group { name: "core", kinds: &["nodes"] },
-    Group { name: "certificates.k8s.io", kinds: &["certificatesigningrequests"] },
-    Group { name: "config.openshift.io", kinds: &["clusterversions", "clusteroperators", "infrastructures"] },
-    Group { name: "machineconfiguration.openshift.io", kinds: &["machineconfigpools", "machineconfignodes"] },
-];
 
 /// Where in the tree a folder or a file lies. The walk and the roles both follow from it, so they cannot disagree.
 enum Branch<'a> {
@@ -65,23 +43,23 @@ impl<'a> Branch<'a> {
         match parts {
             [NAMESPACES] | [NAMESPACES, _] | [CLUSTER_SCOPED] => Self::Trunk,
             [NAMESPACES, namespace, "pods", below @ ..] => Self::Pods { namespace, below },
-            [NAMESPACES, namespace, group, below @ ..] => Self::in_group(NAMESPACED_GROUPS, namespace, group, below),
-            [CLUSTER_SCOPED, group, below @ ..] => Self::in_group(CLUSTER_GROUPS, "", group, below),
+            [NAMESPACES, namespace, group, below @ ..] => Self::in_group(namespace, group, below),
+            [CLUSTER_SCOPED, group, below @ ..] => Self::in_group("", group, below),
             _ => Self::Unread,
         }
     }
 
-    fn in_group(groups: &[Group], namespace: &'a str, name: &str, below: &[&str]) -> Self {
-        let Some(group) = groups.iter().find(|group| group.name == name) else { return Self::Unread };
-        let Some(first) = below.first() else { return Self::Trunk };
+    fn in_group(namespace: &'a str, folder: &str, below: &[&str]) -> Self {
+        let group = if folder == "core" { "" } else { folder };
+        // Pods are read from their own folders, beside their logs.
+        let mut kinds = Flavour::all().flat_map(|flavour| flavour.kinds_in(group)).filter(|&&kind| kind != Kind::Pod);
+        let Some(first) = below.first() else { return if kinds.next().is_some() { Self::Trunk } else { Self::Unread } };
         // A kind is a folder of objects, or one list such as `events.yaml`.
-        let kind = stem(first);
-        if !group.kinds.contains(&kind) {
-            Self::Unread
-        } else if kind == EVENTS {
-            Self::Events { namespace }
-        } else {
-            Self::Objects
+        let singular = stem(first).strip_suffix('s').unwrap_or_default();
+        match kinds.find(|kind| kind.as_str().eq_ignore_ascii_case(singular)) {
+            Some(Kind::Event) => Self::Events { namespace },
+            Some(_) => Self::Objects,
+            None => Self::Unread,
         }
     }
 }

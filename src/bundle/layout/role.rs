@@ -1,4 +1,4 @@
-//! What a file is taken to hold.
+//! What a layout can say of a path: whether the file is read, and what it is taken to hold.
 
 use crate::model::{Component, Kind, source_of_container};
 use crate::vocab::Source;
@@ -64,4 +64,55 @@ impl Role {
     pub(super) fn journal_of(host: &str) -> Self {
         Self::Journal { host: Some(host.to_owned()) }
     }
+}
+
+pub(crate) enum Placement {
+    /// `top` is the index of the first part that belongs in the file's shown name.
+    Read {
+        role: Role,
+        top: usize,
+    },
+    /// Of no use if it lies within a known layout. Anywhere else its name proves nothing, and its content decides.
+    Aside,
+    Skipped(Skip),
+}
+
+/// Why a file is not opened.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Skip {
+    Secret,
+    OtherKind,
+    OtherData,
+    Housekeeping,
+    OutOfScope,
+}
+
+impl Skip {
+    pub(crate) fn reason(self) -> &'static str {
+        match self {
+            Self::Secret => "Secrets, ConfigMaps and keys are never opened",
+            Self::OtherKind => "objects of kinds that say nothing about machines",
+            Self::OtherData => "what the collector adds besides logs and objects; give one as a PATH to have it read",
+            Self::Housekeeping => "the bookkeeping of git, macOS, CloudTrail or a download",
+            Self::OutOfScope => "logs of pods outside the lifecycle, which `--scope all` reads",
+        }
+    }
+}
+
+impl Placement {
+    /// A file to read, whose shown name starts after the folders `above`.
+    pub(super) fn below(above: &[&str], role: Role) -> Self {
+        Self::Read { role, top: above.len() }
+    }
+}
+
+pub(super) struct Layout {
+    /// `None` leaves the path to the next layout.
+    pub(super) place: fn(&[&str]) -> Option<Placement>,
+    /// What lies in these is `Aside`.
+    pub(super) side_folders: &'static [&'static str],
+}
+
+pub(super) fn stem(name: &str) -> &str {
+    name.split('.').next().unwrap_or(name)
 }

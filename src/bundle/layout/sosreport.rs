@@ -1,7 +1,6 @@
 //! A host's sosreport. It copies configuration files, which may hold secrets, so only a few of its files are opened.
 
-use super::placement::{Layout, Placement, Skip};
-use super::role::Role;
+use super::role::{Layout, Placement, Role, Skip};
 
 pub(super) const LAYOUT: Layout = Layout { place, side_folders: &[] };
 

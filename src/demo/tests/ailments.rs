@@ -46,7 +46,7 @@ fn an_unknown_unit_is_quoted_and_systemd_is_not() {
     let told = "kubelet.service never started, because gasket.service failed: \"the third gasket is made of cheese\"";
     check(lone("localhost", &format!("{GASKET_FAILS}{KUBELET_BLOCKED}")), "error host-failed ×0", told);
     let long = format!("{}{GASKET_FAILS}{KUBELET_BLOCKED}{}", chatter(5), chatter(900));
-    check(lone("edge-4", &long), "error host-failed ×0", "On edge-4, kubelet.service never started");
+    check(lone("edge-4", &long), "error host-failed ×1", "On the host, kubelet.service never started");
     check(lone("localhost", &long), "error host-failed ×0", told);
     // Nothing is known to need it.
     check(lone("localhost", GASKET_FAILS), "warning host-failed ×0", "made of cheese");

@@ -94,8 +94,8 @@ fn write_log(world: &mut World, worker: &Host, pod: usize, drafts: &[Draft]) -> 
 }
 
 fn read_back(cluster: &Cluster, worker: &Host, entry: &Entry) -> Written {
-    let message = cluster.history.texts.message(entry);
-    let name = cluster.history.files.name(entry.file());
+    let message = cluster.texts().message(entry);
+    let name = cluster.file(entry.file()).name;
     Written {
         time: entry.time(),
         file: name[name.find("namespaces/").unwrap()..].to_owned(),

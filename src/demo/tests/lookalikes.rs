@@ -173,7 +173,7 @@ fn of_two_drains_only_one_is_held_by_the_budget() {
     check(
         world.into_files(),
         "error drain-blocked ×1, error drain-blocked disruption-budget ×1",
-        "web-0 will not terminate",
+        "waits for the end of web-0",
     );
 }
 

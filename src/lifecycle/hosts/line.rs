@@ -1,8 +1,8 @@
-//! One line of a host's log, with what is known of it.
+//! The lines of a host's log, and how far they show the host to have got.
 
 use crate::load::TextReader;
 use crate::model::{Entry, Fact, FactKind as F};
-use crate::rules::{Phrase, UnitLine, is_complaint, is_systemd};
+use crate::rules::{Phrase, UnitLine, has_error_word, is_systemd};
 use crate::time::Timestamp;
 use crate::vocab::Level;
 
@@ -47,12 +47,25 @@ impl<'a> HostLine<'a> {
         Phrase::ShellTrace.begins(&self.text)
     }
 
-    /// A program's own complaint, as against systemd's report of it.
-    pub(super) fn complains(&self) -> bool {
+    /// A program's own error, as against systemd's report of it.
+    pub(super) fn is_error(&self) -> bool {
         if self.entry.is_harmless() || self.is_trace() || is_systemd(&self.program) || self.unit_line().is_some() {
             return false;
         }
-        self.is_known_error() || self.entry.level() >= Level::Warning || is_complaint(self.text.as_bytes())
+        self.is_known_error() || self.entry.level() >= Level::Warning || has_error_word(self.text.as_bytes())
+    }
+
+    /// A program is seldom called as its unit is, but the two share a word. `names` are the unit's, in lower case.
+    pub(super) fn is_of_unit(&self, names: &str) -> bool {
+        const SHORTEST_WORD: usize = 3;
+        const COMMON_WORDS: [&str; 4] = ["service", "systemd", "for", "the"];
+        if self.is_from_kubelet() {
+            return Phrase::KubeletUnit.is_in(names);
+        }
+        let parts_words = |c: char| !c.is_ascii_alphanumeric();
+        let mut own =
+            self.program.split(parts_words).filter(|word| word.len() >= SHORTEST_WORD && !COMMON_WORDS.contains(word));
+        own.any(|word| names.split(parts_words).any(|other| other == word))
     }
 
     pub(super) fn is_from_kernel(&self) -> bool {
@@ -73,4 +86,67 @@ fn signature(message: &str) -> Option<(&str, &str)> {
     let (head, rest) = message.split_once("]: ")?;
     let (program, pid) = head.split_once('[')?;
     (!program.contains(' ') && pid.bytes().all(|b| b.is_ascii_digit())).then_some((program, rest))
+}
+
+const STEPS: [F; 9] = [
+    F::HostIgnitionFetched,
+    F::HostPull,
+    F::HostFirstboot,
+    F::HostReboot,
+    F::HostKubelet,
+    F::CsrApproved,
+    F::CsrSettled,
+    F::NodeSeen,
+    F::NodeReady,
+];
+
+/// Positions among a host's lines.
+#[derive(Default)]
+pub(super) struct Progress {
+    /// Where a step was first reached in its boot.
+    advances: Vec<usize>,
+    boots: Vec<usize>,
+    last_kubelet_start: Option<usize>,
+}
+
+impl Progress {
+    pub(super) fn of(lines: &[HostLine<'_>]) -> Self {
+        let (mut this, mut reached) = (Self::default(), Vec::new());
+        for (at, line) in lines.iter().enumerate() {
+            let kind = line.fact.map(|fact| fact.kind());
+            // A kubelet says each time that it gets in touch again.
+            let is_recovery = matches!(kind, Some(F::NodeSeen | F::NodeReady));
+            if let Some(step) = kind.filter(|kind| STEPS.contains(kind))
+                && (is_recovery || !reached.contains(&step))
+            {
+                reached.push(step);
+                this.advances.push(at);
+            }
+            if kind == Some(F::HostKubelet) {
+                this.last_kubelet_start = Some(at);
+            }
+            if kind == Some(F::HostReboot) || Phrase::NewBoot.begins(&line.text) {
+                reached.clear();
+                this.boots.push(at);
+            }
+        }
+        this
+    }
+
+    pub(super) fn advanced_after(&self, at: usize) -> bool {
+        self.advances.last().is_some_and(|&advance| advance > at)
+    }
+
+    /// It was booted again since, and that boot got somewhere.
+    pub(super) fn booted_past(&self, at: usize) -> bool {
+        self.boots.iter().any(|&boot| boot > at && self.advances.last().is_some_and(|&advance| advance >= boot))
+    }
+
+    pub(super) fn rebooted_after(&self, at: usize) -> bool {
+        self.boots.last().is_some_and(|&boot| boot > at)
+    }
+
+    pub(super) fn kubelet_started_after(&self, at: usize) -> bool {
+        self.last_kubelet_start.is_some_and(|start| start > at)
+    }
 }

@@ -2,10 +2,9 @@
 
 use rustc_hash::FxHashMap;
 
-use super::ailment::{Ailment, Symptom};
-use super::last_words::{Try, belongs_to, last_words};
-use super::line::HostLine;
-use super::progress::Progress;
+use super::errors::{UnitRun, why_run_failed};
+use super::failure::{HostFailure, Symptom};
+use super::line::{HostLine, Progress};
 use crate::rules::{Causes, Phrase, UnitChange as Change};
 use crate::time::{Span, Timestamp};
 use crate::vocab::Cause;
@@ -21,7 +20,7 @@ const STAYS_UP: Span = Span::minutes(2);
 /// No unit of a working host takes this long to start.
 const HANGS_AFTER: Span = Span::minutes(15);
 
-/// One unit's story. Numbers are positions among the host's lines.
+/// What became of one unit. Numbers are positions among the host's lines.
 #[derive(Default)]
 struct Unit<'a> {
     name: Option<&'a str>,
@@ -31,30 +30,17 @@ struct Unit<'a> {
     /// A console's last reminder of that.
     reminded: Option<usize>,
     last_start: Option<usize>,
-    /// The present run of failures.
-    failures: Vec<Failure>,
+    /// The runs that have failed, one after the other.
+    failures: Vec<UnitRun>,
     up_since: Option<usize>,
     is_restarting: bool,
     blocked: Option<Blockage>,
     /// What systemd said of it last, other than that it failed.
     remark: Option<usize>,
+    /// Where systemd says how its process ended: in this run, and in the last that failed.
     exit: Option<usize>,
+    last_exit: Option<usize>,
     last_change: Option<Change>,
-}
-
-#[derive(Clone, Copy)]
-struct Failure {
-    at: usize,
-    /// Where the try that failed began.
-    began: Option<usize>,
-    remark: Option<usize>,
-    exit: Option<usize>,
-}
-
-impl Failure {
-    fn as_try(self) -> Try {
-        Try { began: self.began, ended: self.at, remark: self.remark }
-    }
 }
 
 #[derive(Clone, Copy)]
@@ -78,27 +64,28 @@ impl Unit<'_> {
     }
 
     fn fail(&mut self, at: usize, lines: &[HostLine<'_>]) {
-        let pause = self.failures.last().map(|last| lines[at].time().since(lines[last.at].time()));
+        let pause = self.failures.last().map(|last| lines[at].time().since(lines[last.ended].time()));
         if self.last_change == Some(Change::Failed) && pause.is_some_and(|pause| pause <= ONE_REPORT) {
             return;
         }
         if pause.is_some_and(|pause| pause > LONGEST_PAUSE) {
             self.failures.clear();
         }
-        let began = self.last_start.take().or(self.failures.last().map(|last| last.at));
-        self.failures.push(Failure { at, began, remark: self.remark.take(), exit: self.exit.take() });
+        let began = self.last_start.take().or(self.failures.last().map(|last| last.ended));
+        self.failures.push(UnitRun { began, ended: at, remark: self.remark.take() });
+        self.last_exit = self.exit.take();
         (self.up_since, self.is_restarting, self.starting) = (None, false, None);
     }
 
     fn keeps_failing(&self, lines: &[HostLine<'_>], end: Timestamp) -> bool {
         let [.., previous, last] = self.failures[..] else { return false };
-        let (previous, last) = (lines[previous.at].time(), lines[last.at].time());
+        let (previous, last) = (lines[previous.ended].time(), lines[last.ended].time());
         self.failures.len() >= CRASH_LOOP && end.since(last) <= STAYS_UP.max(last.since(previous) * 2)
     }
 
     fn stays_failed(&self, lines: &[HostLine<'_>], end: Timestamp) -> bool {
         let Some(last) = self.failures.last() else { return false };
-        let has_recovered = self.is_restarting && end.since(lines[last.at].time()) > STAYS_UP;
+        let has_recovered = self.is_restarting && end.since(lines[last.ended].time()) > STAYS_UP;
         self.up_since.is_none() && !has_recovered
     }
 }
@@ -161,13 +148,13 @@ impl<'a> Units<'a> {
 
     /// The unit of the program that wrote a line has come up since. After a single error, any vital unit will do.
     pub(super) fn came_up_after(&self, at: usize, is_single: bool) -> bool {
-        let counts = |unit: &Unit<'_>| belongs_to(&self.lines[at], &unit.all_names()) || (is_single && unit.is_vital());
+        let counts = |unit: &Unit<'_>| self.lines[at].is_of_unit(&unit.all_names()) || (is_single && unit.is_vital());
         self.units.iter().any(|unit| unit.up_since > Some(at) && counts(unit))
     }
 
     /// Failures first, each kind in order of time.
-    pub(super) fn ailments(&self, progress: &Progress, causes: &Causes) -> Vec<Ailment> {
-        let mut failures: Vec<Ailment> =
+    pub(super) fn failures(&self, progress: &Progress, causes: &Causes) -> Vec<HostFailure> {
+        let mut failures: Vec<HostFailure> =
             (0..self.units.len()).filter_map(|number| self.failure(number, progress, causes)).collect();
         failures.sort_by_key(|failure| failure.signs.first().copied());
         if !failures.iter().any(|failure| failure.is_vital) {
@@ -176,7 +163,7 @@ impl<'a> Units<'a> {
         failures
     }
 
-    fn failure(&self, number: usize, progress: &Progress, causes: &Causes) -> Option<Ailment> {
+    fn failure(&self, number: usize, progress: &Progress, causes: &Causes) -> Option<HostFailure> {
         let (unit, lines, end) = (&self.units[number], self.lines, self.lines.last()?.time());
         let (first, last) = (*unit.failures.first()?, *unit.failures.last()?);
         let victims = self.units.iter().filter(|other| other.blocked.is_some_and(|blocked| blocked.by == Some(number)));
@@ -189,7 +176,7 @@ impl<'a> Units<'a> {
         });
         let keeps_failing = unit.keeps_failing(lines, end);
         let blocks_vital = victim.is_some_and(Unit::is_vital);
-        if !(keeps_failing || blocks_vital || unit.stays_failed(lines, end)) || progress.booted_past(last.at) {
+        if !(keeps_failing || blocks_vital || unit.stays_failed(lines, end)) || progress.booted_past(last.ended) {
             return None;
         }
         let symptom = match victim {
@@ -197,33 +184,29 @@ impl<'a> Units<'a> {
             _ => Symptom::UnitFailed { unit: unit.title(), blocks: victim.map(Unit::title) },
         };
         let names = unit.all_names();
-        // The last try may have been refused before the program ran.
-        let said = unit
-            .failures
-            .iter()
-            .rev()
-            .take(CRASH_LOOP)
-            .find_map(|&failure| last_words(lines, failure.as_try(), &names));
-        let ailment = Ailment::new(symptom, &lines[said.or(last.exit).unwrap_or(last.at)], &names, causes);
-        if ailment.step.is_some_and(|step| step != Cause::Kubelet) && progress.kubelet_started_after(last.at) {
+        // The last run may have been refused before the program ran.
+        let said =
+            unit.failures.iter().rev().take(CRASH_LOOP).find_map(|&run| why_run_failed(lines, run, &names, causes));
+        let failure = HostFailure::new(symptom, &lines[said.or(unit.last_exit).unwrap_or(last.ended)], &names, causes);
+        if failure.step.is_some_and(|step| step != Cause::Kubelet) && progress.kubelet_started_after(last.ended) {
             return None;
         }
-        let mut signs = vec![lines[first.at].entry, lines[last.at].entry];
+        let mut signs = vec![lines[first.ended].entry, lines[last.ended].entry];
         signs.extend(victim.and_then(|victim| victim.blocked).map(|blocked| lines[blocked.at].entry));
         let is_vital = unit.is_vital() || blocks_vital;
-        Some(Ailment { signs, since: lines[first.at].time(), is_vital, ..ailment })
+        Some(HostFailure { signs, since: lines[first.ended].time(), is_vital, ..failure })
     }
 
-    fn unexplained_blockage(&self, progress: &Progress, causes: &Causes) -> Option<Ailment> {
+    fn unexplained_blockage(&self, progress: &Progress, causes: &Causes) -> Option<HostFailure> {
         let blocked =
             self.units.iter().filter(|unit| unit.is_vital()).filter_map(|unit| Some((unit.blocked?.at, unit)));
         let (at, unit) = blocked.filter(|&(at, _)| !progress.booted_past(at)).min_by_key(|&(at, _)| at)?;
-        let ailment = Ailment::new(Symptom::UnitBlocked { unit: unit.title() }, &self.lines[at], "", causes);
-        Some(Ailment { is_vital: true, ..ailment })
+        let failure = HostFailure::new(Symptom::UnitBlocked { unit: unit.title() }, &self.lines[at], "", causes);
+        Some(HostFailure { is_vital: true, ..failure })
     }
 
     /// The unit that the boot has long been waiting for.
-    pub(super) fn hang(&self, progress: &Progress, causes: &Causes) -> Option<Ailment> {
+    pub(super) fn hang(&self, progress: &Progress, causes: &Causes) -> Option<HostFailure> {
         let (lines, end) = (self.lines, self.lines.last()?.time());
         let hangs = |unit: &&Unit<'_>| {
             let Some(start) = unit.starting else { return false };
@@ -233,10 +216,10 @@ impl<'a> Units<'a> {
         };
         let unit = self.units.iter().filter(hangs).max_by_key(|unit| (unit.reminded, unit.starting))?;
         let (start, names) = (unit.starting?, unit.all_names());
-        let so_far = Try { began: Some(start), ended: lines.len() - 1, remark: None };
-        let why = last_words(lines, so_far, &names).or(unit.reminded).unwrap_or(start);
-        let ailment = Ailment::new(Symptom::UnitHangs { unit: unit.title() }, &lines[why], &names, causes);
-        Some(Ailment { signs: vec![lines[start].entry], since: lines[start].time(), is_vital: true, ..ailment })
+        let so_far = UnitRun { began: Some(start), ended: lines.len() - 1, remark: None };
+        let why = why_run_failed(lines, so_far, &names, causes).or(unit.reminded).unwrap_or(start);
+        let failure = HostFailure::new(Symptom::UnitHangs { unit: unit.title() }, &lines[why], &names, causes);
+        Some(HostFailure { signs: vec![lines[start].entry], since: lines[start].time(), is_vital: true, ..failure })
     }
 }
 

@@ -2,7 +2,7 @@
 
 use super::lines::{Line, LineKind};
 use crate::model::Entry;
-use crate::rules::{Phrase, is_complaint};
+use crate::rules::{Detail, Errors, Phrase, Relevance, Weight, has_error_word};
 use crate::vocab::Level;
 
 /// A message that the terminal shows as several lines is read this far.
@@ -34,7 +34,7 @@ pub(crate) enum DetailKind {
     Operator(String),
     /// The installer's analysis of what it gathered from the bootstrap host.
     Analysis,
-    /// The last complaint before the end, which may or may not be the cause.
+    /// The last error before the end, which may or may not be the cause.
     Lead,
 }
 
@@ -48,7 +48,7 @@ pub(super) fn find(run: &[Line], ending: usize) -> InstallError {
         .or_else(|| analysis(&run[ending..]))
         .or_else(|| operator(&run[..=ending], &closing))
         .or_else(|| condition(before))
-        .or_else(|| if is_vague { last_complaint(before) } else { None });
+        .or_else(|| if is_vague { last_error(before) } else { None });
 
     let mut hosts = hosts_in(&closing);
     if let Some(detail) = &detail {
@@ -58,6 +58,11 @@ pub(super) fn find(run: &[Line], ending: usize) -> InstallError {
             before.iter().rfind(|line| line.entry < detail.entry && Phrase::InstallChecksObject.begins(&line.text));
         hosts.extend(above.into_iter().flat_map(|line| hosts_in(&line.text)));
     }
+    let last_round = before.iter().rev().map(|line| Phrase::InstallAwaitsHost.capture(&line.text));
+    let awaited = last_round.skip_while(Option::is_none).take(MOST_HOSTS).map_while(|name| name);
+    if hosts.is_empty() && is_vague {
+        hosts.extend(awaited.filter(|name| is_of_cluster(name)).map(str::to_owned));
+    }
     hosts.sort();
     hosts.dedup();
     InstallError { closing, detail, hosts }
@@ -65,6 +70,16 @@ pub(super) fn find(run: &[Line], ending: usize) -> InstallError {
 
 fn detail(kind: DetailKind, line: &Line, text: &str) -> InstallDetail {
     InstallDetail { kind, text: text.trim().to_owned(), entry: line.entry }
+}
+
+/// The best of some lines, each with the part of it that may be an error.
+fn best<'a>(parts: impl Iterator<Item = (&'a Line, &'a str, Relevance)>) -> Option<(&'a Line, &'a str)> {
+    let mut errors = Errors::default();
+    for (line, text, relevance) in parts {
+        let weight = Weight { detail: Detail::of(text, has_error_word(text.as_bytes())), relevance, has_cause: false };
+        errors.add(line.entry, text, weight, (line, text));
+    }
+    errors.best().map(|group| group.line)
 }
 
 /// `lines` start with the closing line.
@@ -129,9 +144,9 @@ fn analysis(lines: &[Line]) -> Option<InstallDetail> {
     let is_remark = |line: &Line| !Phrase::InstallAside.is_in(&line.text) && !Phrase::OperatorStatus.begins(&line.text);
     let at = after.iter().position(|line| line.is_error() && line.kind != LineKind::Fatal && is_remark(line))?;
     let output = after[at + 1..].iter().take_while(|line| line.level() == Level::Info && is_remark(line));
-    let complaint = output.filter(|line| is_complaint(line.text.as_bytes())).last();
-    Some(match complaint {
-        Some(line) => detail(DetailKind::Analysis, line, &format!("{}: {}", after[at].text, line.text)),
+    let errors = output.filter(|line| has_error_word(line.text.as_bytes()));
+    Some(match best(errors.map(|line| (line, &*line.text, Relevance::Own))) {
+        Some((line, _)) => detail(DetailKind::Analysis, line, &format!("{}: {}", after[at].text, line.text)),
         None => detail(DetailKind::Analysis, &after[at], &after[at].text),
     })
 }
@@ -152,30 +167,26 @@ fn operator(lines: &[Line], closing: &str) -> Option<InstallDetail> {
 /// When Cluster API gives up, the installer lists the conditions that are false. Most only count the others.
 fn condition(lines: &[Line]) -> Option<InstallDetail> {
     let messages = lines.iter().filter_map(|line| Some((line, Phrase::InstallCondition.capture(&line.text)?)));
-    let telling = messages.filter(|(_, message)| !Phrase::InstallVague.is_in(message));
-    let (line, message) = telling.max_by_key(|(_, message)| is_complaint(message.as_bytes()))?;
+    let specific = messages.filter(|(_, message)| !Phrase::InstallVague.is_in(message));
+    let (line, message) = best(specific.map(|(line, message)| (line, message, Relevance::Own)))?;
     Some(detail(DetailKind::Error, line, &message.replace("\\\"", "\"").replace("\\n", " ").replace("\\t", "")))
 }
 
 /// An error since the last wait began, else what the wait or one of the installer's own controllers last ran into.
-fn last_complaint(lines: &[Line]) -> Option<InstallDetail> {
+fn last_error(lines: &[Line]) -> Option<InstallDetail> {
     let start = lines.iter().rposition(|line| Phrase::InstallWaits.begins(&line.text)).unwrap_or(0);
-    let lines = &lines[start..];
-    let is_telling = |line: &Line| {
-        let is_status = Phrase::OperatorStatus.begins(&line.text);
-        line.is_error() && is_complaint(line.text.as_bytes()) && !is_status && !Phrase::InstallAside.is_in(&line.text)
-    };
-    if let Some(line) = lines.iter().rfind(|line| is_telling(line)) {
-        return Some(detail(DetailKind::Lead, line, &line.text));
-    }
-    let at = lines.iter().rposition(|line| Phrase::InstallRetries.is_in(&line.text))?;
-    let line = &lines[at];
-    // klog puts an error of several lines between `<` and `>`.
-    if let (true, Some(next)) = (line.text.ends_with("=<"), lines.get(at + 1)) {
-        return Some(detail(DetailKind::Lead, next, &next.text));
-    }
-    let text = Phrase::InstallRetries.tail_of(&line.text).or_else(|| Phrase::InstallRetries.capture(&line.text))?;
-    Some(detail(DetailKind::Lead, line, text))
+    let errors = (start..lines.len()).filter_map(|at| {
+        let (line, text) = (&lines[at], &*lines[at].text);
+        let is_aside = Phrase::OperatorStatus.begins(text) || Phrase::InstallAside.is_in(text);
+        if line.is_error() && has_error_word(text.as_bytes()) && !is_aside {
+            return Some((line, text, Relevance::Own));
+        }
+        let error = Phrase::InstallRetries.tail_of(text).or_else(|| Phrase::InstallRetries.capture(text))?;
+        // klog puts an error of several lines between `<` and `>`.
+        let next = lines.get(at + 1).filter(|_| text.ends_with("=<"));
+        Some(next.map_or((line, error, Relevance::Nearby), |next| (next, &next.text, Relevance::Nearby)))
+    });
+    best(errors).map(|(line, text)| detail(DetailKind::Lead, line, text))
 }
 
 fn hosts_in(text: &str) -> Vec<String> {

@@ -1,14 +1,13 @@
 //! The installer's own lines, from its log file, its terminal output or a CI job's log.
 
-use crate::load::content::Place;
 use crate::load::reader::TextReader;
+use crate::load::texts::Place;
 use crate::model::{Entry, Form};
 use crate::parse::installer::InstallerLine;
 use crate::parse::lines::{Dialect, Envelope};
 use crate::parse::sniff::is_prompt;
-use crate::parse::split_lines;
 use crate::rules::Phrase;
-use crate::text::{Secrets, clean_bytes};
+use crate::text::{Secrets, clean_bytes, split_lines};
 use crate::vocab::{Level, Source};
 
 pub(super) struct Line {

@@ -5,7 +5,7 @@ use csv::{ByteRecord, ReaderBuilder};
 use super::aws::{caller, effect_of, is_machine_api, target_named};
 use super::call::{Call, Record};
 use crate::parse::document::{self, Damage, Item, Syntax, Value};
-use crate::parse::{count_newlines, split_lines};
+use crate::text::{count_newlines, split_lines};
 use crate::time::Timestamp;
 use crate::time::grammar::{DateReadings, regional};
 
@@ -15,7 +15,6 @@ const HEADER_LINES: usize = 20;
 const TIME_COLUMN: &str = "eventtime";
 const ACTION_COLUMN: &str = "eventname";
 /// How much of a bad cell a message quotes.
-
 const AMBIGUOUS_DATES: &str =
     "its dates could be month first or day first; use the file as downloaded, or save times as YYYY-MM-DD HH:MM:SS";
 

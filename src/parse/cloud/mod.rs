@@ -5,10 +5,8 @@ mod aws_csv;
 mod azure;
 mod call;
 mod gcp;
-mod recognise;
 #[cfg(test)]
 mod tests;
 
 pub(crate) use aws_csv::{has_header as is_trail_csv, read as read_trail_csv};
-pub(crate) use call::Record;
-pub(crate) use recognise::parse;
+pub(crate) use call::{Record, parse};

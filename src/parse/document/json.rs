@@ -4,7 +4,7 @@ use memchr::memmem;
 use serde::de::{DeserializeOwned, IgnoredAny};
 
 use super::{Found, ListHead};
-use crate::parse::line_start;
+use crate::text::line_start;
 
 const LIST_KEYS: &[&str] = &["items", "Records", "Events", "value", "records", "entries"];
 

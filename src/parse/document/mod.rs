@@ -14,7 +14,7 @@ use std::sync::Arc;
 pub(crate) use value::Value;
 pub(crate) use yaml::is_laid_out_by_oc;
 
-use super::count_newlines;
+use crate::text::count_newlines;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Syntax {

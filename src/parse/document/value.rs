@@ -88,7 +88,7 @@ impl<'a> Value<'a> {
         let text = self.text()?;
         let borrowed = (text.as_ptr() as usize).checked_sub(source.as_ptr() as usize).filter(|&at| at < source.len());
         let offset = borrowed.or_else(|| source.find(text))?;
-        Some(crate::parse::count_newlines(&source.as_bytes()[..offset]))
+        Some(crate::text::count_newlines(&source.as_bytes()[..offset]))
     }
 }
 

@@ -5,8 +5,7 @@ use std::ops::Range;
 use memchr::memmem;
 
 use super::{Found, ListHead, Value, oc_yaml};
-use crate::parse::split_lines;
-use crate::text::Needles;
+use crate::text::{Needles, split_lines};
 
 /// The first item of a list starts within this many bytes.
 const LIST_HEAD_BYTES: usize = 256;

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use serde::Deserialize;
 
-use crate::parse::after;
+use crate::text::after;
 use crate::time::Timestamp;
 use crate::time::grammar::date_time;
 

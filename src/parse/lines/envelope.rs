@@ -10,7 +10,7 @@ use nom::sequence::{delimited, preceded, terminated};
 use nom::{IResult, Parser};
 
 use super::Dialect;
-use crate::parse::after;
+use crate::text::after;
 use crate::time::grammar::{date_time, decimal_seconds, full_time, journal_time, klog_time, kubelet_time};
 use crate::time::{Timestamp, Yearless, Years};
 use crate::vocab::Level;

@@ -3,8 +3,7 @@
 use std::borrow::Cow;
 
 use super::{Dialect, Envelope, audit};
-use crate::parse::split_lines;
-use crate::text::{clean, clean_bytes};
+use crate::text::{clean, clean_bytes, split_lines};
 
 pub(crate) struct Decoded<'a> {
     /// Clean text; later lines are joined without their prefixes.

@@ -1,10 +1,8 @@
 //! Logs: from lines to entries, and from an entry back to its message.
 
 pub(crate) mod audit;
-mod chunks;
 mod envelope;
 mod glance;
-mod mentions;
 mod message;
 mod retime;
 mod sample;
@@ -12,16 +10,13 @@ mod scan;
 #[cfg(test)]
 mod tests;
 
-use rustc_hash::FxHashMap;
-
-pub(crate) use chunks::split;
 pub(crate) use envelope::{Envelope, Stamp, uptime};
 pub(crate) use glance::lines_if_outside;
-pub(crate) use mentions::mentioned_days;
 pub(crate) use message::decode;
 pub(crate) use retime::{console_times, test_start_times, times_in_order};
-pub(crate) use sample::{SAMPLE_BYTES, Sample};
-pub(crate) use scan::{RawEntry, Scan, binary_stretches, is_banner};
+use rustc_hash::FxHashMap;
+pub(crate) use sample::{SAMPLE_BYTES, Sample, mentioned_days};
+pub(crate) use scan::{RawEntry, Scan, binary_stretches, is_banner, split};
 
 use crate::time::{Span, Timestamp, Years};
 

@@ -5,7 +5,7 @@ use rustc_hash::FxHashMap;
 use super::envelope::uptime;
 use super::scan::is_banner;
 use super::{Dialect, Envelope, Stamp};
-use crate::parse::{after, split_lines};
+use crate::text::{after, split_lines};
 use crate::time::grammar::{date_time, decimal_seconds};
 use crate::time::{Span, Timestamp, Years};
 

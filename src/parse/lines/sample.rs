@@ -1,11 +1,15 @@
 //! What the two ends of a log say about the whole of it.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::sync::LazyLock;
+
+use regex::bytes::Regex;
 
 use super::envelope::leading_uptime;
 use super::scan::is_banner;
 use super::{Dialect, Envelope, Stamp, Untimed};
-use crate::parse::{after, split_lines};
+use crate::rules::Phrase;
+use crate::text::{after, lossy, split_lines};
 use crate::time::grammar::{date_time, full_time};
 use crate::time::names::{AMBIGUOUS_ZONES, zone_named};
 use crate::time::{Span, Timestamp, Yearless};
@@ -160,4 +164,23 @@ fn as_zone(apart: Span) -> Option<Span> {
     let by = ZONE_STEP * (apart + JOURNAL_LAG).as_nanos().div_euclid(ZONE_STEP.as_nanos());
     let is_possible = by == Span::ZERO || (NARROWEST_ZONE..=WIDEST_ZONE).contains(&by.abs());
     ((apart - by).abs() <= JOURNAL_LAG && is_possible).then_some(by)
+}
+
+/// A word that makes a date one in the future stands within this many bytes before it.
+const BEFORE: usize = 40;
+
+static DATE: LazyLock<Option<Regex>> = LazyLock::new(|| Regex::new(r"(?-u)\b(20\d\d)-(\d\d)-(\d\d)[T ]\d\d:\d\d").ok());
+
+/// The midnights of the days that a text tells of as past or present.
+pub(crate) fn mentioned_days(text: &[u8]) -> Vec<Timestamp> {
+    let mut days = Vec::new();
+    for found in DATE.iter().flat_map(|date| date.find_iter(text)) {
+        let before = lossy(&text[found.start().saturating_sub(BEFORE)..found.start()]).to_lowercase();
+        if !Phrase::FutureDate.is_in(&before) {
+            days.extend(Timestamp::parse(&lossy(found.as_bytes())).map(Timestamp::midnight));
+        }
+    }
+    days.sort_unstable();
+    days.dedup();
+    days
 }

@@ -1,10 +1,11 @@
-//! Grouping the lines of one chunk into entries.
+//! Cutting a log into chunks for different cores, and grouping the lines of each into entries.
 
+use std::io;
 use std::ops::Range;
 
 use super::{Dialect, Envelope, LogFormat, Untimed};
-use crate::parse::{count_newlines, line_start};
-use crate::text::{ESCAPE, Needles};
+use crate::bundle::Extent;
+use crate::text::{ESCAPE, Needles, count_newlines, line_start, split_lines};
 use crate::time::{Span, Timestamp};
 
 /// A line without a header continues an entry only this soon after it.
@@ -267,5 +268,49 @@ impl LineTiming {
                 Untimed::Begins => line.first().is_some_and(u8::is_ascii_whitespace),
             },
         }
+    }
+}
+
+/// How far to look for the start of an entry before settling for the start of a line.
+const SEARCH: usize = 1 << 20;
+
+pub(crate) struct Chunks {
+    pub(crate) ranges: Vec<Range<u64>>,
+    /// A line is past the limit, and the file was given up from there.
+    pub(crate) gave_up: bool,
+}
+
+pub(crate) fn split(content: &Extent, mut start: u64, size: u64, format: &LogFormat) -> io::Result<Chunks> {
+    let mut ranges = Vec::new();
+    while content.len().saturating_sub(start) > size + size / 2 && format.retimed.is_empty() {
+        let Some(cut) = next_cut(content, start + size, format)? else {
+            let whole_lines = memchr::memrchr(b'\n', &content.read(start..start + size)?).map_or(0, |at| at + 1);
+            ranges.push(start..start + whole_lines as u64);
+            return Ok(Chunks { ranges, gave_up: true });
+        };
+        ranges.push(start..cut);
+        start = cut;
+    }
+    ranges.push(start..content.len());
+    Ok(Chunks { ranges, gave_up: false })
+}
+
+fn next_cut(content: &Extent, from: u64, format: &LogFormat) -> io::Result<Option<u64>> {
+    let mut size = 16 << 10;
+    loop {
+        let bytes = content.read(from..from + size as u64)?;
+        let whole = memchr::memrchr(b'\n', &bytes).map_or(0, |at| at + 1);
+        // The first line is cut off, and the second is needed as context for the third.
+        let mut starts = split_lines(&bytes[..whole]).map(|(start, _)| start).skip(2);
+        if let Some(start) = starts.find(|&start| surely_starts(&bytes, start, format)) {
+            return Ok(Some(from + start as u64));
+        } else if bytes.len() < size {
+            return Ok(Some(content.len()));
+        } else if size >= SEARCH && whole > 0 {
+            return Ok(Some(from + whole as u64));
+        } else if whole == 0 && size > format.longest_line {
+            return Ok(None);
+        }
+        size *= 2;
     }
 }

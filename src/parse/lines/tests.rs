@@ -1,8 +1,8 @@
 use proptest::prelude::*;
 
 use super::*;
-use crate::parse::split_lines;
 use crate::seeded;
+use crate::text::split_lines;
 
 fn format(dialect: Dialect, bytes: &[u8]) -> LogFormat {
     let now = Timestamp::parse("2031-03-04 12:00").unwrap();

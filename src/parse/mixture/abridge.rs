@@ -3,7 +3,7 @@
 use super::blocks::indent;
 use super::shape::LogKind;
 use super::splitter::LONGEST_EXCERPT;
-use crate::parse::split_lines;
+use crate::text::split_lines;
 
 /// Lines whose openings differ only in their digits are of one kind. This spans a time and the start of what follows.
 const OPENING_BYTES: usize = 36;

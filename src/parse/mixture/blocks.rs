@@ -1,7 +1,6 @@
 //! Where an object in YAML or JSON begins and ends among other lines.
 
-use crate::parse::after;
-use crate::text::is_elision;
+use crate::text::{after, is_elision};
 
 /// An object's first line is one of these, or lies just above one.
 const YAML_KEYS: [&str; 5] = ["apiVersion:", "kind:", "items:", "insertId:", "protoPayload:"];

@@ -2,9 +2,8 @@
 
 use std::borrow::Cow;
 
-use crate::parse::after;
 use crate::parse::document::{self, Syntax, Value};
-use crate::text::{lossy, one_line};
+use crate::text::{after, lossy, one_line};
 use crate::time::grammar::full_time;
 use crate::time::{Span, Timestamp};
 

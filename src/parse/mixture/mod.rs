@@ -10,7 +10,6 @@ mod markup;
 mod parts;
 mod prefix;
 mod prose;
-mod run_on;
 mod shape;
 mod splitter;
 

@@ -2,8 +2,7 @@
 
 use super::shape::LogKind;
 use crate::bundle::{Role, role_of_path};
-use crate::parse::after;
-use crate::text::{lossy, one_line};
+use crate::text::{after, lossy, one_line};
 
 /// No prefix is longer, so a long line is not searched to its end.
 const LONGEST: usize = 600;

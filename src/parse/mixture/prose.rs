@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 
 use regex::bytes::Regex;
 
-use crate::rules::{Phrase, is_complaint};
+use crate::rules::{Phrase, has_error_word};
 use crate::text::lossy;
 
 /// A line with fewer words may be anything.
@@ -95,7 +95,7 @@ fn opens_error(text: &str) -> bool {
 pub(super) fn is_error(line: &[u8]) -> bool {
     let text = lossy(line.trim_ascii());
     let text = text.trim_start_matches(['"', '`']);
-    let is_wrapped = unquoted(text).contains(": ") && is_complaint(text.as_bytes()) && has_enough_words(line);
+    let is_wrapped = unquoted(text).contains(": ") && has_error_word(text.as_bytes()) && has_enough_words(line);
     // A report's `Summary: ...`, or a footnote's `[1]: ...`.
     let is_labelled =
         text.starts_with(['[', '*', '-']) || Phrase::ReportHeading.begins(text) || text.starts_with("Bug ");

@@ -1,8 +1,8 @@
 //! What kind of log a single line is from, by its look.
 
-use crate::parse::after;
 use crate::parse::lines::{Dialect, Envelope, is_banner, uptime};
 use crate::parse::sniff::{has_message_key, is_audit_line, is_ci_line, is_journal_line, is_test_line};
+use crate::text::after;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(super) enum LogKind {

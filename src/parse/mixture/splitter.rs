@@ -6,12 +6,11 @@ use super::markup::{self, FENCE, Lines};
 use super::parts::{Key, Mixture, Parts};
 use super::prefix::{self, Prefixes, Writer, is_stern_notice};
 use super::prose::{self, Prose};
-use super::run_on;
 use super::shape::{LogKind, is_status_line};
 use crate::parse::boots::boot_rows;
 use crate::parse::sniff::is_prompt;
 use crate::parse::summary::{self, Summary};
-use crate::rules::{Phrase, Rules, Speaker, is_complaint};
+use crate::rules::{Phrase, Rules, Speaker, has_error_word};
 use crate::text::{is_elision, lossy};
 use crate::vocab::Source;
 
@@ -172,7 +171,7 @@ impl<'a> Splitter<'a> {
         if let Some(log) = self.log.filter(|log| log.kind.is_dated() && !kind.is_dated() && !log.after_blank) {
             return self.continue_log(log, line);
         }
-        let pieces = if log_is_long(self.log) { Vec::new() } else { run_on::in_log_line(line) };
+        let pieces = if log_is_long(self.log) { Vec::new() } else { markup::in_log_line(line) };
         if pieces.is_empty() {
             return self.add_entry(line, kind, writer);
         }
@@ -319,7 +318,7 @@ impl<'a> Splitter<'a> {
         if is_status_line(text) {
             return self.add_entry(text, LogKind::Console, Writer::Unknown);
         }
-        let entries = run_on::in_prose(text);
+        let entries = markup::in_prose(text);
         let first_entry = entries.first().map_or(text.len(), |entry| entry.start);
         if entries.is_empty() && self.is_message(text, prose) {
             let value = blocks::yaml_key(text)
@@ -356,7 +355,7 @@ impl<'a> Splitter<'a> {
         if log.kind == LogKind::Console || log.entries >= LONGEST_EXCERPT {
             return !(log.after_blank || self.has_author) || !prose::is_personal(line);
         }
-        if line.len() > RUN_ON_BYTES && !run_on::in_prose(line).is_empty() && prose != Prose::No {
+        if line.len() > RUN_ON_BYTES && !markup::in_prose(line).is_empty() && prose != Prose::No {
             return false;
         }
         match prose {
@@ -365,7 +364,7 @@ impl<'a> Splitter<'a> {
             Prose::Surely => log.announces || !self.has_author,
             // A stack trace has blank lines in it.
             _ if log.after_blank => !self.has_author || Phrase::TraceLine.is_in(&lossy(line)),
-            Prose::Perhaps => !self.has_author || log.announces || !log.kind.is_dated() || is_complaint(line),
+            Prose::Perhaps => !self.has_author || log.announces || !log.kind.is_dated() || has_error_word(line),
             Prose::No => true,
         }
     }
@@ -381,7 +380,7 @@ impl<'a> Splitter<'a> {
                 && (is_read(Source::Controller) || is_read(Source::Node))
         };
         let is_all_there_is =
-            !self.has_author && prose == Prose::No && is_complaint(text) && prose::has_enough_words(text);
+            !self.has_author && prose == Prose::No && has_error_word(text) && prose::has_enough_words(text);
         self.expects_log || prose::is_error(text) || is_all_there_is || has_rule()
     }
 }

@@ -1,6 +1,6 @@
 //! Objects about the cluster as a whole.
 
-use super::composer::Composer;
+use super::object::Composer;
 use crate::model::{FactKind, Platform, Statement};
 use crate::parse::document::Value;
 
@@ -62,6 +62,9 @@ pub(super) fn operator(name: &str, object: &Value<'_>, composer: &mut Composer<'
         };
         let fact = if is_well { FactKind::OperatorWell } else { FactKind::OperatorUnwell };
         entry.warn_if(!is_well).says(Statement::new(fact).detail(kind));
+        if !is_well {
+            entry.says(Statement::new(FactKind::OperatorReason).detail(condition.get("message").text()));
+        }
     }
 }
 
@@ -87,6 +90,9 @@ pub(super) fn version(object: &Value<'_>, composer: &mut Composer<'_>) -> Cluste
         let ended = format!("ClusterVersion: {version} ended as {}", update.get("state").str());
         if let Some(entry) = composer.at(update.get("completionTime"), &ended) {
             entry.says(says(FactKind::VersionEnded));
+            if update.get("state").str() == "Completed" {
+                entry.says(says(FactKind::VersionCompleted));
+            }
         }
     }
     ClusterVersion {

@@ -12,7 +12,7 @@ use x509_cert::ext::pkix::SubjectAltName;
 use x509_cert::ext::pkix::name::GeneralName;
 use x509_cert::request::CertReq;
 
-use super::composer::Composer;
+use super::object::Composer;
 use crate::model::{FactKind, Statement};
 use crate::parse::document::Value;
 use crate::text::one_line;

@@ -1,40 +1,28 @@
 //! Kubernetes Events, in the core form and the `events.k8s.io` form.
 
+use std::collections::BTreeSet;
 use std::hash::BuildHasher;
 
 use rustc_hash::FxBuildHasher;
 
-use crate::model::Kind;
-use crate::model::is_lifecycle_namespace;
+use crate::model::{Flavour, Kind, is_lifecycle_namespace};
 use crate::parse::Composed;
 use crate::parse::document::Value;
 use crate::rules::Phrase;
 use crate::time::{Span, Timestamp};
 use crate::vocab::Source;
 
-/// An item of a YAML list that has none of these is not about the lifecycle.
-pub(crate) const NEEDLES: &[&str] = &[
-    "kind: Node",
-    "kind: Machine",
-    "Machine\n",
-    "Machine\r",
-    "kind: CertificateS",
-    "kind: BareMetalHost",
+/// The reasons with which the API servers and etcd report their changes.
+const CONTROL_PLANE_REASONS: [&str; 6] = [
     "TerminationStart",
     "TerminationStoppedServing",
     "ShutdownInitiated",
     "HTTPServerStoppedListening",
     "NodeTargetRevisionChanged",
     "UnhealthyEtcdMember",
-    // An operator's condition has turned. YAML may fold the line inside one of these, but not inside both.
-    "from False",
-    "from True",
-    "from Unknown",
-    "to False",
-    "to True",
 ];
-/// Where the API servers and etcd report. Other servers send Events with the same reasons.
-const CONTROL_PLANE_NAMESPACES: &[&str] = &["default", "openshift-kube-apiserver", "openshift-etcd-operator"];
+/// An operator's condition has turned. YAML may fold the line inside one of these, but not inside both.
+const TURN_NEEDLES: [&str; 5] = ["from False", "from True", "from Unknown", "to False", "to True"];
 /// These have the same text each time, so one Event stands for several spells or updates.
 const RECURRING_REASONS: &[&str] = &["NodeNotReady", "NodeReady", "Cordon", "Drain"];
 const OPERATOR_TURNS: [Phrase; 4] =
@@ -54,12 +42,24 @@ pub(crate) struct Event {
     pub(crate) fingerprint: u64,
 }
 
+/// An item of a YAML list that has none of these is not about the lifecycle.
+pub(crate) fn needles() -> BTreeSet<String> {
+    let mut needles: BTreeSet<String> = CONTROL_PLANE_REASONS.into_iter().chain(TURN_NEEDLES).map(Into::into).collect();
+    for kind in Flavour::all().flat_map(|flavour| &flavour.events().kinds) {
+        match kind.written.strip_prefix('*') {
+            Some(end) => needles.extend([format!("{end}\n"), format!("{end}\r")]),
+            None => needles.extend([format!("kind: {}", kind.written.trim_end_matches('*'))]),
+        }
+    }
+    needles
+}
+
 pub(crate) fn is_event(value: &Value<'_>) -> bool {
     Kind::of(value) == Some(Kind::Event) || !value.get("involvedObject").is_null() || !value.get("regarding").is_null()
 }
 
 /// What a timeline needs of an Event, which is much cheaper to work out than what it means.
-pub(crate) struct Told {
+pub(crate) struct EventRow {
     pub(crate) entry: Composed,
     /// The same for two copies of one Event.
     pub(crate) fingerprint: u64,
@@ -89,7 +89,7 @@ fn first_time(event: &Value<'_>, paths: &[&str]) -> Option<Timestamp> {
     paths.iter().find_map(|path| event.at(path).time())
 }
 
-pub(crate) fn tell(event: &Value<'_>) -> Result<Told, String> {
+pub(crate) fn row(event: &Value<'_>) -> Result<EventRow, String> {
     let Fields { about, reason, text, namespace, last } = Fields::of(event);
     let time = first_time(event, &["firstTimestamp", "eventTime", "deprecatedFirstTimestamp"])
         .or(last)
@@ -113,16 +113,20 @@ pub(crate) fn tell(event: &Value<'_>) -> Result<Told, String> {
     let mut entry = Composed::new(time, Source::Event, reporter.text().unwrap_or("event"), &message);
     entry.warn_if(event.get("type").str() == "Warning");
     let own_name = event.at("metadata.name").text();
-    Ok(Told { entry, fingerprint: FxBuildHasher.hash_one((namespace, own_name, name, reason, text, time)) })
+    Ok(EventRow { entry, fingerprint: FxBuildHasher.hash_one((namespace, own_name, name, reason, text, time)) })
 }
 
 pub(crate) fn parse(event: &Value<'_>) -> Result<Event, String> {
-    let Told { entry, fingerprint } = tell(event)?;
+    let EventRow { entry, fingerprint } = row(event)?;
     let Fields { about, reason, text, namespace, last } = Fields::of(event);
     let (kind, name, time) = (about.get("kind").str(), about.get("name").str(), entry.time);
-    let machine_kind = (kind.starts_with("Machine") && kind != "MachineConfig")
-        || kind.ends_with("Machine") && kind != "VirtualMachine";
-    let is_of_control_plane = CONTROL_PLANE_NAMESPACES.contains(&namespace) && NEEDLES.contains(&reason);
+    let tables = || Flavour::all().map(Flavour::events);
+    // Another API group may have a kind of the same name.
+    let is_unrelated = tables().any(|events| events.unrelated_kinds.iter().any(|unrelated| unrelated == kind))
+        || (Kind::from_word(kind) == Some(Kind::Node) && Kind::of(about).is_none());
+    let machine_kind = !is_unrelated && tables().flat_map(|events| &events.kinds).any(|glob| glob.matches(kind));
+    let is_of_control_plane = CONTROL_PLANE_REASONS.contains(&reason)
+        && tables().flat_map(|events| &events.control_plane_namespaces).any(|own| own == namespace);
     let may_recur = Kind::of(about) == Some(Kind::Node) && RECURRING_REASONS.contains(&reason);
     Ok(Event {
         entry,
@@ -130,7 +134,6 @@ pub(crate) fn parse(event: &Value<'_>) -> Result<Event, String> {
         concerns_lifecycle: machine_kind
             || is_of_control_plane
             || (reason == "OperatorStatusChanged" && OPERATOR_TURNS.iter().any(|turn| turn.is_in(text)))
-            || matches!(Kind::of(about), Some(Kind::Node | Kind::Csr | Kind::BareMetalHost))
             || is_lifecycle_namespace(namespace),
         bare_text: name.is_empty().then(|| crate::text::clean(text).into()),
         gist: FxBuildHasher.hash_one((namespace, reason, text)),

@@ -1,10 +1,8 @@
 //! Machines of the Machine API and Cluster API, their MachineSets, and BareMetalHosts.
 
-use super::addresses::{addresses, provider_id};
-use super::composer::Composer;
-use super::kind::group_of;
 use super::machine_status::{self, last_updated};
-use crate::model::{FactKind, Statement};
+use super::object::{Composer, addresses, provider_id, shown};
+use crate::model::{FactKind, Shown, Statement};
 use crate::parse::document::Value;
 use crate::text::{count, one_line};
 use crate::vocab::vocabulary;
@@ -52,29 +50,27 @@ impl Power {
 
 #[derive(Debug)]
 pub(crate) struct Machine {
-    pub(crate) is_cluster_api: bool,
     /// The Machine API side of a pair that Cluster API is in charge of.
     pub(crate) is_mirror: bool,
     pub(crate) role: Option<String>,
     pub(crate) set: Option<String>,
-    pub(crate) provider_id: Option<String>,
+    pub(crate) provider_id: Shown<String>,
     /// The provider's own name for the instance.
     pub(crate) instance_id: Option<String>,
     /// With the provider's word for it.
     pub(crate) power: Option<(Power, String)>,
     /// As in `AWSMachineProviderConfig`.
     pub(crate) provider_kind: Option<String>,
-    pub(crate) addresses: Vec<String>,
-    pub(crate) node: Option<String>,
+    pub(crate) addresses: Shown<Vec<String>>,
+    pub(crate) node: Shown<String>,
     pub(crate) phase: Option<MachinePhase>,
     /// Each as `name (owner)`.
-    pub(crate) pre_drain_hooks: Vec<String>,
-    pub(crate) pre_terminate_hooks: Vec<String>,
+    pub(crate) pre_drain_hooks: Shown<Vec<String>>,
+    pub(crate) pre_terminate_hooks: Shown<Vec<String>>,
 }
 
 #[derive(Debug)]
 pub(crate) struct MachineSet {
-    pub(crate) is_cluster_api: bool,
     pub(crate) replicas: Option<usize>,
     /// By its own status: how many Machines it has, and how many of those are ready.
     pub(crate) current: usize,
@@ -83,12 +79,10 @@ pub(crate) struct MachineSet {
 
 #[derive(Debug)]
 pub(crate) struct BareMetalHost {
+    /// The Machine that it is the host of.
     pub(crate) consumer: Option<String>,
+    pub(crate) host_name: Option<String>,
     pub(crate) addresses: Vec<String>,
-}
-
-fn is_cluster_api(object: &Value<'_>) -> bool {
-    group_of(object) == Some("cluster.x-k8s.io")
 }
 
 fn label<'v, 'a>(object: &'v Value<'a>, key: &str) -> &'v Value<'a> {
@@ -105,7 +99,6 @@ pub(super) fn machine(name: &str, object: &Value<'_>, composer: &mut Composer<'_
     compose_instance_trouble(name, object, state, composer);
 
     Machine {
-        is_cluster_api: is_cluster_api(object),
         is_mirror: status.get("authoritativeAPI").str() == "ClusterAPI",
         role: role(object),
         set: owning_set(object),
@@ -114,7 +107,7 @@ pub(super) fn machine(name: &str, object: &Value<'_>, composer: &mut Composer<'_
         power: Power::of(state.str()).zip(state.owned()),
         provider_kind: object.any(&["spec.providerSpec.value.kind", "spec.infrastructureRef.kind"]).owned(),
         addresses: addresses(object),
-        node: status.at("nodeRef.name").owned(),
+        node: shown(object, "status.nodeRef.name", status.at("nodeRef.name").owned()),
         phase,
         pre_drain_hooks: hooks(object, "preDrain", PRE_DRAIN_PREFIX),
         pre_terminate_hooks: hooks(object, "preTerminate", PRE_TERMINATE_PREFIX),
@@ -180,7 +173,7 @@ fn owning_set(object: &Value<'_>) -> Option<String> {
 }
 
 /// The hooks of one stage: the Machine API's from `field`, and Cluster API's from annotations.
-fn hooks(object: &Value<'_>, field: &str, annotation_prefix: &str) -> Vec<String> {
+fn hooks(object: &Value<'_>, field: &str, annotation_prefix: &str) -> Shown<Vec<String>> {
     let mut hooks = Vec::new();
     for hook in object.at("spec.lifecycleHooks").get(field).items() {
         hooks.push(describe_hook(hook.get("name").str(), hook.get("owner")));
@@ -190,7 +183,7 @@ fn hooks(object: &Value<'_>, field: &str, annotation_prefix: &str) -> Vec<String
             hooks.push(describe_hook(name, owner));
         }
     }
-    hooks
+    shown(object, "spec.lifecycleHooks", Some(hooks).filter(|hooks| !hooks.is_empty()))
 }
 
 fn describe_hook(name: &str, owner: &Value<'_>) -> String {
@@ -207,7 +200,7 @@ pub(super) fn set(name: &str, object: &Value<'_>, composer: &mut Composer<'_>) -
     machine_status::compose_of_set(name, object, composer);
     let number = |path| object.at(path).str().parse().unwrap_or(0);
     let (current, ready) = (number("status.replicas"), number("status.readyReplicas"));
-    MachineSet { is_cluster_api: is_cluster_api(object), replicas, current, ready }
+    MachineSet { replicas, current, ready }
 }
 
 pub(super) fn host(name: &str, object: &Value<'_>, composer: &mut Composer<'_>) -> BareMetalHost {
@@ -222,12 +215,12 @@ pub(super) fn host(name: &str, object: &Value<'_>, composer: &mut Composer<'_>) 
         composer.at(times.get("start"), &format!("{subject}: {operation} started"));
         composer.at(times.get("end"), &format!("{subject}: {operation} finished"));
     }
-    compose_host_state(&subject, consumer.as_deref(), object, composer);
+    compose_host_state(&subject, consumer.as_deref().unwrap_or(name), object, composer);
     let addresses = status.at("hardware.nics").items().iter().filter_map(|nic| nic.get("ip").owned()).collect();
-    BareMetalHost { consumer, addresses }
+    BareMetalHost { consumer, host_name: status.at("hardware.hostname").owned(), addresses }
 }
 
-fn compose_host_state(subject: &str, consumer: Option<&str>, object: &Value<'_>, composer: &mut Composer<'_>) {
+fn compose_host_state(subject: &str, machine: &str, object: &Value<'_>, composer: &mut Composer<'_>) {
     let status = object.get("status");
     let state = status.at("provisioning.state").str();
     let powered_on = status.get("poweredOn");
@@ -245,8 +238,6 @@ fn compose_host_state(subject: &str, consumer: Option<&str>, object: &Value<'_>,
     let Some(entry) = composer.at(last_updated(object), &message) else { return };
     entry.warn_if(error.is_some());
 
-    // A spare host says nothing about any machine.
-    let Some(machine) = consumer else { return };
     if !powered_on.is_null() {
         let kind = if powered_on.is_true() { FactKind::PoweredOn } else { FactKind::PoweredOff };
         entry.says(Statement::new(kind).machine(machine));

@@ -1,9 +1,9 @@
 //! What the status of a Machine or a MachineSet says is wrong: its error message and its conditions.
 
-use super::composer::Composer;
+use super::object::Composer;
 use crate::model::{FactKind as F, Statement};
 use crate::parse::document::Value;
-use crate::rules::{Phrase, is_complaint};
+use crate::rules::{Phrase, has_error_word};
 use crate::vocab::Cause;
 
 const ERROR_FIELDS: &[&str] = &["errorMessage", "failureMessage", "deprecated.v1beta1.failureMessage"];
@@ -71,7 +71,7 @@ fn tells_of_trouble(condition: &Value<'_>) -> bool {
     let reason = condition.get("reason").str();
     BAD_REASONS.iter().any(|bad| reason.contains(bad))
         || condition.get("severity").str() == "Error"
-        || is_complaint(condition.get("message").str().as_bytes())
+        || has_error_word(condition.get("message").str().as_bytes())
 }
 
 fn meaning(condition: &Value<'_>) -> Option<F> {

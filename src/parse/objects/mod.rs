@@ -1,25 +1,149 @@
 //! Kubernetes objects: the fields that matter, and an entry for each time inside them.
 
-mod addresses;
 mod cluster;
-mod composer;
 mod csr;
 pub(crate) mod event;
-pub(crate) mod insights;
-mod kind;
 mod machine;
 mod machine_status;
 mod node;
 mod object;
 mod pod;
-mod read;
 mod rollout;
+
+use std::borrow::Cow;
 
 pub(crate) use cluster::{ClusterVersion, Infrastructure, VipRole};
 pub(crate) use csr::{Csr, CsrKind};
-pub(crate) use machine::{Machine, MachinePhase, MachineSet, Power};
+pub(crate) use machine::{BareMetalHost, Machine, MachinePhase, MachineSet, Power};
 pub(crate) use node::Node;
-pub(crate) use object::{Body, Object, ParsedObject};
+use object::Composer;
+pub(crate) use object::{Body, IS_ROW, Object, ParsedObject};
 pub(crate) use pod::Pod;
-pub(crate) use read::parse;
 pub(crate) use rollout::{NodeConfig, Pool, pool_of_config};
+
+use crate::model::{Flavour, Kind};
+use crate::parse::document::Value;
+use crate::vocab::Source;
+
+/// `Ok(None)` for a kind that says nothing about machines. `text` is what `value` was parsed from.
+pub(crate) fn parse(value: &Value<'_>, text: &str) -> Result<Option<ParsedObject>, String> {
+    let Some(kind) = Kind::of(value) else { return Ok(None) };
+    let (source, component) = match kind {
+        Kind::Csr => (Source::Csr, "csr"),
+        _ => (Source::Object, &*kind.as_str().to_ascii_lowercase()),
+    };
+    let metadata = value.get("metadata");
+    let name = metadata.get("name").owned().ok_or_else(|| format!("a {kind} has no metadata.name"))?;
+    let namespace = metadata.get("namespace").owned().unwrap_or_default();
+    let mut composer = Composer { text, source, component, entries: Vec::new(), flaws: Vec::new() };
+    let body = match kind {
+        Kind::Machine => Body::Machine(Box::new(machine::machine(&name, value, &mut composer))),
+        Kind::MachineSet => Body::MachineSet(machine::set(&name, value, &mut composer)),
+        Kind::BareMetalHost => Body::BareMetalHost(machine::host(&name, value, &mut composer)),
+        Kind::Node => Body::Node(Box::new(node::parse(&name, value, &mut composer))),
+        Kind::Csr => Body::Csr(Box::new(csr::parse(&name, value, &mut composer))),
+        Kind::Pod => Body::Pod(pod::parse(&name, &namespace, value, &mut composer)),
+        Kind::ClusterVersion => Body::ClusterVersion(cluster::version(value, &mut composer)),
+        Kind::Infrastructure => Body::Infrastructure(cluster::infrastructure(value)),
+        Kind::Event => return Ok(None),
+        Kind::ClusterOperator => {
+            cluster::operator(&name, value, &mut composer);
+            Body::ClusterOperator
+        }
+        Kind::Pool => Body::Pool(Box::new(rollout::pool(&name, value, &mut composer))),
+        Kind::ConfigNode => {
+            rollout::config_node(&name, value, &mut composer);
+            Body::ConfigNode
+        }
+    };
+    let object = Object {
+        name,
+        namespace,
+        flavour: flavour_of(value, kind),
+        is_from_table: false,
+        created: metadata.get("creationTimestamp").time(),
+        version: metadata.get("resourceVersion").str().parse().unwrap_or(0),
+        body,
+    };
+    Ok(Some(ParsedObject {
+        object,
+        entries: composer.entries,
+        updated: value.at("status.lastUpdated").time(),
+        flaws: composer.flaws,
+    }))
+}
+
+/// The core group has no name: its `apiVersion` is just `v1`.
+const CORE: &str = "";
+
+impl Kind {
+    /// The kind of an object, or of a reference to one. People trim `apiVersion`
+    /// from what they paste, so without it the kind has to do.
+    pub(crate) fn of(object: &Value<'_>) -> Option<Self> {
+        let kind = Self::from_word(object.get("kind").str())?;
+        match group_of(object) {
+            Some(group) if Flavour::of_group(group, kind).is_none() => None,
+            _ => Some(kind),
+        }
+    }
+}
+
+fn flavour_of(object: &Value<'_>, kind: Kind) -> Flavour {
+    group_of(object).map_or(Flavour::of_kind(kind), |group| Flavour::of_group(group, kind)).unwrap_or_default()
+}
+
+/// `None` if the object states no `apiVersion`.
+fn group_of<'a>(object: &'a Value<'_>) -> Option<&'a str> {
+    let version = object.get("apiVersion").text()?;
+    Some(version.split_once('/').map_or(CORE, |(group, _version)| group))
+}
+
+pub(crate) fn restore(object: Value<'_>, kind: Kind) -> Value<'_> {
+    let mut fields = match kind {
+        Kind::Csr if object.get("metadata").is_null() => csr(&object),
+        _ => object.fields().to_vec(),
+    };
+    if kind == Kind::Event && object.get("metadata").is_null() {
+        fields.push(field("metadata", Value::Map(vec![field("namespace", object.get("namespace").clone())])));
+    }
+    if object.get("kind").is_null() {
+        fields.push(field("kind", Value::Text(Cow::Borrowed(kind.as_str()))));
+    }
+    Value::Map(fields)
+}
+
+fn field<'a>(key: &'static str, value: Value<'a>) -> (Cow<'a, str>, Value<'a>) {
+    (Cow::Borrowed(key), value)
+}
+
+/// It has Go's field names, and its request is masked.
+fn csr<'a>(object: &Value<'a>) -> Vec<(Cow<'a, str>, Value<'a>)> {
+    let copy = |key, path| field(key, object.at(path).clone());
+    vec![
+        copy("metadata", "ObjectMeta"),
+        field("spec", Value::Map(vec![copy("username", "Spec.Username"), copy("usages", "Spec.Usages")])),
+        field("status", Value::Map(vec![copy("conditions", "Status.Conditions")])),
+    ]
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::parse::document::{self, Syntax};
+
+    #[test]
+    fn a_namesake_in_another_group_is_not_that_kind() {
+        for (text, expected) in [
+            ("apiVersion: v1\nkind: Node", Some(Kind::Node)),
+            ("kind: Node", Some(Kind::Node)),
+            ("apiVersion: config.openshift.io/v1\nkind: Node", None),
+            ("apiVersion: longhorn.io/v1beta2\nkind: Node", None),
+            ("apiVersion: cluster.x-k8s.io/v1beta2\nkind: Machine", Some(Kind::Machine)),
+            ("apiVersion: machine.sapcloud.io/v1alpha1\nkind: Machine", None),
+            ("apiVersion: events.k8s.io/v1\nkind: Event", Some(Kind::Event)),
+            ("apiVersion: audit.k8s.io/v1\nkind: Event", None),
+        ] {
+            assert_eq!(Kind::of(&document::parse(text, Syntax::Yaml).unwrap()), expected, "{text}");
+        }
+    }
+}

@@ -1,9 +1,8 @@
 //! Nodes.
 
-use super::addresses::{addresses, provider_id};
-use super::composer::Composer;
+use super::object::{Composer, addresses, provider_id};
 use super::rollout::{self, NodeConfig};
-use crate::model::{FactKind, Statement};
+use crate::model::{FactKind, Shown, Statement};
 use crate::parse::document::Value;
 
 #[derive(Debug)]
@@ -11,8 +10,8 @@ pub(crate) struct Node {
     pub(crate) role: Option<String>,
     /// The Machine that its annotation names.
     pub(crate) machine: Option<String>,
-    pub(crate) provider_id: Option<String>,
-    pub(crate) addresses: Vec<String>,
+    pub(crate) provider_id: Shown<String>,
+    pub(crate) addresses: Shown<Vec<String>>,
     /// `None` when the object has no Ready condition.
     pub(crate) ready: Option<bool>,
     /// The kubelet has stopped reporting, so that readiness is unknown.
@@ -21,7 +20,7 @@ pub(crate) struct Node {
     pub(crate) config: Option<NodeConfig>,
     pub(crate) is_cordoned: bool,
     /// It has a condition, other than Ready, for which a rollout counts it as unavailable.
-    pub(crate) handicap: Option<String>,
+    pub(crate) unavailable_for: Option<String>,
     /// The cloud controller manager has not initialised it.
     pub(crate) uninitialized: bool,
 }
@@ -34,7 +33,7 @@ pub(super) fn parse(name: &str, object: &Value<'_>, composer: &mut Composer<'_>)
         entry.says(says(FactKind::NodeCreated));
     }
     composer.at(metadata.get("deletionTimestamp"), &format!("{subject} marked for deletion"));
-    let (mut ready, mut is_silent, mut handicap) = (None, false, None);
+    let (mut ready, mut is_silent, mut unavailable_for) = (None, false, None);
     let mut last_seen = metadata.get("creationTimestamp");
     for condition in object.at("status.conditions").items() {
         let holds = condition.get("status").is_true();
@@ -46,7 +45,7 @@ pub(super) fn parse(name: &str, object: &Value<'_>, composer: &mut Composer<'_>)
                     entry.says(says(FactKind::PressureCondition).detail(kind));
                 }
                 match condition.get("type").str() {
-                    "DiskPressure" | "NetworkUnavailable" => handicap = condition.get("type").owned(),
+                    "DiskPressure" | "NetworkUnavailable" => unavailable_for = condition.get("type").owned(),
                     "Terminating" => entry.statements.push(says(FactKind::Interrupted)),
                     _ => {}
                 }
@@ -91,7 +90,7 @@ pub(super) fn parse(name: &str, object: &Value<'_>, composer: &mut Composer<'_>)
         is_silent,
         config: rollout::node_config(name, object, last_seen, composer),
         is_cordoned: object.at("spec.unschedulable").is_true(),
-        handicap,
+        unavailable_for,
         uninitialized: taints.iter().any(|taint| taint.get("key").str().ends_with("/uninitialized")),
     }
 }

@@ -1,4 +1,4 @@
-//! What is kept of an object of any kind.
+//! What is kept of an object of any kind, and the helpers that every kind's reader shares.
 
 use super::cluster::{ClusterVersion, Infrastructure};
 use super::csr::Csr;
@@ -6,9 +6,12 @@ use super::machine::{BareMetalHost, Machine, MachineSet};
 use super::node::Node;
 use super::pod::Pod;
 use super::rollout::Pool;
-use crate::model::Kind;
+use crate::model::{Flavour, Kind, Shown};
 use crate::parse::Composed;
+use crate::parse::document::Value;
+use crate::text::{Secrets, clip};
 use crate::time::Timestamp;
+use crate::vocab::Source;
 
 #[derive(Debug)]
 pub(crate) enum Body {
@@ -42,15 +45,6 @@ impl Body {
             Self::ConfigNode => Kind::ConfigNode,
         }
     }
-
-    /// The Machine API and Cluster API can each have an object of one kind and name.
-    pub(crate) fn is_cluster_api(&self) -> bool {
-        match self {
-            Self::Machine(machine) => machine.is_cluster_api,
-            Self::MachineSet(set) => set.is_cluster_api,
-            _ => false,
-        }
-    }
 }
 
 #[derive(Debug)]
@@ -58,7 +52,11 @@ pub(crate) struct Object {
     pub(crate) name: String,
     pub(crate) namespace: String,
     pub(crate) created: Option<Timestamp>,
-    /// Tells the newer of two copies.
+    /// Two flavours can each have an object of one kind and name.
+    pub(crate) flavour: Flavour,
+    /// It is from what `oc get` or `oc describe` prints.
+    pub(crate) is_from_table: bool,
+    /// Orders its revisions.
     pub(crate) version: u64,
     pub(crate) body: Body,
 }
@@ -70,4 +68,60 @@ pub(crate) struct ParsedObject {
     pub(crate) updated: Option<Timestamp>,
     /// Fields that could not be read, though the rest could.
     pub(crate) flaws: Vec<String>,
+}
+
+/// Collects the entries of one object.
+pub(super) struct Composer<'a> {
+    pub(super) text: &'a str,
+    pub(super) source: Source,
+    pub(super) component: &'a str,
+    pub(super) entries: Vec<Composed>,
+    pub(super) flaws: Vec<String>,
+}
+
+impl Composer<'_> {
+    /// Adds an entry at the time in `field`, if there is one.
+    pub(super) fn at(&mut self, field: &Value<'_>, message: &str) -> Option<&mut Composed> {
+        let Some(time) = field.time() else {
+            // Go writes an unset time as year 1.
+            let stated = field.text().filter(|text| !text.starts_with("0001-"));
+            self.flaws.extend(stated.map(|text| format!("'{}' is not a time", clip(&Secrets::Masked.mask(text), 40))));
+            return None;
+        };
+        let mut entry = Composed::new(time, self.source, self.component, message);
+        entry.line = Some(field.line_in(self.text).unwrap_or(0));
+        self.entries.push(entry);
+        self.entries.last_mut()
+    }
+
+    /// Adds `subject: Type=Status (Reason): message`.
+    pub(super) fn condition(&mut self, subject: &str, condition: &Value<'_>) -> Option<&mut Composed> {
+        let mut message = format!("{subject}: {}={}", condition.get("type").str(), condition.get("status").str());
+        message.extend(condition.get("reason").text().map(|reason| format!(" ({reason})")));
+        message.extend(condition.get("message").text().map(|text| format!(": {text}")));
+        self.at(condition.any(&["lastTransitionTime", "lastProbeTime"]), &message)
+    }
+}
+
+/// The field that marks an object as a row of a table. A column that is shown and blank is an empty text.
+pub(crate) const IS_ROW: &str = "isRow";
+
+/// `value` is what was read from the field at `path`.
+pub(super) fn shown<T>(object: &Value<'_>, path: &str, value: Option<T>) -> Shown<T> {
+    Shown::of(value, object.get(IS_ROW).is_null() || !object.at(path).is_null())
+}
+
+/// The addresses and host names of a Machine or Node.
+pub(super) fn addresses(object: &Value<'_>) -> Shown<Vec<String>> {
+    let entries = object.at("status.addresses").items();
+    let addresses: Vec<String> = entries.iter().filter_map(|entry| entry.get("address").owned()).collect();
+    shown(object, "status.addresses", Some(addresses).filter(|addresses| !addresses.is_empty()))
+}
+
+pub(super) fn provider_id(object: &Value<'_>) -> Shown<String> {
+    match object.at("spec.providerID").owned() {
+        // An Insights archive overwrites it, the same for every machine.
+        Some(id) if id.bytes().all(|byte| byte == b'x') => Shown::NotShown,
+        id => shown(object, "spec.providerID", id),
+    }
 }

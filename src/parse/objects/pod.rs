@@ -1,6 +1,6 @@
 //! Pods: where each runs, and for the lifecycle's own, when their containers started and died.
 
-use super::composer::Composer;
+use super::object::Composer;
 use crate::model::{Component, FactKind, Statement, is_lifecycle_namespace};
 use crate::parse::document::Value;
 use crate::text::one_line;

@@ -1,6 +1,6 @@
 //! What objects say of a MachineConfig rollout: pools, MachineConfigNodes and the annotations on a Node.
 
-use super::composer::Composer;
+use super::object::Composer;
 use crate::model::{FactKind as F, Statement};
 use crate::parse::document::Value;
 use crate::rules::Phrase;

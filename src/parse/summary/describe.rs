@@ -1,9 +1,8 @@
 //! What `oc describe` prints. Nodes and CSRs have layouts of their own, and other kinds just list their fields.
 
 use super::outline::{Line, Section, camel_case, key_and_value, sections};
-use super::rebuilt::Summary;
 use super::rows::{self, ago, is_age};
-use super::tree::Tree;
+use super::tree::{Summary, Tree};
 use crate::model::Kind;
 use crate::text::{is_elision, lossy};
 use crate::time::grammar::mail_date;

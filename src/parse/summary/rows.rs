@@ -1,7 +1,8 @@
 //! One row of a table, as an object.
 
 use super::tree::{NOW, Tree};
-use crate::model::Kind;
+use crate::model::{Flavour, Kind};
+use crate::parse::objects::IS_ROW;
 use crate::time::Span;
 
 const MACHINE_PHASES: [&str; 7] =
@@ -82,7 +83,7 @@ impl<'a> Row<'a> {
         let mut cells: Vec<&str> = text.split_whitespace().collect();
         let has_namespace = match heading.first() {
             Some(first) => *first == "NAMESPACE",
-            None => matches!(cells.first(), Some(&("openshift-machine-api" | "openshift-cluster-api"))),
+            None => Flavour::all().filter_map(Flavour::namespace).any(|namespace| cells.first() == Some(&namespace)),
         };
         let namespace = if has_namespace && !cells.is_empty() { cells.remove(0) } else { "" };
         Self { text, line, heading, namespace, cells }
@@ -99,6 +100,7 @@ impl<'a> Row<'a> {
             return None;
         }
         let mut object = Tree::object(kind, name, self.line);
+        object.set(IS_ROW, "true", self.line);
         object.set("metadata.namespace", self.namespace, self.line);
         let age_at = self.cells.iter().skip(1).position(|cell| is_age(cell)).map(|at| at + 1);
         if let Some(at) = age_at.filter(|_| kind != Kind::ClusterOperator) {
@@ -142,6 +144,14 @@ impl<'a> Row<'a> {
         let wide = if is_cluster_api { before.get(1..).unwrap_or_default() } else { after };
         let provider_at = wide.iter().position(|cell| cell.contains("://"));
         let has_node = provider_at.map_or(phase == Some(&"Running"), |at| at > 0);
+        // A Machine is Running from when it has a Node, so the phases before that show that it has none.
+        let is_wide = self.heading.contains(&"PROVIDERID") || provider_at.is_some();
+        if is_wide || matches!(phase, Some(&("Provisioning" | "Provisioned"))) {
+            *object.at("status.nodeRef.name") = Tree::text("", self.line);
+        }
+        if is_wide {
+            *object.at("spec.providerID") = Tree::text("", self.line);
+        }
         if let Some(node) = wide.first().filter(|cell| has_node && !MACHINE_PHASES.contains(cell)) {
             object.set("status.nodeRef.name", node, self.line);
         }

@@ -6,8 +6,7 @@ use serde::Serialize;
 
 use super::room::cut;
 use crate::cluster::Cluster;
-use crate::episodes::{Drawing, Ending, Look};
-use crate::lifecycle::Subject;
+use crate::cluster::view::{Drawing, Ending, Look, Subject};
 use crate::report::axis::{Axis, Tick};
 use crate::report::lanes;
 

@@ -7,9 +7,9 @@ use rustc_hash::FxHashMap;
 use super::entries::Entries;
 use super::narrowing::Narrowed;
 use crate::cluster::Trouble;
+use crate::cluster::view::{Row, Rows};
 use crate::model::{Entry, MachineId};
 use crate::report::selection::Report;
-use crate::timeline::{Row, Rows};
 use crate::vocab::Level;
 
 /// More than fit on a page.
@@ -35,7 +35,7 @@ pub(super) fn fill(
     let mut wanted = Vec::new();
     for trouble in [Trouble::Error, Trouble::Warning, Trouble::Unsettled] {
         let mut troubled = machines.to_vec();
-        troubled.retain(|&id| cluster.trouble(cluster.history.subject(id)) == trouble);
+        troubled.retain(|&id| cluster.trouble(cluster.subject(id)) == trouble);
         let in_turns = in_turns(shares(&troubled, &narrowed.key_events, rows));
         let kept_for_others = entries.room_left() / SHARE_OF_OTHERS;
         for &entry in &in_turns {

@@ -12,21 +12,15 @@ use super::entries::{Entries, EntryData, NANOS_PER_MILLI};
 use super::machines::{MachineData, Machines};
 use super::narrowing::Narrowed;
 use super::room::{Room, size_of};
-use crate::episodes::JOINING;
+use crate::cluster::view::{JOINING, Rows};
 use crate::model::{Entry, Heading, MachineId};
 use crate::report::machines::stage_columns;
 use crate::report::selection::Report;
 use crate::report::updates::UpdateRow;
 use crate::text::count;
-use crate::timeline::Rows;
 
 /// For the names of the fields, the origin and the notices.
 const ROOM_FOR_THE_FRAME: usize = 2000;
-const TO_READY: Heading = Heading { name: "to Ready", meaning: "The whole way, from the new Machine to a Ready Node." };
-const BETWEEN_STAGES: Heading = Heading {
-    name: JOINING.name,
-    meaning: "In the chart only: time on the way that belongs to no stage, mostly because the files lack a milestone.",
-};
 
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
@@ -52,22 +46,16 @@ pub(super) struct PageData {
 #[serde(rename_all = "camelCase")]
 struct Headings {
     /// The titles of each machine's `stages`.
-    columns: Vec<&'static str>,
-    meanings: Vec<Meaning>,
+    columns: Vec<String>,
+    meanings: Vec<Heading>,
     /// The titles of each update's `cells`.
     update_columns: Vec<&'static str>,
-}
-
-#[derive(Serialize)]
-struct Meaning {
-    name: &'static str,
-    meaning: &'static str,
 }
 
 impl PageData {
     pub(super) fn of(report: Report<'_>, narrowed: &Narrowed<'_>, rows: &Rows, room: Room) -> Self {
         let stages = stage_columns(report);
-        let headings = Headings::of(stages.iter().map(|stage| stage.heading).chain([TO_READY]).collect());
+        let headings = Headings::of(stages.iter().map(|stage| stage.heading.clone()).collect());
         let Machines { chart, list: machines, left_out } = Machines::of(report, &stages);
         let citations: usize = machines.iter().map(MachineData::room_for_citations).sum();
         let spent = ROOM_FOR_THE_FRAME + size_of(&headings) + size_of(&chart) + size_of(&machines) + citations;
@@ -94,13 +82,15 @@ impl PageData {
 }
 
 impl Headings {
-    fn of(columns: Vec<Heading>) -> Self {
-        let meaning = |&Heading { name, meaning }: &Heading| Meaning { name, meaning };
-        Self {
-            meanings: columns.iter().chain([&BETWEEN_STAGES]).map(meaning).collect(),
-            columns: columns.iter().map(|column| column.name).collect(),
-            update_columns: UpdateRow::titles(),
-        }
+    fn of(mut meanings: Vec<Heading>) -> Self {
+        let heading = |name: &str, meaning: &str| Heading { name: name.to_owned(), meaning: meaning.to_owned() };
+        meanings.push(heading("to Ready", "The whole way, from the new Machine to a Ready Node."));
+        let columns = meanings.iter().map(|column| column.name.clone()).collect();
+        meanings.push(heading(
+            JOINING.name,
+            "In the chart only: time on the way that belongs to no stage, mostly because the files lack a milestone.",
+        ));
+        Self { columns, meanings, update_columns: UpdateRow::titles() }
     }
 }
 

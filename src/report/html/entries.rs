@@ -6,11 +6,10 @@ use rustc_hash::FxHashMap;
 use serde::{Serialize, Serializer};
 
 use super::room::{Room, cut, size_of};
-use crate::load::TextReader;
-use crate::model::{Entry, JOINING_MILESTONES, MachineId};
+use crate::cluster::view::{Rows, TextReader};
+use crate::model::{Entry, MachineId};
 use crate::report::selection::Report;
 use crate::time::Timestamp;
-use crate::timeline::Rows;
 use crate::vocab::{Level, Milestone, Via};
 
 pub(super) const NANOS_PER_MILLI: i64 = 1_000_000;
@@ -108,7 +107,7 @@ impl<'a> Entries<'a> {
             key_events,
             machine_numbers: machines.zip(1..).collect(),
             room,
-            origin: report.cluster.history.now.midnight(),
+            origin: report.cluster.gathered_at().midnight(),
             taken: BTreeMap::new(),
             strings: Strings::default(),
             urls: BTreeMap::new(),
@@ -129,7 +128,7 @@ impl<'a> Entries<'a> {
         }
         let known_strings = self.strings.list.len();
         let data = self.data_of(&entry);
-        let url = self.report.cluster.history.files.url(entry.file()).filter(|_| !self.urls.contains_key(&data.file));
+        let url = self.report.cluster.file(entry.file()).url.filter(|_| !self.urls.contains_key(&data.file));
         let url = url.map(|url| (data.file, self.strings.number(url)));
         let new_strings: usize = self.strings.list[known_strings..].iter().map(size_of).sum();
         if self.room.spend(size_of(&data) + new_strings + url.as_ref().map_or(0, size_of)) {
@@ -141,7 +140,7 @@ impl<'a> Entries<'a> {
     }
 
     fn data_of(&mut self, entry: &Entry) -> EntryData {
-        let (cluster, files) = (self.report.cluster, &self.report.cluster.history.files);
+        let cluster = self.report.cluster;
         let mut flags = self.flags(entry);
         let message = self.reader.message(entry);
         if message.len() > LONGEST_STRING {
@@ -161,15 +160,15 @@ impl<'a> Entries<'a> {
             others: all_links.count().saturating_sub(links.len()),
             links,
             label: self.strings.number(cluster.label_of(entry).unwrap_or_default()),
-            file: self.strings.number(files.name(entry.file())),
+            file: self.strings.number(cluster.file(entry.file()).name),
             line: entry.line(),
-            record: files.record(entry),
+            record: cluster.record(entry),
         }
     }
 
     fn flags(&self, entry: &Entry) -> u8 {
-        let milestone = self.report.cluster.history.milestone_at(entry);
-        let is_progress = milestone.is_some_and(|milestone| JOINING_MILESTONES.contains(&milestone));
+        let milestone = self.report.cluster.milestone_at(entry);
+        let is_progress = milestone.is_some_and(|milestone| Milestone::of_joining().contains(&milestone));
         let mut flags = entry.level() as u8;
         for (flag, is_set) in [
             (KEY, self.key_events.binary_search(entry).is_ok()),

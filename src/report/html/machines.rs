@@ -4,7 +4,7 @@ use serde::Serialize;
 
 use super::chart::{Chart, LaneData, chart};
 use super::room::{Room, cut, size_of};
-use crate::lifecycle::Subject;
+use crate::cluster::view::Subject;
 use crate::model::{Entry, MachineId};
 use crate::report::machines::{StageColumn, stage_cell, to_ready_cell};
 use crate::report::selection::Report;
@@ -111,7 +111,7 @@ impl MachineData {
 }
 
 fn cited(report: Report<'_>, subject: Subject<'_>) -> Vec<Entry> {
-    // It may be one of a crowd that its request does not list.
+    // It may be one of many that its request does not list.
     let mut cited = Vec::from_iter(subject.entry(Milestone::IgnitionRequested));
     for part in report.cluster.findings_about(subject.id).filter_map(|finding| finding.part_about(subject.id)) {
         // A part about many machines cites a line for each, and each has its own by its link.

@@ -12,11 +12,12 @@ mod narrowing;
 mod room;
 mod verdict;
 
-use super::selection::Report;
-use crate::timeline::{Filter, Rows};
 use data::PageData;
 use narrowing::Narrowed;
 use room::{Room, in_script};
+
+use super::selection::Report;
+use crate::cluster::view::{Filter, Rows};
 
 pub(super) const GENERATOR_TAG: &str = r#"<meta name="generator" content="machline">"#;
 const PAGE: &str = include_str!("../../../assets/report/page.html");

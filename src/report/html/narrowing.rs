@@ -1,11 +1,10 @@
 //! What the filters given to `report` leave of the findings and the key events, and how the page says so.
 
-use crate::diagnose::Finding;
+use crate::cluster::view::{Filter, Finding};
 use crate::model::{Entry, MachineId};
 use crate::report::selection::Report;
 use crate::text::{count, list_some};
 use crate::time::Period;
-use crate::timeline::Filter;
 
 const NAMES_SHOWN: usize = 5;
 const QUOTE_LEFT_OUT: &str = "[a quote is left out]";

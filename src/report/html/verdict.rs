@@ -6,9 +6,10 @@ use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 
 use super::narrowing::{Narrowed, NarrowedFinding};
 use super::room::{Room, cut};
-use crate::diagnose::Evidence;
+use crate::cluster::view::Evidence;
 use crate::model::Problem;
 use crate::report::escape::xml;
+use crate::report::finding::FindingView;
 use crate::report::selection::Report;
 use crate::text::{count, list_all};
 use crate::vocab::Severity;
@@ -80,19 +81,16 @@ pub(super) fn findings(report: Report<'_>, narrowed: &Narrowed<'_>) -> String {
 
 fn article(report: Report<'_>, narrowed: &NarrowedFinding, is_open: bool) -> String {
     let finding = &narrowed.finding;
-    let (severity, doubt) = (finding.severity, if finding.certain { "" } else { ", not certain" });
+    let view = FindingView::of(report.cluster, finding);
+    let (severity, doubt) = (finding.severity, view.doubt);
     let mut html = format!(
         "<article class=\"finding {severity}\">\n<h3><span class=\"severity\">{severity}</span> {}{doubt}</h3>\n",
-        text(&finding.title())
+        text(&view.title)
     );
     html += &paragraph("", &finding.summary);
     html += &machine_links(report, &finding.machines);
-    for cause in report.cluster.causes_in_words(finding) {
-        html += &paragraph("quiet", &format!("Because of: {cause}"));
-    }
-    html += &paragraph("quiet", &format!("Owner: {}", finding.owner));
-    for step in &finding.next_steps {
-        html += &paragraph("quiet", &format!("Next: {step}"));
+    for (label, line) in view.labelled_lines() {
+        html += &paragraph("quiet", &format!("{label}: {line}"));
     }
     if !finding.evidence.is_empty() {
         let open = if is_open { " open" } else { "" };
@@ -121,8 +119,8 @@ fn machine_links(report: Report<'_>, names: &[String]) -> String {
 }
 
 fn evidence(report: Report<'_>, evidence: &Evidence) -> String {
-    let (files, row) = (&report.cluster.history.files, &evidence.entry);
-    let id = format!("{}:{}:{}", files.name(row.file()), row.line(), files.record(row));
+    let (cluster, row) = (report.cluster, &evidence.entry);
+    let id = format!("{}:{}:{}", cluster.file(row.file()).name, row.line(), cluster.record(row));
     let time = if evidence.dated { evidence.time.date_and_clock() } else { "undated".to_owned() };
     let quote = text(&cut(evidence.message.lines().next().unwrap_or_default(), LONGEST_QUOTE));
     format!(

@@ -85,22 +85,12 @@ impl Digest {
 
     /// The file may have been edited since we wrote it.
     fn clean_texts(&mut self) {
-        let clean = |text: &mut String| *text = one_line(text);
-        if let Some(platform) = &mut self.cluster.platform {
-            clean(platform);
-        }
-        if let Some(version) = &mut self.cluster.version {
-            clean(version);
-        }
-        for finding in &mut self.findings {
-            clean(&mut finding.summary);
-            clean(&mut finding.owner);
-            for name in &mut finding.machines {
-                clean(name);
-            }
-        }
-        for machine in &mut self.machines {
-            clean(&mut machine.name);
+        let findings = self.findings.iter_mut();
+        let of_findings =
+            findings.flat_map(|each| [&mut each.summary, &mut each.owner].into_iter().chain(&mut each.machines));
+        let of_machines = self.machines.iter_mut().map(|machine| &mut machine.name);
+        for text in of_findings.chain(of_machines).chain(&mut self.cluster.platform).chain(&mut self.cluster.version) {
+            *text = one_line(text);
         }
     }
 }

@@ -8,17 +8,15 @@ use serde::Serialize;
 
 use super::digest::{FindingDigest, TriagedPath};
 use super::stats::{self, StageStats, Symptom};
-use crate::diagnose::RunOutcome;
-use crate::episodes::UpdatePart;
-use crate::report::escape::{code, prose};
+use crate::cluster::view::{RunOutcome, UpdatePart};
+use crate::report::escape::{CsvRows, code, prose};
 use crate::report::json::{SCHEMA, write_json};
-use crate::report::spreadsheet::CsvRows;
 use crate::report::style::{BOLD, PLAIN, Style, TEXT_WIDTH, YELLOW};
 use crate::report::table::Column::{Left, Right};
 use crate::report::table::Table;
-use crate::text::{count, list_some, one_line, wrap};
+use crate::text::{capitalised, count, list_some, one_line, wrap};
 use crate::time::Span;
-use crate::vocab::Severity;
+use crate::vocab::{Severity, vocabulary};
 
 /// Of a symptom's platforms, and of its versions.
 const VALUES_SHOWN: usize = 4;
@@ -65,31 +63,12 @@ struct Summary<'a> {
     updates: Vec<StageStats<'a, UpdatePart>>,
 }
 
-/// Why a path cannot be called clean, apart from its findings.
-#[derive(Clone, Copy, PartialEq)]
-enum Gap {
-    NotJudged,
-    Incomplete,
-    Unreadable,
-}
-
-impl Gap {
-    const ALL: [Self; 3] = [Self::NotJudged, Self::Incomplete, Self::Unreadable];
-
-    fn label(self) -> &'static str {
-        match self {
-            Self::NotJudged => "not judged",
-            Self::Incomplete => "incomplete",
-            Self::Unreadable => "unreadable",
-        }
-    }
-
-    fn heading(self) -> &'static str {
-        match self {
-            Self::NotJudged => "Not judged",
-            Self::Incomplete => "Incomplete",
-            Self::Unreadable => "Unreadable",
-        }
+vocabulary! {
+    /// Why a path cannot be called clean, apart from its findings.
+    enum Gap {
+        NotJudged = "not judged",
+        Incomplete = "incomplete",
+        Unreadable = "unreadable",
     }
 }
 
@@ -160,7 +139,7 @@ impl Summary<'_> {
         let mut headline = format!("{clusters}: {errors} with errors, {warnings} with warnings, {clean} clean,");
         for (number, gap) in [(self.with_gap(Gap::NotJudged).len(), Gap::NotJudged), (incomplete, Gap::Incomplete)] {
             if number > 0 {
-                headline += &format!(" {number} {},", gap.label());
+                headline += &format!(" {number} {},", gap.as_str());
             }
         }
         format!("{headline} {unreadable} unreadable")
@@ -284,9 +263,9 @@ impl Summary<'_> {
             writeln!(out)?;
             Self::stage_table("update", &self.updates).text(out, style)?;
         }
-        for gap in Gap::ALL {
+        for &gap in Gap::ALL {
             for (path, reason) in self.with_gap(gap) {
-                writeln!(out, "\n{} {path}: {reason}", style.paint(YELLOW, gap.label()))?;
+                writeln!(out, "\n{} {path}: {reason}", style.paint(YELLOW, gap.as_str()))?;
             }
         }
         Ok(())
@@ -302,10 +281,10 @@ impl Summary<'_> {
             writeln!(out, "\n### Update durations\n")?;
             Self::stage_table("update", &self.updates).markdown(out)?;
         }
-        for gap in Gap::ALL {
+        for &gap in Gap::ALL {
             for (number, (path, reason)) in self.with_gap(gap).into_iter().enumerate() {
                 if number == 0 {
-                    writeln!(out, "\n### {}\n", gap.heading())?;
+                    writeln!(out, "\n### {}\n", capitalised(gap.as_str()))?;
                 }
                 writeln!(out, "- {}: {}", code(path), prose(reason))?;
             }
@@ -316,7 +295,7 @@ impl Summary<'_> {
     /// One table, so that it opens in a spreadsheet.
     fn csv(&self, out: &mut dyn Write) -> io::Result<()> {
         let mut rows = CsvRows::new(Vec::new());
-        rows.push(&CsvRow::TITLES)?;
+        rows.push(&Vec::from_iter(CsvRow::TITLES.split(' ')))?;
         for symptom in &self.symptoms {
             push_symptom(&mut rows, symptom)?;
         }
@@ -326,9 +305,9 @@ impl Summary<'_> {
         for stats in &self.updates {
             push_stage(&mut rows, "update", stats)?;
         }
-        for gap in Gap::ALL {
+        for &gap in Gap::ALL {
             for (paths, detail) in self.with_gap(gap) {
-                CsvRow { row: &gap.label().replace(' ', "-"), paths, detail, ..CsvRow::default() }
+                CsvRow { row: &gap.as_str().replace(' ', "-"), paths, detail, ..CsvRow::default() }
                     .push_to(&mut rows)?;
             }
         }
@@ -355,21 +334,7 @@ struct CsvRow<'a> {
 }
 
 impl CsvRow<'_> {
-    const TITLES: [&'static str; 13] = [
-        "row",
-        "kind",
-        "cause",
-        "stage",
-        "severity",
-        "count",
-        "share",
-        "platforms",
-        "versions",
-        "median",
-        "p95",
-        "paths",
-        "detail",
-    ];
+    const TITLES: &'static str = "row kind cause stage severity count share platforms versions median p95 paths detail";
 
     fn push_to(self, rows: &mut CsvRows) -> io::Result<()> {
         let Self { row, kind, cause, stage, severity, count, share, platforms, versions, median, p95, paths, detail } =

@@ -1,22 +1,29 @@
 //! The file that holds one cluster's marks.
 //!
-//! Users keep these files, so version 1 must always load, and `content_key`
-//! must never change: it is how a file is found again.
+//! Users keep these files, so version 1 must always load.
 
 use std::fs::{self, File};
 use std::io;
 use std::path::{Path, PathBuf};
 
+use etcetera::BaseStrategy;
 use serde::{Deserialize, Serialize};
 
-use super::mark::Mark;
-use crate::cluster::Cluster;
-use crate::model::{Entry, FileId};
+use crate::cluster::{Cluster, RowKey};
+use crate::model::Entry;
 use crate::report::save;
-use crate::text::{fnv, one_line};
+use crate::text::one_line;
 
 const VERSION: u64 = 1;
 const NAME_START: &str = "marks-";
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Mark {
+    #[serde(flatten)]
+    pub(crate) row: RowKey,
+    #[serde(default)]
+    pub(crate) note: String,
+}
 
 #[derive(Serialize, Deserialize)]
 struct Document {
@@ -25,37 +32,8 @@ struct Document {
 }
 
 pub(crate) fn state_folder() -> Option<PathBuf> {
-    let folder = |name| std::env::var_os(name).map(PathBuf::from).filter(|path| path.is_absolute());
-    let base = folder("XDG_STATE_HOME")
-        .or_else(|| folder("LOCALAPPDATA"))
-        .or_else(|| Some(std::env::home_dir()?.join(".local/state")));
-    Some(base?.join("machline"))
-}
-
-/// The same when the bundle is moved or repacked, or when more files are given beside a must-gather.
-pub(crate) fn content_key(cluster: &Cluster) -> u64 {
-    gather_key(cluster).unwrap_or_else(|| key_of_files(cluster))
-}
-
-fn gather_key(cluster: &Cluster) -> Option<u64> {
-    let history = &cluster.history;
-    let id = history.version().and_then(|version| version.cluster_id.as_deref());
-    let gathered = history.was_gathered.then(|| history.now.to_string());
-    if id.is_none() && gathered.is_none() {
-        return None;
-    }
-    Some(fnv(format!("{} {}", id.unwrap_or_default(), gathered.unwrap_or_default()).into_bytes()))
-}
-
-fn key_of_files(cluster: &Cluster) -> u64 {
-    let bundle = &cluster.history.files.bundle;
-    let whole_files = bundle.ids().filter(|&file| bundle.whole(file) == file);
-    whole_files.filter_map(|file| key_of_file(cluster, file)).fold(0, u64::wrapping_add)
-}
-
-fn key_of_file(cluster: &Cluster, file: FileId) -> Option<u64> {
-    let bundle = &cluster.history.files.bundle;
-    bundle.content(bundle.whole(file)).ok()?.read(0..4096).ok().map(fnv)
+    let folders = etcetera::choose_base_strategy().ok()?;
+    Some(folders.state_dir().unwrap_or_else(|| folders.cache_dir()).join("machline"))
 }
 
 fn file_name(key: u64) -> String {
@@ -67,7 +45,7 @@ pub(super) fn path_for(cluster: &Cluster, folder: Option<&Path>, inputs: &[PathB
     let Some(folder) = folder else {
         return Err("Marks will not be saved: there is no home directory; set XDG_STATE_HOME".to_owned());
     };
-    let path = folder.join(file_name(content_key(cluster)));
+    let path = folder.join(file_name(cluster.content_key()));
     for input in inputs {
         if input.canonicalize().is_ok_and(|input| path.starts_with(input)) {
             return Err(
@@ -108,7 +86,7 @@ pub(super) fn read(path: &Path) -> Result<Vec<Mark>, String> {
 /// The key of loose files covers every file that is read. It changes when the user adds a file, or a release reads
 /// one more. A must-gather's key never changes, so there are none for it.
 fn under_other_keys(cluster: &Cluster, own: &Path) -> Vec<(PathBuf, Mark)> {
-    let Some(folder) = own.parent().filter(|_| gather_key(cluster).is_none()) else { return Vec::new() };
+    let Some(folder) = own.parent().filter(|_| cluster.gather_key().is_none()) else { return Vec::new() };
     let mut others: Vec<fs::DirEntry> = fs::read_dir(folder).into_iter().flatten().flatten().collect();
     others.retain(|file| file.file_name().to_string_lossy().starts_with(NAME_START) && file.path() != own);
     others.sort_by_cached_key(|file| file.metadata().and_then(|metadata| metadata.modified()).ok());
@@ -125,16 +103,16 @@ pub(super) fn inherited(cluster: &Cluster, own: &Path) -> Vec<Mark> {
     for (path, mark) in under_other_keys(cluster, own) {
         let is_its_row = |entry: Entry| {
             // A line with no time, or with another one since `--shift`, could be anyone's, unless the file is the same.
-            let is_same_file = key_of_file(cluster, entry.file()).is_some_and(|key| path.ends_with(file_name(key)));
-            let is_same_time = entry.is_dated() && entry.time() == mark.time;
-            (is_same_time || is_same_file) && mark.has_words_of(cluster, &entry)
+            let is_same_file = cluster.file_key(entry.file()).is_some_and(|key| path.ends_with(file_name(key)));
+            let is_same_time = entry.is_dated() && entry.time() == mark.row.time;
+            (is_same_time || is_same_file) && mark.row.has_words_of(cluster, &entry)
         };
-        let is_new = !marks.iter().any(|newer| newer.is_on_same_row(&mark));
-        if is_new && mark.entry_in_any_scope(cluster).is_some_and(is_its_row) {
+        let is_new = !marks.iter().any(|newer| newer.row.is_same_row(&mark.row));
+        if is_new && mark.row.entry_in_any_scope(cluster).is_some_and(is_its_row) {
             marks.push(mark);
         }
     }
-    marks.sort_by_key(|mark| (mark.time, mark.line, mark.record));
+    marks.sort_by_key(|mark| (mark.row.time, mark.row.line, mark.row.record));
     marks
 }
 
@@ -142,8 +120,11 @@ pub(super) fn inherited(cluster: &Cluster, own: &Path) -> Vec<Mark> {
 pub(super) fn foreign(cluster: &Cluster, own: &Path, stored: &[Mark]) -> Vec<Mark> {
     let others = under_other_keys(cluster, own);
     let is_foreign = |mark: &&Mark| {
-        others.iter().any(|(_, other)| other.is_on_same_row(mark))
-            && mark.entry_in_any_scope(cluster).is_none_or(|entry| entry.is_dated() && entry.time() != mark.time)
+        others.iter().any(|(_, other)| other.row.is_same_row(&mark.row))
+            && mark
+                .row
+                .entry_in_any_scope(cluster)
+                .is_none_or(|entry| entry.is_dated() && entry.time() != mark.row.time)
     };
     stored.iter().filter(is_foreign).cloned().collect()
 }

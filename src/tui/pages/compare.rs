@@ -1,14 +1,14 @@
 //! `v`: two machines' key events side by side, aligned on their creation.
 
+use std::collections::{BTreeMap, BTreeSet};
+
 use ratatui::text::Span;
 
-use super::settings;
 use super::sheet::{LineAction, Sheet};
+use crate::cluster::view::{Subject, TextReader};
 use crate::cluster::{Cluster, Trouble};
-use crate::lifecycle::Subject;
-use crate::load::TextReader;
 use crate::model::{Entry, MachineId};
-use crate::text::fit;
+use crate::text::{clip_start, fit};
 use crate::time;
 use crate::tui::context::ViewContext;
 use crate::tui::keymap::{Action, key_for};
@@ -21,8 +21,8 @@ const BAR_WIDTH: usize = 3;
 
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) struct MachinePair {
-    left: MachineId,
-    right: MachineId,
+    pub(super) left: MachineId,
+    pub(super) right: MachineId,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -74,7 +74,7 @@ fn most_ordinary_sibling(cluster: &Cluster, subject: Subject<'_>) -> Option<Mach
         is_untimed: other.time_to_ready().is_none(),
         is_in_trouble: cluster.trouble(*other) >= Trouble::Warning,
     };
-    let mut others: Vec<Subject<'_>> = cluster.history.subjects().filter(|other| other.id != subject.id).collect();
+    let mut others: Vec<Subject<'_>> = cluster.subjects().filter(|other| other.id != subject.id).collect();
     let fewest = others.iter().map(drawbacks).min()?;
     others.retain(|other| drawbacks(other) == fewest);
     others.sort_by_key(|other| other.time_to_ready());
@@ -87,11 +87,11 @@ pub(super) fn write(sheet: &mut Sheet, context: &ViewContext<'_>, pair: MachineP
         let text = format!("{} ({})", context.short_name(id), context.subject(id).state());
         Span::styled(fit(&text, width), theme::BOLD)
     };
-    settings::write_differences(sheet, context, [pair.left, pair.right]);
+    write_differences(sheet, context, [pair.left, pair.right]);
     sheet.blank();
     write_row(sheet, heading(pair.left), Span::styled(fit("  elapsed", TIME_WIDTH), theme::BOLD), heading(pair.right));
 
-    let mut texts = context.cluster.history.texts.reader();
+    let mut texts = context.cluster.texts().reader();
     let mut entries = aligned_entries(context, pair).into_iter().peekable();
     while let Some(first) = entries.next() {
         let machine = pair.on(first.side);
@@ -148,4 +148,30 @@ fn cell(
 fn write_row(sheet: &mut Sheet, left: Span<'static>, time: Span<'static>, right: Span<'static>) {
     let bar = Span::styled(BAR, theme::QUIET);
     sheet.line([left, bar.clone(), time, bar, right]);
+}
+
+pub(super) fn write_differences(sheet: &mut Sheet, context: &ViewContext<'_>, machines: [MachineId; 2]) {
+    let [left, right] = machines.map(|id| context.cluster.settings_of(id));
+    if left.is_empty() || right.is_empty() {
+        return sheet.text("Their settings cannot be compared: one has no Machine or Node object.", theme::QUIET);
+    }
+    // A machine that never joined has none of a Node's settings, which says nothing new.
+    let have_nodes = machines.iter().all(|&id| context.subject(id).node().is_some());
+    let differs = |name: &&String| match (left.get(*name), right.get(*name)) {
+        (Some(one), Some(other)) => one != other,
+        _ => have_nodes || name.starts_with("providerSpec"),
+    };
+    let names: BTreeSet<&String> = left.keys().chain(right.keys()).filter(differs).collect();
+    if names.is_empty() {
+        return sheet.text("Their providerSpec, zone, labels, OS and config are the same.", theme::QUIET);
+    }
+    let width = sheet.width / 3;
+    let cell = |text: &str| fit(&clip_start(text, width.saturating_sub(1)), width);
+    let heading = ["What differs", context.short_name(machines[0]), context.short_name(machines[1])];
+    sheet.line(heading.map(|text| Span::styled(cell(text), theme::BOLD)));
+    for name in names {
+        let value =
+            |settings: &BTreeMap<String, String>| Span::raw(cell(settings.get(name).map_or("-", String::as_str)));
+        sheet.line([Span::styled(cell(name), theme::QUIET), value(&left), value(&right)]);
+    }
 }

@@ -6,8 +6,8 @@ use ratatui::text::{Line, Span};
 use regex::Regex;
 
 use super::sheet::Sheet;
+use crate::cluster::view::document::{self, Syntax, Value};
 use crate::model::{Entry, Form};
-use crate::parse::document::{self, Syntax, Value};
 use crate::text::{Unmasked, clean, clip, one_line};
 use crate::tui::context::ViewContext;
 use crate::tui::keymap::{Action, key_for};
@@ -49,8 +49,8 @@ fn reason(via: Via) -> &'static str {
 }
 
 pub(super) fn write(sheet: &mut Sheet, context: &ViewContext<'_>, entry: &Entry) -> String {
-    let history = &context.cluster.history;
-    let mut texts = history.texts.reader();
+    let cluster = &context.cluster;
+    let mut texts = cluster.texts().reader();
     let text = texts.unmasked(entry).expose();
     let message = clip(&text.message, LONGEST).into_owned();
     let component = text.component.into_owned();
@@ -63,7 +63,7 @@ pub(super) fn write(sheet: &mut Sheet, context: &ViewContext<'_>, entry: &Entry)
         sheet.text(rest, theme::PLAIN);
     }
 
-    let place = history.texts.place(entry);
+    let place = cluster.texts().place(entry);
     let is_record = matches!(entry.source(), Source::Cloud | Source::Event | Source::Audit);
     if is_record
         && place.len <= LONGEST_RECORD
@@ -78,18 +78,18 @@ pub(super) fn write(sheet: &mut Sheet, context: &ViewContext<'_>, entry: &Entry)
     } else {
         key_values(sheet, &message);
     }
-    match history.milestone_at(entry) {
+    match cluster.milestone_at(entry) {
         Some(milestone) => format!("Details · {}", milestone.label()),
         None => "Details".to_owned(),
     }
 }
 
 fn write_facts(sheet: &mut Sheet, context: &ViewContext<'_>, entry: &Entry, component: &str) {
-    let history = &context.cluster.history;
+    let cluster = &context.cluster;
     if let Some(mark) = context.marks.on(context.cluster, entry).filter(|mark| !mark.note.is_empty()) {
         sheet.hanging(Span::styled("note      ", theme::MARK), &one_line(&mark.note), theme::MARK);
     }
-    sheet.field("file", &format!("{}:{}", history.files.name(entry.file()), entry.line()));
+    sheet.field("file", &format!("{}:{}", cluster.file(entry.file()).name, entry.line()));
     let links = context.links(entry);
     for link in links.favouring(context.shown_machines().as_deref()).iter().take(MOST_LINKS) {
         sheet.field("machine", &format!("{}: {}", context.short_name(link.machine), reason(link.via)));

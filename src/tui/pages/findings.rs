@@ -3,8 +3,9 @@
 use ratatui::text::Span;
 
 use super::sheet::{LineAction, Sheet};
-use crate::diagnose::Finding;
+use crate::cluster::view::Finding;
 use crate::model::{Entry, MachineId};
+use crate::report::finding::FindingView;
 use crate::text::{clip, list_some, one_line};
 use crate::time::Period;
 use crate::tui::context::ViewContext;
@@ -39,7 +40,7 @@ fn write_episodes(sheet: &mut Sheet, context: &ViewContext<'_>) {
         sheet.heading("What happened to the cluster");
     }
     for episode in episodes {
-        let period = episode.period(context.cluster.history.now);
+        let period = episode.period(context.cluster.gathered_at());
         let name = one_line(&format!("{} {}", episode.kind, episode.name.as_deref().unwrap_or_default()));
         sheet.offer(LineAction::Focus { period, entry: episode.start.entry, machine: None });
         sheet.line([
@@ -50,26 +51,26 @@ fn write_episodes(sheet: &mut Sheet, context: &ViewContext<'_>) {
 }
 
 fn write_finding(sheet: &mut Sheet, context: &ViewContext<'_>, finding: &Finding) {
-    let history = &context.cluster.history;
-    let telling = finding
+    let cluster = &context.cluster;
+    let first_cause = finding
         .evidence
         .iter()
-        .find(|evidence| history.milestone_at(&evidence.entry).is_none())
+        .find(|evidence| cluster.milestone_at(&evidence.entry).is_none())
         .or(finding.evidence.first());
-    if let Some(evidence) = telling {
+    if let Some(evidence) = first_cause {
         let entry = evidence.entry;
         // What befell the whole cluster is not to be seen through one machine.
         let is_of_machines = finding.kind != FindingKind::ControlPlaneUnavailable;
         let machine = machine_for(context, finding, entry).filter(|_| is_of_machines);
-        let until = finding.until.unwrap_or(history.now);
+        let until = finding.until.unwrap_or(cluster.gathered_at());
         let period = Period { from: finding.from.min(entry.time()), until: until.max(entry.time()) };
         sheet.offer(LineAction::Focus { period, entry, machine });
     }
     let glyph = theme::severity(finding.severity);
-    let doubt = if finding.certain { "" } else { ", not certain" };
+    let FindingView { title, doubt, fields } = FindingView::of(cluster, finding);
     sheet.line([
         Span::styled(format!("{} {} ", glyph.symbol, finding.severity), glyph.style),
-        Span::styled(finding.title(), theme::BOLD),
+        Span::styled(title, theme::BOLD),
         Span::raw(doubt),
     ]);
     sheet.text(&context.cluster.names.elide(&finding.summary), theme::PLAIN);
@@ -77,12 +78,8 @@ fn write_finding(sheet: &mut Sheet, context: &ViewContext<'_>, finding: &Finding
         let names: Vec<&str> = finding.machines.iter().map(|name| context.cluster.names.short(name)).collect();
         sheet.field("machines", &list_some(&names, MOST_MACHINES));
     }
-    for cause in context.cluster.causes_in_words(finding) {
-        sheet.field("because", &cause);
-    }
-    sheet.field("owner", &finding.owner);
-    for step in &finding.next_steps {
-        sheet.field("next", step);
+    for field in fields {
+        field.lines.iter().for_each(|line| sheet.field(field.label, &line.to_string()));
     }
     for evidence in &finding.evidence {
         let message = one_line(&context.cluster.names.elide(&evidence.message));

@@ -1,10 +1,10 @@
-//! `?`: every key, and what the signs mean.
+//! `?` and `;`: the keys, and finding an action by its name.
 
 use ratatui::text::Span;
 
-use super::sheet::Sheet;
+use super::sheet::{LineAction, Sheet};
 use crate::text::fit;
-use crate::tui::keymap::GROUPS;
+use crate::tui::keymap::{Action, GROUPS};
 use crate::tui::theme;
 
 const KEYS_WIDTH: usize = 18;
@@ -71,4 +71,24 @@ fn explanation(keys: &str, help: &str) -> HelpLine {
         Span::styled(fit(&format!("  {keys}"), KEYS_WIDTH), theme::ACCENT),
         Span::raw(fit(help, COLUMN_WIDTH - KEYS_WIDTH)),
     ]
+}
+
+const KEY_WIDTH: usize = 11;
+
+pub(super) fn write_actions(sheet: &mut Sheet, typed: &str) -> String {
+    let typed = typed.to_lowercase();
+    for group in GROUPS {
+        for binding in group.bindings.iter().filter(|binding| binding.action != Action::Actions) {
+            let words = format!("{} {}", binding.help, group.name).to_lowercase();
+            if typed.split_whitespace().all(|word| words.contains(word)) {
+                let help = fit(binding.help, sheet.width.saturating_sub(KEY_WIDTH));
+                sheet.offer(LineAction::Run(binding.action));
+                sheet.line([Span::styled(fit(binding.first_key(), KEY_WIDTH), theme::ACCENT), Span::raw(help)]);
+            }
+        }
+    }
+    if sheet.lines.is_empty() {
+        sheet.text("No action has those words.", theme::QUIET);
+    }
+    "Actions".to_owned()
 }

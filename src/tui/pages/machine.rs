@@ -2,7 +2,6 @@
 
 use super::sheet::Sheet;
 use crate::model::MachineId;
-use crate::text::clean_bytes;
 use crate::tui::context::ViewContext;
 use crate::tui::theme;
 
@@ -12,7 +11,6 @@ const MOST_LINES: usize = 20_000;
 
 pub(super) fn write(sheet: &mut Sheet, context: &ViewContext<'_>, id: MachineId) -> String {
     let subject = context.subject(id);
-    let history = &context.cluster.history;
     let identity = subject.identity;
     sheet.field("name", &identity.name);
     for (label, value) in [("role", &identity.role), ("set", &identity.set), ("node", &identity.node)] {
@@ -38,17 +36,20 @@ pub(super) fn write(sheet: &mut Sheet, context: &ViewContext<'_>, id: MachineId)
         );
     }
 
-    let mut texts = history.texts.reader();
-    for (kind, index) in [("Machine", identity.machine_object), ("Node", identity.node_object)] {
-        let Some(place) = index.map(|index| history.objects.place(index)) else {
+    let mut objects = vec![("Machine", identity.machine_object), ("Node", identity.node_object)];
+    objects.extend(identity.host_object.map(|host| ("BareMetalHost", Some(host))));
+    for (kind, id) in objects {
+        let Some(id) = id else {
             sheet.heading(format!("No {kind} object is in these files"));
             continue;
         };
-        sheet.heading(kind);
-        sheet.text(&format!("{}:{}", history.files.name(place.file), place.line), theme::QUIET);
-        match texts.raw(place) {
-            Ok(raw) => object(sheet, &clean_bytes(raw.expose())),
-            Err(error) => sheet.text(&format!("It cannot be read again: {error}"), theme::ERROR),
+        for (age, revision) in context.cluster.revisions_of(id).into_iter().enumerate() {
+            sheet.heading(if age == 0 { kind.to_owned() } else { format!("{kind}, as it was before") });
+            sheet.text(&revision.place, theme::QUIET);
+            match revision.text {
+                Ok(text) => object(sheet, &text),
+                Err(error) => sheet.text(&format!("It cannot be read again: {error}"), theme::ERROR),
+            }
         }
     }
     context.short_name(id).to_owned()

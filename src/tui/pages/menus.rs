@@ -43,13 +43,13 @@ fn item(sheet: &mut Sheet, action: LineAction, text: &str) {
 
 pub(super) fn marks(sheet: &mut Sheet, context: &ViewContext<'_>) -> String {
     for mark in &context.marks.list {
-        let entry = mark.entry(context.cluster);
+        let entry = mark.row.entry(context.cluster);
         if let Some(entry) = entry {
             sheet.offer(LineAction::Jump { entry, machine: None });
         }
-        let clock = format!("{:12} ", mark.time.precise_clock());
+        let clock = format!("{:12} ", mark.row.time.precise_clock());
         let room = sheet.width.saturating_sub(clock.len());
-        let message = one_line(&context.cluster.names.elide(&mark.message));
+        let message = one_line(&context.cluster.names.elide(&mark.row.message));
         let style = if entry.is_some() { theme::PLAIN } else { theme::QUIET };
         sheet.line([Span::styled(clock, theme::ACCENT), Span::styled(clip(&message, room).into_owned(), style)]);
         if !mark.note.is_empty() {

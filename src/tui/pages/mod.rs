@@ -3,7 +3,6 @@
 //!
 //! A new page is a `PageKind`, and a function that writes on a `Sheet` and returns the title.
 
-mod actions;
 mod compare;
 pub(crate) mod details;
 mod findings;
@@ -13,7 +12,6 @@ mod menus;
 pub(crate) mod page;
 mod patterns;
 mod raw;
-mod settings;
 pub(crate) mod sheet;
 mod sources;
 mod speakers;

@@ -8,12 +8,12 @@ use regex::Regex;
 use super::compare::{self, MachinePair};
 use super::sheet::{LineAction, Sheet};
 use super::studied::Studied;
-use super::{actions, details, findings, help, machine, menus, raw, sources, stages};
+use super::{details, findings, help, machine, menus, raw, sources, stages};
+use crate::cluster::Renumbering;
 use crate::model::{Entry, MachineId};
-use crate::tui::context::ViewContext;
+use crate::tui::context::{Notice, ViewContext};
 use crate::tui::keymap::{Action, Direction, Stride};
 use crate::tui::layout::{inner_height, inner_width, inside, line_at};
-use crate::tui::notice::Notice;
 use crate::tui::paint::{border, highlighted, put_lines, under_cursor};
 use crate::tui::study::Topic;
 
@@ -40,10 +40,27 @@ impl PageKind {
         MachinePair::choose(context, in_hand).map(Self::Compare)
     }
 
+    /// `None` if what it shows is gone.
+    fn renumbered(self, renumbering: Renumbering<'_>) -> Option<Self> {
+        let (entry, machine) = (|entry| renumbering.entry(entry), |id| renumbering.machine(id));
+        Some(match self {
+            Self::Details(shown) => Self::Details(entry(shown)?),
+            Self::Raw(shown) => Self::Raw(entry(shown)?),
+            Self::Stages(id) => Self::Stages(machine(id)?),
+            Self::Machine(id) => Self::Machine(machine(id)?),
+            Self::Compare(pair) => {
+                Self::Compare(MachinePair { left: machine(pair.left)?, right: machine(pair.right)? })
+            }
+            Self::Study(Topic::Pods(id)) => Self::Study(Topic::Pods(machine(id)?)),
+            Self::Study(Topic::Moment { entry: at, reach }) => Self::Study(Topic::Moment { entry: entry(at)?, reach }),
+            other => other,
+        })
+    }
+
     /// Returns the title.
     fn write(self, sheet: &mut Sheet, context: &ViewContext<'_>, state: &PageState) -> String {
         match self {
-            Self::Actions => actions::write(sheet, &state.typed),
+            Self::Actions => help::write_actions(sheet, &state.typed),
             Self::Study(_) => state.studied.as_ref().map(|studied| studied.write(sheet, context)).unwrap_or_default(),
             Self::Help => help::write(sheet),
             Self::Findings => findings::write(sheet, context),
@@ -101,6 +118,21 @@ impl Page {
         page.search = self.search.take();
         page.reveal_selected();
         *self = page;
+    }
+
+    /// Says whether the page still has something to show. If so, it must be rebuilt.
+    pub(crate) fn renumber(&mut self, renumbering: Renumbering<'_>) -> bool {
+        let Some(kind) = self.kind.renumbered(renumbering) else { return false };
+        self.kind = kind;
+        if let (PageKind::Study(topic), Some(studied)) = (kind, &mut self.state.studied) {
+            let filter = &mut studied.request.filter;
+            for ids in [&mut filter.machines, &mut filter.on].into_iter().flatten() {
+                *ids = ids.iter().filter_map(|&id| renumbering.machine(id)).collect();
+                ids.sort_unstable();
+            }
+            (studied.request.topic, studied.study, studied.is_sent) = (topic, None, false);
+        }
+        true
     }
 
     /// For new content, in which the old place means nothing.

@@ -3,7 +3,7 @@
 use ratatui::text::Span;
 
 use super::sheet::{LineAction, Sheet};
-use crate::patterns::{Pattern, PatternOrder};
+use crate::cluster::view::{Pattern, PatternOrder};
 use crate::report::patterns::first_of;
 use crate::text::{clip, count, fit, one_line};
 use crate::time::Timestamp;

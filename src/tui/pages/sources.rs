@@ -3,7 +3,7 @@
 use ratatui::text::Span;
 
 use super::sheet::Sheet;
-use crate::report::sources::Sources;
+use crate::cluster::Sources;
 use crate::text::count;
 use crate::tui::context::ViewContext;
 use crate::tui::theme;

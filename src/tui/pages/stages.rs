@@ -3,8 +3,7 @@
 use ratatui::text::Span;
 
 use super::sheet::{LineAction, Sheet};
-use crate::episodes::{BOOT, Episode, INTERRUPTION, NOT_READY, UPDATE};
-use crate::lifecycle::{Subject, median};
+use crate::cluster::view::{BOOT, Episode, INTERRUPTION, NOT_READY, Subject, UPDATE, median};
 use crate::model::MachineId;
 use crate::report::machines::stage_cell;
 use crate::report::updates;
@@ -30,7 +29,7 @@ struct StageTimes {
 
 pub(super) fn write(sheet: &mut Sheet, context: &ViewContext<'_>, id: MachineId) -> String {
     let subject = context.subject(id);
-    let mut siblings: Vec<Subject<'_>> = context.cluster.history.subjects().collect();
+    let mut siblings: Vec<Subject<'_>> = context.cluster.subjects().collect();
     siblings.retain(|other| other.id != id && other.sibling_key() == subject.sibling_key());
     let stages = timed_stages(subject, &siblings);
     let longest = stages.iter().filter_map(|times| times.own.max(times.usual)).max().unwrap_or_default();
@@ -53,7 +52,7 @@ fn write_episodes(sheet: &mut Sheet, context: &ViewContext<'_>, subject: Subject
     episodes.retain(|episode| [BOOT, UPDATE, NOT_READY, INTERRUPTION].contains(&episode.kind));
     episodes.sort_by_key(|episode| episode.start.time());
     for episode in episodes {
-        let period = episode.period(cluster.history.now);
+        let period = episode.period(cluster.gathered_at());
         let row = updates.iter().find(|row| std::ptr::eq(row.update, episode));
         let length = match episode.until {
             _ if episode.start.is_inferred() => "for a time that is not known".to_owned(),

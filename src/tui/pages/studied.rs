@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::patterns::{self, PatternList};
 use super::sheet::Sheet;
 use super::speakers;
-use crate::patterns::PatternOrder;
+use crate::cluster::view::PatternOrder;
 use crate::text::count;
 use crate::tui::context::ViewContext;
 use crate::tui::study::{Study, StudyRequest, Topic};

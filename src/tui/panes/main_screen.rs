@@ -6,18 +6,17 @@ use ratatui::Frame;
 use ratatui::layout::{Position, Rect, Size};
 
 use super::details::DetailsPane;
-use super::machines::pane::MachinesPane;
-use super::timeline::pane::TimelinePane;
+use super::machines::MachinesPane;
+use super::timeline::TimelinePane;
 use super::verdict::VerdictPane;
-use crate::cluster::Cluster;
+use crate::cluster::view::Filter;
+use crate::cluster::{Cluster, Renumbering};
 use crate::model::{Entry, MachineId};
 use crate::time::{Period, Span};
-use crate::timeline::Filter;
-use crate::tui::context::{ViewContext, Workspace};
+use crate::tui::context::{Notice, ViewContext, Workspace};
 use crate::tui::keymap::{Action, Direction, HintPlace, Stride, key_for};
 use crate::tui::layout::{PaneAreas, ScreenAreas};
-use crate::tui::listing::ListingRequest;
-use crate::tui::notice::Notice;
+use crate::tui::listing::{Listing, ListingRequest};
 use crate::tui::study::{StudyRequest, Topic};
 use crate::tui::view::{MachineChoice, SavedView, TimelineQuery, next_of};
 use crate::tui::window;
@@ -32,7 +31,7 @@ pub(crate) enum Focus {
 
 /// A place to come back to.
 pub(crate) struct Bookmark {
-    view: SavedView,
+    pub(crate) view: SavedView,
     focus: Focus,
     cursor_line: usize,
 }
@@ -67,7 +66,7 @@ impl MainScreen {
         let mut scope = workspace.options.scope;
         // Files that name no machine have no key events either.
         if machines.listed().is_empty() && scope == Scope::Key {
-            scope = if cluster.history.rows().is_empty() { Scope::All } else { Scope::Lifecycle };
+            scope = if cluster.lifecycle_rows().is_empty() { Scope::All } else { Scope::Lifecycle };
         }
         let mut screen = Self {
             cluster: Arc::clone(cluster),
@@ -83,7 +82,7 @@ impl MainScreen {
         if let Some(evidence) = place {
             screen.timeline.centre_on(evidence.entry);
         }
-        if cluster.history.roster.machines.is_empty() {
+        if cluster.machine_count() == 0 {
             screen.focus = Focus::Timeline;
         }
         screen
@@ -328,6 +327,22 @@ impl MainScreen {
         self.focus = bookmark.focus;
         self.timeline.want_cursor_on_line(bookmark.cursor_line);
         self.restore_view(bookmark.view);
+    }
+
+    /// Shows the same view of the workspace's newer snapshot.
+    pub(crate) fn adopt(&mut self, workspace: &Workspace, renumbering: Renumbering<'_>) {
+        let mut bookmark = self.bookmark();
+        bookmark.view.renumber(renumbering);
+        self.cluster = Arc::clone(&workspace.cluster);
+        self.machines.adopt(&self.cluster);
+        self.timeline.adopt(&self.cluster, renumbering);
+        self.return_to(bookmark);
+        self.machines.take_changed();
+        self.resize(self.size);
+        // The old rows cannot be drawn with the new snapshot, and a frame without any would flicker.
+        let request = self.timeline.request(self.machines.shown(), workspace);
+        let show = &mut |listing| self.timeline.on_listing(request.generation, listing);
+        Listing::make(&workspace.cluster, &request, &|| false, show);
     }
 
     /// Esc, with nothing else left to undo.

@@ -9,13 +9,12 @@ use tui_input::backend::crossterm::EventHandler;
 use tui_input::{Input, InputRequest};
 
 use super::main_screen::{Focus, MainScreen};
+use crate::cluster::view::{SpeakerGlob, compile_regex};
 use crate::text::{one_line, skip_columns};
 use crate::time::{self, Period, Timestamp, parse_typed};
-use crate::timeline::{SpeakerGlob, compile_regex};
-use crate::tui::context::Workspace;
+use crate::tui::context::{Notice, Workspace};
 use crate::tui::export::{Export, free_file_name};
 use crate::tui::keymap::{Direction, Stride};
-use crate::tui::notice::Notice;
 use crate::tui::theme;
 use crate::tui::view::SavedView;
 use crate::vocab::Scope;
@@ -83,7 +82,7 @@ pub(crate) struct Prompt {
     input: Input,
     complaint: Option<String>,
     /// What Esc goes back to, since some prompts act as you type.
-    before: SavedView,
+    pub(crate) before: SavedView,
     /// The cluster's span, which gives a bare clock its day.
     period: Period,
     gathered_at: Timestamp,

@@ -6,10 +6,9 @@ use ratatui::style::Style;
 use ratatui::text::{Line, Span};
 
 use crate::cluster::Cluster;
-use crate::diagnose::{Checked, Finding};
-use crate::episodes::{UPDATE, UpdatePart};
-use crate::lifecycle::Subject;
-use crate::text::{clip, count, list_some, wrap};
+use crate::cluster::view::{Checked, Finding, Subject, UPDATE, UpdatePart};
+use crate::report::finding::FindingView;
+use crate::text::{capitalised, clip, count, list_some, wrap};
 use crate::time::Timestamp;
 use crate::tui::context::ViewContext;
 use crate::tui::keymap::{Action, key_for};
@@ -113,9 +112,9 @@ fn paragraphs(context: &ViewContext<'_>) -> Vec<VerdictParagraph> {
         return paragraphs;
     };
     let steps = match machine {
-        Some(id) => worst.part_about(id).map(|part| &part.next_steps),
+        Some(id) => worst.part_about(id).map(|part| &part.steps[..]),
         // No machine can be pointed at to see these.
-        None => Some(&worst.next_steps).filter(|_| worst.machines.is_empty()),
+        None => Some(worst.steps()).filter(|_| worst.machines.is_empty()),
     };
     if let Some(step) = steps.and_then(|steps| steps.first()) {
         // What to do about an error matters more than the next finding.
@@ -131,7 +130,8 @@ fn paragraphs(context: &ViewContext<'_>) -> Vec<VerdictParagraph> {
 }
 
 fn of_finding(cluster: &Cluster, finding: &Finding, summary: &str) -> VerdictParagraph {
-    let doubt = if finding.certain { "" } else { "Not certain: " };
+    let doubt = FindingView::of(cluster, finding).doubt.strip_prefix(", ");
+    let doubt = doubt.map(|doubt| format!("{}: ", capitalised(doubt))).unwrap_or_default();
     VerdictParagraph {
         glyph: theme::severity(finding.severity),
         text: format!("{doubt}{}", cluster.names.elide(summary)),

@@ -7,7 +7,7 @@ use ratatui::layout::{Rect, Size};
 use ratatui::text::{Line, Span};
 
 use crate::cluster::Cluster;
-use crate::episodes::{Drawing, Ending, Look, Phase};
+use crate::cluster::view::{Drawing, Ending, Look, Phase};
 use crate::model::MachineId;
 use crate::report::axis::{Axis, Tick};
 use crate::report::lanes::{self, ClusterLane};

@@ -1,16 +1,17 @@
-//! The words around the timeline's rows: its title, its filters, the cursor's place, and why there are no rows.
+//! What surrounds the rows: the words on the border, and the density strip below.
 
 use ratatui::layout::Rect;
 use ratatui::text::{Line, Span};
 use ratatui::widgets::Block;
 
-use super::time_mode::TimeMode;
+use super::row::TimeMode;
 use crate::report::short_path;
 use crate::text::{clip, count, one_line};
+use crate::time::{self, Timestamp};
 use crate::tui::context::ViewContext;
 use crate::tui::keymap::{Action, Direction, key_for};
 use crate::tui::layout::inner_width;
-use crate::tui::listing::Unfolded;
+use crate::tui::listing::{Listing, Unfolded};
 use crate::tui::view::{TimelineQuery, describe_filter};
 use crate::tui::{paint, theme};
 use crate::vocab::Scope;
@@ -56,7 +57,7 @@ fn active_filters(query: &TimelineQuery) -> Vec<String> {
 /// Where the cursor's entry is from.
 fn origin(context: &ViewContext<'_>) -> String {
     let Some(entry) = context.current() else { return String::new() };
-    format!(" {}:{} ", short_path(context.cluster.history.files.name(entry.file())), entry.line())
+    format!(" {}:{} ", short_path(context.cluster.file(entry.file()).name), entry.line())
 }
 
 fn awaits_the_rest(context: &ViewContext<'_>) -> bool {
@@ -127,4 +128,50 @@ pub(crate) fn why_empty(context: &ViewContext<'_>) -> String {
         reason += &format!(" {} widens the scope, which is now {}.", key_for(Action::Scope), query.scope);
     }
     reason
+}
+
+const BARS: [&str; 7] = ["▁", "▂", "▃", "▄", "▅", "▆", "▇"];
+/// The tallest bar stands for at least this many rows, so that a sparse timeline looks sparse.
+const FEWEST_IN_TALLEST: usize = 8;
+
+pub(crate) fn strip(listing: &Listing, cursor: usize, width: usize) -> Line<'static> {
+    let (Some(period), Some(current)) = (listing.period(), listing.rows.get(cursor)) else { return Line::default() };
+    let column_nanos = period.until.since(period.from).as_nanos() / width.max(1) as i64 + 1;
+
+    let mut counts = Vec::new();
+    let mut counted = 0;
+    for column in 1..=width {
+        let end = period.from + time::Span::nanos(column_nanos) * column as i64;
+        let until_end = listing.rows.seek_roughly(|entry| entry.time() < end);
+        counts.push(until_end - counted);
+        counted = until_end;
+    }
+    let most = counts.iter().copied().max().unwrap_or(0).max(FEWEST_IN_TALLEST);
+    let cursor_column = (current.time().since(period.from).as_nanos() / column_nanos) as usize;
+
+    let mut line = Line::default();
+    for (column, &rows) in counts.iter().enumerate() {
+        if column == cursor_column {
+            line.push_span(Span::styled("▲", theme::ACCENT.patch(theme::BOLD)));
+        } else if rows == 0 {
+            line.push_span(" ");
+        } else {
+            line.push_span(Span::styled(bar(rows, most), theme::QUIET));
+        }
+    }
+    line
+}
+
+/// On a logarithmic scale, so that one burst does not flatten the rest.
+fn bar(rows: usize, most: usize) -> &'static str {
+    let tallest = BARS.len() - 1;
+    let height = (rows as f64).ln() / (most as f64).ln() * tallest as f64;
+    BARS[(height as usize).min(tallest)]
+}
+
+/// The time at which a column starts.
+pub(crate) fn time_at(listing: &Listing, column: u16, width: u16) -> Option<Timestamp> {
+    let period = listing.period()?;
+    let column_nanos = period.until.since(period.from).as_nanos() / i64::from(width.max(1));
+    Some(period.from + time::Span::nanos(column_nanos) * i64::from(column))
 }

@@ -7,13 +7,10 @@ use ratatui::text::{Line, Span};
 use unicode_width::UnicodeWidthStr;
 
 use super::spacing::{TimelineLine, WRAP_INDENT};
-use super::time_mode::TimeMode;
-use crate::lifecycle::Subject;
-use crate::load::TextReader;
+use crate::cluster::view::{Subject, TextReader};
 use crate::model::{Entry, Link, MachineId};
 use crate::text::{clip, clip_start, fit, skip_columns};
-use crate::time::Timestamp;
-use crate::time::UNDATED;
+use crate::time::{Timestamp, UNDATED};
 use crate::tui::context::{ViewContext, first_seen};
 use crate::tui::paint::highlighted;
 use crate::tui::theme::{self, Glyph};
@@ -68,7 +65,7 @@ impl<'a> RowPainter<'a> {
         let source_width = if width < ROOMY { "event".len() } else { "controller".len() };
         let mut painter =
             Self { context, shown, time_mode, sideways, width, machine_width: 0, source_width, spans_days };
-        let mut texts = context.cluster.history.texts.reader();
+        let mut texts = context.cluster.texts().reader();
         // Among the key events a pod's row is rare, and not worth the other rows' room.
         for line in lines.iter().filter(|_| context.query.scope != Scope::Key || width >= ROOMY) {
             if let TimelineLine::Row(row) = line
@@ -229,7 +226,7 @@ impl<'a> RowPainter<'a> {
     }
 
     fn milestone(&self, entry: &Entry) -> Option<MarkedMilestone> {
-        let milestone = self.context.cluster.history.milestone_at(entry)?;
+        let milestone = self.context.cluster.milestone_at(entry)?;
         for link in self.links(entry).iter() {
             if self.is_shown(link.machine)
                 && let Some(moment) = self.context.subject(link.machine).moment(milestone)
@@ -259,11 +256,7 @@ impl<'a> RowPainter<'a> {
         let level = self.level_glyph(entry);
         let Some(MarkedMilestone { milestone, inferred }) = self.milestone(entry) else {
             let cluster = self.context.cluster;
-            return match cluster
-                .all_episodes()
-                .label_of(entry)
-                .filter(|_| cluster.history.milestone_at(entry).is_none())
-            {
+            return match cluster.all_episodes().label_of(entry).filter(|_| cluster.milestone_at(entry).is_none()) {
                 Some(label) => RowEmphasis {
                     glyph: Glyph::new("◆", theme::ACCENT),
                     label: format!("{label}  "),
@@ -315,6 +308,33 @@ impl<'a> RowPainter<'a> {
             // A false alarm that marks a milestone has its good news at the end.
             None if entry.is_harmless() && self.milestone(entry).is_some() => clip_start(&message, room),
             _ => message,
+        }
+    }
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum TimeMode {
+    SinceCreation,
+    SincePrevious,
+    Utc,
+    SinceAnchor(Entry),
+}
+
+impl TimeMode {
+    pub(crate) fn next(self) -> Self {
+        match self {
+            Self::SinceCreation => Self::SincePrevious,
+            Self::SincePrevious => Self::Utc,
+            Self::Utc | Self::SinceAnchor(_) => Self::SinceCreation,
+        }
+    }
+
+    pub(crate) fn describe(self) -> String {
+        match self {
+            Self::SinceCreation => "+ since creation".to_owned(),
+            Self::SincePrevious => "+ since previous row".to_owned(),
+            Self::SinceAnchor(anchor) => format!("+ since {}", anchor.time().precise_clock()),
+            Self::Utc => "UTC".to_owned(),
         }
     }
 }

@@ -46,7 +46,7 @@ impl Wrapping<'_> {
     /// A row's message: first what stands beside its columns, and then a line each. A long one starts below them.
     pub(crate) fn lines(self, listing: &Listing, row: usize) -> Vec<String> {
         let Some(entry) = listing.rows.get(row) else { return Vec::new() };
-        let message = self.cluster.history.texts.reader().unmasked(&entry).expose().message.into_owned();
+        let message = self.cluster.texts().reader().unmasked(&entry).expose().message.into_owned();
         let width = self.width.saturating_sub(WRAP_INDENT).max(1);
         let message = self.cluster.names.elide(&clip(&message, width * MOST_WRAPPED_LINES)).into_owned();
         if !message.contains('\n') && message.width() <= self.width / SHARE_BESIDE_COLUMNS {

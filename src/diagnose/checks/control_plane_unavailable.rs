@@ -1,0 +1,117 @@
+//! `control-plane-unavailable`: the outages of the API server or etcd, and who waited through them.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::Context;
+use crate::diagnose::advice::Advice;
+use crate::diagnose::verdict::{DURATION, Details, Verdict};
+use crate::episodes::{CONTROLLER_DOWN, Episode, OUTAGE, Wait, WaitGround};
+use crate::text::{count, for_count, list_all};
+use crate::time::{Period, Span};
+use crate::vocab::{Cause, FindingKind as K, Milestone as M, Severity};
+
+/// Each outage that matters has a verdict. Those that no machine waited through share one for each cause.
+pub(super) fn check(context: &Context<'_>) -> Vec<Verdict> {
+    let mut verdicts = Vec::new();
+    let mut harmless: BTreeMap<Option<Cause>, Vec<&Episode>> = BTreeMap::new();
+    for outage in context.episodes.of_cluster_kind(OUTAGE) {
+        match outage.until {
+            None => verdicts.extend(verdict(context, &[outage], Severity::Error)),
+            Some(_) if outage.waits.is_empty() => harmless.entry(outage.cause).or_default().push(outage),
+            Some(_) if only_coincides(context, outage) => verdicts.extend(verdict(context, &[outage], Severity::Info)),
+            Some(_) => verdicts.extend(verdict(context, &[outage], Severity::Warning)),
+        }
+    }
+    verdicts.extend(harmless.values().filter_map(|outages| verdict(context, outages, Severity::Info)));
+    verdicts
+}
+
+/// Whoever waited through it was waiting for a controller that was down already.
+fn only_coincides(context: &Context<'_>, outage: &Episode) -> bool {
+    outage.waits.iter().all(|wait| {
+        let mut downs = context.episodes.of_cluster_kind(CONTROLLER_DOWN);
+        wait.ground == WaitGround::Timing
+            && downs.any(|down| down.wait_of(wait.machine).is_some() && down.start.time() < outage.start.time())
+    })
+}
+
+fn verdict(context: &Context<'_>, outages: &[&Episode], severity: Severity) -> Option<Verdict> {
+    let (history, first) = (context.history, *outages.first()?);
+    let periods: Vec<Period> = outages.iter().map(|outage| outage.period(history.now)).collect();
+    let whole = Period { from: periods.first()?.from, until: periods.last()?.until };
+    let size = outages.iter().filter_map(|outage| outage.outage).max_by_key(|size| size.leases_lost)?;
+    let (from, until) = (whole.from.clock(), whole.until.clock());
+    let state = match periods.len() {
+        _ if first.until.is_none() => format!("has been unavailable since {from}"),
+        1 => format!("was unavailable from {from} to {until}"),
+        times => format!("was unavailable {times} times between {from} and {until}"),
+    };
+    let when = match first.cause {
+        Some(Cause::BootstrapHandover) => ", as the bootstrap host handed over",
+        Some(Cause::Rollout) => ", as a server restarted for a new revision",
+        Some(_) => ", with etcd in trouble or being changed",
+        None => "",
+    };
+    let clients = if size.hosts == 0 {
+        "Several clients".to_owned()
+    } else {
+        format!("Clients on {}", count(size.hosts, "host"))
+    };
+    let leases = match size.leases_lost {
+        0 => String::new(),
+        lost => format!(", and {lost} lost {}", for_count(lost, "its lease", "their leases")),
+    };
+    let lacks_server =
+        first.cause == Some(Cause::Rollout) || (first.cause == Some(Cause::BootstrapHandover) && first.until.is_none());
+    let waiting = BTreeSet::from_iter(first.waits.iter().map(|wait| wait.machine));
+
+    let mut verdict =
+        Verdict::new(K::ControlPlaneUnavailable, severity, format!("The API server {state} ({DURATION}){when}."));
+    verdict.summary.as_cause = Some(format!("the API server {state}"));
+    verdict.summary.rest = who_waited(&first.waits);
+    let verdict = verdict
+        .and(format!("{clients} could not reach it{leases}."))
+        .and_if(waiting.is_empty() && first.until.is_some(), "No machine is seen to have waited.")
+        .advise(lacks_server.then_some(Advice("no-server-took-over")))
+        .about_all(waiting.into_iter().map(|id| history.subject(id)))
+        .cause(first.cause)
+        .during(whole)
+        .costing(periods.iter().fold(Span::ZERO, |sum, period| sum + period.length()))
+        .doubt_unless(size.hosts > 0)
+        .cite(outages.iter().flat_map(|outage| &outage.steps).map(|step| step.moment));
+    Some(verdict.details(Details::Outage { periods, waits: first.waits.clone() }))
+}
+
+/// A sentence for each way in which waits are tied to the outage, surest first.
+fn who_waited(waits: &[Wait]) -> Vec<String> {
+    let mut counts: [BTreeMap<(Option<&str>, M), usize>; 3] = Default::default();
+    for wait in waits {
+        let (sureness, stopped) = match wait.ground {
+            WaitGround::Stopped(component) => (0, Some(component.name())),
+            WaitGround::Errors => (1, None),
+            WaitGround::Timing => (2, None),
+        };
+        *counts[sureness].entry((stopped, wait.stage)).or_default() += 1;
+    }
+    let openings = ["So", if counts[0].is_empty() { "So" } else { "Besides," }, "Linked by timing alone,"];
+    let sentence = |(opening, counts): (&str, &BTreeMap<(Option<&str>, M), usize>)| {
+        let clauses: Vec<String> =
+            counts.iter().map(|(&(stopped, stage), &machines)| describe(stopped, stage, machines)).collect();
+        (!clauses.is_empty()).then(|| format!("{opening} {}.", list_all(&clauses)))
+    };
+    openings.into_iter().zip(&counts).filter_map(sentence).collect()
+}
+
+fn describe(stopped: Option<&str>, stage: M, machines: usize) -> String {
+    let (noun, waited) = match stage {
+        M::InstanceRequested | M::InstanceCreated => ("Machine", "waited to be launched"),
+        M::IgnitionRequested => ("host", "had to keep asking for a config"),
+        M::ClientCsrApproved => ("client CSR", "waited"),
+        M::ServingCsrApproved => ("serving CSR", "waited"),
+        M::NodeRegistered => ("kubelet", "waited to register"),
+        M::NodeReady => ("Node", "waited to become Ready"),
+        _ => ("deletion", "waited"),
+    };
+    let because = stopped.map(|component| format!("{component} lost its lease, so ")).unwrap_or_default();
+    format!("{because}{} {waited}", count(machines, noun))
+}

@@ -1,0 +1,114 @@
+//! `host-failed`, and what a host's own log adds to findings of other kinds.
+
+use super::{Context, lasting_severity};
+use crate::diagnose::advice::Advice;
+use crate::diagnose::verdict::Verdict;
+use crate::lifecycle::{HostFailure, HostLog, Subject, Symptom};
+use crate::rules::{Phrase, innermost};
+use crate::time::Period;
+use crate::vocab::{Cause, FindingKind as K, Severity, State};
+
+/// What the machine's log shows, unless one of its `others` has said so.
+pub(super) fn on_machine(subject: Subject<'_>, others: &[Verdict]) -> Option<Verdict> {
+    let (log, failure) = subject.host_failure()?;
+    let says_so = |other: &Verdict| {
+        other.evidence().contains(&failure.why) || (failure.is_of_ignition && other.kind == K::IgnitionFailed)
+    };
+    let is_known_to_work = subject.node().is_some() && subject.state() == State::Ready;
+    let severity = match subject.state() {
+        _ if others.iter().any(says_so) => return None,
+        // The Node object has the last word, and a working host logs errors too.
+        _ if is_known_to_work && failure.is_vital => Severity::Warning,
+        _ if is_known_to_work && failed_unit(failure).is_some() => Severity::Info,
+        _ if is_known_to_work => return None,
+        State::Provisioning if subject.identity.is_machine && failure.is_vital => Severity::Warning,
+        _ if failure.is_vital => lasting_severity(subject),
+        _ if others.is_empty() => mild_severity(log, failure),
+        _ => return None,
+    };
+    let place = if log.is_guess { "By a log that can only be this host's" } else { "On the host" };
+    Some(verdict(log, failure, place, severity).about(subject))
+}
+
+/// The bootstrap host is no machine, and some logs name no host.
+pub(super) fn on_unknown_hosts(context: &Context<'_>) -> Vec<Verdict> {
+    let history = context.history;
+    let of_log = |log: &HostLog| {
+        let failure = log.failure.as_ref()?;
+        let has_done_its_job = log.is_bootstrap_host && history.coverage.nodes.any();
+        let severity =
+            if failure.is_vital && !has_done_its_job { Severity::Error } else { mild_severity(log, failure) };
+        let place = match &log.name {
+            _ if log.is_bootstrap_host => "On the bootstrap host".to_owned(),
+            Some(name) if !log.is_nameless() => format!("On {name}"),
+            _ => format!("On the host that wrote {}", history.files.name(log.last_line.file())),
+        };
+        Some(verdict(log, failure, &place, severity))
+    };
+    history.host_logs.of_unknown_hosts().filter_map(of_log).collect()
+}
+
+/// For a failure that is not known to keep the host from working.
+fn mild_severity(log: &HostLog, failure: &HostFailure) -> Severity {
+    if failure.is_routine && !log.is_excerpt { Severity::Info } else { Severity::Warning }
+}
+
+fn failed_unit(failure: &HostFailure) -> Option<&str> {
+    match &failure.symptom {
+        Symptom::UnitFailed { unit, .. } | Symptom::UnitKeepsFailing { unit } => Some(unit),
+        _ => None,
+    }
+}
+
+fn verdict(log: &HostLog, failure: &HostFailure, place: &str, severity: Severity) -> Verdict {
+    let kind = match failure.is_vital || failed_unit(failure).is_some() {
+        true if failure.is_of_ignition => K::IgnitionFailed,
+        true => K::HostFailed,
+        false => K::UnexplainedError,
+    };
+    let verdict = if failure.is_of_ignition {
+        let summary = format!("{place}, Ignition cannot get its config: \"{}\".", innermost(&failure.words, ""));
+        Verdict::new(kind, severity, summary).advise(Advice("host-cannot-fetch-config"))
+    } else {
+        let cause = failure.boot_cause().or(failure.stated_cause).filter(|_| kind == K::HostFailed);
+        let verdict = Verdict::new(kind, severity, format!("{place}, {}.", clause(failure))).cause(cause);
+        advise_mending(verdict.advise(Advice("host-failed")), failure)
+    };
+    let period = Period { from: failure.since, until: log.last_line.time() };
+    verdict.quoting_source_if(true).during(period).ongoing_if(true).cite(log.evidence())
+}
+
+/// Adds the failure to a verdict of another kind.
+pub(super) fn add_to(verdict: Verdict, log: &HostLog, failure: &HostFailure) -> Verdict {
+    let source = if log.is_guess { "a log that can only be this host's" } else { "its own log" };
+    let opening = if failure.is_vital { "By" } else { "A lead: in" };
+    verdict.and(format!("{opening} {source}, {}.", clause(failure))).quoting_source_if(true).cite(log.evidence())
+}
+
+/// The step that the verdict's cause calls for, else the one for the unit.
+pub(super) fn advise_mending(verdict: Verdict, failure: &HostFailure) -> Verdict {
+    let has_own_step = verdict.cause.is_some_and(|cause| !matches!(cause, Cause::Firstboot | Cause::Kubelet));
+    let verdict = match failed_unit(failure) {
+        _ if Phrase::KubeletAnonymous.is_in(&failure.words) => verdict.advise(Advice("kubelet-anonymous")),
+        Some(unit) if !has_own_step => verdict.advise(Advice("mend-unit")).with("unit", unit),
+        _ => verdict.advise(Advice("mend-host")),
+    };
+    verdict.advise(Advice("read-host-log"))
+}
+
+/// Without a capital or a full stop.
+fn clause(failure: &HostFailure) -> String {
+    let what = match &failure.symptom {
+        Symptom::UnitFailed { unit, blocks: None } => format!("{unit} failed"),
+        Symptom::UnitFailed { unit, blocks: Some(blocked) } => {
+            format!("{blocked} never started, because {unit} failed")
+        }
+        Symptom::UnitKeepsFailing { unit } => format!("{unit} keeps failing"),
+        Symptom::UnitBlocked { unit } => return format!("{unit} never started, because a unit that it needs failed"),
+        Symptom::UnitHangs { unit } => format!("the boot is still waiting for {unit}"),
+        Symptom::Repeats { program } => format!("{program} keeps repeating an error"),
+        Symptom::LastError { program } => format!("the last error is from {program}"),
+        Symptom::Halted => "the boot has stopped".to_owned(),
+    };
+    format!("{what}: \"{}\"", innermost(&failure.words, ""))
+}
