@@ -42,6 +42,10 @@ const TABLE: &[Row] = &[
     Row(K::SlowStage, K::TeardownBlocked, AT_ONCE, is_slow_deletion, Effect::IsDropped),
     Row(K::SlowStage, K::CreateFailed, AT_ONCE, fault_filled_stage, Effect::IsDropped),
     Row(K::SlowStage, K::IgnitionFailed, AT_ONCE, fault_filled_stage, Effect::IsDropped),
+    Row(K::SlowStage, K::HostFailed, GRACE, is_only_waiting, Effect::IsDropped),
+    Row(K::EvidenceGap, K::HostFailed, Span::hours(24), is_only_waiting, Effect::IsDropped),
+    Row(K::CsrSurplus, K::HostFailed, Span::hours(24), always, Effect::IsDropped),
+    Row(K::CsrNotApproved, K::NodeNotReady, Span::ZERO, cannot_be_used_yet, Effect::StaysAsItIs),
     Row(K::NodeNotLinked, K::ControllerRestarted, Span::ZERO, linker_is_down, Effect::NamesCause),
     Row(K::CsrNotApproved, K::NodeNotLinked, Span::ZERO, is_serving_csr, Effect::StaysAsItIs),
     Row(K::InstanceVanished, K::RequeueIgnored, AT_ONCE, always, Effect::StaysAsItIs),
@@ -160,6 +164,17 @@ fn held_up_stage(slow: &Verdict, down: &Verdict) -> bool {
     let (Some(waited), Some(down)) = (slow.period(), down.period()) else { return false };
     let is_much_of_it = |shared: Period| shared.length() * SMALLEST_SHARE >= waited.length();
     slow.is_finished_stage() && component.ends(stage) && waited.overlap(down).is_some_and(is_much_of_it)
+}
+
+/// It says only that the host has got no further.
+fn is_only_waiting(wait: &Verdict, failure: &Verdict) -> bool {
+    matches!(wait.stage, Some(M::NodeRegistered | M::ClientCsrApproved))
+        && wait.lasts()
+        && failure.severity == Severity::Error
+}
+
+fn cannot_be_used_yet(pending: &Verdict, unready: &Verdict) -> bool {
+    pending.severity == Severity::Warning && unready.severity == Severity::Error
 }
 
 fn is_slow_deletion(slow: &Verdict, _: &Verdict) -> bool {

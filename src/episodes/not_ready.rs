@@ -3,7 +3,7 @@
 use super::drawing::{Drawing, Ending, Look, Phase};
 use super::episode::{Episode, EpisodeKind, Step};
 use crate::lifecycle::{MachineFact, STALLS_AFTER, Subject};
-use crate::model::FactKind as F;
+use crate::model::{FactKind as F, Moment};
 use crate::rules::Phrase;
 use crate::time::{Period, Span, Timestamp};
 use crate::vocab::{Cause, Milestone as M, Source, State};
@@ -26,12 +26,21 @@ pub(super) fn recognise(subject: Subject<'_>) -> Vec<Episode> {
     let mut ready_since = None;
     for fact in subject.facts(CHANGES).filter(|fact| fact.time() < last) {
         if !matches!(fact.kind, F::NodeUnready | F::NotReadyCondition) {
-            episodes.extend(spell(subject, &std::mem::take(&mut signs), Some(fact)));
+            episodes.extend(spell(subject, &std::mem::take(&mut signs), Some(fact.stated())));
             ready_since = Some(fact.time());
         } else if ready_since
             .is_none_or(|since| fact.time() > since + SEEN_WITHIN || fact.source() != Source::Controller)
             && ends_readiness(subject, fact)
         {
+            // These tell of a change, so the Node had recovered since the last.
+            let is_repeated = |earlier: &MachineFact<'_>| {
+                is_change(subject, fact)
+                    && is_change(subject, *earlier)
+                    && fact.time().since(earlier.time()) > REGISTERING
+            };
+            if signs.iter().rfind(|sign| is_change(subject, **sign)).is_some_and(is_repeated) {
+                episodes.extend(spell(subject, &std::mem::take(&mut signs), Some(fact.deduced())));
+            }
             signs.push(fact);
         }
     }
@@ -40,6 +49,12 @@ pub(super) fn recognise(subject: Subject<'_>) -> Vec<Episode> {
         episodes.extend(spell(subject, &signs, None));
     }
     episodes
+}
+
+/// It is stated once, when the Node turns.
+fn is_change(subject: Subject<'_>, fact: MachineFact<'_>) -> bool {
+    fact.kind == F::NodeUnready
+        && (fact.source() == Source::Event || Phrase::TurnedNotReady.is_in(&subject.history.texts.message(&fact.entry)))
 }
 
 /// A Node that is still joining is reported as not Ready too.
@@ -58,14 +73,14 @@ fn ends_readiness(subject: Subject<'_>, fact: MachineFact<'_>) -> bool {
     }
 }
 
-fn spell(subject: Subject<'_>, signs: &[MachineFact<'_>], recovery: Option<MachineFact<'_>>) -> Option<Episode> {
+fn spell(subject: Subject<'_>, signs: &[MachineFact<'_>], recovery: Option<Moment>) -> Option<Episode> {
     let (start, now) = (signs.first()?.stated(), subject.history.now);
-    let until = recovery.map(MachineFact::time);
+    let until = recovery.map(|recovery| recovery.time());
     let mut steps = vec![Step { name: "not_ready", moment: start }];
     let around = Period { from: start.time() - PRESSURE_BEFORE, until: until.unwrap_or(now) };
     let pressure = subject.facts_within(&[F::NodePressure], around).next();
     steps.extend(pressure.map(|sign| Step { name: "pressure", moment: sign.stated() }));
-    steps.extend(recovery.map(|recovery| Step { name: "recovered", moment: recovery.stated() }));
+    steps.extend(recovery.map(|moment| Step { name: "recovered", moment }));
     steps.sort_by_key(|step| step.moment.time());
 
     let says = |phrase: Phrase| signs.iter().any(|sign| phrase.is_in(sign.detail()));

@@ -32,6 +32,9 @@ const NOTICED_WITHIN: Span = Span::minutes(1);
 pub(crate) const DIES_WITHIN: Span = Span::seconds(10);
 const SHORTEST_WAIT: Span = Span::seconds(20);
 
+/// What cannot happen unless the API server answers.
+const WRITES: [F; 5] = [F::NodeCreated, F::MachineCreated, F::CsrCreated, F::CsrApproved, F::LeaseAcquired];
+
 /// A stage that needs the API server.
 #[derive(Clone, Copy)]
 pub(crate) struct ApiStage {
@@ -95,6 +98,15 @@ fn outage(
     steps.extend(losses.first().map(|fact| step("first_lease_lost", fact)));
     let explanation = explain(history, burst, period);
     steps.extend(explanation.map(|(_, record)| step("cause", record)));
+    // A restart explains nothing from a while after that server was ready again.
+    let ready_again = explanation.filter(|&(cause, _)| cause == Cause::Rollout).and_then(|(_, stopped)| {
+        let later = Period { from: stopped.time(), until: period.until - CALM };
+        history.facts_within(F::ServerReady, later).find(|ready| ready.detail() == stopped.detail())
+    });
+    steps.extend(ready_again.map(|ready| step("server_ready", ready)));
+    let inside = Period { from: period.from + SHORTEST_WAIT, until: period.until - SHORTEST_WAIT };
+    let write = WRITES.iter().find_map(|&kind| history.facts_within(kind, inside).find(|fact| fact.entry.is_dated()));
+    steps.extend(write.map(|write| step("answered", write)));
     steps.sort_by_key(|step| step.moment.time());
 
     let until = (history.now.since(period.until) > SHORTEST_WAIT).then_some(period.until);
@@ -103,7 +115,7 @@ fn outage(
     Some(Episode {
         name: Some(NAME.to_owned()),
         steps,
-        cause: explanation.map(|(cause, _)| cause),
+        cause: explanation.map(|(cause, _)| cause).filter(|_| ready_again.is_none()),
         waits: waits(joiners, burst, period, lost_leases),
         outage: Some(OutageSize { hosts: hosts.len(), leases_lost: losers.len() }),
         drawing,
@@ -233,7 +245,7 @@ pub(super) fn collect(history: &History) -> Vec<ApiError<'_>> {
     for fact in history.facts.iter().filter(|fact| matches!(fact.kind(), F::ApiError | F::LeaseLost)) {
         let message = texts.message(&fact.entry);
         // A client of its own host's server fails whenever that one restarts.
-        if Phrase::OwnServer.is_in(&message) {
+        if fact.entry.source() != Source::Node && Phrase::OwnServer.is_in(&message) {
             with_own_server.insert(fact.entry.file());
             continue;
         }

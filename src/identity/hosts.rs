@@ -95,7 +95,9 @@ fn writer_of_journal(roster: &mut Roster, loaded: &Loaded, file: FileId, log: &L
     if let Some(known) = candidates.into_iter().flatten().find(|host| roster.host_owner(host, time).is_some()) {
         return Writer::Host(known.to_owned());
     }
-    if is_bootstrap_host(log, name, facts) {
+    // A single node, or the first of an agent's install, starts its own cluster.
+    let stays = name.is_some_and(|name| !is_called_bootstrap(name)) && log.loose && roster.machines.is_empty();
+    if is_bootstrap_host(log, name, facts) && !stays {
         return Writer::BootstrapHost;
     }
     if let Some(id) = only_possible_writer(roster, loaded, name, facts, last_line) {

@@ -43,6 +43,7 @@ pub(crate) fn resolve(loaded: &Loaded) -> (Roster, Guesses) {
 
     let mut guesses = Guesses::default();
     nameless::guess_errors(&roster, &loaded.facts, &mut guesses);
+    nameless::share_out_daemon_logs(&roster, &loaded.facts, &mut guesses);
     ignition::guess_requests(&roster, &loaded.facts, &mut guesses);
     nameless::add_request_ids(&mut roster, &loaded.facts, &mut guesses);
     (roster, guesses)

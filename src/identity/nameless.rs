@@ -89,3 +89,21 @@ pub(super) fn add_request_ids(roster: &mut Roster, facts: &[Fact], guesses: &mut
         }
     }
 }
+
+/// `oc logs --selector` prints one daemon's log after another, and each says near its start which Node it is on.
+pub(super) fn share_out_daemon_logs(roster: &Roster, facts: &[Fact], guesses: &mut Guesses) {
+    let is_unowned = |fact: &&Fact| {
+        fact.entry.source() == Source::Node && fact.host.is_none() && !roster.is_of_one_machine(fact.entry.file())
+    };
+    let mut in_files: Vec<&Fact> = facts.iter().filter(is_unowned).collect();
+    in_files.sort_by_key(|fact| fact.entry.key());
+    let is_one_log = |fact: &&Fact, next: &&Fact| fact.entry.file() == next.entry.file() && fact.time() <= next.time();
+    for log in in_files.chunk_by(is_one_log) {
+        let node_of = |fact: &&Fact| roster.subject(fact).filter(|_| fact.kind() == F::ManagesNode);
+        let mut node = log.iter().find_map(node_of);
+        for fact in log {
+            node = node_of(fact).or(node);
+            guesses.by_entry.extend(node.map(|id| (fact.entry.key(), Whose::Sure(id))));
+        }
+    }
+}

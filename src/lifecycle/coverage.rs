@@ -42,6 +42,8 @@ pub(crate) struct Coverage {
     /// A kubelet that waits files a new CSR every 15 minutes, so a list of CSRs or an approver's log would show one.
     pub(crate) would_show_csr: bool,
     pub(crate) has_bootstrap_log: bool,
+    /// Some collectors leave the certificate out of a CSR.
+    pub(crate) shows_certificates: bool,
     /// How many pods serve configs, whether or not they left a log.
     pub(crate) config_servers: usize,
     /// For each pod of each component, when its log starts.
@@ -87,6 +89,7 @@ impl Coverage {
             has_damage,
             states_now: dating.gathered.is_some(),
             has_bootstrap_log: files.logs().any(|(file, _)| roster.is_of_bootstrap_host(file)),
+            shows_certificates: objects.csrs().any(|(_, _, csr)| csr.is_issued),
             log_starts: by_pod.into_values().collect(),
         }
     }

@@ -19,6 +19,7 @@ pub(crate) struct CsrStatus {
     /// That it is this machine's is an inference.
     pub(crate) guessed: bool,
     pub(crate) has_object: bool,
+    pub(crate) is_issued: bool,
     /// A client CSR that the Node filed with its previous certificate.
     pub(crate) is_client_renewal: bool,
     pub(crate) alt_names: Vec<String>,
@@ -77,6 +78,7 @@ pub(super) fn status_of(owner: &CsrOwner, objects: &Objects, facts: &[Fact], bli
         node: owner.node.clone(),
         guessed: owner.guessed,
         has_object: object.is_some(),
+        is_issued: object.is_some_and(|csr| csr.is_issued),
         is_client_renewal: kind == CsrKind::Client && object.is_some_and(|csr| csr.from_node),
         alt_names: object.map(|csr| csr.alt_names.iter().cloned().collect()).unwrap_or_default(),
         created,

@@ -71,7 +71,10 @@ pub(super) fn build(
         let flavour = roster.get(id).machine_object.map(|object| objects.get(object).flavour).unwrap_or_default();
         indexes[id.index()].csrs.extend(csrs::status_of(owner, objects, facts, &approvers.blind_to(flavour)));
     }
-    indexes.into_iter().map(|index| index.without_namesake(facts).with_creates_settled()).collect()
+    indexes
+        .into_iter()
+        .map(|index| index.without_namesake(facts).with_creates_settled().with_interruptions_settled())
+        .collect()
 }
 
 impl FactIndex {
@@ -98,6 +101,17 @@ impl FactIndex {
         self.own.retain(is_its_own);
         self.possible.retain(is_its_own);
         self.csrs.retain(|csr| csr.created.time() >= created);
+        self
+    }
+
+    /// The health check for spot Machines deletes any that has failed, and not only those that the cloud takes back.
+    fn with_interruptions_settled(mut self) -> Self {
+        let has = |kinds: &[F]| self.own.iter().any(|indexed| kinds.contains(&indexed.kind));
+        if has(&[F::CreateError, F::MachineFailed]) && !has(&[F::NodeCreated, F::NodeSeen, F::NodeLinked]) {
+            for indexed in self.own.iter_mut().filter(|indexed| indexed.kind == F::Interrupted) {
+                indexed.kind = F::Remediated;
+            }
+        }
         self
     }
 

@@ -15,10 +15,11 @@ use super::state;
 use super::subject::Subject;
 use crate::identity::{self, Roster};
 use crate::load::{Dating, Files, Loaded, Objects, Pending, TextStore};
-use crate::model::{Entry, EntryKey, Fact, FactId, FactKind, Flavour, MachineId, ObjectId, Whose};
+use crate::model::{Entry, EntryKey, Fact, FactId, FactKind, FileId, Flavour, MachineId, ObjectId, Whose};
 use crate::parse::objects::{ClusterVersion, CsrKind, Object};
 use crate::rules::Causes;
-use crate::time::{Period, Timestamp};
+use crate::text::count_newlines;
+use crate::time::{Period, Span, Timestamp};
 use crate::timeline::{Links, Rows, Timeline};
 use crate::vocab::{Milestone, Source, State};
 
@@ -146,7 +147,8 @@ impl History {
         let mut pending = Vec::new();
         for csr in self.roster.csrs.iter().filter(|csr| csr.machine.is_none() && csr.kind == Some(CsrKind::Client)) {
             let Some(object) = csr.object.filter(|_| csr.approved.is_none()) else { continue };
-            pending.extend(self.facts_from(object).find(|fact| fact.kind() == FactKind::CsrCreated));
+            let of_kind = |kind| self.facts_from(object).find(|fact| fact.kind() == kind);
+            pending.extend(of_kind(FactKind::CsrCreated).filter(|_| of_kind(FactKind::CsrDeniedCondition).is_none()));
         }
         pending
     }
@@ -160,6 +162,21 @@ impl History {
     pub(crate) fn first_row_from_table(&self) -> Option<Entry> {
         self.files.bundle.ids().find(|&file| self.files.is_table(file))?;
         self.rows.iter().find(|entry| self.files.is_table(entry.file()))
+    }
+
+    /// Someone cut these few lines out of a log, because they took them to show the trouble.
+    pub(crate) fn is_hand_picked(&self, file: FileId) -> bool {
+        const MOST_LINES: usize = 30;
+        let lines = || self.files.bundle.window(file, 0..u64::MAX).map_or(0, |bytes| count_newlines(&bytes) as usize);
+        self.files.log(file).is_none_or(|log| log.loose) && self.files.is_excerpt(file) && lines() <= MOST_LINES
+    }
+
+    /// The cluster is still being installed, and not for so long that anything is overdue.
+    pub(crate) fn is_being_installed(&self) -> bool {
+        const USUAL_INSTALL: Span = Span::minutes(30);
+        let mut starts = self.facts_of(FactKind::VersionStarted);
+        starts.next().is_some_and(|start| self.now.since(start.time()) < USUAL_INSTALL)
+            && self.facts_of(FactKind::VersionCompleted).next().is_none()
     }
 
     /// What the ClusterVersion says of the release that it is applying.
@@ -227,5 +244,10 @@ fn newest_time(files: &Files, dating: &Dating, rows: &Rows) -> Timestamp {
     let in_journals = journals.filter_map(|(file, _)| Some(dating.period(file)?.until)).max();
     // A table's ages are counted back from its own moment, at which nothing need have happened.
     let of_tables = files.bundle.ids().any(|file| files.is_table(file)).then(|| dating.end());
-    in_entries.max(in_journals).max(of_tables).or(rows.last().map(|entry| entry.time())).unwrap_or(Timestamp::EPOCH)
+    in_entries
+        .max(in_journals)
+        .max(of_tables)
+        .max(dating.last_report)
+        .or(rows.last().map(|entry| entry.time()))
+        .unwrap_or(Timestamp::EPOCH)
 }

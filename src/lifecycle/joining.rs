@@ -78,7 +78,9 @@ impl Joining {
         let stated = Stated::of(records, first_named);
         Self {
             stated,
-            instance_created: instance_created(records, stated),
+            // A controller can first see an instance that has long been a Node.
+            instance_created: instance_created(records, stated)
+                .filter(|seen| stated.node_registered.is_none_or(|node| seen.time() <= node.time() + SAME_EVENT)),
             ignition_requested: ignition_requested(records, stated),
             firstboot_finished: records
                 .first(&[F::HostReboot])
@@ -132,7 +134,10 @@ fn instance_created(records: Records<'_>, stated: Stated) -> Option<Moment> {
     if let Some(seen) = records.first_from(&[Source::Controller], SIGHTINGS) {
         let was_missing =
             records.first(&[F::CreateAttempt, F::InstanceAbsent]).is_some_and(|miss| miss.entry < seen.entry);
-        if was_missing || seen.kind == F::InstancePending || (stated.was_adopted && stated.is_early(&seen)) {
+        if was_missing
+            || seen.kind == F::InstancePending
+            || (stated.was_adopted && stated.is_early(&seen) && stated.is_before_node(&seen))
+        {
             return Some(seen.stated());
         }
     }

@@ -121,7 +121,7 @@ impl Judge<'_> {
     fn by_node(&self, node: &Node) -> State {
         if node.ready == Some(true) {
             State::Ready
-        } else if !self.is_quiet() && !self.has_reached(M::NodeReady) {
+        } else if !node.is_silent && !self.is_quiet() && !self.has_reached(M::NodeReady) {
             State::Provisioning
         } else {
             State::NotReady
@@ -159,7 +159,10 @@ impl Judge<'_> {
     }
 
     fn of_host_before_node(&self) -> State {
-        if self.waits_for_approval() || self.is_booting() {
+        if self.waits_for_approval()
+            || self.is_booting()
+            || (self.failure.is_some() && self.coverage.nodes == Listed::All)
+        {
             self.on_its_way()
         } else if self.is_quiet() {
             State::Unknown

@@ -27,6 +27,8 @@ pub(crate) struct Dating {
     clock: Clock,
     /// From the `timestamp` file.
     pub(crate) gathered: Option<Timestamp>,
+    /// The newest time in an object or an Event, heartbeats included.
+    pub(crate) last_report: Option<Timestamp>,
     /// `None` when no file states a year.
     years: Option<Years>,
     /// The gather, else the newest time that comes with its year.
@@ -49,10 +51,12 @@ impl Dating {
         let shift = |file| clock.shift_of(&files.bundle, file);
         let (gathered, host_clocks) = (gather_time(files, clock), HostClocks::read(files));
         let newest = gathered.or_else(|| years::newest_stated(files, documents, shift).max(host_clocks.newest()));
+        let reports = documents.dates().filter(|(_, source, _)| matches!(source, Source::Object | Source::Event));
         Self {
             files: Arc::clone(files),
             clock: clock.clone(),
             gathered,
+            last_report: reports.map(|(file, _, time)| time + shift(file)).max(),
             years: gathered.map(Years::around).or_else(|| years::by_newest_date(files, newest)),
             newest,
             end: OnceLock::new(),

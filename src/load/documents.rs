@@ -62,7 +62,7 @@ impl Documents {
                 Document::Object(parsed) => {
                     (Source::Object, parsed.entries.iter().map(|entry| entry.time).chain(parsed.updated).max()?)
                 }
-                Document::Event(event) => (Source::Event, event.recurred.unwrap_or(event.entry.time)),
+                Document::Event(event) => (Source::Event, event.last_seen.unwrap_or(event.entry.time)),
                 Document::Run(interval) => (Source::Test, interval.entries.first()?.time),
                 Document::Cloud(record) => (Source::Cloud, record.entry.time),
             };

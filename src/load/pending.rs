@@ -192,6 +192,6 @@ impl<L: FnMut(Entry, Mention<'_>) -> Option<Entry>> Visitor for LinkVisitor<'_, 
         if self.words.is_some_and(|words| !words.matches(&lines::decode(raw.raw, self.dialect).message)) {
             return None;
         }
-        (self.link)(entry, Mention { text: raw.text(), host: raw.host() })
+        (self.link)(entry, Mention { text: raw.text(), host: raw.host(), process: &[] })
     }
 }

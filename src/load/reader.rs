@@ -29,11 +29,13 @@ pub(crate) struct Mention<'a> {
     pub(crate) text: &'a [u8],
     /// The host field of a journal line.
     pub(crate) host: &'a [u8],
+    /// What a journal line has between its program and its colon, such as `[812]`.
+    pub(crate) process: &'a [u8],
 }
 
 impl<'a> Mention<'a> {
     pub(super) fn in_text(text: &'a str) -> Self {
-        Self { text: text.as_bytes(), host: &[] }
+        Self { text: text.as_bytes(), host: &[], process: &[] }
     }
 }
 
@@ -150,7 +152,13 @@ impl TextReader<'_> {
         let raw = self.plain.bytes_of(entry, usize::MAX).unwrap_or_default();
         let first_line = &raw[..memchr::memchr(b'\n', raw).unwrap_or(raw.len())];
         let envelope = Envelope::parse(first_line, dialect);
-        link(Mention { text: &raw[envelope.message..], host: &raw[envelope.host] })
+        let process =
+            first_line[envelope.unit.end..].split(|&byte| byte == b':').next().filter(|_| !envelope.unit.is_empty());
+        link(Mention {
+            text: &raw[envelope.message..],
+            host: &raw[envelope.host],
+            process: process.unwrap_or_default(),
+        })
     }
 }
 

@@ -38,8 +38,21 @@ pub(super) fn record(dating: &Dating, rules: &Rules, documents: Documents) -> Re
     recorder.out.lifecycle.problems = documents.problems;
     let (mut objects, mut superseded) = (Vec::new(), Vec::new());
     let mut prints = FxHashSet::default();
+    // An Event is taken from a table only if no other file has it.
+    let mut event_files: FxHashMap<u64, FileId> = FxHashMap::default();
+    for (place, document) in &documents.list {
+        if let Document::Event(event) = document
+            && !files.is_superseded(place.file)
+        {
+            let file = event_files.entry(event.row_print).or_insert(place.file);
+            *file = if files.is_table(*file) && !files.is_table(place.file) { place.file } else { *file };
+        }
+    }
     for (place, document) in documents.list {
         match document {
+            Document::Event(event) if files.is_table(place.file) && event_files[&event.row_print] != place.file => {
+                recorder.out.lifecycle.copies += 1;
+            }
             Document::Object(parsed) => objects.push((place, *parsed)),
             Document::Event(event) if files.is_superseded(place.file) => superseded.push((place, event)),
             Document::Event(event) if recorder.out.event_prints.insert(event.fingerprint) => {

@@ -200,7 +200,7 @@ fn by_wording(name: &str, head: &str) -> Sniffed {
     if name.contains("openshift_install") || Phrase::InstallerLog.is_in(head) {
         return Sniffed::log(Dialect::Pasted, Source::Installer, "openshift-install");
     }
-    if let Some(component) = component_by_signs(|sign| head.contains(sign) || name.contains(sign)) {
+    if let Some(component) = component_by_signs(name, head) {
         return Sniffed::log(Dialect::Pasted, component.source(), component.name());
     }
     Sniffed::Log { dialect: Dialect::Pasted, source: None, program: "log" }
@@ -240,7 +240,11 @@ pub(super) fn is_journal_line(line: &[u8]) -> bool {
     }
     let has_pid = line.get(unit.end) == Some(&b'[');
     let is_name = |name: &[u8]| name.iter().all(|byte| byte.is_ascii_alphanumeric() || b"-._@/()".contains(byte));
-    (has_pid || &line[unit.clone()] == b"kernel") && is_name(&line[host]) && is_name(&line[unit])
+    // Kubernetes prints a slow call as `Trace[12345]: ...`.
+    &line[unit.clone()] != b"Trace"
+        && (has_pid || &line[unit.clone()] == b"kernel")
+        && is_name(&line[host])
+        && is_name(&line[unit])
 }
 
 fn starts_yaml(line: &[u8]) -> bool {

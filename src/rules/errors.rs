@@ -21,7 +21,7 @@ const PERSISTENT: usize = 3;
 pub(crate) const LONGEST_BACKOFF: Span = Span::minutes(20);
 const SHORTEST_PATIENCE: Span = Span::minutes(1);
 /// A line that only states an exit status is no longer than this.
-const LONGEST_BARE_OUTCOME: usize = 48;
+const LONGEST_BARE_OUTCOME: usize = 64;
 
 /// How closely a line bears on the subject, least first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]

@@ -126,6 +126,16 @@ vocabulary! {
         Routine = "routine",
         Negation = "negation",
         MachineApiAgent = "machine-api-agent",
+        Retried = "retried",
+        ApiAddress = "api-address",
+        MachineTopic = "machine-topic",
+        PodTrouble = "pod-trouble",
+        PullError = "pull-error",
+        CsrNotFiled = "csr-not-filed",
+        CausedBy = "caused-by",
+        SecurityDenial = "security-denial",
+        DaemonProgram = "daemon-program",
+        TurnedNotReady = "turned-not-ready",
         InstallerAgent = "installer-agent",
     }
 }
@@ -152,6 +162,9 @@ struct PhraseTable {
 struct ComponentSign {
     component: Component,
     words: Vec<String>,
+    /// Any log may mention these, so they count only in the name of its file or in its command.
+    #[serde(default)]
+    names: Vec<String>,
 }
 
 const TEXT: &str = include_str!("../../assets/phrases.toml");
@@ -172,6 +185,12 @@ impl Phrase {
     pub(crate) fn is_in(self, text: &str) -> bool {
         self.words().any(|word| text.contains(word))
             || self.patterns().iter().any(|pattern| pattern.captures(text).is_some())
+    }
+
+    /// Whether one of its words stands in `text` by itself, in any case.
+    pub(crate) fn has_word_in(self, text: &str) -> bool {
+        let mut parts = text.split(|c: char| !c.is_ascii_alphanumeric() && !"-_/".contains(c));
+        parts.any(|part| self.words().any(|word| word.eq_ignore_ascii_case(part)))
     }
 
     pub(crate) fn begins(self, text: &str) -> bool {
@@ -200,9 +219,13 @@ impl Phrase {
     }
 }
 
-/// The component with the most telling word that `is_present`.
-pub(crate) fn component_by_signs(is_present: impl Fn(&str) -> bool) -> Option<Component> {
-    FILE.sign.iter().find(|sign| sign.words.iter().any(|word| is_present(word))).map(|sign| sign.component)
+/// The component with the most telling word in a log's name or its first lines.
+pub(crate) fn component_by_signs(name: &str, head: &str) -> Option<Component> {
+    let fits = |sign: &&ComponentSign| {
+        sign.words.iter().any(|word| head.contains(word))
+            || sign.words.iter().chain(&sign.names).any(|word| name.contains(word))
+    };
+    FILE.sign.iter().find(fits).map(|sign| sign.component)
 }
 
 #[cfg(test)]

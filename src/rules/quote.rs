@@ -18,7 +18,7 @@ const KEPT_OF_DIGEST: usize = 9;
 /// `machine` is the name with which a controller prefixes its errors.
 pub(crate) fn innermost(error: &str, machine: &str) -> String {
     let error = Phrase::PanicBelow.tail_of(error).unwrap_or(error);
-    let error = error_of_logger(error).unwrap_or_else(|| error.to_owned());
+    let error = error_in_json(error).or_else(|| error_of_logger(error)).unwrap_or_else(|| error.to_owned());
     let text = match structured(&error) {
         Some(answer) => one_line(&answer.replace("\\\"", "\"")),
         None => unwrapped(&shorten_words(without_trailer(&error)), machine).to_owned(),
@@ -26,11 +26,30 @@ pub(crate) fn innermost(error: &str, machine: &str) -> String {
     fit(text.trim_start_matches(": ").trim_end_matches('.'))
 }
 
+/// A logger's line that is a JSON object, or ends with one after a tab, as `message: error`.
+fn error_in_json(line: &str) -> Option<String> {
+    let line = line.lines().next()?;
+    let (before, object) = if line.starts_with('{') { ("", line) } else { line.rsplit_once('\t')? };
+    let fields: serde_json::Map<String, serde_json::Value> = serde_json::from_str(object).ok()?;
+    let first_of = |keys: &[&str]| keys.iter().find_map(|&key| fields.get(key)?.as_str());
+    // A cloud's answer has a message too, but no level or time.
+    let is_logged = ["level", "ts", "time", "msg"].iter().any(|&key| fields.contains_key(key));
+    let message = before
+        .rsplit('\t')
+        .next()
+        .filter(|text| !text.is_empty())
+        .or(first_of(&["msg", "message"]).filter(|_| is_logged))?;
+    Some(first_of(&["error", "err"]).map_or(message.to_owned(), |error| format!("{message}: {error}")))
+}
+
 /// `"message" err="error" key=…` as `message: error`.
 fn error_of_logger(line: &str) -> Option<String> {
     let value_of = |key: &str| quoted(line.split_once(key)?.1.trim_start());
     let Some(error) = Phrase::ErrorKey.words().find_map(value_of) else {
-        let (message, keys) = line.strip_prefix('"')?.split_once("\" ")?;
+        let inside = line.strip_prefix('"')?;
+        let Some((message, keys)) = inside.split_once("\" ") else {
+            return inside.strip_suffix('"').map(str::to_owned);
+        };
         return keys.split(' ').next()?.contains('=').then(|| with_own_keys(message, keys));
     };
     // A cloud's answer has such keys too, but not in a logger's line.
@@ -147,7 +166,7 @@ fn is_empty_wrapper(outer: &str, machine: &str) -> bool {
     let lower = outer.to_ascii_lowercase();
     let without_machine =
         if machine.is_empty() { lower.clone() } else { lower.replace(machine, "").replace("\"\"", "") };
-    let names_something = without_machine.contains(|c: char| c.is_ascii_digit() || "\"'/.-_".contains(c));
+    let names_something = without_machine.contains(|c: char| c.is_ascii_digit() || "\"'/.-_(".contains(c));
     Phrase::Wrapper.begins(&lower) && !Phrase::TellingWrapper.begins(&lower) && !names_something
 }
 

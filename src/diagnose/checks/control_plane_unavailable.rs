@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::Context;
 use crate::diagnose::advice::Advice;
 use crate::diagnose::verdict::{DURATION, Details, Verdict};
-use crate::episodes::{CONTROLLER_DOWN, Episode, OUTAGE, Wait, WaitGround};
+use crate::episodes::{CONTROLLER_DOWN, Episode, INSTALL, OUTAGE, Wait, WaitGround};
 use crate::text::{count, for_count, list_all};
 use crate::time::{Period, Span};
 use crate::vocab::{Cause, FindingKind as K, Milestone as M, Severity};
@@ -17,6 +17,9 @@ pub(super) fn check(context: &Context<'_>) -> Vec<Verdict> {
     for outage in context.episodes.of_cluster_kind(OUTAGE) {
         match outage.until {
             None => verdicts.extend(verdict(context, &[outage], Severity::Error)),
+            Some(_) if outage.waits.is_empty() && cut_off_nodes(context, outage) => {
+                verdicts.extend(verdict(context, &[outage], Severity::Warning))
+            }
             Some(_) if outage.waits.is_empty() => harmless.entry(outage.cause).or_default().push(outage),
             Some(_) if only_coincides(context, outage) => verdicts.extend(verdict(context, &[outage], Severity::Info)),
             Some(_) => verdicts.extend(verdict(context, &[outage], Severity::Warning)),
@@ -24,6 +27,16 @@ pub(super) fn check(context: &Context<'_>) -> Vec<Verdict> {
     }
     verdicts.extend(harmless.values().filter_map(|outages| verdict(context, outages, Severity::Info)));
     verdicts
+}
+
+/// It lasted so long that no kubelet could report, and it was no part of an install.
+fn cut_off_nodes(context: &Context<'_>, outage: &Episode) -> bool {
+    const HEARTBEAT_GRACE: Span = Span::minutes(2);
+    let period = outage.period(context.history.now);
+    let mut releases = context.episodes.of_cluster_kind(INSTALL);
+    period.length() > HEARTBEAT_GRACE
+        && outage.step("answered").is_none()
+        && !releases.any(|install| install.period(context.history.now).overlap(period).is_some())
 }
 
 /// Whoever waited through it was waiting for a controller that was down already.
@@ -41,11 +54,18 @@ fn verdict(context: &Context<'_>, outages: &[&Episode], severity: Severity) -> O
     let whole = Period { from: periods.first()?.from, until: periods.last()?.until };
     let size = outages.iter().filter_map(|outage| outage.outage).max_by_key(|size| size.leases_lost)?;
     let (from, until) = (whole.from.clock(), whole.until.clock());
-    let state = match periods.len() {
-        _ if first.until.is_none() => format!("has been unavailable since {from}"),
-        1 => format!("was unavailable from {from} to {until}"),
-        times => format!("was unavailable {times} times between {from} and {until}"),
+    let is_intermittent = outages.iter().any(|outage| outage.step("answered").is_some());
+    let (was, has_been) = if is_intermittent {
+        ("failed intermittently", "has failed intermittently")
+    } else {
+        ("was unavailable", "has been unavailable")
     };
+    let state = match periods.len() {
+        _ if first.until.is_none() => format!("{has_been} since {from}"),
+        1 => format!("{was} from {from} to {until}"),
+        times => format!("{was} {times} times between {from} and {until}"),
+    };
+    let restart = first.step("server_ready").map(|ready| ready.time().since(whole.from));
     let when = match first.cause {
         Some(Cause::BootstrapHandover) => ", as the bootstrap host handed over",
         Some(Cause::Rollout) => ", as a server restarted for a new revision",
@@ -61,8 +81,9 @@ fn verdict(context: &Context<'_>, outages: &[&Episode], severity: Severity) -> O
         0 => String::new(),
         lost => format!(", and {lost} lost {}", for_count(lost, "its lease", "their leases")),
     };
-    let lacks_server =
-        first.cause == Some(Cause::Rollout) || (first.cause == Some(Cause::BootstrapHandover) && first.until.is_none());
+    let lacks_server = restart.is_some()
+        || first.cause == Some(Cause::Rollout)
+        || (first.cause == Some(Cause::BootstrapHandover) && first.until.is_none());
     let waiting = BTreeSet::from_iter(first.waits.iter().map(|wait| wait.machine));
 
     let mut verdict =
@@ -70,6 +91,7 @@ fn verdict(context: &Context<'_>, outages: &[&Episode], severity: Severity) -> O
     verdict.summary.as_cause = Some(format!("the API server {state}"));
     verdict.summary.rest = who_waited(&first.waits);
     let verdict = verdict
+        .and(restart.map(|took| format!("One server's restart explains only the first {took}.")))
         .and(format!("{clients} could not reach it{leases}."))
         .and_if(waiting.is_empty() && first.until.is_some(), "No machine is seen to have waited.")
         .advise(lacks_server.then_some(Advice("no-server-took-over")))

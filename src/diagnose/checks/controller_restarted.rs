@@ -15,7 +15,16 @@ pub(super) fn waits(context: &Context<'_>) -> Vec<Verdict> {
     let mut verdicts = Vec::new();
     for down in context.episodes.of_cluster_kind(CONTROLLER_DOWN) {
         if down.waits.is_empty() && down.until.is_none() {
-            verdicts.extend(verdict(context.history, down, Severity::Warning, false));
+            // A container is started again at once after it has lost its lease, and then writes another log.
+            let is_routine = down.cause == Some(Cause::LeaseLost)
+                && context.history.objects.pods().next().is_none()
+                && !context.history.is_hand_picked(down.start.entry.file());
+            verdicts.extend(verdict(
+                context.history,
+                down,
+                if is_routine { Severity::Info } else { Severity::Warning },
+                false,
+            ));
         }
         for wait in &down.waits {
             let subject = context.history.subject(wait.machine);

@@ -90,7 +90,13 @@ fn replicas(history: &History) -> Option<Verdict> {
         "A MachineSet's replicas do not match its Machines",
         "MachineSets' replicas do not match their Machines",
     );
-    let severity = if is_stuck { Severity::Error } else { Severity::Warning };
+    let severity = if is_stuck {
+        Severity::Error
+    } else if history.is_being_installed() {
+        Severity::Info
+    } else {
+        Severity::Warning
+    };
     let verdict = Verdict::new(K::CountMismatch, severity, format!("{mismatch}: {}.", list_some(&sets, NAMES_SHOWN)))
         .and(lead.as_ref().map(|lead| format!("A lead: the last complaint is \"{}\".", lead.text)))
         .advise(Advice("replicas-missing"));
@@ -116,7 +122,10 @@ fn unready_sets(history: &History) -> Option<Verdict> {
     let is_explained = history.subjects().any(|subject| matches!(subject.state(), State::Stalled | State::Failed));
     let which = for_count(sets.len(), "A MachineSet is", "MachineSets are");
     let summary = format!("{which} short of ready Machines: {}.", list_some(&sets, NAMES_SHOWN));
-    let verdict =
-        Verdict::new(K::CountMismatch, if is_explained { Severity::Info } else { Severity::Warning }, summary);
+    let verdict = Verdict::new(
+        K::CountMismatch,
+        if is_explained || history.is_being_installed() { Severity::Info } else { Severity::Warning },
+        summary,
+    );
     Some(verdict.advise(Advice("sets-not-ready")).ongoing_if(true).cite(evidence))
 }

@@ -3,7 +3,7 @@
 use super::{Context, NAMES_SHOWN, controller_restarted, lasting_severity, stall_severity};
 use crate::diagnose::advice::Advice;
 use crate::diagnose::verdict::{DURATION, Verdict};
-use crate::lifecycle::{CsrStatus, MachineFact, STALLS_AFTER, Subject};
+use crate::lifecycle::{CsrStatus, History, MachineFact, STALLS_AFTER, Subject};
 use crate::model::{Duty, Fact, FactKind as F};
 use crate::parse::objects::CsrKind;
 use crate::rules::Phrase;
@@ -209,7 +209,9 @@ pub(super) fn overdue(subject: Subject<'_>, kind: CsrKind) -> Option<Verdict> {
         return None;
     }
     if subject.state() != State::Ready {
-        return Some(pending.verdict(Severity::Error, false));
+        // That the Node is not Ready is the error, and its finding names a client CSR that would mend it.
+        let is_told = subject.state() == State::NotReady && subject.node().is_some_and(|node| node.is_silent);
+        return Some(pending.verdict(if is_told { Severity::Warning } else { Severity::Error }, false));
     }
     let is_superseded = pending.all.iter().all(|csr| csr.is_abandoned(now) && csr.denied.is_none());
     let has_certificate = subject.csrs().iter().any(|other| other.kind == kind && other.approved.is_some());
@@ -233,7 +235,13 @@ pub(super) fn before_node(context: &Context<'_>, subject: Subject<'_>) -> Option
 
 fn no_node_followed(subject: Subject<'_>) -> Option<Verdict> {
     let severity = stall_severity(subject)?;
-    let (verdict, since) = if subject.at(M::ClientCsrApproved).is_some() {
+    let is_unissued = subject.history.coverage.shows_certificates
+        && subject.csrs().iter().all(|csr| csr.has_object && !csr.is_issued);
+    let (verdict, since) = if is_unissued && subject.at(M::ClientCsrApproved).is_some() {
+        let summary = format!("The client CSR was approved {DURATION} ago, and no certificate has been issued for it.");
+        let verdict = Verdict::new(K::CsrNotApproved, severity, summary).advise(Advice("csr-not-issued"));
+        (verdict.stage(M::NodeRegistered), M::ClientCsrApproved)
+    } else if subject.at(M::ClientCsrApproved).is_some() {
         let summary = format!("The client CSR was approved {DURATION} ago, and the kubelet has not registered a Node.");
         let verdict = Verdict::new(K::SlowStage, severity, summary).advise(Advice("no-node-followed"));
         (verdict.stage(M::NodeRegistered).doubt_unless(subject.lacks_node()), M::ClientCsrApproved)
@@ -249,10 +257,28 @@ fn no_node_followed(subject: Subject<'_>) -> Option<Verdict> {
 
 /// A table does not say which Node a client CSR is for.
 pub(super) fn of_unknown_nodes(context: &Context<'_>) -> Vec<Verdict> {
-    let pending = context.history.nameless_csrs();
+    pending_of_unknown_nodes(context.history).into_iter().chain(denied_of_unknown_nodes(context.history)).collect()
+}
+
+fn denied_of_unknown_nodes(history: &History) -> Option<Verdict> {
+    let denials = history.facts_of(F::CsrDeniedCondition).filter(|denial| history.links(&denial.entry).listed.is_empty());
+    let is_of_kubelet = |denial: &&Fact| denial.object.and_then(|id| history.objects.csr(id)?.kind).is_some();
+    let denial = denials.rev().find(is_of_kubelet)?;
+    let summary = format!(
+        "Someone denied the CSR {}. These files do not say which Node it was for.",
+        denial.says.csr.as_deref()?
+    );
+    let verdict = Verdict::new(K::CsrNotApproved, Severity::Warning, summary)
+        .advise(FOR_A_PERSON)
+        .advise(Advice("csr-not-approved"));
+    Some(verdict.cause(Cause::Denied).stage(M::ClientCsrApproved).ongoing_if(true).cite([denial]))
+}
+
+fn pending_of_unknown_nodes(history: &History) -> Option<Verdict> {
+    let pending = history.nameless_csrs();
     let names: Vec<&str> = pending.iter().filter_map(|fact| fact.says.csr.as_deref()).collect();
-    let (Some(oldest), Some(&newest)) = (pending.first(), names.last()) else { return Vec::new() };
-    let wait = Period { from: oldest.time(), until: context.history.now };
+    let (oldest, &newest) = (pending.first()?, names.last()?);
+    let wait = Period { from: oldest.time(), until: history.now };
     let (csrs, are) = (count(names.len(), "client CSR"), for_count(names.len(), "is", "are"));
     let summary = format!("{csrs} {are} pending, for up to {DURATION} ({}).", list_some(&names, NAMES_SHOWN));
     let verdict = Verdict::new(
@@ -263,5 +289,5 @@ pub(super) fn of_unknown_nodes(context: &Context<'_>) -> Vec<Verdict> {
     .and("These files do not say which Nodes they are for.".to_owned())
     .advise(Advice("csr-of-unknown-node"))
     .with("csr", newest);
-    vec![verdict.stage(M::ClientCsrApproved).during(wait).ongoing_if(true).cite(pending.iter().copied())]
+    Some(verdict.stage(M::ClientCsrApproved).during(wait).ongoing_if(true).cite(pending.iter().copied()))
 }

@@ -7,7 +7,7 @@ use crate::diagnose::advice::Advice;
 use crate::diagnose::verdict::{DURATION, Verdict};
 use crate::lifecycle::{MachineFact, STALLS_AFTER, Subject};
 use crate::model::{Entry, Fact, FactKind as F, Shown};
-use crate::rules::{Phrase, innermost};
+use crate::rules::{Phrase, has_error_word, innermost};
 use crate::text::list_some;
 use crate::time::{Period, Span, Timestamp};
 use crate::vocab::{Cause, FindingKind as K, Milestone as M, Severity, State};
@@ -45,6 +45,37 @@ pub(super) fn deletion(_: &Context<'_>, subject: Subject<'_>) -> Option<Verdict>
     };
     (is_stuck || (verdict.cause.is_some() && wait.length() > NORMAL_DRAIN))
         .then(|| verdict.during(wait).ongoing_if(true))
+}
+
+/// `oc adm drain` has failed, or is still being refused, as its own output shows.
+pub(super) fn by_hand(_: &Context<'_>, subject: Subject<'_>) -> Option<Verdict> {
+    let last =
+        subject.last(&[F::DrainBegan, F::DrainFailed, F::DrainEnded]).filter(|last| last.kind != F::DrainEnded)?;
+    let (history, began) = (subject.history, subject.last(&[F::DrainBegan]).unwrap_or(last).entry);
+    // Its errors name the pod, and only the line above them names the Node.
+    let next = history
+        .facts_of(F::DrainBegan)
+        .map(|next| next.entry)
+        .find(|&next| next > began && next.file() == began.file());
+    let rows = history.rows();
+    let output =
+        (rows.seek(|entry| *entry < began)..).map_while(|row| rows.get(row)).take_while(|&entry| Some(entry) != next);
+    let mut texts = history.texts.reader();
+    let errors: Vec<(Entry, String)> = output
+        .filter(|entry| entry.file() == began.file())
+        .map(|entry| (entry, texts.message(&entry).into_owned()))
+        .filter(|(_, message)| has_error_word(message.as_bytes()))
+        .collect();
+    let (entry, error) = errors.last()?;
+    let is_refusal = |message: &str| history.causes.in_text(F::DrainError, message) == Some(Cause::DisruptionBudget);
+    let refusal = errors.iter().rfind(|(_, message)| is_refusal(message)).map(|&(entry, _)| entry);
+    let blocker = Blocker { pods: pods_named_in(std::slice::from_ref(error)), refusal, error: Some(error.clone()) };
+    let (severity, opening) = match last.kind {
+        F::DrainFailed => (Severity::Error, "A drain of the Node has failed."),
+        _ => (Severity::Warning, "A drain of the Node has not ended."),
+    };
+    let verdict = blocker.explain(Verdict::new(K::DrainBlocked, severity, opening).about(subject));
+    Some(verdict.advise(Advice("manual-drain-fails")).stage(M::DrainFinished).ongoing_if(true).cite([began, *entry]))
 }
 
 /// Since when there has been nothing to drain.
@@ -116,6 +147,10 @@ pub(super) struct Blocker {
 }
 
 impl Blocker {
+    pub(super) fn names_pods(message: &str) -> bool {
+        !pods_named_in(&[message.to_owned()]).is_empty()
+    }
+
     fn named_in(subject: Subject<'_>, failures: &[MachineFact<'_>]) -> Self {
         let recent = failures.iter().rev().take(RECENT_FAILURES);
         let messages: Vec<String> =

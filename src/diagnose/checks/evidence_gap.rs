@@ -24,7 +24,11 @@ fn only_tables(history: &History) -> Option<Verdict> {
 }
 
 fn unknown_states(history: &History) -> Option<Verdict> {
-    let unknown: Vec<Subject<'_>> = history.subjects().filter(|subject| subject.state() == State::Unknown).collect();
+    // Of a host that fails by its own log, that is enough to know.
+    let is_unknown = |subject: &Subject<'_>| {
+        subject.state() == State::Unknown && subject.host_log().is_none_or(|log| log.vital_failure().is_none())
+    };
+    let unknown: Vec<Subject<'_>> = history.subjects().filter(is_unknown).collect();
     unknown.first()?;
     let why = if history.coverage.has_damage {
         "some objects are damaged or cut off (see `machline sources`)"

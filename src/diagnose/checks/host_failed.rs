@@ -3,10 +3,14 @@
 use super::{Context, lasting_severity};
 use crate::diagnose::advice::Advice;
 use crate::diagnose::verdict::Verdict;
-use crate::lifecycle::{HostFailure, HostLog, Subject, Symptom};
+use crate::lifecycle::{HostFailure, HostLog, STALLS_AFTER, Subject, Symptom};
+use crate::parse::objects::CsrKind;
 use crate::rules::{Phrase, innermost};
-use crate::time::Period;
+use crate::time::{Period, Span};
 use crate::vocab::{Cause, FindingKind as K, Severity, State};
+
+/// A kubelet that is cut off says so at least this often.
+const STILL_RETRYING: Span = Span::minutes(1);
 
 /// What the machine's log shows, unless one of its `others` has said so.
 pub(super) fn on_machine(subject: Subject<'_>, others: &[Verdict]) -> Option<Verdict> {
@@ -15,13 +19,23 @@ pub(super) fn on_machine(subject: Subject<'_>, others: &[Verdict]) -> Option<Ver
         other.evidence().contains(&failure.why) || (failure.is_of_ignition && other.kind == K::IgnitionFailed)
     };
     let is_known_to_work = subject.node().is_some() && subject.state() == State::Ready;
+    let is_over = is_retrying(failure) && subject.history.now.since(failure.why.time()) > STILL_RETRYING;
+    let is_csr_pending = subject.csrs().iter().any(|csr| csr.kind == CsrKind::Client && csr.is_pending());
     let severity = match subject.state() {
         _ if others.iter().any(says_so) => return None,
+        // The CSR's own check says whether it has waited too long.
+        _ if failure.awaits_certificate()
+            && (is_csr_pending || others.iter().any(|it| it.kind == K::CsrNotApproved)) =>
+        {
+            return None;
+        }
         // The Node object has the last word, and a working host logs errors too.
+        _ if is_known_to_work && is_retrying(failure) && (is_over || !has_lasted(log, failure)) => return None,
         _ if is_known_to_work && failure.is_vital => Severity::Warning,
         _ if is_known_to_work && failed_unit(failure).is_some() => Severity::Info,
         _ if is_known_to_work => return None,
         State::Provisioning if subject.identity.is_machine && failure.is_vital => Severity::Warning,
+        _ if failure.is_vital && !has_lasted(log, failure) => Severity::Warning,
         _ if failure.is_vital => lasting_severity(subject),
         _ if others.is_empty() => mild_severity(log, failure),
         _ => return None,
@@ -36,8 +50,8 @@ pub(super) fn on_unknown_hosts(context: &Context<'_>) -> Vec<Verdict> {
     let of_log = |log: &HostLog| {
         let failure = log.failure.as_ref()?;
         let has_done_its_job = log.is_bootstrap_host && history.coverage.nodes.any();
-        let severity =
-            if failure.is_vital && !has_done_its_job { Severity::Error } else { mild_severity(log, failure) };
+        let is_error = failure.is_vital && !has_done_its_job && has_lasted(log, failure);
+        let severity = if is_error { Severity::Error } else { mild_severity(log, failure) };
         let place = match &log.name {
             _ if log.is_bootstrap_host => "On the bootstrap host".to_owned(),
             Some(name) if !log.is_nameless() => format!("On {name}"),
@@ -48,6 +62,15 @@ pub(super) fn on_unknown_hosts(context: &Context<'_>) -> Vec<Verdict> {
     history.host_logs.of_unknown_hosts().filter_map(of_log).collect()
 }
 
+fn is_retrying(failure: &HostFailure) -> bool {
+    matches!(failure.symptom, Symptom::Repeats { .. } | Symptom::LastError { .. })
+}
+
+/// Every new host retries for a few minutes: until it is approved, or until its network is up.
+fn has_lasted(log: &HostLog, failure: &HostFailure) -> bool {
+    !is_retrying(failure) || log.is_excerpt || failure.why.time().since(failure.since) >= STALLS_AFTER
+}
+
 /// For a failure that is not known to keep the host from working.
 fn mild_severity(log: &HostLog, failure: &HostFailure) -> Severity {
     if failure.is_routine && !log.is_excerpt { Severity::Info } else { Severity::Warning }
@@ -55,7 +78,9 @@ fn mild_severity(log: &HostLog, failure: &HostFailure) -> Severity {
 
 fn failed_unit(failure: &HostFailure) -> Option<&str> {
     match &failure.symptom {
-        Symptom::UnitFailed { unit, .. } | Symptom::UnitKeepsFailing { unit } => Some(unit),
+        Symptom::UnitFailed { unit, .. } | Symptom::UnitKeepsFailing { unit } | Symptom::Exits { program: unit } => {
+            Some(unit)
+        }
         _ => None,
     }
 }
@@ -70,8 +95,10 @@ fn verdict(log: &HostLog, failure: &HostFailure, place: &str, severity: Severity
         let summary = format!("{place}, Ignition cannot get its config: \"{}\".", innermost(&failure.words, ""));
         Verdict::new(kind, severity, summary).advise(Advice("host-cannot-fetch-config"))
     } else {
-        let cause = failure.boot_cause().or(failure.stated_cause).filter(|_| kind == K::HostFailed);
-        let verdict = Verdict::new(kind, severity, format!("{place}, {}.", clause(failure))).cause(cause);
+        let by_words = failure.stated_cause.filter(|_| is_retrying(failure) && failure.step != Some(Cause::ImagePull));
+        let cause = by_words.or(failure.boot_cause()).or(failure.stated_cause).filter(|_| kind == K::HostFailed);
+        let verdict =
+            Verdict::new(kind, severity, format!("{place}, {}.", clause(failure))).and(lead(failure)).cause(cause);
         advise_mending(verdict.advise(Advice("host-failed")), failure)
     };
     let period = Period { from: failure.since, until: log.last_line.time() };
@@ -82,14 +109,20 @@ fn verdict(log: &HostLog, failure: &HostFailure, place: &str, severity: Severity
 pub(super) fn add_to(verdict: Verdict, log: &HostLog, failure: &HostFailure) -> Verdict {
     let source = if log.is_guess { "a log that can only be this host's" } else { "its own log" };
     let opening = if failure.is_vital { "By" } else { "A lead: in" };
-    verdict.and(format!("{opening} {source}, {}.", clause(failure))).quoting_source_if(true).cite(log.evidence())
+    verdict
+        .and(format!("{opening} {source}, {}.", clause(failure)))
+        .and(lead(failure))
+        .quoting_source_if(true)
+        .cite(log.evidence())
 }
 
 /// The step that the verdict's cause calls for, else the one for the unit.
 pub(super) fn advise_mending(verdict: Verdict, failure: &HostFailure) -> Verdict {
     let has_own_step = verdict.cause.is_some_and(|cause| !matches!(cause, Cause::Firstboot | Cause::Kubelet));
+    let is_refused = Phrase::CsrNotFiled.is_in(&failure.words) && failure.stated_cause.is_none();
     let verdict = match failed_unit(failure) {
-        _ if Phrase::KubeletAnonymous.is_in(&failure.words) => verdict.advise(Advice("kubelet-anonymous")),
+        _ if is_refused => verdict.advise(Advice("bootstrap-refused")),
+        _ if failure.awaits_certificate() => verdict.advise(Advice("kubelet-anonymous")),
         Some(unit) if !has_own_step => verdict.advise(Advice("mend-unit")).with("unit", unit),
         _ => verdict.advise(Advice("mend-host")),
     };
@@ -104,6 +137,7 @@ fn clause(failure: &HostFailure) -> String {
             format!("{blocked} never started, because {unit} failed")
         }
         Symptom::UnitKeepsFailing { unit } => format!("{unit} keeps failing"),
+        Symptom::Exits { program } => format!("{program} exits at every start"),
         Symptom::UnitBlocked { unit } => return format!("{unit} never started, because a unit that it needs failed"),
         Symptom::UnitHangs { unit } => format!("the boot is still waiting for {unit}"),
         Symptom::Repeats { program } => format!("{program} keeps repeating an error"),
@@ -111,4 +145,9 @@ fn clause(failure: &HostFailure) -> String {
         Symptom::Halted => "the boot has stopped".to_owned(),
     };
     format!("{what}: \"{}\"", innermost(&failure.words, ""))
+}
+
+fn lead(failure: &HostFailure) -> Option<String> {
+    let (_, words) = failure.lead.as_ref()?;
+    Some(format!("A lead: the same boot repeats \"{}\".", innermost(words, "")))
 }

@@ -38,6 +38,7 @@ use crate::lifecycle::{ErrorIndex, History, STALLS_AFTER, Subject};
 use crate::load::InstallTry;
 use crate::model::Duty;
 use crate::parse::objects::CsrKind;
+use crate::time::Timestamp;
 use crate::vocab::{Milestone as M, Severity, State};
 
 /// A list in a summary names this many things.
@@ -45,6 +46,7 @@ const NAMES_SHOWN: usize = 3;
 
 const OF_EACH_MACHINE: &[fn(&Context<'_>, Subject<'_>) -> Option<Verdict>] = &[
     drain_blocked::deletion,
+    drain_blocked::by_hand,
     instance_duplicated::check,
     create_failed::recovered,
     ignition_failed::recovered,
@@ -84,6 +86,7 @@ struct Context<'a> {
     errors: ErrorIndex,
     /// The names of the hosts that wait on a CSR, and that no Machine is known to stand for.
     unclaimed_hosts: Vec<&'a str>,
+    silences: Vec<Timestamp>,
 }
 
 pub(super) fn run(history: &History, episodes: &Episodes, tries: &[InstallTry]) -> Vec<Verdict> {
@@ -91,7 +94,14 @@ pub(super) fn run(history: &History, episodes: &Episodes, tries: &[InstallTry]) 
     let is_unclaimed = |host: &Subject<'_>| !host.identity.is_machine && !host.has_joined() && !host.csrs().is_empty();
     let unclaimed = unready.clone().filter(|host| is_unclaimed(host) && host.state() != State::Unknown);
     let errors = ErrorIndex::of(history, unready.map(|subject| subject.id));
-    let context = Context { history, episodes, tries, errors, unclaimed_hosts: unclaimed.map(Subject::name).collect() };
+    let context = Context {
+        history,
+        episodes,
+        tries,
+        errors,
+        silences: node_not_ready::silences(history),
+        unclaimed_hosts: unclaimed.map(Subject::name).collect(),
+    };
 
     let mut verdicts = Vec::new();
     for subject in history.subjects() {
@@ -156,7 +166,7 @@ fn after_joining(context: &Context<'_>, subject: Subject<'_>) -> Vec<Verdict> {
     let verdicts = [
         csr_not_approved::overdue(subject, CsrKind::Client),
         node_not_linked::check(subject),
-        node_not_ready::at_gather(subject),
+        node_not_ready::at_gather(context, subject),
         is_unexplained.then(|| controller_restarted::to_blame(context, subject, M::ServingCsrApproved)).flatten(),
         serving,
     ];

@@ -7,7 +7,7 @@ use crate::diagnose::advice::Advice;
 use crate::diagnose::verdict::{DURATION, Verdict};
 use crate::episodes::NOT_READY;
 use crate::identity::is_localhost;
-use crate::lifecycle::{HostFailure, MachineFact, STALLS_AFTER, Subject};
+use crate::lifecycle::{History, HostFailure, MachineFact, STALLS_AFTER, Subject};
 use crate::model::{FactKind as F, Moment};
 use crate::parse::objects::{CsrKind, Node};
 use crate::rules::{Phrase, innermost};
@@ -16,6 +16,9 @@ use crate::vocab::{Cause, FindingKind as K, Milestone as M, Severity, State};
 
 /// A kubelet that restarts is NotReady for less than this.
 const SHORTEST_SPELL: Span = Span::seconds(30);
+
+/// Kubelets report every 10 s, and the controller looks every 5 s.
+const TOGETHER: Span = Span::seconds(15);
 
 /// Why a Node is not Ready.
 #[derive(Default)]
@@ -39,10 +42,19 @@ impl Reason {
     }
 }
 
-pub(super) fn at_gather(subject: Subject<'_>) -> Option<Verdict> {
+/// When each Node that is still silent fell so, in order.
+pub(super) fn silences(history: &History) -> Vec<Timestamp> {
+    let silent = history.subjects().filter(|subject| subject.node().is_some_and(|node| node.is_silent));
+    let conditions = silent.filter_map(|subject| subject.last(&[F::NotReadyCondition]));
+    let mut times: Vec<Timestamp> = conditions.filter(|it| it.entry.is_dated()).map(MachineFact::time).collect();
+    times.sort_unstable();
+    times
+}
+
+pub(super) fn at_gather(context: &Context<'_>, subject: Subject<'_>) -> Option<Verdict> {
     let verdict = match (subject.state(), subject.node()) {
         (State::Ready, Some(node)) => takes_no_pods(subject, node)?,
-        (State::NotReady, Some(node)) => not_ready(subject, node)?,
+        (State::NotReady, Some(node)) => not_ready(context, subject, node)?,
         (State::NotReady, None) => {
             let summary = "The Machine was linked to a Node, and that Node is not in the bundle: \
                            it was deleted, and the kubelet has not registered again.";
@@ -75,7 +87,7 @@ fn takes_no_pods(subject: Subject<'_>, node: &Node) -> Option<Verdict> {
     Some(verdict.during(Period { from: pressure.time(), until: subject.history.now }).cite([pressure]))
 }
 
-fn not_ready(subject: Subject<'_>, node: &Node) -> Option<Verdict> {
+fn not_ready(context: &Context<'_>, subject: Subject<'_>, node: &Node) -> Option<Verdict> {
     let condition = subject.last(&[F::NotReadyCondition]);
     let since = condition.map(MachineFact::time).or(subject.at(M::NodeRegistered))?;
     let (spell, words) =
@@ -94,6 +106,13 @@ fn not_ready(subject: Subject<'_>, node: &Node) -> Option<Verdict> {
             .unwrap_or_default(),
         false => of_condition(subject, node, words, failure),
     };
+    let silences = &context.silences;
+    let together = silences.partition_point(|&time| time <= since + TOGETHER)
+        - silences.partition_point(|&time| time < since - TOGETHER);
+    if is_silent && is_timed && together > 1 && matches!(reason.cause, None | Some(Cause::Network)) {
+        let sentence = format!("{together} Nodes fell silent together, which points at something that they share.");
+        reason = Reason { is_complete: true, ..Reason::new(&sentence, reason.cause, Advice("nodes-cut-off")) };
+    }
     let is_updating = subject.config().is_some_and(|config| config.is_updating())
         && spell.length() <= subject.reboot_allowance()
         && !failure.is_some_and(HostFailure::is_final);
@@ -152,10 +171,13 @@ fn of_silence(subject: Subject<'_>, since: Timestamp, failure: Option<&HostFailu
         let sentence = format!("The host is up, but has lost its name and now calls itself {name}.");
         return Reason::new(&sentence, Cause::NameMismatch, Advice("host-renamed")).shown_by(sign);
     }
-    if let Some(reason) = asks_for_certificate(subject, since) {
+    let cause = failure.and_then(cause_in_log);
+    // A kubelet asks for its next certificate long before the last one expires.
+    if let Some(reason) =
+        asks_for_certificate(subject, if cause == Some(Cause::Certificates) { Timestamp::MIN } else { since })
+    {
         return reason;
     }
-    let cause = failure.and_then(cause_in_log);
     let later_csr = subject.csrs().iter().map(|csr| csr.created).rfind(|created| created.time() > since);
     if let Some(sign) = log.map(|log| log.moment(log.last_line)).or(later_csr) {
         return Reason::new("The host is up: it has been heard from since.", cause, None).shown_by(sign);
@@ -251,7 +273,49 @@ pub(super) fn spells(context: &Context<'_>) -> Vec<Verdict> {
         }
     }
     let (ended, open): (Vec<_>, Vec<_>) = spells.into_iter().partition(|spell| spell.episode.until.is_some());
-    in_groups(ended, of_spells).into_iter().chain(in_groups(open, of_spells)).collect()
+    flapping(in_groups(ended, of_spells), context.history).into_iter().chain(in_groups(open, of_spells)).collect()
+}
+
+/// Joins the spells that one Node had alone into one verdict.
+fn flapping(mut verdicts: Vec<Verdict>, history: &History) -> Vec<Verdict> {
+    verdicts.sort_by(|one, other| (&one.machines, one.cause).cmp(&(&other.machines, other.cause)));
+    let mut joined = Vec::new();
+    while let Some(last) = verdicts.pop() {
+        let is_alike =
+            |other: &&Verdict| last.machines.len() == 1 && other.machines == last.machines && other.cause == last.cause;
+        let mut all = verdicts.split_off(verdicts.len() - verdicts.iter().rev().take_while(is_alike).count());
+        let (subject, cause) = (history.subject(last.machines[0]), last.cause);
+        all.push(last);
+        let Some(period) = all.iter().filter_map(Verdict::period).reduce(Period::joined).filter(|_| all.len() > 1)
+        else {
+            joined.extend(all);
+            continue;
+        };
+        let (from, until) = (period.from.date_and_clock(), period.until.date_and_clock());
+        let summary =
+            format!("The Node was not Ready {} times between {from} and {until}, for up to {DURATION}.", all.len());
+        let verdict = Verdict::new(K::NodeNotReady, Severity::Warning, summary + why_in_spell(cause))
+            .advise(Advice("read-host-log"));
+        let longest = all.iter().filter_map(|spell| spell.duration).max().unwrap_or_default();
+        joined.push(
+            verdict
+                .about(subject)
+                .cause(cause)
+                .during(period)
+                .costing(longest)
+                .cite(all.iter().flat_map(Verdict::evidence).copied()),
+        );
+    }
+    joined
+}
+
+fn why_in_spell(cause: Option<Cause>) -> &'static str {
+    match cause {
+        Some(Cause::Pressure) => " There was a shortage of memory or disk then.",
+        Some(Cause::Network) => " The network plugin was not ready.",
+        Some(_) => " The container runtime was down or slow.",
+        None => "",
+    }
 }
 
 fn of_spells(group: &[Spell<'_>], nodes: usize) -> Verdict {
@@ -259,6 +323,9 @@ fn of_spells(group: &[Spell<'_>], nodes: usize) -> Verdict {
     let (has_ended, at) = (first.episode.until.is_some(), first.period.from.date_and_clock());
     let cause = first.episode.cause.filter(|&cause| group.iter().all(|other| other.episode.cause == Some(cause)));
     let opening = match (nodes, has_ended) {
+        (1, true) if first.episode.step("recovered").is_some_and(|end| end.is_inferred()) => {
+            format!("The Node was not Ready from {at}, and had recovered {DURATION} later at the latest.")
+        }
         (1, true) => format!("The Node was not Ready for {DURATION} from {at}, and no update explains that."),
         (_, true) => format!(
             "{nodes} Nodes were not Ready together, for up to {DURATION} from {at}, and no update explains that."
@@ -268,17 +335,15 @@ fn of_spells(group: &[Spell<'_>], nodes: usize) -> Verdict {
             format!("{nodes} Nodes stopped being Ready together at {at}, and these files do not show them recover.")
         }
     };
-    let why = match cause {
-        Some(Cause::Pressure) => " There was a shortage of memory or disk then.",
-        Some(Cause::Network) => " The network plugin was not ready.",
-        Some(_) => " The container runtime was down or slow.",
-        None => "",
-    };
     let is_brief = has_ended && group.len() == 1 && first.period.length() < SHORTEST_SPELL;
-    Verdict::new(K::NodeNotReady, if is_brief { Severity::Info } else { Severity::Warning }, opening + why)
-        .advise((cause.is_none() && nodes > 1).then_some(Advice("nodes-cut-off")))
-        .advise(Advice("read-host-log"))
-        .cause(cause)
-        .ongoing_if(!has_ended)
-        .doubt_unless(has_ended)
+    Verdict::new(
+        K::NodeNotReady,
+        if is_brief { Severity::Info } else { Severity::Warning },
+        opening + why_in_spell(cause),
+    )
+    .advise((cause.is_none() && nodes > 1).then_some(Advice("nodes-cut-off")))
+    .advise(Advice("read-host-log"))
+    .cause(cause)
+    .ongoing_if(!has_ended)
+    .doubt_unless(has_ended)
 }

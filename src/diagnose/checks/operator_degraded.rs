@@ -37,10 +37,14 @@ pub(super) fn check(context: &Context<'_>) -> Vec<Verdict> {
         _ if words.is_empty() => format!("Of the ClusterOperators, {}.", list_some(&each, OPERATORS_SHOWN)),
         _ => format!("Of the ClusterOperators, {}. The first says{words}.", list_some(&each, OPERATORS_SHOWN)),
     };
-    let verdict = Verdict::new(K::OperatorDegraded, Severity::Warning, summary)
-        .with("operator", first_name)
-        .details(Details::Operators(unwell.iter().map(|&(name, _)| name.to_owned()).collect()))
-        .ongoing_if(true)
-        .cite(unwell.iter().map(|&(_, fact)| fact));
+    let verdict = Verdict::new(
+        K::OperatorDegraded,
+        if history.is_being_installed() { Severity::Info } else { Severity::Warning },
+        summary,
+    )
+    .with("operator", first_name)
+    .details(Details::Operators(unwell.iter().map(|&(name, _)| name.to_owned()).collect()))
+    .ongoing_if(true)
+    .cite(unwell.iter().map(|&(_, fact)| fact));
     vec![verdict.show(history.facts_of(F::OperatorUnwell).chain(history.facts_of(F::VersionFailing)))]
 }

@@ -10,7 +10,7 @@ use crate::diagnose::advice::Advice;
 use crate::diagnose::verdict::Verdict;
 use crate::lifecycle::{History, Listed, STALLS_AFTER};
 use crate::model::{Duty, Entry, Kind, MachineId};
-use crate::rules::{ErrorGroup, Errors, Relevance, Weight, innermost};
+use crate::rules::{ErrorGroup, Errors, Phrase, Relevance, Weight, has_error_word, innermost};
 use crate::text::{Slots, count};
 use crate::time::{Period, Span};
 use crate::vocab::{FindingKind as K, Level, Severity, Source, State, Via};
@@ -143,14 +143,45 @@ fn lasts(history: &History, group: &Group, has_other_finding: bool) -> bool {
             && (has_lasted || (!group.line.is_empty() && !are_all_ready));
     }
     let end = history.dating.period(last.file()).map_or(history.now, |period| period.until);
-    let goes_on = last.level() == Level::Error && group.is_persistent() && group.may_go_on_at(end);
-    if has_other_finding || are_all_ready {
-        return goes_on && has_lasted;
+    let (is_error, message) = (last.level() == Level::Error, history.texts.message(&last));
+    let goes_on = is_error && group.is_persistent() && group.may_go_on_at(end);
+    let is_retried = Phrase::Retried.is_in(&message)
+        || (Phrase::ApiAddress.is_in(&message) && Phrase::ApiUnavailable.is_in(&message));
+    if has_other_finding || are_all_ready || (is_retried && !is_all_that_was_given(history, last)) {
+        return goes_on && has_lasted && end.since(last.time()) <= CALM * 4;
     }
+    let is_by_maker =
+        history.files.log(last.file()).is_some_and(|log| log.component.is_some_and(|it| it.makes_machines()));
+    let is_of_machines = !group.line.is_empty()
+        || Phrase::MachineTopic.has_word_in(&innermost(&message, ""))
+        || (is_by_maker && is_error);
+    let is_stated = is_error || has_error_word(message.as_bytes());
     let got_further = !group.line.is_empty()
         && machines().all(|subject| subject.latest().is_some_and(|(_, moment)| moment.time() > last.time()));
     let is_shown = history.files.is_excerpt(last.file()) && !got_further && !went_on_calmly(history, last);
-    is_shown || goes_on || (last.level() == Level::Error && end.since(last.time()) <= LAST_MOMENT)
+    match is_of_machines {
+        true => (is_shown && is_stated) || goes_on || (is_error && end.since(last.time()) <= LAST_MOMENT),
+        false => {
+            (goes_on && has_lasted)
+                || (is_stated && is_all_that_was_given(history, last))
+                || (is_error && ends_log(history, last))
+        }
+    }
+}
+
+/// Someone picked a few lines, and most of them are errors.
+fn is_all_that_was_given(history: &History, error: Entry) -> bool {
+    let mut texts = history.texts.reader();
+    let own = || history.rows().iter().filter(|entry| entry.file() == error.file());
+    let mut is_error = |entry: &Entry| entry.level() == Level::Error || has_error_word(texts.message(entry).as_bytes());
+    history.is_hand_picked(error.file()) && own().filter(&mut is_error).count() * 2 >= own().count()
+}
+
+/// Nothing follows it in a short log, so it may have ended the program.
+fn ends_log(history: &History, error: Entry) -> bool {
+    let rows = history.rows();
+    let mut later = (rows.seek(|entry| *entry <= error)..).map_while(|row| rows.get(row));
+    history.files.is_excerpt(error.file()) && !later.any(|entry| entry.file() == error.file())
 }
 
 /// Its log has many lines from long after it.

@@ -12,15 +12,15 @@ use crate::model::{Fact, FactKind as F, Moment, ObjectId};
 use crate::parse::objects::Pool;
 use crate::rules::{Phrase, innermost};
 use crate::text::{count, for_count, list_some};
-use crate::time::{Period, Span};
-use crate::vocab::{Cause, FindingKind as K, Milestone as M, Severity};
+use crate::time::{Period, Span, Timestamp};
+use crate::vocab::{Cause, FindingKind as K, Milestone as M, Severity, Source};
 
 /// Without an error, a step must have taken this long before anything is said of it.
 const NO_PROGRESS: Span = Span::minutes(30);
 /// A drain that goes on failing is tried again at least this often.
 const DRAIN_RETRY: Span = Span::minutes(10);
-/// A new control plane Node waits for its rendered config for a few seconds.
-const NEW_NODE: Span = Span::minutes(3);
+/// A new Node is Degraded until the objects that its daemon needs have been made.
+const NEW_NODE: Span = Span::minutes(5);
 /// The controller picks its next Node within this long.
 const PICKS_WITHIN: Span = Span::minutes(5);
 const SIGNS_OF_HEALTH: &[F] = &[F::UpdateSettled, F::UpdateCompleted, F::Uncordoned, F::Rebooting, F::RebootSkipped];
@@ -56,24 +56,35 @@ fn standing_failure(subject: Subject<'_>) -> Option<MachineFact<'_>> {
 fn degraded(subject: Subject<'_>, failure: MachineFact<'_>) -> Option<Verdict> {
     let now = subject.history.now;
     let is_new = subject.at(M::NodeRegistered).is_some_and(|registered| now.since(registered) < NEW_NODE);
-    if is_new && failure.cause() == Some(Cause::MissingConfig) {
+    if is_new && subject.config().is_some() {
         return None;
     }
     let last_health = subject.facts(SIGNS_OF_HEALTH).map(|sign| sign.entry).rfind(|&sign| sign < failure.entry);
     let reports: Vec<MachineFact<'_>> =
         subject.facts(&[F::UpdateFailed]).filter(|report| Some(report.entry) > last_health).collect();
     let since = reports.first().map_or(failure.time(), |first| first.time().min(failure.time()));
-    Some(of_failure("The Node", failure).during(Period { from: since, until: now.max(since) }).cite_ends(&reports))
+    Some(
+        of_failure(subject.history, "The Node", failure, since)
+            .during(Period { from: since, until: now.max(since) })
+            .cite_ends(&reports),
+    )
 }
 
-fn of_failure(node: &str, failure: MachineFact<'_>) -> Verdict {
+fn of_failure(history: &History, node: &str, failure: MachineFact<'_>, since: Timestamp) -> Verdict {
+    // An object does not say since when, and nothing ends these two but a person.
+    let is_brief = history.now.since(since) < STALLS_AFTER
+        && failure.source() != Source::Object
+        && !matches!(failure.cause(), Some(Cause::Drift | Cause::Unreconcilable))
+        && !history.is_hand_picked(failure.entry.file());
+    let severity = if is_brief { Severity::Warning } else { Severity::Error };
     let reason = failure.detail().replace("\\\"", "\"").replace("\\n", "\n");
     let why = if reason.is_empty() {
         ", and its daemon gives no reason".to_owned()
     } else {
         format!(": \"{}\"", innermost(&reason, ""))
     };
-    Verdict::new(K::UpdateStuck, Severity::Error, format!("{node} is Degraded, so it cannot be updated{why}."))
+    Verdict::new(K::UpdateStuck, severity, format!("{node} is Degraded, so it cannot be updated{why}."))
+        .ongoing_if(true)
         .with("file", Phrase::DriftedFile.capture(&reason).unwrap_or("the file"))
         .cause(failure.cause())
         .cite([failure])
@@ -90,12 +101,15 @@ pub(super) fn on_unknown_nodes(context: &Context<'_>) -> Vec<Verdict> {
     let reports =
         history.facts.iter().filter(|fact| fact.kind() == F::UpdateFailed || SIGNS_OF_HEALTH.contains(&fact.kind()));
     let last_by_file: BTreeMap<_, &Fact> = reports.map(|fact| (fact.entry.file(), fact)).collect();
-    let is_nobodys =
-        |fact: &Fact| history.roster.subject(fact).or(history.roster.guessed_writer(fact.entry.file())).is_none();
-    let failures = last_by_file
-        .into_values()
-        .filter(|fact| fact.kind() == F::UpdateFailed && !fact.detail().is_empty() && is_nobodys(fact));
-    failures.map(|fact| of_failure("A Node that these files do not name", MachineFact::of(fact))).collect()
+    let failures =
+        last_by_file.into_values().filter(|fact| fact.kind() == F::UpdateFailed && !fact.detail().is_empty());
+    let of_last = |last: &Fact| {
+        let alike = history
+            .facts_of(F::UpdateFailed)
+            .find(|first| first.entry.file() == last.entry.file() && first.detail() == last.detail());
+        of_failure(history, "A Node that these files do not name", MachineFact::of(last), alike.unwrap_or(last).time())
+    };
+    failures.filter(|fact| history.links(&fact.entry).listed.is_empty()).map(of_last).collect()
 }
 
 /// `gave_up` is the daemon's report after an hour. Before that the Node is only Working.
@@ -107,7 +121,9 @@ fn drain(subject: Subject<'_>, update: Option<&Episode>, gave_up: Option<Machine
     period.map(drop).or(gave_up.map(drop))?;
     let failures: Vec<MachineFact<'_>> =
         subject.facts(&[F::UpdateDrainError]).filter(|failure| Some(failure.time()) >= began).collect();
-    let blocker = Blocker::of_update(subject, &failures, period);
+    let reports: Vec<MachineFact<'_>> =
+        gave_up.filter(|it| Blocker::names_pods(it.detail())).into_iter().chain(failures.iter().copied()).collect();
+    let blocker = Blocker::of_update(subject, &reports, period);
     if gave_up.is_none() {
         let is_past_it = update?.furthest_step() > Some(UpdateStep::Drain)
             || subject.config().is_some_and(|config| config.is_drained);
@@ -211,8 +227,13 @@ impl<'a> PoolCheck<'a> {
 
     fn cannot_render(&self) -> Option<Verdict> {
         let failure = self.condition(F::RenderFailed)?;
-        let state = format!("cannot make its next config: \"{}\"", innermost(failure.detail(), ""));
-        Some(self.verdict(Severity::Error, &state, Some(failure)).cause(Cause::Render))
+        let (what, advice) = match failure.says.cause {
+            Some(Cause::Render) => ("cannot make its next config", Advice("update-stuck")),
+            Some(_) => ("cannot build its OS image", Advice("image-build-failed")),
+            None => ("is degraded", Advice("pool-degraded")),
+        };
+        let state = format!("{what}: \"{}\"", innermost(failure.detail(), ""));
+        Some(self.verdict(Severity::Error, &state, Some(failure)).cause(failure.says.cause).advise(advice))
     }
 
     /// It says so, and nothing says on which Node or why.

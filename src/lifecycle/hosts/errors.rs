@@ -1,5 +1,7 @@
 //! Finding the line of a host's log that tells why: what a failed unit's program said, or an error that lasts.
 
+use std::collections::{BTreeMap, BTreeSet};
+
 use super::failure::{HostFailure, Symptom};
 use super::line::{HostLine, Progress};
 use super::units::Units;
@@ -18,6 +20,15 @@ const LINES_BACK: usize = 400;
 const LINES_AHEAD: usize = 3;
 /// A line from a program of another name counts only this close to the failure.
 const JUST_BEFORE: Span = Span::seconds(5);
+
+/// The lines with which a program gives up come within this time.
+const ONE_BURST: Span = Span::seconds(1);
+/// Fewer failures than this may be bad luck.
+pub(super) const CRASH_LOOP: usize = 3;
+/// A crash loop is looked for this far back from the end of the log.
+const LAST_RUNS: Span = Span::minutes(15);
+/// A dying process may log this many errors, with the one that ends it.
+const LAST_ERRORS: usize = 3;
 
 /// One run of a unit. Numbers are positions among the host's lines.
 #[derive(Clone, Copy)]
@@ -41,20 +52,95 @@ pub(super) fn why_run_failed(lines: &[HostLine<'_>], run: UnitRun, names: &str, 
     for (at, line) in lines.iter().enumerate().take(run.ended + LINES_AHEAD + 1).skip(from) {
         let is_own = line.is_of_unit(names);
         let is_close = end.since(line.time()).abs() <= JUST_BEFORE || line.is_known_error();
+        let weight = weight(line, Relevance::Own, causes);
         let relevance = match is_own {
             _ if Some(at) == run.remark => Relevance::Decisive,
             _ if at > run.ended && !(is_own && line.time() <= end) => continue,
             _ if line.is_trace() || is_systemd(&line.program) || line.unit_line().is_some() => continue,
+            // It logs errors all day, and the one that ends it comes last.
+            true if line.is_from_busy_program() && is_close && is_last_error(lines, at, run.ended) => {
+                Relevance::Decisive
+            }
             true => Relevance::Own,
-            false if is_close && !line.is_from_busy_program() => Relevance::Nearby,
-            false => continue,
+            false if !is_close || line.is_from_busy_program() => continue,
+            // A script's child logs under its own name.
+            false if weight.has_cause => Relevance::Own,
+            false => Relevance::Nearby,
         };
-        errors.add(line.entry, &line.text, weight(line, relevance, causes), at);
+        errors.add(line.entry, &line.text, Weight { relevance, ..weight }, at);
     }
-    let at = errors.best()?.line;
-    // A line that ends with a colon only announces the error on the next.
-    let goes_on = |next: &HostLine<'_>| lines[at].text.trim_end().ends_with(':') && next.program == lines[at].program;
-    Some(if lines.get(at + 1).is_some_and(goes_on) { at + 1 } else { at })
+    let ranked = errors.ranked(|_| false);
+    let best = ranked.first()?;
+    // A program says what went wrong, and then what it could not do because of that.
+    let is_of_last_burst = |group: &&ErrorGroup<usize>| {
+        let is_alike = group.weight == best.weight && group.last.level() == best.last.level();
+        is_alike && best.weight.detail == Detail::Error && best.last.time().since(group.last.time()) <= ONE_BURST
+    };
+    Some(ranked.iter().filter(is_of_last_burst).map(|group| group.line).min().unwrap_or(best.line))
+}
+
+/// No later line of its program up to `end` is an error that could have ended it.
+fn is_last_error(lines: &[HostLine<'_>], at: usize, end: usize) -> bool {
+    let may_be_fatal = |line: &HostLine<'_>| line.program == lines[at].program && may_end_a_run(line);
+    may_end_a_run(&lines[at]) && !lines.get(at + 1..=end).unwrap_or_default().iter().any(may_be_fatal)
+}
+
+fn may_end_a_run(line: &HostLine<'_>) -> bool {
+    let is_retried = Phrase::Retried.is_in(&line.text) || Phrase::KubeletAnonymous.is_in(&line.text);
+    line.entry.level() == Level::Error && !is_retried
+}
+
+/// What else the boot repeats up to `end`, for a failure of which systemd gives only the exit status.
+pub(super) fn lead(lines: &[HostLine<'_>], progress: &Progress, end: usize, causes: &Causes) -> Option<usize> {
+    let mut errors = Errors::default();
+    for (at, line) in lines.iter().enumerate().take(end).skip(progress.boot_of(end)) {
+        if line.is_error() && !line.is_from_busy_program() {
+            errors.add(line.entry, &line.text, weight(line, Relevance::Own, causes), at);
+        } else if Phrase::SecurityDenial.is_in(&line.text) {
+            errors.add(line.entry, &line.text, weight(line, Relevance::Nearby, causes), at);
+        }
+    }
+    let ranked = errors.ranked(|_| false);
+    // Errors that differ only in what they were asked for still repeat.
+    let repeats = |group: &&ErrorGroup<usize>| {
+        let alike = ranked.iter().filter(|other| lines[other.line].program == lines[group.line].program);
+        alike.map(|other| other.count).sum::<usize>() >= CRASH_LOOP
+    };
+    ranked.iter().find(repeats).map(|group| group.line)
+}
+
+/// A program without which the host cannot work, and whose last few processes have all ended with one error.
+pub(super) fn crash_loop(lines: &[HostLine<'_>], causes: &Causes) -> Option<HostFailure> {
+    let end = lines.last()?.time();
+    // By program and process, that process's last few errors.
+    let mut runs: BTreeMap<(&str, u32), Vec<usize>> = BTreeMap::new();
+    for (at, line) in lines.iter().enumerate().rev().filter(|(_, line)| end.since(line.time()) <= LAST_RUNS) {
+        if let Some(process) = line.process.filter(|_| may_end_a_run(line) && Phrase::VitalUnit.is_in(&line.program)) {
+            let errors = runs.entry((&line.program, process)).or_default();
+            errors.extend((errors.len() < LAST_ERRORS).then_some(at));
+        }
+    }
+    let mut errors = Errors::default();
+    let mut endings: Vec<(usize, bool)> =
+        runs.values().flat_map(|run| run.iter().map(|&at| (at, at == run[0]))).collect();
+    endings.sort_unstable();
+    for (at, is_last) in endings {
+        let weight = Weight::of_error(&lines[at].text, Relevance::Own);
+        errors.add_with(
+            lines[at].entry,
+            &lines[at].text,
+            weight,
+            |(processes, times_last, last): &mut (BTreeSet<_>, usize, usize)| {
+                processes.insert(lines[at].process);
+                (*times_last, *last) = (*times_last + usize::from(is_last), at);
+            },
+        );
+    }
+    let groups = errors.ranked(|group| group.line.0.len() < CRASH_LOOP || !group.may_go_on_at(end));
+    let group = groups.iter().max_by_key(|group| (group.line.1, group.line.2))?;
+    let program = lines[group.line.2].program.clone();
+    let failure = HostFailure::new(Symptom::Exits { program: program.clone() }, lines, group.line.2, &program, causes);
+    Some(HostFailure { signs: vec![group.first], since: group.first.time(), is_vital: true, ..failure })
 }
 
 /// The best error that the host has not got past, though no unit fails: a retry loop's, or the last of all.
@@ -67,7 +153,10 @@ pub(super) fn lasting(
     let end = lines.last()?.time();
     let mut errors = Errors::default();
     // A healthy kernel reports many failures as it probes the hardware.
-    for (at, line) in lines.iter().enumerate().filter(|(_, line)| line.is_error() && !line.is_from_kernel()) {
+    let counts = |line: &HostLine<'_>| {
+        line.is_error() && !line.is_from_kernel() && !(line.is_from_daemon() && Phrase::Retried.is_in(&line.text))
+    };
+    for (at, line) in lines.iter().enumerate().filter(|(_, line)| counts(line)) {
         let relevance = if line.is_from_busy_program() { Relevance::Nearby } else { Relevance::Own };
         let group = errors.add(line.entry, &line.text, weight(line, relevance, causes), at);
         if is_vital(group, lines, units, causes) {
@@ -76,7 +165,9 @@ pub(super) fn lasting(
     }
     let got_past = |group: &ErrorGroup<usize>| {
         let line = &lines[group.line];
-        let is_recent = end.since(line.time()) <= RECENT || group.may_go_on_at(end) || line.is_known_error();
+        let is_recent = (end.since(line.time()) <= RECENT && !line.is_cut_off())
+            || group.may_go_on_at(end)
+            || line.is_known_error();
         let is_single = !group.is_persistent() && !line.is_known_error();
         !is_recent
             || group.weight.detail == Detail::BareOutcome
@@ -99,8 +190,8 @@ pub(super) fn lasting(
         signs: vec![group.first],
         since: group.first.time(),
         is_vital,
-        is_routine: !is_vital && (line.is_from_busy_program() || !group.is_persistent()),
-        ..HostFailure::new(symptom, line, unit.as_deref().unwrap_or(&line.program), causes)
+        is_routine: !is_vital && (line.is_from_busy_program() || line.is_from_daemon() || !group.is_persistent()),
+        ..HostFailure::new(symptom, lines, group.line, unit.as_deref().unwrap_or(&line.program), causes)
     })
 }
 
@@ -115,9 +206,12 @@ fn is_vital(group: &ErrorGroup<usize>, lines: &[HostLine<'_>], units: &Units<'_>
     if line.is_known_error() {
         return true;
     }
+    if line.is_from_daemon() {
+        return false;
+    }
     if line.is_from_busy_program() {
-        let is_cut_off = line.is_from_kubelet() && group.is_persistent() && Phrase::KubeletCutOff.is_in(&line.text);
-        return is_cut_off || causes.in_text(FactKind::HostError, &line.text) == Some(Cause::NameMismatch);
+        return (line.is_cut_off() && group.is_persistent())
+            || causes.in_text(FactKind::HostError, &line.text) == Some(Cause::NameMismatch);
     }
     let is_mild =
         !group.is_persistent() && (line.entry.level() == Level::Warning || lines.len() - group.line > LAST_LINES);
@@ -128,6 +222,6 @@ fn is_vital(group: &ErrorGroup<usize>, lines: &[HostLine<'_>], units: &Units<'_>
 pub(super) fn halt(lines: &[HostLine<'_>], progress: &Progress, causes: &Causes) -> Option<HostFailure> {
     let at =
         lines.iter().rposition(|line| Phrase::HostHalts.is_in(&line.text) && !Phrase::UnitStopped.is_in(&line.text))?;
-    let failure = HostFailure { is_vital: true, ..HostFailure::new(Symptom::Halted, &lines[at], "", causes) };
+    let failure = HostFailure { is_vital: true, ..HostFailure::new(Symptom::Halted, lines, at, "", causes) };
     (!progress.advanced_after(at)).then_some(failure)
 }

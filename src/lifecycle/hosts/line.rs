@@ -3,6 +3,7 @@
 use crate::load::TextReader;
 use crate::model::{Entry, Fact, FactKind as F};
 use crate::rules::{Phrase, UnitLine, has_error_word, is_systemd};
+use crate::text::lossy;
 use crate::time::Timestamp;
 use crate::vocab::Level;
 
@@ -12,14 +13,19 @@ pub(super) struct HostLine<'a> {
     pub(super) entry: Entry,
     /// In lower case.
     pub(super) program: String,
+    pub(super) process: Option<u32>,
     pub(super) text: String,
     pub(super) fact: Option<&'a Fact>,
     /// Its program is unknown, as on a console, where the kernel and systemd do not sign their lines.
     is_unsigned: bool,
+    /// The kernel's buffer and a console show systemd's lines only for a part of the boot.
+    pub(super) is_on_console: bool,
 }
 
 impl<'a> HostLine<'a> {
     pub(super) fn read(entry: Entry, fact: Option<&'a Fact>, is_console: bool, texts: &mut TextReader<'_>) -> Self {
+        let process =
+            texts.with_mention(&entry, |mention| lossy(mention.process).trim_matches(['[', ']']).parse().ok());
         let text = texts.get(&entry);
         let (program, message) = match signature(&text.message) {
             Some(signed) if is_console => signed,
@@ -27,7 +33,15 @@ impl<'a> HostLine<'a> {
             _ => (&*text.component, &*text.message),
         };
         let is_unsigned = is_console && program == KERNEL;
-        Self { entry, program: program.to_ascii_lowercase(), text: message.to_owned(), fact, is_unsigned }
+        Self {
+            entry,
+            program: program.to_ascii_lowercase(),
+            process,
+            text: message.to_owned(),
+            fact,
+            is_unsigned,
+            is_on_console: is_console,
+        }
     }
 
     pub(super) fn time(&self) -> Timestamp {
@@ -76,6 +90,16 @@ impl<'a> HostLine<'a> {
         Phrase::BusyProgram.is_in(&self.program)
     }
 
+    /// It is from a pod's log, and not from the journal.
+    pub(super) fn is_from_daemon(&self) -> bool {
+        self.process.is_none() && !self.is_on_console && Phrase::DaemonProgram.is_in(&self.program)
+    }
+
+    /// The kubelet cannot work with the API server.
+    pub(super) fn is_cut_off(&self) -> bool {
+        self.is_from_kubelet() && Phrase::KubeletCutOff.is_in(&self.text) && !Phrase::PodTrouble.is_in(&self.text)
+    }
+
     pub(super) fn is_from_kubelet(&self) -> bool {
         Phrase::KubeletUnit.is_in(&self.program)
     }
@@ -88,7 +112,8 @@ fn signature(message: &str) -> Option<(&str, &str)> {
     (!program.contains(' ') && pid.bytes().all(|b| b.is_ascii_digit())).then_some((program, rest))
 }
 
-const STEPS: [F; 9] = [
+const STEPS: [F; 10] = [
+    F::UpdateSettled,
     F::HostIgnitionFetched,
     F::HostPull,
     F::HostFirstboot,
@@ -115,7 +140,7 @@ impl Progress {
         for (at, line) in lines.iter().enumerate() {
             let kind = line.fact.map(|fact| fact.kind());
             // A kubelet says each time that it gets in touch again.
-            let is_recovery = matches!(kind, Some(F::NodeSeen | F::NodeReady));
+            let is_recovery = matches!(kind, Some(F::NodeSeen | F::NodeReady | F::UpdateSettled));
             if let Some(step) = kind.filter(|kind| STEPS.contains(kind))
                 && (is_recovery || !reached.contains(&step))
             {
@@ -140,6 +165,11 @@ impl Progress {
     /// It was booted again since, and that boot got somewhere.
     pub(super) fn booted_past(&self, at: usize) -> bool {
         self.boots.iter().any(|&boot| boot > at && self.advances.last().is_some_and(|&advance| advance >= boot))
+    }
+
+    /// Where the boot began that `at` is in.
+    pub(super) fn boot_of(&self, at: usize) -> usize {
+        self.boots.iter().copied().rfind(|&boot| boot <= at).unwrap_or(0)
     }
 
     pub(super) fn rebooted_after(&self, at: usize) -> bool {

@@ -51,7 +51,9 @@ impl HostLog {
     pub(crate) fn evidence(&self) -> impl Iterator<Item = Moment> {
         self.failure
             .iter()
-            .flat_map(|failure| [&failure.why].into_iter().chain(&failure.signs))
+            .flat_map(|failure| {
+                [&failure.why].into_iter().chain(&failure.signs).chain(failure.lead.iter().map(|(entry, _)| entry))
+            })
             .map(|&entry| self.moment(entry))
     }
 
@@ -170,6 +172,7 @@ fn without_old_errors(mut entries: Vec<Entry>) -> Vec<Entry> {
 fn first_failure(lines: &[HostLine<'_>], causes: &Causes) -> Option<HostFailure> {
     let (units, progress) = (Units::follow(lines), Progress::of(lines));
     let mut all = units.failures(&progress, causes);
+    all.extend(errors::crash_loop(lines, causes));
     all.extend(errors::lasting(lines, &units, &progress, causes));
     all.extend(units.hang(&progress, causes));
     all.extend(errors::halt(lines, &progress, causes));

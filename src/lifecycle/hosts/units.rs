@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
-use super::errors::{UnitRun, why_run_failed};
+use super::errors::{CRASH_LOOP, UnitRun, lead, why_run_failed};
 use super::failure::{HostFailure, Symptom};
 use super::line::{HostLine, Progress};
 use crate::rules::{Causes, Phrase, UnitChange as Change};
@@ -11,8 +11,6 @@ use crate::vocab::Cause;
 
 /// systemd reports a failure, and all that it blocks, within this time.
 const ONE_REPORT: Span = Span::seconds(2);
-/// Fewer failures than this may be bad luck.
-const CRASH_LOOP: usize = 3;
 /// Failures further apart are separate incidents.
 const LONGEST_PAUSE: Span = Span::minutes(15);
 /// A unit that was restarted and has not failed again for this long has recovered.
@@ -148,7 +146,16 @@ impl<'a> Units<'a> {
 
     /// The unit of the program that wrote a line has come up since. After a single error, any vital unit will do.
     pub(super) fn came_up_after(&self, at: usize, is_single: bool) -> bool {
-        let counts = |unit: &Unit<'_>| self.lines[at].is_of_unit(&unit.all_names()) || (is_single && unit.is_vital());
+        let was_starting = |unit: &Unit<'_>| {
+            let took = |up: usize| self.lines[up].time().since(self.lines[at].time());
+            !self.lines[at].is_from_busy_program()
+                && unit.last_start < Some(at)
+                && unit.is_vital()
+                && unit.up_since.is_some_and(|up| took(up) <= STAYS_UP)
+        };
+        let counts = |unit: &Unit<'_>| {
+            self.lines[at].is_of_unit(&unit.all_names()) || (is_single && unit.is_vital()) || was_starting(unit)
+        };
         self.units.iter().any(|unit| unit.up_since > Some(at) && counts(unit))
     }
 
@@ -187,21 +194,26 @@ impl<'a> Units<'a> {
         // The last run may have been refused before the program ran.
         let said =
             unit.failures.iter().rev().take(CRASH_LOOP).find_map(|&run| why_run_failed(lines, run, &names, causes));
-        let failure = HostFailure::new(symptom, &lines[said.or(unit.last_exit).unwrap_or(last.ended)], &names, causes);
+        let why = said.or(unit.last_exit).unwrap_or(last.ended);
+        let is_unexplained = lines[why].unit_line().is_some()
+            && (Some(why) != last.remark || Phrase::BareOutcome.is_in(&lines[why].text));
+        let lead = lead(lines, progress, last.ended, causes).filter(|_| is_unexplained);
+        let failure = HostFailure::new(symptom, lines, why, &names, causes);
         if failure.step.is_some_and(|step| step != Cause::Kubelet) && progress.kubelet_started_after(last.ended) {
             return None;
         }
         let mut signs = vec![lines[first.ended].entry, lines[last.ended].entry];
         signs.extend(victim.and_then(|victim| victim.blocked).map(|blocked| lines[blocked.at].entry));
         let is_vital = unit.is_vital() || blocks_vital;
-        Some(HostFailure { signs, since: lines[first.ended].time(), is_vital, ..failure })
+        let lead = lead.map(|at| (lines[at].entry, lines[at].text.clone()));
+        Some(HostFailure { signs, lead, since: lines[first.ended].time(), is_vital, ..failure })
     }
 
     fn unexplained_blockage(&self, progress: &Progress, causes: &Causes) -> Option<HostFailure> {
         let blocked =
             self.units.iter().filter(|unit| unit.is_vital()).filter_map(|unit| Some((unit.blocked?.at, unit)));
         let (at, unit) = blocked.filter(|&(at, _)| !progress.booted_past(at)).min_by_key(|&(at, _)| at)?;
-        let failure = HostFailure::new(Symptom::UnitBlocked { unit: unit.title() }, &self.lines[at], "", causes);
+        let failure = HostFailure::new(Symptom::UnitBlocked { unit: unit.title() }, self.lines, at, "", causes);
         Some(HostFailure { is_vital: true, ..failure })
     }
 
@@ -211,14 +223,15 @@ impl<'a> Units<'a> {
         let hangs = |unit: &&Unit<'_>| {
             let Some(start) = unit.starting else { return false };
             let is_last_word = unit.reminded.is_some_and(|at| end.since(lines[at].time()) <= STAYS_UP);
-            let is_overdue = unit.is_vital() && end.since(lines[start].time()) > HANGS_AFTER;
+            let is_overdue =
+                unit.is_vital() && !lines[start].is_on_console && end.since(lines[start].time()) > HANGS_AFTER;
             (is_last_word || is_overdue) && !progress.advanced_after(start) && !progress.rebooted_after(start)
         };
         let unit = self.units.iter().filter(hangs).max_by_key(|unit| (unit.reminded, unit.starting))?;
         let (start, names) = (unit.starting?, unit.all_names());
         let so_far = UnitRun { began: Some(start), ended: lines.len() - 1, remark: None };
         let why = why_run_failed(lines, so_far, &names, causes).or(unit.reminded).unwrap_or(start);
-        let failure = HostFailure::new(Symptom::UnitHangs { unit: unit.title() }, &lines[why], &names, causes);
+        let failure = HostFailure::new(Symptom::UnitHangs { unit: unit.title() }, lines, why, &names, causes);
         Some(HostFailure { signs: vec![lines[start].entry], since: lines[start].time(), is_vital: true, ..failure })
     }
 }

@@ -12,6 +12,7 @@ mod prefix;
 mod prose;
 mod shape;
 mod splitter;
+mod unit_status;
 
 pub(crate) use abridge::Abridged;
 pub(crate) use parts::{Mixture, PartKind};

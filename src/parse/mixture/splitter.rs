@@ -1,12 +1,12 @@
 //! Going through a mixture's lines, and deciding where each belongs.
 
 use super::blocks::{self, indent};
-use super::journal_records;
 use super::markup::{self, FENCE, Lines};
 use super::parts::{Key, Mixture, Parts};
 use super::prefix::{self, Prefixes, Writer, is_stern_notice};
 use super::prose::{self, Prose};
 use super::shape::{LogKind, is_status_line};
+use super::{journal_records, unit_status};
 use crate::parse::boots::boot_rows;
 use crate::parse::sniff::is_prompt;
 use crate::parse::summary::{self, Summary};
@@ -266,6 +266,14 @@ impl<'a> Splitter<'a> {
             return Some(len);
         }
         let command = self.parts.commands.last().map_or("", String::as_str);
+        if let Some(status) = unit_status::at(lines, command, self.context.host) {
+            let part = self.open_log(LogKind::Journal, Writer::Unknown);
+            for (number, text) in status.journal {
+                self.parts.text(part).push(text.as_bytes(), self.line + number, 0);
+            }
+            self.was_rewritten = true;
+            return Some(status.len);
+        }
         let Summary { objects, len } = summary::at(lines, command, is_other)?;
         if objects.is_empty() {
             self.left_out.foreign_tables.push(self.line);

@@ -45,6 +45,7 @@ pub(crate) struct Csr {
     /// The Node itself asked, not the bootstrap account: for a client CSR, a renewal.
     pub(crate) from_node: bool,
     pub(crate) alt_names: BTreeSet<String>,
+    pub(crate) is_issued: bool,
 }
 
 #[derive(Default)]
@@ -140,5 +141,11 @@ pub(super) fn parse(name: &str, object: &Value<'_>, composer: &mut Composer<'_>)
             entry.warn_if(verb != "approved").says(says(kind).detail(condition.any(&["message", "reason"]).text()));
         }
     }
-    Csr { kind, node, from_node: user.starts_with(NODE_USER), alt_names: request.alt_names }
+    Csr {
+        is_issued: object.at("status.certificate").text().is_some(),
+        kind,
+        node,
+        from_node: user.starts_with(NODE_USER),
+        alt_names: request.alt_names,
+    }
 }

@@ -9,11 +9,13 @@ use crate::model::{Flavour, Kind, is_lifecycle_namespace};
 use crate::parse::Composed;
 use crate::parse::document::Value;
 use crate::rules::Phrase;
+use crate::text::one_line;
 use crate::time::{Span, Timestamp};
 use crate::vocab::Source;
 
 /// The reasons with which the API servers and etcd report their changes.
-const CONTROL_PLANE_REASONS: [&str; 6] = [
+const CONTROL_PLANE_REASONS: [&str; 7] = [
+    "KubeAPIReadyz",
     "TerminationStart",
     "TerminationStoppedServing",
     "ShutdownInitiated",
@@ -38,8 +40,11 @@ pub(crate) struct Event {
     pub(crate) bare_text: Option<Box<str>>,
     /// The same for its copy in an Insights archive.
     pub(crate) gist: u64,
+    /// The same for its row in a table, which gives only a rough time.
+    pub(crate) row_print: u64,
     /// The same for two copies of one Event.
     pub(crate) fingerprint: u64,
+    pub(crate) last_seen: Option<Timestamp>,
 }
 
 /// An item of a YAML list that has none of these is not about the lifecycle.
@@ -137,6 +142,8 @@ pub(crate) fn parse(event: &Value<'_>) -> Result<Event, String> {
             || is_lifecycle_namespace(namespace),
         bare_text: name.is_empty().then(|| crate::text::clean(text).into()),
         gist: FxBuildHasher.hash_one((namespace, reason, text)),
+        row_print: FxBuildHasher.hash_one((name, reason, one_line(text))),
         fingerprint,
+        last_seen: last,
     })
 }

@@ -56,6 +56,7 @@ pub(crate) fn parse(value: &Value<'_>, text: &str) -> Result<Option<ParsedObject
             Body::ConfigNode
         }
     };
+    let heartbeats = value.at("status.conditions").items().iter().map(|condition| condition.get("lastHeartbeatTime"));
     let object = Object {
         name,
         namespace,
@@ -68,7 +69,7 @@ pub(crate) fn parse(value: &Value<'_>, text: &str) -> Result<Option<ParsedObject
     Ok(Some(ParsedObject {
         object,
         entries: composer.entries,
-        updated: value.at("status.lastUpdated").time(),
+        updated: heartbeats.chain([value.at("status.lastUpdated")]).filter_map(Value::time).max(),
         flaws: composer.flaws,
     }))
 }

@@ -128,7 +128,12 @@ pub(super) fn pool(name: &str, object: &Value<'_>, composer: &mut Composer<'_>) 
             }
             ("Degraded", false) => {}
             (_, true) if kind.ends_with("Degraded") => {
-                entry.warn_if(true).says(Statement::new(F::RenderFailed).detail(message));
+                let cause = if kind == "RenderDegraded" {
+                    Some(Cause::Render)
+                } else {
+                    kind.contains("Build").then_some(Cause::OsUpdate)
+                };
+                entry.warn_if(true).says(Statement { cause, ..Statement::new(F::RenderFailed).detail(message) });
             }
             _ => {}
         }

@@ -1,0 +1,1 @@
+"""Real Kubernetes programs on loopback, with staged faults. See README.md."""
