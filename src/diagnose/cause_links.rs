@@ -4,6 +4,7 @@ use rustc_hash::FxHashMap;
 
 use super::verdict::{Details, Verdict, VerdictId};
 use crate::episodes::{DIES_WITHIN, WaitGround};
+use crate::lifecycle::STALLS_AFTER;
 use crate::model::{Duty, MachineId};
 use crate::time::{ByPeriod, Period, Span, Timestamp};
 use crate::vocab::{Cause, FindingKind as K, Milestone as M, Severity};
@@ -44,6 +45,7 @@ const TABLE: &[Row] = &[
     Row(K::SlowStage, K::IgnitionFailed, AT_ONCE, fault_filled_stage, Effect::IsDropped),
     Row(K::SlowStage, K::HostFailed, GRACE, is_only_waiting, Effect::IsDropped),
     Row(K::EvidenceGap, K::HostFailed, Span::hours(24), is_only_waiting, Effect::IsDropped),
+    Row(K::CsrNotApproved, K::HostFailed, Span::ZERO, is_just_filed, Effect::IsDropped),
     Row(K::CsrSurplus, K::HostFailed, Span::hours(24), always, Effect::IsDropped),
     Row(K::CsrNotApproved, K::NodeNotReady, Span::ZERO, cannot_be_used_yet, Effect::StaysAsItIs),
     Row(K::NodeNotLinked, K::ControllerRestarted, Span::ZERO, linker_is_down, Effect::NamesCause),
@@ -170,7 +172,12 @@ fn held_up_stage(slow: &Verdict, down: &Verdict) -> bool {
 fn is_only_waiting(wait: &Verdict, failure: &Verdict) -> bool {
     matches!(wait.stage, Some(M::NodeRegistered | M::ClientCsrApproved))
         && wait.lasts()
-        && failure.severity == Severity::Error
+        && (failure.severity == Severity::Error || wait.duration < Some(STALLS_AFTER))
+}
+
+/// A kubelet that keeps exiting files a new CSR each time.
+fn is_just_filed(pending: &Verdict, failure: &Verdict) -> bool {
+    pending.cause.is_none() && pending.duration < Some(GRACE) && failure.severity == Severity::Error
 }
 
 fn cannot_be_used_yet(pending: &Verdict, unready: &Verdict) -> bool {

@@ -38,7 +38,10 @@ pub(super) fn recognise(subject: Subject<'_>) -> Vec<Episode> {
                     && is_change(subject, *earlier)
                     && fact.time().since(earlier.time()) > REGISTERING
             };
-            if signs.iter().rfind(|sign| is_change(subject, **sign)).is_some_and(is_repeated) {
+            // The Node's own condition says since when it has not been Ready.
+            let is_unbroken =
+                subject.last(&[F::NotReadyCondition]).is_some_and(|it| it.time() + REGISTERING < fact.time());
+            if !is_unbroken && signs.iter().rfind(|sign| is_change(subject, **sign)).is_some_and(is_repeated) {
                 episodes.extend(spell(subject, &std::mem::take(&mut signs), Some(fact.deduced())));
             }
             signs.push(fact);

@@ -76,17 +76,19 @@ impl FirstMentions {
 impl Joining {
     pub(super) fn of(records: Records<'_>, first_named: Option<Entry>, oldest_event: Option<Timestamp>) -> Self {
         let stated = Stated::of(records, first_named);
+        let client_csr = csr_moments(records, stated, CsrKind::Client);
+        let first_sign_of_life = client_csr.created.iter().chain(&stated.node_registered).map(Moment::time).min();
         Self {
             stated,
             // A controller can first see an instance that has long been a Node.
             instance_created: instance_created(records, stated)
-                .filter(|seen| stated.node_registered.is_none_or(|node| seen.time() <= node.time() + SAME_EVENT)),
+                .filter(|seen| first_sign_of_life.is_none_or(|sign| seen.time() <= sign)),
             ignition_requested: ignition_requested(records, stated),
             firstboot_finished: records
                 .first(&[F::HostReboot])
                 .map(MachineFact::stated)
                 .or_else(|| end_of_first_boot(records, stated)),
-            client_csr: csr_moments(records, stated, CsrKind::Client),
+            client_csr,
             serving_csr: csr_moments(records, stated, CsrKind::Serving),
             node_ready: node_ready(records, stated, oldest_event),
         }

@@ -57,7 +57,7 @@ impl<'a> Subject<'a> {
 
     /// The files hold a journal or a console that it wrote.
     pub(crate) fn has_own_log(self) -> bool {
-        self.history.with_own_log.contains(&self.id)
+        self.history.with_own_log.contains(&self.id) || self.host_log().is_some_and(|log| log.name.is_some())
     }
 
     fn milestones(self) -> &'a Milestones {

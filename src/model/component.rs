@@ -191,7 +191,7 @@ mod tests {
     #[test]
     fn every_component_is_found_where_it_runs_and_nowhere_else() {
         for component in Component::all() {
-            let namespace = &component.row.namespaces[0].written;
+            let Some(Glob { written: namespace, .. }) = component.row.namespaces.first() else { continue };
             assert_eq!(Component::of_container(namespace, component.name()), Some(component));
             assert_eq!(Component::of_container("shop", component.name()), None);
         }

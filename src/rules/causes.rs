@@ -2,6 +2,7 @@
 
 use serde::Deserialize;
 
+use super::phrases::Phrase;
 use crate::model::{FactKind as F, Statement};
 use crate::vocab::Cause;
 
@@ -31,7 +32,8 @@ impl Causes {
         let possible = possible_causes(kind);
         let fits =
             |table: &&CauseWords| possible.contains(&table.cause) && table.words.iter().any(|word| text.contains(word));
-        self.0.iter().find(fits).map(|table| table.cause)
+        let cause = self.0.iter().find(fits)?.cause;
+        (cause != Cause::Network || !Phrase::WebhookCall.is_in(text)).then_some(cause)
     }
 }
 

@@ -136,6 +136,9 @@ vocabulary! {
         SecurityDenial = "security-denial",
         DaemonProgram = "daemon-program",
         TurnedNotReady = "turned-not-ready",
+        WebhookCall = "webhook-call",
+        LeftInitramfs = "left-initramfs",
+        IgnitionApplies = "ignition-applies",
         InstallerAgent = "installer-agent",
     }
 }

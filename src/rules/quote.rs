@@ -44,7 +44,13 @@ fn error_in_json(line: &str) -> Option<String> {
 
 /// `"message" err="error" key=…` as `message: error`.
 fn error_of_logger(line: &str) -> Option<String> {
-    let value_of = |key: &str| quoted(line.split_once(key)?.1.trim_start());
+    let value_of = |key: &str| {
+        let value = line.split_once(key)?.1.trim_start();
+        // klog prints a value of several lines between `<` and `>`.
+        let block =
+            value.strip_prefix("<\n").map(|lines| lines.split("\n >").next().unwrap_or(lines).trim().to_owned());
+        block.or_else(|| quoted(value))
+    };
     let Some(error) = Phrase::ErrorKey.words().find_map(value_of) else {
         let inside = line.strip_prefix('"')?;
         let Some((message, keys)) = inside.split_once("\" ") else {

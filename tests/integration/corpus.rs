@@ -8,9 +8,9 @@ use serde_json::Value;
 
 use crate::support::{Scratch, list, text};
 
-const CLUSTERS: [&str; 4] = ["aws", "azure", "gcp", "metal"];
+pub const CLUSTERS: [&str; 4] = ["aws", "azure", "gcp", "metal"];
 /// With the uncut copy of one of them, which is too large for the tests that run the program many times.
-const BUNDLES: [&str; 5] = ["aws", "azure", "gcp", "gcp-whole", "metal"];
+pub const BUNDLES: [&str; 5] = ["aws", "azure", "gcp", "gcp-whole", "metal"];
 
 pub fn corpus(name: &str) -> PathBuf {
     let folder =
@@ -132,7 +132,11 @@ fn the_real_delays_are_found_and_nothing_else() {
             "So nodelink-controller lost its lease, so 3 serving CSRs waited",
         ),
         ("gcp", format!("{outage} {}, {earlier}", chain(2)), "already been refused for 2m35s"),
-        ("gcp-whole", format!("{outage} rollout{}, {earlier}", chain(2)), "without a CNI configuration"),
+        (
+            "gcp-whole",
+            format!("{outage} {}, {earlier}", chain(2)),
+            "One server's restart explains only the first 47.3s",
+        ),
         ("metal", format!("{outage} bootstrap-handover×3, warning ignition-failed ×3"), "20 lost their leases"),
     ] {
         let scratch = unpacked(cluster);
@@ -165,7 +169,7 @@ fn the_excerpts_and_cloud_records_read_rightly() {
 }
 
 /// Removes a worker's Node and CSRs, and each line about it from its first CSR on. Returns what it then goes by.
-fn break_a_worker(scratch: &Scratch, number: usize) -> String {
+pub fn break_a_worker(scratch: &Scratch, number: usize) -> String {
     let document = scratch.run("machines mg --format json").json();
     let worker = list(&document["machines"]).iter().filter(|machine| machine["role"] == "worker").nth(number).unwrap();
     let (name, since) = (text(&worker["name"]), &text(&worker["milestones"]["client_csr_created"]["time"])[..19]);

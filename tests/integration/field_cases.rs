@@ -1,5 +1,5 @@
 //! Inputs rebuilt from public bug reports, each with what its answer must and must not say.
-//! They are not part of this repository, and lie in `failing/` beside the corpus.
+//! They are not part of this repository, and lie in `failing/` beside the corpus. The lab's recordings are.
 
 use std::path::Path;
 
@@ -84,7 +84,11 @@ fn check_case(case: &Path) {
 }
 
 fn check_folder(name: &str) {
-    let cases: Vec<_> = corpus("../failing").join(name).read_dir().unwrap().map(|case| case.unwrap().path()).collect();
+    check_cases_in(&corpus("../failing").join(name));
+}
+
+fn check_cases_in(folder: &Path) {
+    let cases: Vec<_> = folder.read_dir().unwrap().map(|case| case.unwrap().path()).collect();
     assert!(!cases.is_empty());
     for case in cases {
         check_case(&case);
@@ -113,6 +117,18 @@ fn each_form_is_read() {
 #[ignore = "needs the corpus"]
 fn nothing_is_lost_of_what_people_paste() {
     check_folder("losses");
+}
+
+#[test]
+#[ignore = "needs the corpus"]
+fn each_failure_gets_its_cause() {
+    check_folder("causes");
+    check_folder("lab");
+}
+
+#[test]
+fn each_recording_of_the_lab_gets_the_answer_that_was_written_before_it() {
+    check_cases_in(&Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/recordings"));
 }
 
 fn case(name: &str) -> String {

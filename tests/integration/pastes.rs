@@ -469,3 +469,28 @@ fn saved_output_is_not_read_back() {
         assert_eq!(sources["unread"][0]["reason"], "machline's own output", "{output}");
     }
 }
+
+#[test]
+fn refused_launches_of_machines_that_are_gone_still_count() {
+    let event = |name: &str| {
+        json!({"namespace": "openshift-machine-api", "lastTimestamp": "2025-03-04T09:00:00Z", "reason": "FailedCreate", "type": "Warning",
+            "message": format!("{name}: reconciler failed to Create machine: failed to launch instance: InsufficientInstanceCapacity: none left")})
+    };
+    let ready = json!({"type": "Ready", "status": "True", "lastTransitionTime": "2025-03-04T11:00:00Z"});
+    let machine = json!({"metadata": {"name": "w-new"}, "status": {"phase": "Running", "nodeRef": {"name": "n-1"}}});
+    let files = [
+        ("config/id", json!("0a1b")),
+        ("config/node/n-1.json", json!({"metadata": {"name": "n-1"}, "status": {"conditions": [ready]}})),
+        ("config/machines/openshift-machine-api/w-new.json", machine),
+        ("events/openshift-machine-api.json", json!({"items": [event("w-one"), event("w-two")]})),
+    ];
+    let scratch = Scratch::new();
+    scratch
+        .write("i.tar.gz", gzip(&tar(&files.map(|(path, value)| (path.to_owned(), value.to_string().into_bytes())))));
+    let finding = &scratch.run("diagnose i.tar.gz --format json").json()["findings"][0];
+    let said = [&finding["severity"], &finding["kind"], &finding["cause"]];
+    assert_eq!(
+        (said.map(|it| it.as_str()), &finding["machines"]),
+        (["warning", "create-failed", "capacity"].map(Some), &json!(["w-one", "w-two"]))
+    );
+}

@@ -46,8 +46,11 @@ fn one_event_can_stand_for_two_spells() {
         let event = world.event(first, "Node", &host.node, reason, "status changed");
         (event["count"], event["lastTimestamp"]) = (2.into(), last.into());
     }
-    let cluster = check(world.into_files(), "warning node-not-ready ×1", "10:21:40");
-    assert!(cluster.findings()[0].summary.contains("10:11:40"));
+    check(
+        world.into_files(),
+        "warning node-not-ready ×1",
+        "2 times between 2025-03-04 10:11:40 and 2025-03-04 10:23:20",
+    );
 }
 
 #[test]

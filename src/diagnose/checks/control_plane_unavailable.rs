@@ -11,11 +11,17 @@ use crate::time::{Period, Span};
 use crate::vocab::{Cause, FindingKind as K, Milestone as M, Severity};
 
 /// Each outage that matters has a verdict. Those that no machine waited through share one for each cause.
+/// A cluster rides out a shorter outage, and no Node turns NotReady in it.
+const HEARTBEAT_GRACE: Span = Span::minutes(2);
+
 pub(super) fn check(context: &Context<'_>) -> Vec<Verdict> {
     let mut verdicts = Vec::new();
     let mut harmless: BTreeMap<Option<Cause>, Vec<&Episode>> = BTreeMap::new();
     for outage in context.episodes.of_cluster_kind(OUTAGE) {
         match outage.until {
+            None if outage.period(context.history.now).length() < HEARTBEAT_GRACE => {
+                verdicts.extend(verdict(context, &[outage], Severity::Warning).map(|it| it.ongoing_if(true)))
+            }
             None => verdicts.extend(verdict(context, &[outage], Severity::Error)),
             Some(_) if outage.waits.is_empty() && cut_off_nodes(context, outage) => {
                 verdicts.extend(verdict(context, &[outage], Severity::Warning))
@@ -31,7 +37,6 @@ pub(super) fn check(context: &Context<'_>) -> Vec<Verdict> {
 
 /// It lasted so long that no kubelet could report, and it was no part of an install.
 fn cut_off_nodes(context: &Context<'_>, outage: &Episode) -> bool {
-    const HEARTBEAT_GRACE: Span = Span::minutes(2);
     let period = outage.period(context.history.now);
     let mut releases = context.episodes.of_cluster_kind(INSTALL);
     period.length() > HEARTBEAT_GRACE

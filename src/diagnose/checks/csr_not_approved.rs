@@ -86,6 +86,9 @@ impl<'a> PendingCsrs<'a> {
                  The kubelet's certificate probably expired while the host was off or cut off.",
                 FOR_A_PERSON,
             ),
+            None if !subject.identity.is_machine && newest.refusal.is_some() && oldest.kind == CsrKind::Serving => {
+                return None;
+            }
             None if !subject.identity.is_machine => {
                 ("The host has no Machine, so a person must approve it.", FOR_A_PERSON)
             }
@@ -221,7 +224,11 @@ pub(super) fn overdue(subject: Subject<'_>, kind: CsrKind) -> Option<Verdict> {
 
 /// A machine with a CSR and no Node.
 pub(super) fn before_node(context: &Context<'_>, subject: Subject<'_>) -> Option<Verdict> {
-    let Some(pending) = PendingCsrs::of(subject, CsrKind::Client) else { return no_node_followed(subject) };
+    let Some(pending) = PendingCsrs::of(subject, CsrKind::Client) else {
+        // Only a Node files a serving CSR, though the files do not show it.
+        let of_unseen_node = overdue(subject, CsrKind::Serving).filter(|_| !subject.history.coverage.nodes.any());
+        return of_unseen_node.or_else(|| no_node_followed(subject));
+    };
     let is_hopeless =
         pending.causes().any(|cause| matches!(cause, Cause::Denied | Cause::TooLate | Cause::PendingLimit));
     let severity = stall_severity(subject).or(is_hopeless.then(|| lasting_severity(subject)))?;
@@ -261,7 +268,8 @@ pub(super) fn of_unknown_nodes(context: &Context<'_>) -> Vec<Verdict> {
 }
 
 fn denied_of_unknown_nodes(history: &History) -> Option<Verdict> {
-    let denials = history.facts_of(F::CsrDeniedCondition).filter(|denial| history.links(&denial.entry).listed.is_empty());
+    let denials =
+        history.facts_of(F::CsrDeniedCondition).filter(|denial| history.links(&denial.entry).listed.is_empty());
     let is_of_kubelet = |denial: &&Fact| denial.object.and_then(|id| history.objects.csr(id)?.kind).is_some();
     let denial = denials.rev().find(is_of_kubelet)?;
     let summary = format!(

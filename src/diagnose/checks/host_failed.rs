@@ -91,7 +91,10 @@ fn verdict(log: &HostLog, failure: &HostFailure, place: &str, severity: Severity
         true => K::HostFailed,
         false => K::UnexplainedError,
     };
-    let verdict = if failure.is_of_ignition {
+    let verdict = if failure.is_of_ignition && Phrase::IgnitionApplies.is_in(&failure.words) {
+        let summary = format!("{place}, Ignition cannot apply its config: \"{}\".", innermost(&failure.words, ""));
+        Verdict::new(kind, severity, summary).advise(Advice("host-cannot-apply-config"))
+    } else if failure.is_of_ignition {
         let summary = format!("{place}, Ignition cannot get its config: \"{}\".", innermost(&failure.words, ""));
         Verdict::new(kind, severity, summary).advise(Advice("host-cannot-fetch-config"))
     } else {

@@ -129,6 +129,7 @@ fn lasts(history: &History, group: &Group, has_other_finding: bool) -> bool {
     if history.files.log(last.file()).is_none() {
         // A condition still holds. An Event may be long past, and a container keeps its last bad end for good.
         return !are_all_ready
+            && !history.is_being_installed()
             && match history.object_of(&last).map(|object| object.body.kind()) {
                 Some(Kind::Pod) => false,
                 Some(Kind::ClusterVersion | Kind::Csr) => !has_other_finding,
@@ -162,9 +163,9 @@ fn lasts(history: &History, group: &Group, has_other_finding: bool) -> bool {
     match is_of_machines {
         true => (is_shown && is_stated) || goes_on || (is_error && end.since(last.time()) <= LAST_MOMENT),
         false => {
-            (goes_on && has_lasted)
-                || (is_stated && is_all_that_was_given(history, last))
-                || (is_error && ends_log(history, last))
+            (goes_on && (has_lasted || is_last_of_log(history, last)))
+                || (is_stated && last.level() != Level::Warning && is_all_that_was_given(history, last))
+                || (is_error && history.files.is_excerpt(last.file()) && is_last_of_log(history, last))
         }
     }
 }
@@ -174,14 +175,14 @@ fn is_all_that_was_given(history: &History, error: Entry) -> bool {
     let mut texts = history.texts.reader();
     let own = || history.rows().iter().filter(|entry| entry.file() == error.file());
     let mut is_error = |entry: &Entry| entry.level() == Level::Error || has_error_word(texts.message(entry).as_bytes());
-    history.is_hand_picked(error.file()) && own().filter(&mut is_error).count() * 2 >= own().count()
+    history.is_hand_picked(error.file()) && own().filter(&mut is_error).count() * 4 >= own().count() * 3
 }
 
-/// Nothing follows it in a short log, so it may have ended the program.
-fn ends_log(history: &History, error: Entry) -> bool {
+/// It may have ended the program.
+fn is_last_of_log(history: &History, error: Entry) -> bool {
     let rows = history.rows();
     let mut later = (rows.seek(|entry| *entry <= error)..).map_while(|row| rows.get(row));
-    history.files.is_excerpt(error.file()) && !later.any(|entry| entry.file() == error.file())
+    !later.any(|entry| entry.file() == error.file())
 }
 
 /// Its log has many lines from long after it.

@@ -8,7 +8,7 @@ use crate::diagnose::advice::Advice;
 use crate::diagnose::verdict::{DURATION, Verdict};
 use crate::episodes::{Episode, UPDATE, UpdateStep};
 use crate::lifecycle::{History, MachineFact, STALLS_AFTER, Subject};
-use crate::model::{Fact, FactKind as F, Moment, ObjectId};
+use crate::model::{Entry, Fact, FactKind as F, Moment, ObjectId};
 use crate::parse::objects::Pool;
 use crate::rules::{Phrase, innermost};
 use crate::text::{count, for_count, list_some};
@@ -70,6 +70,17 @@ fn degraded(subject: Subject<'_>, failure: MachineFact<'_>) -> Option<Verdict> {
     )
 }
 
+/// The daemon logs what `rpm-ostree status` prints, and that says why the last update did not take.
+fn error_of_os_update(history: &History, failure: Entry) -> Option<(Entry, String)> {
+    let rows = history.rows();
+    let before = rows.seek(|entry| entry.time() < failure.time() - STALLS_AFTER)..rows.seek(|entry| *entry < failure);
+    before.rev().filter_map(|row| rows.get(row)).filter(|entry| entry.file() == failure.file()).find_map(|entry| {
+        let message = history.texts.message(&entry);
+        let error = message.lines().skip(1).find_map(|line| line.trim().strip_prefix("error: "))?;
+        Some((entry, innermost(error, "")))
+    })
+}
+
 fn of_failure(history: &History, node: &str, failure: MachineFact<'_>, since: Timestamp) -> Verdict {
     // An object does not say since when, and nothing ends these two but a person.
     let is_brief = history.now.since(since) < STALLS_AFTER
@@ -77,6 +88,7 @@ fn of_failure(history: &History, node: &str, failure: MachineFact<'_>, since: Ti
         && !matches!(failure.cause(), Some(Cause::Drift | Cause::Unreconcilable))
         && !history.is_hand_picked(failure.entry.file());
     let severity = if is_brief { Severity::Warning } else { Severity::Error };
+    let os_error = error_of_os_update(history, failure.entry).filter(|_| failure.cause() == Some(Cause::OsUpdate));
     let reason = failure.detail().replace("\\\"", "\"").replace("\\n", "\n");
     let why = if reason.is_empty() {
         ", and its daemon gives no reason".to_owned()
@@ -84,6 +96,8 @@ fn of_failure(history: &History, node: &str, failure: MachineFact<'_>, since: Ti
         format!(": \"{}\"", innermost(&reason, ""))
     };
     Verdict::new(K::UpdateStuck, severity, format!("{node} is Degraded, so it cannot be updated{why}."))
+        .and(os_error.as_ref().map(|(_, words)| format!("Just before, rpm-ostree said \"{words}\".")))
+        .show(os_error.map(|(entry, _)| entry))
         .ongoing_if(true)
         .with("file", Phrase::DriftedFile.capture(&reason).unwrap_or("the file"))
         .cause(failure.cause())

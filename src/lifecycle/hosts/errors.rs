@@ -27,8 +27,15 @@ const ONE_BURST: Span = Span::seconds(1);
 pub(super) const CRASH_LOOP: usize = 3;
 /// A crash loop is looked for this far back from the end of the log.
 const LAST_RUNS: Span = Span::minutes(15);
-/// A dying process may log this many errors, with the one that ends it.
-const LAST_ERRORS: usize = 3;
+
+/// The repeats of an error that may end a process.
+#[derive(Default)]
+struct Ending {
+    processes: BTreeSet<Option<u32>>,
+    /// Of how many it was the last error.
+    times_last: usize,
+    at: usize,
+}
 
 /// One run of a unit. Numbers are positions among the host's lines.
 #[derive(Clone, Copy)]
@@ -112,34 +119,27 @@ pub(super) fn lead(lines: &[HostLine<'_>], progress: &Progress, end: usize, caus
 /// A program without which the host cannot work, and whose last few processes have all ended with one error.
 pub(super) fn crash_loop(lines: &[HostLine<'_>], causes: &Causes) -> Option<HostFailure> {
     let end = lines.last()?.time();
-    // By program and process, that process's last few errors.
-    let mut runs: BTreeMap<(&str, u32), Vec<usize>> = BTreeMap::new();
-    for (at, line) in lines.iter().enumerate().rev().filter(|(_, line)| end.since(line.time()) <= LAST_RUNS) {
-        if let Some(process) = line.process.filter(|_| may_end_a_run(line) && Phrase::VitalUnit.is_in(&line.program)) {
-            let errors = runs.entry((&line.program, process)).or_default();
-            errors.extend((errors.len() < LAST_ERRORS).then_some(at));
-        }
-    }
+    let is_recent = |line: &HostLine<'_>| end.since(line.time()) <= LAST_RUNS;
+    let counts =
+        |line: &HostLine<'_>| line.process.is_some() && may_end_a_run(line) && Phrase::VitalUnit.is_in(&line.program);
+    let candidates = || lines.iter().enumerate().filter(|(_, line)| is_recent(line) && counts(line));
+    let last_errors: BTreeMap<Option<u32>, usize> = candidates().map(|(at, line)| (line.process, at)).collect();
     let mut errors = Errors::default();
-    let mut endings: Vec<(usize, bool)> =
-        runs.values().flat_map(|run| run.iter().map(|&at| (at, at == run[0]))).collect();
-    endings.sort_unstable();
-    for (at, is_last) in endings {
-        let weight = Weight::of_error(&lines[at].text, Relevance::Own);
-        errors.add_with(
-            lines[at].entry,
-            &lines[at].text,
-            weight,
-            |(processes, times_last, last): &mut (BTreeSet<_>, usize, usize)| {
-                processes.insert(lines[at].process);
-                (*times_last, *last) = (*times_last + usize::from(is_last), at);
-            },
-        );
+    for (at, line) in candidates() {
+        errors.add_with(line.entry, &line.text, Weight::of_error(&line.text, Relevance::Own), |ending: &mut Ending| {
+            ending.processes.insert(line.process);
+            ending.times_last += usize::from(last_errors.get(&line.process) == Some(&at));
+            ending.at = at;
+        });
     }
-    let groups = errors.ranked(|group| group.line.0.len() < CRASH_LOOP || !group.may_go_on_at(end));
-    let group = groups.iter().max_by_key(|group| (group.line.1, group.line.2))?;
-    let program = lines[group.line.2].program.clone();
-    let failure = HostFailure::new(Symptom::Exits { program: program.clone() }, lines, group.line.2, &program, causes);
+    // An error that a process repeats has not ended it.
+    let groups = errors.ranked(|group| {
+        let processes = group.line.processes.len();
+        processes < CRASH_LOOP || group.count > processes || group.line.times_last == 0 || !group.may_go_on_at(end)
+    });
+    let group = groups.iter().max_by_key(|group| (group.line.times_last, group.line.at))?;
+    let program = lines[group.line.at].program.clone();
+    let failure = HostFailure::new(Symptom::Exits { program: program.clone() }, lines, group.line.at, &program, causes);
     Some(HostFailure { signs: vec![group.first], since: group.first.time(), is_vital: true, ..failure })
 }
 
@@ -154,7 +154,13 @@ pub(super) fn lasting(
     let mut errors = Errors::default();
     // A healthy kernel reports many failures as it probes the hardware.
     let counts = |line: &HostLine<'_>| {
-        line.is_error() && !line.is_from_kernel() && !(line.is_from_daemon() && Phrase::Retried.is_in(&line.text))
+        // A kubelet states each line's level, and one that is only information ends nothing.
+        let is_remark =
+            line.is_from_kubelet() && line.entry.level() < Level::Warning && !line.is_cut_off() && line.fact.is_none();
+        line.is_error()
+            && !is_remark
+            && !line.is_from_kernel()
+            && !(line.is_from_daemon() && Phrase::Retried.is_in(&line.text))
     };
     for (at, line) in lines.iter().enumerate().filter(|(_, line)| counts(line)) {
         let relevance = if line.is_from_busy_program() { Relevance::Nearby } else { Relevance::Own };
@@ -163,6 +169,7 @@ pub(super) fn lasting(
             group.weight.relevance = Relevance::Decisive;
         }
     }
+    let left_initramfs = lines.iter().rposition(|line| Phrase::LeftInitramfs.is_in(&line.text));
     let got_past = |group: &ErrorGroup<usize>| {
         let line = &lines[group.line];
         let is_recent = (end.since(line.time()) <= RECENT && !line.is_cut_off())
@@ -170,6 +177,7 @@ pub(super) fn lasting(
             || line.is_known_error();
         let is_single = !group.is_persistent() && !line.is_known_error();
         !is_recent
+            || (line.program == "ignition" && left_initramfs > Some(group.line))
             || group.weight.detail == Detail::BareOutcome
             || progress.advanced_after(group.line)
             || units.came_up_after(group.line, is_single)

@@ -129,6 +129,11 @@ fn with_causes(lines: &[HostLine<'_>]) -> String {
     let [first, rest @ ..] = lines else { return String::new() };
     let own =
         rest.iter().take(MOST_LINKS).take_while(|line| line.program == first.program && line.process == first.process);
+    // klog prints a value of several lines between `<` and `>`.
+    if let Some((head, _)) = first.text.strip_suffix("=<").and_then(|text| text.rsplit_once(' ')) {
+        let value: Vec<&str> = own.map(|line| line.text.trim()).take_while(|text| !text.starts_with('>')).collect();
+        return format!("{}: {}", head.trim_matches('"'), value.join(". "));
+    }
     let (mut words, mut is_announced) = (String::new(), true);
     for text in
         [first].into_iter().chain(own).flat_map(|line| line.text.lines()).map(str::trim).filter(|text| !text.is_empty())

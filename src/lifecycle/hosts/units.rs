@@ -27,6 +27,7 @@ struct Unit<'a> {
     starting: Option<usize>,
     /// A console's last reminder of that.
     reminded: Option<usize>,
+    first_start: Option<usize>,
     last_start: Option<usize>,
     /// The runs that have failed, one after the other.
     failures: Vec<UnitRun>,
@@ -132,6 +133,7 @@ impl<'a> Units<'a> {
                 Change::Exited => unit.exit = Some(at),
                 Change::Remark => unit.remark = Some(at),
             }
+            unit.first_start = unit.first_start.or(unit.last_start);
             unit.last_change = Some(said.change);
         }
         Self { lines, units }
@@ -149,7 +151,7 @@ impl<'a> Units<'a> {
         let was_starting = |unit: &Unit<'_>| {
             let took = |up: usize| self.lines[up].time().since(self.lines[at].time());
             !self.lines[at].is_from_busy_program()
-                && unit.last_start < Some(at)
+                && unit.first_start < Some(at)
                 && unit.is_vital()
                 && unit.up_since.is_some_and(|up| took(up) <= STAYS_UP)
         };

@@ -378,7 +378,7 @@ impl<'a> Splitter<'a> {
     }
 
     fn is_message(&self, text: &[u8], prose: Prose) -> bool {
-        if prose == Prose::Surely || self.context.was_collected {
+        if prose == Prose::Surely || (self.context.was_collected && !self.expects_log) {
             return false;
         }
         let has_rule = || {
