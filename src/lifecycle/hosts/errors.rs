@@ -157,10 +157,8 @@ pub(super) fn lasting(
         // A kubelet states each line's level, and one that is only information ends nothing.
         let is_remark =
             line.is_from_kubelet() && line.entry.level() < Level::Warning && !line.is_cut_off() && line.fact.is_none();
-        line.is_error()
-            && !is_remark
-            && !line.is_from_kernel()
-            && !(line.is_from_daemon() && Phrase::Retried.is_in(&line.text))
+        let is_retried = line.is_from_daemon() && Phrase::Retried.is_in(&line.text);
+        line.is_error() && !is_remark && !line.is_from_kernel() && !is_retried
     };
     for (at, line) in lines.iter().enumerate().filter(|(_, line)| counts(line)) {
         let relevance = if line.is_from_busy_program() { Relevance::Nearby } else { Relevance::Own };
