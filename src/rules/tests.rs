@@ -35,6 +35,7 @@ fn every_wording_has_an_example_that_states_its_captures() {
     for (name, text) in BUILT_IN {
         assert_eq!(file::parse(name, text, Checks::All).err(), None);
     }
+    let mut without_example = Vec::new();
     for (rule, examples) in Rules::load(&[]).unwrap().rules.iter().zip(examples()) {
         for pattern in &rule.patterns {
             let is_shown_by = |example: &Example| match (pattern.captures(example.text()), example) {
@@ -42,9 +43,12 @@ fn every_wording_has_an_example_that_states_its_captures() {
                 (Some(_), Example::WithCaptures { .. }) => true,
                 (Some(captures), Example::Bare(_)) => Hole::named().all(|hole| captures.get(hole).is_none()),
             };
-            assert!(examples.iter().any(is_shown_by), "{}", pattern.needle());
+            if !examples.iter().any(is_shown_by) {
+                without_example.push(pattern.needle().to_owned());
+            }
         }
     }
+    assert!(without_example.is_empty(), "{without_example:#?}");
 }
 
 #[test]
