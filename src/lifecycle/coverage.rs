@@ -3,11 +3,11 @@
 //! Only this file asks where objects and logs came from. A check may call something missing only if it is
 //! `Shown::Absent`.
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::identity::Roster;
 use crate::load::{Dating, Files, Objects};
-use crate::model::{Component, Duty, Kind, Shown};
+use crate::model::{Component, Duty, FileId, Kind, Shown};
 use crate::time::Timestamp;
 use crate::vocab::Source;
 
@@ -48,6 +48,8 @@ pub(crate) struct Coverage {
     pub(crate) config_servers: usize,
     /// For each pod of each component, when its log starts.
     log_starts: Vec<(Component, Timestamp)>,
+    /// The logs that a collector saved from a pod. Any other may be an excerpt.
+    whole_logs: FxHashSet<FileId>,
 }
 
 impl Coverage {
@@ -91,7 +93,13 @@ impl Coverage {
             has_bootstrap_log: files.logs().any(|(file, _)| roster.is_of_bootstrap_host(file)),
             shows_certificates: objects.csrs().any(|(_, _, csr)| csr.is_issued),
             log_starts: by_pod.into_values().collect(),
+            whole_logs: files.logs().filter(|(_, log)| log.pod.is_some()).map(|(file, _)| file).collect(),
         }
+    }
+
+    /// Whether a fault in this log has lasted no longer than the log shows.
+    pub(crate) fn is_whole_log(&self, file: FileId) -> bool {
+        self.whole_logs.contains(&file)
     }
 
     /// When the log of each pod starts that has this duty.

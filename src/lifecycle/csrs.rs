@@ -28,6 +28,8 @@ pub(crate) struct CsrStatus {
     pub(crate) denied: Option<Entry>,
     /// The approver's last refusal, preferring one that gives a cause.
     pub(crate) refusal: Option<Fact>,
+    /// The approver has looked at it since, and refused no more. Old releases log nothing else for an approved one.
+    pub(crate) is_past_refusal: bool,
 }
 
 impl CsrStatus {
@@ -72,6 +74,9 @@ pub(super) fn status_of(owner: &CsrOwner, objects: &Objects, facts: &[Fact], bli
     let by_approver = of(F::CsrApproved).find(|fact| fact.entry.source() != Source::Node);
     let approval = of(F::CsrApprovedCondition).next().or(by_approver).or(of(F::CsrApproved).next());
     let object = owner.object.and_then(|id| objects.csr(id));
+    let last_refused = of(F::CsrRefused).map(Fact::time).max();
+    // The log may end in the middle of the last look.
+    let is_past_refusal = of(F::CsrSeen).filter(|look| Some(look.time()) > last_refused).nth(1).is_some();
     Some(CsrStatus {
         name: owner.name.clone(),
         kind,
@@ -88,5 +93,6 @@ pub(super) fn status_of(owner: &CsrOwner, objects: &Objects, facts: &[Fact], bli
             .filter(|fact| !blind.contains(&fact.entry.file()))
             .max_by_key(|fact| fact.says.cause.is_some())
             .cloned(),
+        is_past_refusal,
     })
 }

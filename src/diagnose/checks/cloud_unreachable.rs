@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use super::Context;
 use crate::diagnose::verdict::{DURATION, Verdict};
-use crate::lifecycle::{MachineFact, Subject};
+use crate::lifecycle::{MachineFact, STALLS_AFTER, Subject};
 use crate::model::FactKind as F;
 use crate::rules::LONGEST_BACKOFF;
 use crate::time::{Period, Span};
@@ -74,7 +74,12 @@ fn verdict(all: &[FailedLookups<'_>], is_ongoing: bool) -> Option<Verdict> {
     let (first, last) = (*errors.first()?, *errors.last()?);
     let held_up_machines = all.iter().any(FailedLookups::held_up_the_launch);
     let went_on = last.time().since(first.time()) >= SHORTEST_FAILURE;
+    // A new control plane often starts before its DNS does.
+    let may_pass = last.cause() == Some(Cause::Network)
+        && subject.history.coverage.is_whole_log(first.entry.file())
+        && subject.history.now.since(first.time()) <= STALLS_AFTER;
     let severity = match is_ongoing {
+        true if may_pass && (held_up_machines || went_on) => Severity::Warning,
         true if held_up_machines || went_on || is_in_an_object(&errors) => Severity::Error,
         false if went_on && held_up_machines => Severity::Warning,
         false if went_on => Severity::Info,

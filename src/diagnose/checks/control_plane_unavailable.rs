@@ -6,20 +6,22 @@ use super::Context;
 use crate::diagnose::advice::Advice;
 use crate::diagnose::verdict::{DURATION, Details, Verdict};
 use crate::episodes::{CONTROLLER_DOWN, Episode, INSTALL, OUTAGE, Wait, WaitGround};
+use crate::lifecycle::STALLS_AFTER;
 use crate::text::{count, for_count, list_all};
 use crate::time::{Period, Span};
 use crate::vocab::{Cause, FindingKind as K, Milestone as M, Severity};
 
-/// Each outage that matters has a verdict. Those that no machine waited through share one for each cause.
 /// A cluster rides out a shorter outage, and no Node turns NotReady in it.
 const HEARTBEAT_GRACE: Span = Span::minutes(2);
 
+/// Each outage that matters has a verdict. Those that no machine waited through share one for each cause.
 pub(super) fn check(context: &Context<'_>) -> Vec<Verdict> {
     let mut verdicts = Vec::new();
     let mut harmless: BTreeMap<Option<Cause>, Vec<&Episode>> = BTreeMap::new();
     for outage in context.episodes.of_cluster_kind(OUTAGE) {
+        let grace = if is_intermittent(outage) { STALLS_AFTER } else { HEARTBEAT_GRACE };
         match outage.until {
-            None if outage.period(context.history.now).length() < HEARTBEAT_GRACE => {
+            None if outage.period(context.history.now).length() < grace => {
                 verdicts.extend(verdict(context, &[outage], Severity::Warning).map(|it| it.ongoing_if(true)))
             }
             None => verdicts.extend(verdict(context, &[outage], Severity::Error)),
@@ -33,6 +35,11 @@ pub(super) fn check(context: &Context<'_>) -> Vec<Verdict> {
     }
     verdicts.extend(harmless.values().filter_map(|outages| verdict(context, outages, Severity::Info)));
     verdicts
+}
+
+/// Some writes went through.
+fn is_intermittent(outage: &Episode) -> bool {
+    outage.step("answered").is_some()
 }
 
 /// It lasted so long that no kubelet could report, and it was no part of an install.
@@ -59,8 +66,7 @@ fn verdict(context: &Context<'_>, outages: &[&Episode], severity: Severity) -> O
     let whole = Period { from: periods.first()?.from, until: periods.last()?.until };
     let size = outages.iter().filter_map(|outage| outage.outage).max_by_key(|size| size.leases_lost)?;
     let (from, until) = (whole.from.clock(), whole.until.clock());
-    let is_intermittent = outages.iter().any(|outage| outage.step("answered").is_some());
-    let (was, has_been) = if is_intermittent {
+    let (was, has_been) = if outages.iter().copied().any(is_intermittent) {
         ("failed intermittently", "has failed intermittently")
     } else {
         ("was unavailable", "has been unavailable")

@@ -151,7 +151,8 @@ impl<'a> PendingCsrs<'a> {
 fn still_waits(subject: Subject<'_>, csr: &CsrStatus) -> bool {
     let history = subject.history;
     let is_current = |refusal: &Fact| history.now.since(refusal.time()) <= STALLS_AFTER && !history.coverage.csrs.any();
-    csr.has_object || csr.refusal.as_ref().is_some_and(|refusal| !subject.has_joined() || is_current(refusal))
+    let refusal = csr.refusal.as_ref().filter(|_| !csr.is_past_refusal);
+    csr.has_object || refusal.is_some_and(|refusal| !subject.has_joined() || is_current(refusal))
 }
 
 /// The approver leaves a client CSR to a person whenever its Node exists.
