@@ -38,6 +38,7 @@ vocabulary! {
         DrainGaveUp = "drain-gave-up",
         DriftedFile = "drifted-file",
         IgnitionVersion = "ignition-version",
+        NoAnswer = "no-answer",
         CannotConnect = "cannot-connect",
         NoNetworkPlugin = "no-network-plugin",
         KubeletSilent = "kubelet-silent",

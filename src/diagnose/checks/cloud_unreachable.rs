@@ -6,7 +6,7 @@ use super::Context;
 use crate::diagnose::verdict::{DURATION, Verdict};
 use crate::lifecycle::{MachineFact, STALLS_AFTER, Subject};
 use crate::model::FactKind as F;
-use crate::rules::LONGEST_BACKOFF;
+use crate::rules::{LONGEST_BACKOFF, Phrase};
 use crate::time::{Period, Span};
 use crate::vocab::{Cause, FindingKind as K, Milestone as M, Severity, Source, State};
 
@@ -75,7 +75,7 @@ fn verdict(all: &[FailedLookups<'_>], is_ongoing: bool) -> Option<Verdict> {
     let held_up_machines = all.iter().any(FailedLookups::held_up_the_launch);
     let went_on = last.time().since(first.time()) >= SHORTEST_FAILURE;
     // A new control plane often starts before its DNS does.
-    let may_pass = last.cause() == Some(Cause::Network)
+    let may_pass = Phrase::NoAnswer.is_in(&subject.history.texts.message(&last.entry))
         && subject.history.coverage.is_whole_log(first.entry.file())
         && subject.history.now.since(first.time()) <= STALLS_AFTER;
     let severity = match is_ongoing {
