@@ -62,7 +62,7 @@ pub(super) fn plain(mut extent: Extent, hand_saved: bool, spool: &Spool) -> io::
     }
 
     let bare_returns = head.contains(&b'\r') && !head.contains(&b'\n');
-    if bare_returns || (hand_saved && !is_binary(&head) && needs_repair(&extent)?) {
+    if bare_returns || (hand_saved && !is_binary(&head) && !is_markup(&head) && needs_repair(&extent)?) {
         let ready = io::Cursor::default();
         let mut repaired = Repaired { extent: &extent, bare_returns, position: 0, ready, lines: 0, holes: None };
         let stored = store_whole(&mut repaired, spool)?;
@@ -135,8 +135,7 @@ impl Repaired<'_> {
         let mut at = 0;
         while at < end {
             let rest = &block[at..];
-            let is_sound = |byte: &&u8| ![ESCAPE, NO_BREAK_SPACE[0], 0, b'\r'].contains(byte);
-            let sound = block[at..end].iter().take_while(is_sound).count();
+            let sound = memchr::memchr3(ESCAPE, NO_BREAK_SPACE[0], 0, &block[at..end]).unwrap_or(end - at);
             if sound > 0 {
                 out.extend_from_slice(&rest[..sound]);
                 at += sound;
@@ -150,12 +149,16 @@ impl Repaired<'_> {
             } else if rest.starts_with(NO_BREAK_SPACE) {
                 out.push(b' ');
                 at += NO_BREAK_SPACE.len();
-            } else if self.bare_returns && rest[0] == b'\r' && !rest.starts_with(b"\r\n") {
-                out.push(b'\n');
-                at += 1;
             } else {
                 out.push(rest[0]);
                 at += 1;
+            }
+        }
+        if self.bare_returns {
+            for index in 0..out.len() {
+                if out[index] == b'\r' && out.get(index + 1).or(block.get(at)) != Some(&b'\n') {
+                    out[index] = b'\n';
+                }
             }
         }
         self.position += at as u64;
@@ -184,6 +187,15 @@ pub(crate) fn is_binary(head: &[u8]) -> bool {
     let head = &head[..memchr::memmem::find(head, HOLE).unwrap_or(head.len())];
     let is_control = |byte: &&u8| byte.is_ascii_control() && !byte.is_ascii_whitespace() && **byte != ESCAPE;
     head.contains(&0) && head.iter().filter(is_control).count() * 100 > head.len() * MOST_CONTROLS_PERCENT
+}
+
+/// Whether the text opens as a page, a script or a certificate does. None of them holds records.
+pub(crate) fn is_markup(text: &[u8]) -> bool {
+    const OPENINGS: &[&str] = &["<?xml", "<!doctype", "<html", "<svg", "<testsuite", "%pdf", "#!", "-----begin"];
+    let text = text.trim_ascii_start();
+    OPENINGS
+        .iter()
+        .any(|opening| text.get(..opening.len()).is_some_and(|it| it.eq_ignore_ascii_case(opening.as_bytes())))
 }
 
 /// The whole of a file that is no part of a bundle, if it is a regular file whose start passes `test`.

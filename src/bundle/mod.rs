@@ -18,7 +18,7 @@ mod spool;
 mod unopened;
 mod volumes;
 
-pub(crate) use decode::{is_binary, read_small_text, read_text};
+pub(crate) use decode::{is_binary, is_markup, read_small_text, read_text};
 pub(crate) use extent::Extent;
 pub(crate) use layout::{Container, Role, is_secret_path, role_of_path};
 pub(crate) use limits::{Limit, Limits};

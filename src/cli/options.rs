@@ -32,9 +32,11 @@ impl InputArgs {
 impl CommonArgs {
     /// `other_pods` is whether logs outside the lifecycle may be wanted.
     pub(super) fn settings(&self, other_pods: bool) -> Result<Settings, Error> {
+        let secrets = if self.show_secrets { Secrets::Shown } else { Secrets::Masked };
+        secrets.prepare();
         let mut settings = Settings::new(self.load_rules()?);
         settings.clock = Clock { year: self.year, shifts: self.shift.clone() };
-        settings.secrets = if self.show_secrets { Secrets::Shown } else { Secrets::Masked };
+        settings.secrets = secrets;
         settings.read.mmap = !self.no_mmap;
         settings.read.other_pods = other_pods;
         for &(limit, value) in &self.limit {

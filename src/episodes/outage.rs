@@ -243,22 +243,23 @@ pub(super) fn collect(history: &History) -> Vec<ApiError<'_>> {
     let mut with_own_server: FxHashSet<FileId> = FxHashSet::default();
     let mut errors = Vec::new();
     for fact in history.facts.iter().filter(|fact| matches!(fact.kind(), F::ApiError | F::LeaseLost)) {
-        let message = texts.message(&fact.entry);
+        let [is_of_own_server, is_unavailable, is_of_etcd] =
+            texts.holds(&fact.entry, [Phrase::OwnServer, Phrase::ApiUnavailable, Phrase::EtcdError]);
         // A client of its own host's server fails whenever that one restarts.
-        if fact.entry.source() != Source::Node && Phrase::OwnServer.is_in(&message) {
+        if fact.entry.source() != Source::Node && is_of_own_server {
             with_own_server.insert(fact.entry.file());
             continue;
         }
         let counts = match fact.kind() {
             F::LeaseLost => !with_own_server.contains(&fact.entry.file()),
-            _ => Phrase::ApiUnavailable.is_in(&message),
+            _ => is_unavailable,
         };
         let host = host_of(history, fact, &node_of_pod);
         // A kubelet cannot reach much before its Node is there.
         let is_too_early =
             matches!(host, ClientHost::Machine(id) if history.subject(id).at(M::NodeRegistered) > Some(fact.time()));
         if counts && !is_too_early {
-            errors.push(ApiError { fact, host, is_of_etcd: Phrase::EtcdError.is_in(&message) });
+            errors.push(ApiError { fact, host, is_of_etcd });
         }
     }
     errors

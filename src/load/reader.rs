@@ -16,6 +16,7 @@ use super::plain_reader::{FirstLine, OPENING_BYTES, PlainReader};
 use super::texts::{Place, Text, TextStore};
 use crate::model::{Entry, FileId, Form};
 use crate::parse::lines::{Dialect, Envelope};
+use crate::rules::Phrase;
 use crate::text::{MASK, Secrets, Surroundings, Unmasked, clean_bytes, may_be_of_a_dump};
 
 /// A message's fingerprint in which all digits are alike. Those that share one have the same shape and wording.
@@ -68,6 +69,12 @@ impl TextReader<'_> {
 
     pub(crate) fn message(&mut self, entry: &Entry) -> Cow<'_, str> {
         self.get(entry).message
+    }
+
+    /// Which of the phrases the message holds. No text leaves here, so none has to be masked.
+    pub(crate) fn holds<const N: usize>(&mut self, entry: &Entry, phrases: [Phrase; N]) -> [bool; N] {
+        let message = self.plain.text(entry).message;
+        phrases.map(|phrase| phrase.is_in(&message))
     }
 
     pub(crate) fn unmasked(&mut self, entry: &Entry) -> Unmasked<Text<'_>> {

@@ -75,17 +75,21 @@ pub(crate) struct Events {
 pub(crate) struct Glob {
     pub(crate) written: String,
     pattern: WildMatch,
+    /// How much comes before the first wildcard.
+    literal_len: usize,
 }
 
 impl From<String> for Glob {
     fn from(written: String) -> Self {
-        Self { pattern: WildMatch::new(&written), written }
+        let literal_len = written.find(['*', '?']).unwrap_or(written.len());
+        Self { pattern: WildMatch::new(&written), literal_len, written }
     }
 }
 
 impl Glob {
     pub(crate) fn matches(&self, name: &str) -> bool {
-        self.pattern.matches(name)
+        // Every folder of a bundle is held to every glob, and most differ from it at once.
+        name.starts_with(&self.written[..self.literal_len]) && self.pattern.matches(name)
     }
 }
 

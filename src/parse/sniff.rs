@@ -21,8 +21,6 @@ const YAML_KEYS: &[&str] = &["apiVersion:", "kind:", "items:", "insertId:", "pro
 const YAML_KEY_LINES: usize = 40;
 /// A log can quote YAML, but then one of this many first lines has a time.
 const YAML_UNTIMED_LINES: usize = 3;
-/// How pages, pictures, scripts and certificates start.
-const NOT_RECORDS: &[&str] = &["<?xml", "<!doctype", "<html", "<svg", "<testsuite", "%pdf", "#!", "-----begin"];
 const TEST_LINE_STARTS: &[&str] = &["started: ", "passed: (", "failed: (", "skipped: ("];
 
 #[derive(Debug, PartialEq)]
@@ -77,10 +75,10 @@ pub(crate) fn sniff(path: &str, bytes: &[u8]) -> Sniffed {
     let name = path.rsplit('/').next().unwrap_or(path);
     let head = Head::new(bytes);
     // Before the test for binary, since a serial line puts stray NULs into a console.
-    if is_own_output(bytes) {
-        Sniffed::OwnOutput
-    } else if NOT_RECORDS.iter().any(|start| head.first_line.to_ascii_lowercase().starts_with(start.as_bytes())) {
+    if crate::bundle::is_markup(head.first_line) {
         Sniffed::Markup
+    } else if is_own_output(bytes) {
+        Sniffed::OwnOutput
     } else if head.is_console() {
         Sniffed::log(Dialect::Console, Source::Node, "console")
     } else if head.is_binary() {

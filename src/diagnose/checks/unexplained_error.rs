@@ -88,9 +88,12 @@ fn collect(history: &History, others: &[Verdict], explained: &FxHashSet<MachineI
         }
         let machines: BTreeSet<MachineId> =
             rows.links(row).iter().filter(|link| link.via != Via::Timing).map(|link| link.machine).collect();
-        let message = texts.message(&entry);
         let is_settled = |&id: &MachineId| explained.contains(&id) || history.subject(id).state() == State::Deleted;
-        if !machines.iter().any(is_settled) && !cited.contains(&slots.wording_of(&message)) {
+        if machines.iter().any(is_settled) {
+            continue;
+        }
+        let message = texts.message(&entry);
+        if !cited.contains(&slots.wording_of(&message)) {
             let nameless =
                 machines.iter().fold(message.into_owned(), |text, &id| text.replace(history.subject(id).name(), "0"));
             errors.add_with(

@@ -178,6 +178,12 @@ static SEARCH: LazyLock<CueSearch> = LazyLock::new(|| {
 
 static COMPILED: [OnceLock<Regex>; FORMS.len()] = [const { OnceLock::new() }; FORMS.len()];
 
+pub(super) fn prepare() {
+    LazyLock::force(&SEARCH);
+    LazyLock::force(&named::NAME);
+    LazyLock::force(&named::OPENING);
+}
+
 pub(super) fn may_be_in(opening: &str) -> bool {
     SEARCH.cues.is_match(&opening.to_ascii_lowercase()) || kubeadmin_passwords(opening).next().is_some()
 }

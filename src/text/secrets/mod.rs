@@ -54,6 +54,13 @@ impl Secrets {
         Cow::Owned(masked)
     }
 
+    /// Compiles the patterns on an idle core, so that the first message need not wait for them.
+    pub(crate) fn prepare(self) {
+        if self == Self::Masked {
+            rayon::spawn(forms::prepare);
+        }
+    }
+
     /// Whether masking the whole of a message could change this first part of it.
     pub(crate) fn may_begin_in(self, opening: &str) -> bool {
         self == Self::Masked && (forms::may_be_in(opening) || encoded::may_be_in(opening))

@@ -28,7 +28,7 @@ pub(super) const CUES: &[&str] = &[
 ];
 
 /// The end of a name, and what leads from it to the value.
-static NAME: LazyLock<Regex> = LazyLock::new(|| {
+pub(super) static NAME: LazyLock<Regex> = LazyLock::new(|| {
     compile(
         r#"(?: (?<password> pass (?: word | wd | phrase | code )? | (?: \b | _ | root ) (?: pwd? | psk ) | (?-i: Pwd | PWD ) )
              | (?<key> token | docker (?: cfg | configjson ) | (?: \b | _ | 26 ) sig | _cookie | signature | key [-_]? data
@@ -47,7 +47,7 @@ static NAME: LazyLock<Regex> = LazyLock::new(|| {
 });
 
 /// What opens a value: its type as Go prints that, a list's bracket, Python's prefix, and quotes.
-static OPENING: LazyLock<Regex> = LazyLock::new(|| {
+pub(super) static OPENING: LazyLock<Regex> = LazyLock::new(|| {
     compile(r"^ (?: (?: (?: \( [\w=]+ \) \x20 )+ | string\( | \[\]string\{ ) | \[ | <\w+> )? (?: [ub]? (QUOTE{1,3}) )?")
 });
 
