@@ -86,6 +86,7 @@ impl Pass for RulePass<'_> {
 
 struct RuleVisitor<'a> {
     rules: &'a Rules,
+    /// A rule captures part of a message, which could be half of a secret.
     secrets: Secrets,
     log: &'a Log,
     chunk: Chunk<'a>,
@@ -107,7 +108,7 @@ impl RuleVisitor<'_> {
         if let Some(known) = self.matches.get(message) {
             return known.clone();
         }
-        let matched = self.rules.read_masked(self.speaker, message, self.secrets);
+        let matched = self.rules.read(self.speaker, &self.secrets.mask(message));
         self.matches.insert(message.into(), matched.clone());
         matched
     }

@@ -165,7 +165,7 @@ impl Recorder<'_> {
         }
         let mut origin = Origin::default();
         // An Event that names no object has the controller's own words, and those name the Machine.
-        let read = |source, text: &str| self.rules.read_masked(Speaker::any_of(source), text, self.files.secrets);
+        let read = |source, text: &str| self.rules.read(Speaker::any_of(source), &self.files.secrets.mask(text));
         let as_logged = event.bare_text.and_then(|text| read(Source::Controller, &text));
         if let Some(matched) = as_logged.or_else(|| read(composed.source, &composed.message)) {
             composed.statements.extend(matched.statement);

@@ -14,7 +14,6 @@ mod systemd;
 #[cfg(test)]
 mod tests;
 
-use std::borrow::Cow;
 use std::collections::BTreeSet;
 use std::sync::OnceLock;
 
@@ -31,7 +30,6 @@ pub(crate) use systemd::{UnitChange, UnitLine, is_systemd};
 
 use crate::error::Error;
 use crate::model::{FactKind, Statement};
-use crate::text::Secrets;
 use crate::text::searcher;
 use crate::vocab::Source;
 
@@ -117,16 +115,6 @@ impl Rules {
     pub(crate) fn prepare(&self) {
         for source in [Source::Controller, Source::Event].into_iter().filter_map(RuleSource::of) {
             self.index(source);
-        }
-    }
-
-    /// As `read`, of the masked message: a rule captures part of it, which could be half of a secret.
-    pub(crate) fn read_masked(&self, speaker: Speaker, message: &str, secrets: Secrets) -> Option<RuleMatch> {
-        // Masking costs more than matching, and most messages match no rule or hold no secret.
-        let matched = self.read(speaker, message)?;
-        match secrets.mask(message) {
-            Cow::Borrowed(_) => Some(matched),
-            Cow::Owned(masked) => self.read(speaker, &masked),
         }
     }
 

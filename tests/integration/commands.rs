@@ -145,6 +145,22 @@ fn a_users_rule_gives_a_milestone() {
     assert_eq!(list(&machines["machines"])[0]["milestones"]["instance_created"]["line"], 2);
 }
 
+#[test]
+fn a_users_rule_matches_the_message_as_it_is_shown() {
+    let scratch = Scratch::new();
+    scratch.write(
+        "a.log",
+        log_line(0, "demo-worker-1: reconciling Machine")
+            + &log_line(5, "rack took token=Zk3v9Qw81LmPx7Rt for demo-worker-1"),
+    );
+    scratch.write(
+        "own.toml",
+        "version = 1\n[[rule]]\npattern = 'rack took token=[masked] for {machine}'\nfact = 'instance-pending'\n",
+    );
+    let machines = scratch.run("machines a.log --rules own.toml --format json").json();
+    assert_eq!(list(&machines["machines"])[0]["milestones"]["instance_created"]["line"], 2);
+}
+
 #[cfg(unix)]
 #[test]
 fn it_documents_itself_also_as_an_oc_plugin() {
