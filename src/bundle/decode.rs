@@ -155,11 +155,7 @@ impl Repaired<'_> {
             }
         }
         if self.bare_returns {
-            for index in 0..out.len() {
-                if out[index] == b'\r' && out.get(index + 1).or(block.get(at)) != Some(&b'\n') {
-                    out[index] = b'\n';
-                }
-            }
+            replace_bare_returns(&mut out, block.get(at).copied());
         }
         self.position += at as u64;
         self.lines += count_lines(&out);
@@ -170,6 +166,16 @@ impl Repaired<'_> {
 
 fn count_lines(bytes: &[u8]) -> usize {
     memchr::memchr_iter(b'\n', bytes).count()
+}
+
+/// Makes a line feed of each carriage return that none follows. `after` is the first byte of the next block.
+fn replace_bare_returns(text: &mut [u8], after: Option<u8>) {
+    for at in 0..text.len() {
+        let next = text.get(at + 1).copied().or(after);
+        if text[at] == b'\r' && next != Some(b'\n') {
+            text[at] = b'\n';
+        }
+    }
 }
 
 impl Read for Repaired<'_> {

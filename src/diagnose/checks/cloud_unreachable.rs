@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use super::Context;
 use crate::diagnose::verdict::{DURATION, Verdict};
-use crate::lifecycle::{MachineFact, STALLS_AFTER, Subject};
+use crate::lifecycle::{History, MachineFact, STALLS_AFTER, Subject};
 use crate::model::FactKind as F;
 use crate::rules::{LONGEST_BACKOFF, Phrase};
 use crate::time::{Period, Span};
@@ -67,6 +67,13 @@ pub(super) fn check(context: &Context<'_>) -> Vec<Verdict> {
     alike.into_iter().filter_map(|((is_ongoing, cause), all)| Some(verdict(&all, is_ongoing)?.cause(cause))).collect()
 }
 
+/// A new control plane often starts before its DNS does. Only a whole log shows that the failure is that young.
+fn may_pass(history: &History, first: MachineFact<'_>, last: MachineFact<'_>) -> bool {
+    history.coverage.is_whole_log(first.entry.file())
+        && history.now.since(first.time()) <= STALLS_AFTER
+        && Phrase::NoAnswer.is_in(&history.texts.message(&last.entry))
+}
+
 fn verdict(all: &[FailedLookups<'_>], is_ongoing: bool) -> Option<Verdict> {
     let subject = all.first()?.subject;
     let mut errors: Vec<MachineFact<'_>> = all.iter().flat_map(|lookups| lookups.errors.iter().copied()).collect();
@@ -74,13 +81,10 @@ fn verdict(all: &[FailedLookups<'_>], is_ongoing: bool) -> Option<Verdict> {
     let (first, last) = (*errors.first()?, *errors.last()?);
     let held_up_machines = all.iter().any(FailedLookups::held_up_the_launch);
     let went_on = last.time().since(first.time()) >= SHORTEST_FAILURE;
-    // A new control plane often starts before its DNS does.
-    let may_pass = Phrase::NoAnswer.is_in(&subject.history.texts.message(&last.entry))
-        && subject.history.coverage.is_whole_log(first.entry.file())
-        && subject.history.now.since(first.time()) <= STALLS_AFTER;
+    let matters = held_up_machines || went_on;
     let severity = match is_ongoing {
-        true if may_pass && (held_up_machines || went_on) => Severity::Warning,
-        true if held_up_machines || went_on || is_in_an_object(&errors) => Severity::Error,
+        true if matters && may_pass(subject.history, first, last) => Severity::Warning,
+        true if matters || is_in_an_object(&errors) => Severity::Error,
         false if went_on && held_up_machines => Severity::Warning,
         false if went_on => Severity::Info,
         _ => return None,
