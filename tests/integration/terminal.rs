@@ -49,8 +49,13 @@ impl Terminal {
     /// Types `keys`, and waits until the screen shows `words`.
     #[track_caller]
     pub fn shows(&mut self, keys: &str, words: &str) -> &mut Self {
+        self.waits_for(keys, words, |screen| screen.contains(words))
+    }
+
+    #[track_caller]
+    fn waits_for(&mut self, keys: &str, words: &str, is_there: impl Fn(&str) -> bool) -> &mut Self {
         self.keys.write_all(keys.as_bytes()).unwrap();
-        while !self.parser.screen().contents().contains(words) {
+        while !is_there(&self.parser.screen().contents()) {
             let bytes = self
                 .output
                 .recv_timeout(PATIENCE)
@@ -124,6 +129,9 @@ fn a_file_that_is_rewritten_is_noticed() {
         let scratch = Scratch::with_demo("aws");
         let mut terminal = Terminal::start(&scratch, r#""$0" aws"#);
         terminal.shows("", "Machines by trouble");
+        // A log that is still being read would be noticed too, and the count of changed files would vary.
+        terminal.waits_for("P", "end of loading", |page| page.contains("0 problems") && !page.contains("loading"));
+        terminal.shows("P", "Machines by trouble");
         for (name, bytes) in scratch.files("aws").iter().filter(|(name, _)| name.ends_with(".log")) {
             scratch.write(&format!("aws/{name}"), rewrite(&String::from_utf8_lossy(bytes)));
         }
