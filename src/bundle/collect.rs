@@ -15,7 +15,7 @@ use super::extent::{Backing, Extent};
 use super::layout::{self, Placement, Role, Skip};
 use super::limits::Limit;
 use super::naming::Provenance;
-use super::opened::ReadOptions;
+use super::opened::{ReadOptions, Setting};
 use super::spool::{Origin, Refusal, Spool};
 use super::unopened::Unopened;
 use super::volumes::{self, Volumes};
@@ -130,7 +130,7 @@ impl Collector<'_> {
             if file.role == Role::Unknown && found.closed_roots.cover(&file.parts) {
                 found.unopened.add(Skip::OtherData, &file.parts);
             } else {
-                found.files.push(Candidate { in_layout: found.roots.cover(&file.parts), ..file });
+                found.files.push(Candidate { setting: found.setting_of(&file.parts), ..file });
             }
         }
         Ok(found)
@@ -181,7 +181,7 @@ impl Collector<'_> {
             Placement::Aside | Placement::Skipped(_) => Role::Unknown,
         };
         let top = parts.len().saturating_sub(1);
-        self.admit(Candidate { parts, top, role, named: true, in_layout: false, url: None, origin }, 0)
+        self.admit(Candidate { parts, top, role, named: true, setting: Setting::Loose, url: None, origin }, 0)
     }
 
     /// Counts a file against the limit, and notes in `found` what its path shows. `None` if it is not worth reading.
@@ -193,6 +193,10 @@ impl Collector<'_> {
         let path = borrowed(parts);
         if let Some(depth) = layout::closed_root(&path) {
             found.closed_roots.add(&parts[..depth]);
+        }
+        if let Some(depth) = layout::dump_root(&path) {
+            found.roots.add(&parts[..depth]);
+            found.dump_roots.add(&parts[..depth]);
         }
         let (role, top) = match layout::place(&path) {
             Placement::Read { role, top } => (role, top),
@@ -223,8 +227,15 @@ impl Collector<'_> {
 
     /// For a file that was found in a folder or an archive, not named by the user.
     fn take(&self, wanted: Wanted, parts: Vec<String>, origin: Origin, depth: u64) -> Result<Collected, Error> {
-        let file =
-            Candidate { parts, top: wanted.top, role: wanted.role, named: false, in_layout: false, url: None, origin };
+        let file = Candidate {
+            parts,
+            top: wanted.top,
+            role: wanted.role,
+            named: false,
+            setting: Setting::Loose,
+            url: None,
+            origin,
+        };
         if wanted.is_aside {
             return Ok(Collected { asides: vec![file], ..Collected::default() });
         }
@@ -398,7 +409,7 @@ pub(super) struct Candidate {
     pub(super) top: usize,
     pub(super) role: Role,
     pub(super) named: bool,
-    pub(super) in_layout: bool,
+    pub(super) setting: Setting,
     pub(super) url: Option<String>,
     pub(super) origin: Origin,
 }
@@ -412,6 +423,8 @@ pub(super) struct Collected {
     pub(super) roots: Roots,
     /// Those of them in which no loose file is read either.
     pub(super) closed_roots: Roots,
+    /// Those of them that are dumps.
+    dump_roots: Roots,
     pub(super) unopened: Unopened,
     pub(super) problems: Vec<Problem>,
     /// An archive ended early, so a missing object proves nothing.
@@ -439,10 +452,19 @@ impl Collected {
         self.asides.extend(other.asides);
         self.roots.0.extend(other.roots.0);
         self.closed_roots.0.extend(other.closed_roots.0);
+        self.dump_roots.0.extend(other.dump_roots.0);
         self.unopened.merge(other.unopened);
         self.problems.extend(other.problems);
         self.truncated |= other.truncated;
         self
+    }
+
+    fn setting_of(&self, parts: &[String]) -> Setting {
+        match self.roots.cover(parts) {
+            true if self.dump_roots.cover(parts) => Setting::InDump,
+            true => Setting::InLayout,
+            false => Setting::Loose,
+        }
     }
 
     pub(super) fn problem(parts: &[String], reason: impl ToString) -> Self {

@@ -19,6 +19,16 @@ use crate::text::one_line;
 /// A small paste can be read where there is no temporary folder.
 const LARGEST_PART_IN_MEMORY: usize = 256 << 10;
 
+/// What lies around a file.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Setting {
+    Loose,
+    /// A collector wrote its folder.
+    InLayout,
+    /// That collector takes everything, so a file that is not known is of no concern.
+    InDump,
+}
+
 pub(crate) struct InputFile {
     pub(crate) name: String,
     /// The whole path below the argument, for hints that a folder's name gives.
@@ -26,8 +36,7 @@ pub(crate) struct InputFile {
     pub(crate) role: Role,
     /// The user named this very file, so failing to read it must be reported.
     pub(crate) named: bool,
-    /// It lies in the folder of a known layout, so a collector probably wrote it, and not a person.
-    pub(crate) in_layout: bool,
+    pub(crate) setting: Setting,
     /// Where anyone can download it, or the archive that holds it.
     pub(crate) url: Option<String>,
     /// `None` for a whole file.
@@ -79,7 +88,7 @@ impl Bundle {
                 path: file.parts.join("/"),
                 role: file.role,
                 named: file.named,
-                in_layout: file.in_layout,
+                setting: file.setting,
                 url: file.url,
                 part: None,
                 origin: file.origin,
@@ -117,7 +126,7 @@ impl Bundle {
             path: path.unwrap_or(&file.path).to_owned(),
             role: Role::Unknown,
             named: file.named,
-            in_layout: file.in_layout,
+            setting: file.setting,
             url: file.url.clone(),
             part: Some(Part { whole, origins: text.origins }),
             origin: Origin::Spooled(extent.clone()),
@@ -142,6 +151,11 @@ impl Bundle {
 
     pub(crate) fn ids(&self) -> impl Iterator<Item = FileId> + use<> {
         (0..self.files.len() as u32).map(FileId)
+    }
+
+    /// Whether a must-gather's folder of Nodes is among the files.
+    pub(crate) fn has_nodes(&self) -> bool {
+        self.files.iter().any(|file| file.role == Role::Objects && file.path.contains("core/nodes"))
     }
 
     pub(crate) fn file(&self, id: FileId) -> &InputFile {

@@ -116,7 +116,7 @@ impl Cluster {
     pub(crate) fn label_of(&self, entry: &Entry) -> Option<&str> {
         self.history
             .milestone_at(entry)
-            .map(|milestone| milestone.label())
+            .map(|milestone| self.flavours().label(milestone))
             .or_else(|| self.all_episodes().label_of(entry))
     }
 

@@ -7,7 +7,7 @@ use crate::diagnose::{Finding, FindingPart};
 use crate::error::Error;
 use crate::lifecycle::Subject;
 use crate::load::{Place, Progress, TextStore};
-use crate::model::{Entry, FileId, Flavour, MachineId};
+use crate::model::{Entry, FileId, Flavour, Flavours, MachineId};
 use crate::text::{Secrets, count_newlines, split_lines};
 use crate::timeline::Rows;
 use crate::vocab::Milestone;
@@ -34,8 +34,17 @@ pub(crate) struct FileExcerpt {
 }
 
 impl Cluster {
-    pub(crate) fn flavour(&self) -> Flavour {
-        self.history.flavour()
+    /// That by which the cluster is known, if the files show any.
+    pub(crate) fn flavour(&self) -> Option<Flavour> {
+        self.history.flavour
+    }
+
+    pub(crate) fn flavours(&self) -> Flavours {
+        self.history.flavours
+    }
+
+    pub(crate) fn id(&self) -> Option<&str> {
+        self.history.version()?.cluster_id.as_deref()
     }
 
     pub(crate) fn subject(&self, id: MachineId) -> Subject<'_> {

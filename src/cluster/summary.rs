@@ -6,7 +6,7 @@ use super::opened::Cluster;
 use crate::diagnose::{Checked, Finding};
 use crate::episodes::UPDATE;
 use crate::lifecycle::Subject;
-use crate::model::{FactKind, MachineId, Platform};
+use crate::model::{FactKind, Flavour, MachineId, Platform};
 use crate::text::count;
 use crate::time::{Period, Span};
 use crate::vocab::{Cause, FindingKind, Severity, State};
@@ -23,11 +23,14 @@ impl Cluster {
 
     /// `AWS 4.18.2`, with whatever of that is known.
     pub(crate) fn describe(&self) -> String {
-        match (self.history.roster.platform.as_ref().map(Platform::title), self.version()) {
-            (Some(platform), Some(version)) => format!("{platform} {version}"),
-            (Some(platform), None) => platform,
-            (None, Some(version)) => version.to_owned(),
-            (None, None) => "Unknown platform".to_owned(),
+        let platform = self.history.roster.platform.as_ref().map(Platform::title);
+        let place = [platform.as_deref(), self.version()].into_iter().flatten().collect::<Vec<_>>().join(" ");
+        // OpenShift goes without saying.
+        match self.flavour().filter(|&flavour| flavour != Flavour::default()).and_then(Flavour::title) {
+            Some(title) if place.is_empty() => title.to_owned(),
+            Some(title) => format!("{title} ({place})"),
+            None if place.is_empty() => "Unknown platform".to_owned(),
+            None => place,
         }
     }
 

@@ -26,16 +26,16 @@ impl World {
                 text.collect(),
             );
         }
-        let events = json!({"apiVersion": "v1", "items": self.events, "kind": "EventList"});
-        self.objects.insert("namespaces/default/core/events.yaml".to_owned(), events);
+        if self.is_must_gather {
+            let events = json!({"apiVersion": "v1", "items": self.events, "kind": "EventList"});
+            self.objects.insert("namespaces/default/core/events.yaml".to_owned(), events);
+            let time = self.time(self.gathered).layout("%Y-%m-%d %H:%M:%S%.9f +0000 UTC m=+61.5\n");
+            files.insert("timestamp".to_owned(), time);
+        }
         files.extend(self.objects.iter().map(|(path, object)| (path.clone(), to_yaml(object))));
         if !self.trail.is_empty() {
             files.insert("cloudtrail.json".to_owned(), format!("{:#}\n", json!({"Records": self.trail})));
         }
-        files.insert(
-            "timestamp".to_owned(),
-            self.time(self.gathered).layout("%Y-%m-%d %H:%M:%S%.9f +0000 UTC m=+61.5\n"),
-        );
         files.into_iter().map(|(path, text)| (path, text.into_bytes())).collect()
     }
 }

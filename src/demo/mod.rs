@@ -5,6 +5,7 @@
 mod acts;
 #[cfg(any(test, feature = "internals"))]
 pub(crate) mod crowds;
+mod flavours;
 mod gather;
 mod objects;
 mod rollouts;

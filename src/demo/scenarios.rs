@@ -2,6 +2,7 @@
 
 use serde_json::json;
 
+use super::flavours;
 use super::world::{Host, Log, Provider, World};
 
 pub(crate) struct Scenario {
@@ -63,6 +64,21 @@ pub(crate) const SCENARIOS: &[Scenario] = &[
         "api-outage",
         "Azure: the API server goes away, so nodelink loses its lease, so three serving CSRs wait",
         api_outage,
+    ),
+    scenario(
+        "hosted",
+        "Hosted control plane: the ignition server cannot generate a new NodePool's config",
+        flavours::hosted,
+    ),
+    scenario(
+        "karpenter",
+        "Karpenter: one Node is consolidated, one never registers, and one is over quota",
+        flavours::karpenter,
+    ),
+    scenario(
+        "assisted",
+        "Assisted install: a host boots the discovery image again, so the install times out",
+        flavours::assisted,
     ),
 ];
 

@@ -73,6 +73,8 @@ pub(crate) struct Host {
 pub(crate) struct World {
     pub(super) platform: Provider,
     pub(super) gathered: f64,
+    /// Otherwise its files are loose ones.
+    pub(super) is_must_gather: bool,
     pub(super) logs: BTreeMap<Log, Vec<(f64, char, String)>>,
     /// By the path of their file.
     pub(super) objects: BTreeMap<String, Value>,
@@ -91,6 +93,7 @@ impl World {
         Self {
             platform,
             gathered,
+            is_must_gather: true,
             logs,
             objects,
             events: Vec::new(),

@@ -5,7 +5,7 @@ use std::fmt;
 use super::verdict::Verdict;
 use crate::lifecycle::{History, Subject};
 use crate::model::{AdviceRow, Duty, Flavours, StepRow};
-use crate::parse::objects::CsrKind;
+use crate::parse::objects::{CsrKind, Object};
 use crate::text::{one_line, shell_quote};
 use crate::vocab::State;
 
@@ -43,8 +43,9 @@ pub(super) struct Adviser<'a> {
 impl<'a> Adviser<'a> {
     pub(super) fn new(history: &'a History, verdict: &'a Verdict) -> Self {
         let subject = verdict.machines.first().map(|&id| history.subject(id));
-        let of_cluster = history.flavour();
-        let flavours = subject.map_or(Flavours { of_machine: of_cluster, of_cluster }, Subject::flavours);
+        let of_object =
+            verdict.object.map(|id| Flavours { of_machine: history.objects.get(id).flavour, ..history.flavours });
+        let flavours = subject.map(|subject| subject.flavours()).or(of_object).unwrap_or(history.flavours);
         Self { history, verdict, subject, flavours }
     }
 
@@ -70,6 +71,9 @@ impl<'a> Adviser<'a> {
         let mut steps = Vec::new();
         for row in self.row(advice.0).iter().flat_map(|row| &row.steps) {
             match row {
+                // Where there are only Nodes, there is no Machine to look at.
+                StepRow::Template { command: Some(command), .. }
+                    if command.contains("{machines}") && self.flavours.machines().is_none() => {}
                 StepRow::Template { text, command } => {
                     let command = command.as_ref().map(|command| self.fill(command, values, true));
                     steps.push(Step { text: self.fill(text, values, false), command });
@@ -86,7 +90,7 @@ impl<'a> Adviser<'a> {
     fn read_log(&self, duty: Duty) -> Vec<Step> {
         let Some(component) = self.flavours.component_for(duty) else { return Vec::new() };
         let is_given = self.history.coverage.log_start(component).is_some();
-        let command = self.fill(component.log_command(), &[], true);
+        let command = self.fill(self.flavours.log_command(component), &[], true);
         let values =
             [("component", component.name()), ("source", component.source().as_str()), ("log-command", &command)];
         self.steps_of(if is_given { Advice("log/given") } else { Advice("log/missing") }, &values)
@@ -118,12 +122,16 @@ impl<'a> Adviser<'a> {
 
     /// Braces that name no placeholder stay, as those of JSON do.
     fn fill(&self, template: &str, values: &[(&str, &str)], is_command: bool) -> String {
+        let mut template = template.to_owned();
+        for option in ["namespace", "object-namespace"].into_iter().filter(|name| self.value(name, values).is_none()) {
+            template = template.replace(&format!(" -n {{{option}}}"), "");
+        }
         let mut pieces = template.split('{');
         let mut filled = pieces.next().unwrap_or_default().to_owned();
         for piece in pieces {
             let known = piece.split_once('}').and_then(|(name, rest)| Some((name, self.value(name, values)?, rest)));
             match known {
-                Some(("timeline" | "paths" | "log-command", words, rest)) => filled.extend([&*words, rest]),
+                Some(("timeline" | "paths" | "kinds" | "log-command", words, rest)) => filled.extend([&*words, rest]),
                 Some((_, word, rest)) if is_command => filled.extend([&*shell_quote(&word), rest]),
                 Some((_, text, rest)) => filled.extend([&*text, rest]),
                 None => filled.extend(["{", piece]),
@@ -140,11 +148,18 @@ impl<'a> Adviser<'a> {
         let object = self.subject.and_then(|subject| Some(self.history.objects.get(subject.identity.machine_object?)));
         let value = match name {
             "cli" => self.flavours.cli(),
-            "machines" => self.flavours.machines(),
-            "namespace" => object
-                .map(|object| &*object.namespace)
-                .filter(|own| !own.is_empty())
-                .unwrap_or(self.flavours.namespace()),
+            "machines" => self.flavours.machines()?,
+            "kinds" => return Some(self.flavours.machines().map_or("nodes".to_owned(), |own| format!("{own},nodes"))),
+            "namespace" => object.and_then(namespace_of).or(self.flavours.namespace())?,
+            "cluster" => self.subject.and_then(Subject::cluster).unwrap_or("CLUSTER"),
+            "object-namespace" => namespace_of(self.history.objects.get(self.verdict.object?))?,
+            "object" => {
+                let Object { kind, group, name, .. } = self.history.objects.get(self.verdict.object?);
+                return Some(format!("{}/{name}", format!("{}.{group}", kind.to_lowercase()).trim_end_matches('.')));
+            }
+            "log-command" => {
+                return Some(self.fill(self.flavours.log_command(self.verdict.controller_down()?), &[], true));
+            }
             "name" => object.map(|object| &*object.name).or(self.subject.map(Subject::name)).unwrap_or("NAME"),
             "node" => self.subject.and_then(|subject| subject.identity.node.as_deref()).unwrap_or("NODE"),
             "paths" => "PATH...",
@@ -156,6 +171,10 @@ impl<'a> Adviser<'a> {
         };
         Some(value.to_owned())
     }
+}
+
+fn namespace_of(object: &Object) -> Option<&str> {
+    Some(&*object.namespace).filter(|own| !own.is_empty())
 }
 
 #[cfg(test)]
@@ -174,9 +193,16 @@ mod tests {
                 code.split(concat!("Advice", "(\"")).skip(1).map(|rest| rest.split('"').next().unwrap().to_owned()),
             );
         }
+        for key in &used {
+            let has_it = |of_machine| Flavours { of_machine, ..Flavours::default() }.advice(key).is_some();
+            assert!(Flavour::all().any(has_it), "{key}");
+        }
         for flavour in Flavour::all() {
-            let flavours = Flavours { of_machine: flavour, of_cluster: flavour };
-            assert_eq!(used.iter().find(|key| flavours.advice(key).is_none()), None);
+            let flavours = Flavours { of_machine: flavour, of_cluster: flavour.runs_on() };
+            for key in flavour.condition_rows().iter().filter_map(|row| row.advice.clone()) {
+                assert!(flavours.advice(&key).is_some(), "{key}");
+                used.insert(key);
+            }
             for (key, row) in flavour.advice_rows() {
                 let base = key
                     .split_once('/')

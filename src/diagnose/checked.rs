@@ -110,7 +110,9 @@ impl Checked {
         if !coverage.machines.any() && !coverage.nodes.any() {
             self.note(false, "Machine or Node objects");
         } else {
-            self.note(coverage.machines.any(), "Machines");
+            if history.flavours.machines().is_some() && !history.flavours.of_machine.has_own_deadlines() {
+                self.note(coverage.machines.any(), &format!("{}s", history.flavours.noun()));
+            }
             self.note(coverage.nodes.any(), "Nodes");
         }
         self.note(history.objects.csrs().next().is_some(), "CSRs");

@@ -3,7 +3,7 @@
 use super::advice::Advice;
 use crate::episodes::Wait;
 use crate::lifecycle::{MachineFact, Subject};
-use crate::model::{Basis, Component, Entry, Fact, MachineId, Moment};
+use crate::model::{Basis, Component, Entry, Fact, MachineId, Moment, ObjectId};
 use crate::time::{Period, Span};
 use crate::vocab::{Cause, FindingKind, Milestone, Severity};
 
@@ -23,6 +23,8 @@ pub(super) struct Verdict {
     pub(super) stage: Option<Milestone>,
     /// Empty when it is about the cluster, or the files name no machine.
     pub(super) machines: Vec<MachineId>,
+    /// The object whose condition it quotes.
+    pub(super) object: Option<ObjectId>,
     /// The time that its summary states, and by which like verdicts are ranked.
     pub(super) duration: Option<Span>,
     /// If it is empty, the advice is that for its kind.
@@ -79,6 +81,7 @@ impl Verdict {
             cause: None,
             stage: None,
             machines: Vec::new(),
+            object: None,
             duration: None,
             advice: Vec::new(),
             values: Vec::new(),

@@ -1,4 +1,4 @@
-//! Why a machine was made or removed, where the autoscaler, a health check or the control plane's own set says so.
+//! Why a machine was made or removed, where an autoscaler, a health check or the control plane's own set says so.
 
 use std::fmt;
 
@@ -12,6 +12,8 @@ use crate::vocab::Milestone as M;
 /// A MachineSet makes its Machine this soon after the autoscaler has asked for one. Objects have whole seconds.
 const MADE_WITHIN: Span = Span::minutes(1);
 const WHOLE_SECOND: Span = Span::seconds(1);
+/// Karpenter waits no longer than this for a Node's replacement.
+const REPLACED_WITHIN: Span = Span::minutes(15);
 const LONGEST_DETAIL: usize = 120;
 
 /// A motive, and the step that shows it.
@@ -40,6 +42,9 @@ impl Decision {
             let fact = subject.facts(kinds).rfind(|fact| !fact.detail().is_empty())?;
             Some(clip(fact.detail(), LONGEST_DETAIL).into_owned())
         };
+        if let Some(fact) = disruption(subject).filter(|_| subject.first(&[F::Interrupted]).is_none()) {
+            return Some(Self::of(Motive::Disrupted(clip(fact.detail(), LONGEST_DETAIL).to_lowercase()), fact));
+        }
         let deciding = &[F::Interrupted, F::AutoscalerGaveUp, F::AutoscaledDown, F::Replaced, F::Remediated];
         let fact = subject.first(&[F::Interrupted]).or(subject.last(deciding)).or(subject.last(&[F::Outdated]))?;
         let motive = match fact.kind {
@@ -61,6 +66,14 @@ impl Decision {
     }
 }
 
+/// One line may name several Nodes that are consolidated together.
+fn disruption(subject: Subject<'_>) -> Option<MachineFact<'_>> {
+    let (history, requested) = (subject.history, subject.at(M::DeleteRequested)?);
+    let recent = history.facts_within(F::Disrupted, Period { from: requested - REPLACED_WITHIN, until: requested });
+    let mut shared = recent.filter(|fact| history.links(&fact.entry).has(subject.id));
+    subject.last(&[F::Disrupted]).or(shared.next_back().map(MachineFact::of))
+}
+
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) enum Motive {
     ScaleUp,
@@ -71,6 +84,8 @@ pub(crate) enum Motive {
     Outdated(Option<String>),
     Unhealthy(Option<String>),
     Interrupted,
+    /// With Karpenter's word for the reason.
+    Disrupted(String),
 }
 
 impl fmt::Display for Motive {
@@ -89,6 +104,16 @@ impl fmt::Display for Motive {
                 )
             }
             Self::Unhealthy(why) => write!(f, "A health check removed it{}", quoted(why)),
+            Self::Disrupted(reason) => {
+                let why = match &**reason {
+                    "drift" | "drifted" => "it had drifted from its NodePool or node class",
+                    "consolidation" | "underutilized" => "it was underutilized, and consolidation moved its pods",
+                    "empty" | "emptiness" => "it was empty, and consolidation removes such Nodes",
+                    "expired" | "expiration" => "it had expired, by its NodePool's expireAfter",
+                    other => other,
+                };
+                write!(f, "Karpenter disrupted it: {why}")
+            }
             Self::Interrupted => write!(f, "The cloud took its spot instance back"),
         }
     }

@@ -11,12 +11,13 @@ use crate::vocab::{Milestone as M, State};
 const JOIN: EpisodeKind = EpisodeKind("join");
 
 /// How each stage is drawn, by the milestone that ends it.
-const LOOKS: [(M, Look); 6] = [
+const LOOKS: [(M, Look); 7] = [
     (M::InstanceRequested, Look::Low),
     (M::InstanceCreated, Look::Faint),
     (M::IgnitionRequested, Look::Light),
     (M::ClientCsrCreated, Look::Dark),
     (M::ClientCsrApproved, Look::Half),
+    (M::NodeRegistered, Look::Dark),
     (M::NodeReady, Look::Solid),
 ];
 /// Time on the way that belongs to no stage in the tables, mostly because a milestone is not in the files.
@@ -72,7 +73,7 @@ fn draw(subject: Subject<'_>) -> Drawing {
 
 /// With the name and the duration that the tables give it.
 fn stage(subject: Subject<'_>, end: M, look: Look) -> Option<Stretch> {
-    let stage = subject.flavour().stage_ending_at(end)?;
+    let stage = subject.flavours().stage_ending_at(end)?;
     let from = subject.reached(stage.start)?;
     let lasted = subject.stage(end).or_else(|| subject.waited_so_far(end))?;
     Some(Stretch {

@@ -19,6 +19,7 @@ mod update;
 
 pub(crate) use boot::BOOT;
 pub(crate) use controller_down::CONTROLLER_DOWN;
+pub(crate) use decision::Motive;
 pub(crate) use drawing::{Drawing, Ending, Look, Phase};
 pub use episode::EpisodeKind;
 pub(crate) use episode::{Episode, Wait, WaitGround};
@@ -27,7 +28,7 @@ pub(crate) use not_ready::NOT_READY;
 pub(crate) use operator::{OPERATOR_DEGRADED, OperatorTrouble};
 pub(crate) use outage::{ApiStage, DIES_WITHIN, OUTAGE};
 pub(crate) use release::{INSTALL, LAST_OPERATOR, UPGRADE};
-pub(crate) use removal::INTERRUPTION;
+pub(crate) use removal::{INTERRUPTION, REMOVAL};
 use rustc_hash::FxHashMap;
 pub(crate) use update::{UPDATE, UpdatePart, UpdateStep};
 

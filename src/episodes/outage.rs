@@ -194,7 +194,7 @@ fn wait_in(subject: Subject<'_>, api_stage: &ApiStage, burst: &[ApiError<'_>], p
     let ApiStage { stage, usual, awaited } = *api_stage;
     subject.stage(stage).filter(|&took| took > usual)?;
     let shared =
-        Period { from: subject.at(subject.flavour().stage_ending_at(stage)?.start)?, until: subject.at(stage)? }
+        Period { from: subject.at(subject.flavours().stage_ending_at(stage)?.start)?, until: subject.at(stage)? }
             .overlap(period)?;
     let is_its_error = |error: &ApiError<'_>| {
         error.fact.component.zip(awaited).is_some_and(|(component, duty)| component.does(duty))

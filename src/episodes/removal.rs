@@ -8,7 +8,7 @@ use crate::lifecycle::{STALLS_AFTER, Subject};
 use crate::model::FactKind as F;
 use crate::vocab::{Milestone as M, State};
 
-const REMOVAL: EpisodeKind = EpisodeKind("removal");
+pub(crate) const REMOVAL: EpisodeKind = EpisodeKind("removal");
 const DELETE: Phase = Phase { name: "delete", look: Look::Hatched };
 const STEPS: [M; 5] = [M::DeleteRequested, M::DrainFinished, M::InstanceTerminated, M::NodeDeleted, M::MachineDeleted];
 

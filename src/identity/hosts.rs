@@ -153,13 +153,13 @@ fn only_possible_writer(
     }
 }
 
-/// The longest identity in the file's name, else in the folder above it.
+/// The longest identity in the file's name, else in the folders above it.
 fn name_in_path<'a>(roster: &Roster, path: &'a str, time: Timestamp) -> Option<&'a str> {
     let longest_identity = |part| {
         let known = whole_words(part).into_iter().filter(|words| roster.owner(words, time).is_some());
         known.max_by_key(|words| words.len())
     };
-    path.rsplit('/').take(2).find_map(longest_identity)
+    path.rsplit('/').take(3).find_map(longest_identity)
 }
 
 /// Every part of `text` that begins and ends where a word does.

@@ -26,6 +26,7 @@ pub(super) fn machines_and_nodes(loaded: &Loaded) -> Roster {
     }
 
     add_machine_objects(&mut roster, objects);
+    add_related_objects(&mut roster, objects);
     let order = NameOrder::new(objects.machines().map(|(_, object, _)| &*object.name), facts);
     for name in machines_without_objects(&roster, &order, facts) {
         roster.add_machine(&name);
@@ -42,8 +43,8 @@ pub(super) fn machines_and_nodes(loaded: &Loaded) -> Roster {
         let consumer = host.consumer.as_deref().and_then(|name| roster.by_name(name));
         consumer.into_iter().for_each(|id| host.addresses.iter().for_each(|address| roster.add_address(id, address)));
     }
-    for (id, object, node) in objects.nodes() {
-        add_node_object(&mut roster, id, object, node);
+    for (id, _, node) in objects.nodes() {
+        add_node_object(&mut roster, objects, id, node);
     }
     for (id, object, host) in objects.hosts() {
         add_bare_metal_host(&mut roster, id, object, host);
@@ -91,6 +92,24 @@ fn add_machine_objects(roster: &mut Roster, objects: &Objects) {
             roster.add_node(id, node);
         }
         for address in machine.addresses.items() {
+            roster.add_address(id, address);
+        }
+        for part in object.refers_to.iter().filter(|part| part.is_to_part() && part.name != object.name) {
+            roster.claim(&part.name, id, Via::Name);
+        }
+    }
+}
+
+/// The object that stands for an instance learns its id and addresses before its Machine does.
+fn add_related_objects(roster: &mut Roster, objects: &Objects) {
+    for (_, object, related) in objects.all_related() {
+        let Some(owner) = &related.machine else { continue };
+        let id = roster.by_name(owner).unwrap_or_else(|| roster.add_machine(owner));
+        roster.claim(&object.name, id, Via::Name);
+        if let Some(instance) = &related.provider_id {
+            roster.add_instance(id, instance);
+        }
+        for address in &related.addresses {
             roster.add_address(id, address);
         }
     }
@@ -147,9 +166,11 @@ fn add_lifespans(roster: &mut Roster, facts: &[Fact]) {
     }
 }
 
-fn add_node_object(roster: &mut Roster, object_id: ObjectId, object: &Object, node: &Node) {
+fn add_node_object(roster: &mut Roster, objects: &Objects, object_id: ObjectId, node: &Node) {
+    let object = objects.get(object_id);
     let time = object.created.unwrap_or(Timestamp::MAX);
-    let id = machine_of_node(roster, &object.name, node, time).unwrap_or_else(|| roster.add_host(&object.name));
+    let id =
+        machine_of_node(roster, objects, &object.name, node, time).unwrap_or_else(|| roster.add_host(&object.name));
     // The object's name outranks any that a log gave.
     roster.get_mut(id).node = None;
     roster.add_node(id, &object.name);
@@ -184,8 +205,16 @@ fn add_bare_metal_host(roster: &mut Roster, object_id: ObjectId, object: &Object
 }
 
 /// By the surest sign that points at a machine with no Node yet.
-fn machine_of_node(roster: &Roster, name: &str, node: &Node, time: Timestamp) -> Option<MachineId> {
-    let is_free = |id: &MachineId| roster.get(*id).node_object.is_none();
+fn machine_of_node(roster: &Roster, objects: &Objects, name: &str, node: &Node, time: Timestamp) -> Option<MachineId> {
+    // Two clusters may use the same private names and addresses.
+    let is_of_other_cluster = |id: MachineId| {
+        let machine = roster.get(id).machine_object.and_then(|object| objects.machine(object));
+        let ids = machine
+            .filter(|it| it.cluster.is_some())
+            .and_then(|it| it.provider_id.known().zip(node.provider_id.known()));
+        ids.is_some_and(|(own, other)| instance_key(own) != instance_key(other))
+    };
+    let is_free = |id: &MachineId| roster.get(*id).node_object.is_none() && !is_of_other_cluster(*id);
     let by_annotation = node.machine.as_deref().and_then(|machine| roster.by_name(machine));
     let by_instance = node.provider_id.known().and_then(|id| instance_key(id)).and_then(|key| roster.owner(&key, time));
     if let Some(id) = [by_annotation, by_instance, roster.owner(name, time)].into_iter().flatten().find(is_free) {
@@ -222,6 +251,7 @@ fn guess_from_names(roster: &mut Roster, objects: &Objects) {
 fn guess_platform(objects: &Objects, facts: &[Fact]) -> Option<Platform> {
     let in_objects = objects.iter().flat_map(|(_, object)| match &object.body {
         Body::Machine(machine) => [machine.provider_id.known(), machine.provider_kind.as_ref()],
+        Body::Related(related) => [related.provider_id.as_ref(), None],
         Body::Node(node) => [node.provider_id.known(), None],
         _ => [None, None],
     });

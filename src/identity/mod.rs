@@ -9,6 +9,7 @@ mod csrs;
 mod finder;
 mod hosts;
 mod ignition;
+mod installs;
 mod join;
 mod log_names;
 mod nameless;
@@ -33,6 +34,7 @@ use crate::model::{Entry, EntryKey, Whose};
 pub(crate) fn resolve(loaded: &Loaded) -> (Roster, Guesses) {
     // Each step adds names that the next one looks up.
     let mut roster = join::machines_and_nodes(loaded);
+    installs::add_hosts(&mut roster, &loaded.facts);
     hosts::add_nodes_without_objects(&mut roster, loaded);
     hosts::add_writers_of_files(&mut roster, loaded);
     csrs::add_csrs(&mut roster, loaded);

@@ -149,7 +149,7 @@ impl Roster {
         self.aliases.get(alias.as_bytes())?.holder(&self.machines, time).map(|link| link.machine)
     }
 
-    pub(super) fn by_name(&self, name: &str) -> Option<MachineId> {
+    pub(crate) fn by_name(&self, name: &str) -> Option<MachineId> {
         let claims = self.aliases.get(name.as_bytes())?.links();
         claims.iter().find(|claim| claim.via == Via::Name).map(|claim| claim.machine)
     }
@@ -176,6 +176,8 @@ pub(crate) struct Identity {
     pub(crate) csrs: Vec<String>,
     /// It is or was a Machine, not just a host.
     pub(crate) is_machine: bool,
+    /// The assisted installer reports on it.
+    pub(crate) is_assisted: bool,
     pub(crate) machine_object: Option<ObjectId>,
     pub(crate) node_object: Option<ObjectId>,
     /// Its BareMetalHost.

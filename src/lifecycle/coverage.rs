@@ -5,9 +5,10 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::records::Records;
 use crate::identity::Roster;
 use crate::load::{Dating, Files, Objects};
-use crate::model::{Component, Duty, FileId, Kind, Shown};
+use crate::model::{Component, Duty, FileId, Kind, ObjectId, Shown};
 use crate::time::Timestamp;
 use crate::vocab::Source;
 
@@ -35,6 +36,8 @@ pub(crate) struct Coverage {
     pub(crate) machines: Listed,
     pub(crate) nodes: Listed,
     pub(crate) csrs: Listed,
+    /// The namespace and the name of each managed cluster of which the files hold a Node.
+    clusters_with_nodes: FxHashSet<(String, String)>,
     /// Some objects were lost to damage.
     pub(crate) has_damage: bool,
     /// The files state when they were taken. Otherwise `now` is only their newest time, and a wait may be longer than it seems.
@@ -79,7 +82,10 @@ impl Coverage {
         let has_nameless =
             csrs == Listed::Some && roster.csrs.iter().any(|csr| csr.machine.is_none() && csr.approved.is_none());
         let servers = || Component::all().filter(|component| component.does(Duty::ServeConfig));
+        let joined = roster.machines.iter().filter(|machine| machine.node_object.is_some());
+        let clusters = joined.filter_map(|machine| managed_cluster(objects, machine.machine_object?));
         Self {
+            clusters_with_nodes: clusters.collect(),
             machines: listed(Kind::Machine),
             csrs,
             would_show_csr: !has_damage && !has_nameless && (csrs.any() || has_approver_log || has_empty_list),
@@ -94,6 +100,16 @@ impl Coverage {
             shows_certificates: objects.csrs().any(|(_, _, csr)| csr.is_issued),
             log_starts: by_pod.into_values().collect(),
             whole_logs: files.logs().filter(|(_, log)| log.pod.is_some()).map(|(file, _)| file).collect(),
+        }
+    }
+
+    /// How many Nodes of this machine's own cluster the files hold. A management cluster's are not those.
+    pub(super) fn nodes_of(&self, records: Records<'_>) -> Listed {
+        let cluster = records.identity.machine_object.and_then(|id| managed_cluster(records.objects, id));
+        if cluster.is_none_or(|cluster| self.clusters_with_nodes.contains(&cluster)) {
+            self.nodes
+        } else {
+            Listed::None
         }
     }
 
@@ -114,4 +130,11 @@ impl Coverage {
     pub(crate) fn log_start(&self, component: Component) -> Option<Timestamp> {
         self.log_starts.iter().filter(|&&(logged, _)| logged == component).map(|&(_, start)| start).min()
     }
+}
+
+/// `None` for a Machine of the cluster that holds it.
+fn managed_cluster(objects: &Objects, machine: ObjectId) -> Option<(String, String)> {
+    let object = objects.get(machine);
+    let name = objects.machine(machine)?.cluster.clone()?;
+    (object.flavour.namespace() != Some(&object.namespace)).then(|| (object.namespace.clone(), name))
 }

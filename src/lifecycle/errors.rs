@@ -52,7 +52,7 @@ impl History {
     }
 
     /// `name` is that with which a controller prefixes its errors.
-    fn best_error(&self, entries: impl Iterator<Item = Entry>, name: &str) -> Option<Quote> {
+    pub(crate) fn best_error(&self, entries: impl Iterator<Item = Entry>, name: &str) -> Option<Quote> {
         let (mut texts, mut errors) = (self.texts.reader(), Errors::default());
         for entry in entries {
             if Self::is_error(&entry, &mut texts) {

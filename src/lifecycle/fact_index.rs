@@ -1,9 +1,10 @@
 //! Deciding whose each fact is, and listing it under that machine.
 
 use super::csrs::{self, Approvers, CsrStatus};
+use super::flavours;
 use crate::identity::{Guesses, Queues, Roster};
 use crate::load::{Files, Objects};
-use crate::model::{Duty, Fact, FactId, FactKind as F, Flavour, Queue, Whose};
+use crate::model::{Duty, Fact, FactId, FactKind as F, Flavour, Flavours, Queue, Whose};
 use crate::time::{Period, Span, Timestamp};
 use crate::timeline::Timeline;
 use crate::vocab::{Source, Via};
@@ -22,8 +23,7 @@ pub(super) struct FactIndex {
     /// Those that are as likely to be another's, in order. Of those that very many share, only the first and the last are here.
     pub(super) possible: Vec<IndexedFact>,
     pub(super) csrs: Vec<CsrStatus>,
-    /// The flavour of the controller that logs about its instance.
-    pub(super) logged_by: Flavour,
+    pub(super) flavours: Flavours,
 }
 
 #[derive(Clone, Copy)]
@@ -42,6 +42,7 @@ pub(super) fn build(
     facts: &[Fact],
     whose: &[Whose],
     queues: &Queues,
+    of_cluster: Flavour,
 ) -> Vec<FactIndex> {
     let mut indexes: Vec<FactIndex> = roster.ids().map(|_| FactIndex::default()).collect();
     let mut shared: [Vec<IndexedFact>; Queue::ALL.len()] = Default::default();
@@ -58,7 +59,9 @@ pub(super) fn build(
     for (machine, index) in roster.ids().zip(&mut indexes) {
         let component = |indexed: &IndexedFact| files.log(facts[indexed.fact.index()].entry.file())?.component;
         let launcher = index.own.iter().filter_map(component).filter(|component| component.does(Duty::Launch));
-        index.logged_by = launcher.map(|component| component.flavour).max().unwrap_or_default();
+        let logged_by = launcher.map(|component| component.flavour).max();
+        let of_machine = flavours::of_machine(roster.get(machine), objects, logged_by).unwrap_or(of_cluster);
+        index.flavours = Flavours { of_machine, of_cluster };
         for queue in Queue::ALL {
             if let Some(stay) = queues.stay_of(queue, machine) {
                 index.add_ends_within(stay, &shared[queue as usize], facts);

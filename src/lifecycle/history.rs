@@ -7,15 +7,17 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::coverage::Coverage;
 use super::fact_index::{self, FactIndex, whose};
+use super::flavours;
 use super::hosts::HostLogs;
 use super::joining::{FirstMentions, OpenRequests};
 use super::milestones::{self, Milestones};
 use super::records::Records;
+use super::relations::Relations;
 use super::state;
 use super::subject::Subject;
 use crate::identity::{self, Roster};
 use crate::load::{Dating, Files, Loaded, Objects, Pending, TextStore};
-use crate::model::{Entry, EntryKey, Fact, FactId, FactKind, FileId, Flavour, MachineId, ObjectId, Whose};
+use crate::model::{Entry, EntryKey, Fact, FactId, FactKind, FileId, Flavour, Flavours, MachineId, ObjectId, Whose};
 use crate::parse::objects::{ClusterVersion, CsrKind, Object};
 use crate::rules::Causes;
 use crate::text::count_newlines;
@@ -37,6 +39,11 @@ pub(crate) struct History {
     pub(crate) host_logs: HostLogs,
     /// For errors that no rule made a fact of.
     pub(crate) causes: Causes,
+    /// That by which the cluster is known, if the files show any.
+    pub(crate) flavour: Option<Flavour>,
+    /// For what is said of no machine in particular.
+    pub(crate) flavours: Flavours,
+    pub(super) relations: Relations,
     /// The gather, else the cluster's newest entry.
     pub(crate) now: Timestamp,
     /// These three have an item for each machine.
@@ -60,7 +67,9 @@ impl History {
 
         let attribution: Vec<Whose> =
             facts.iter().map(|fact| whose(fact, &roster, &guesses, rows.timeline())).collect();
-        let indexes = fact_index::build(&roster, &files, &objects, &facts, &attribution, &guesses.queues);
+        let shown = flavours::of_cluster(&files, &objects, &facts, &rows, &texts);
+        let of_cluster = shown.unwrap_or_default();
+        let indexes = fact_index::build(&roster, &files, &objects, &facts, &attribution, &guesses.queues, of_cluster);
         let records_of = |(identity, index)| Records { identity, index, facts: &facts, objects: &objects, now };
         let records: Vec<Records<'_>> = roster.machines.iter().zip(&indexes).map(records_of).collect();
         let milestones = milestones::find_all(
@@ -73,8 +82,13 @@ impl History {
             state::judge(records[id.index()], &milestones[id.index()], host_logs.of_machine(id), &coverage)
         };
         let states = roster.ids().map(judge).collect();
+        let made = records.iter().filter(|records| records.identity.is_machine || records.identity.is_assisted);
+        let flavour = flavours::headline(made.map(|records| records.flavours()), &objects).or(shown);
 
         Self {
+            flavour,
+            flavours: Flavours { of_machine: flavour.unwrap_or_default(), of_cluster },
+            relations: Relations::of(&roster, &objects),
             milestone_by_entry: by_entry(&milestones),
             facts_by_object: index(&facts, |fact| fact.object),
             facts_by_kind: index(&facts, |fact| Some(fact.kind())),
@@ -153,9 +167,9 @@ impl History {
         pending
     }
 
-    /// That of the cluster as a whole.
-    pub(crate) fn flavour(&self) -> Flavour {
-        Flavour::default()
+    /// The assisted installer's word that the whole cluster is installed.
+    pub(crate) fn install_completion(&self) -> Option<&Fact> {
+        self.facts_of(FactKind::InstallDone).rfind(|fact| fact.says.node.is_none())
     }
 
     /// The first entry that is from what `oc get` or `oc describe` prints, and so is not exact.

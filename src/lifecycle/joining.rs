@@ -97,8 +97,9 @@ impl Joining {
 
 impl Stated {
     fn of(records: Records<'_>, first_named: Option<Entry>) -> Self {
-        let first_trace = first_named.map(|entry| Moment::new(entry, Basis::Deduced));
-        let instance_requested = records.first(&[F::CreateAttempt]).map(MachineFact::stated);
+        let discovered = records.first(&[F::InstallStatus, F::InstallBlocked]).map(MachineFact::deduced);
+        let first_trace = first_named.map(|entry| Moment::new(entry, Basis::Deduced)).or(discovered);
+        let instance_requested = records.first(&[F::CreateAttempt, F::InstallBegan]).map(MachineFact::stated);
         let node_registered = first_registration(records);
         Self {
             created: records.first(&[F::MachineCreated]).map(MachineFact::stated).or(first_trace),
@@ -124,7 +125,8 @@ impl Stated {
 /// A Node that is deleted registers again, so its object can be younger than its first traces.
 fn first_registration(records: Records<'_>) -> Option<Moment> {
     let Some(object) = records.first(&[F::NodeCreated]) else {
-        return records.first(&[F::NodeSeen, F::NodeLinked]).map(MachineFact::deduced);
+        let joined = records.first(&[F::InstallJoined]).map(MachineFact::stated);
+        return joined.or(records.first(&[F::NodeSeen, F::NodeLinked]).map(MachineFact::deduced));
     };
     // A host's clock may be in another zone.
     let trace = records.facts(&[F::NodeSeen, F::NodeLinked, F::NodeReady]).find(|trace| trace.source() != Source::Node);
@@ -144,7 +146,7 @@ fn instance_created(records: Records<'_>, stated: Stated) -> Option<Moment> {
         }
     }
     // On Azure an update looks like a launch.
-    if let Some(launch) = records.first(&[F::CloudLaunched])
+    if let Some(launch) = records.first(&[F::CloudLaunched, F::InstallRebooted])
         && stated.is_before_node(&launch)
     {
         return Some(launch.stated());
@@ -163,7 +165,7 @@ fn instance_created(records: Records<'_>, stated: Stated) -> Option<Moment> {
 
 fn ignition_requested(records: Records<'_>, stated: Stated) -> Option<Moment> {
     let at_the_server = records.first(&[F::IgnitionRequest]).filter(|request| stated.is_before_node(request));
-    at_the_server.or(records.first(&[F::HostIgnitionAttempt])).map(MachineFact::stated)
+    at_the_server.or(records.first(&[F::HostIgnitionAttempt, F::InstallConfiguring])).map(MachineFact::stated)
 }
 
 /// By the daemon's table, whose oldest boot is the first if it ended shortly before the Node registered.
@@ -197,6 +199,9 @@ fn csr_moments(records: Records<'_>, stated: Stated, kind: CsrKind) -> CsrMoment
 }
 
 fn node_ready(records: Records<'_>, stated: Stated, oldest_event: Option<Timestamp>) -> Option<Moment> {
+    if let Some(done) = records.first(&[F::InstallDone]).filter(|_| records.node().is_none()) {
+        return Some(done.stated());
+    }
     let registered = stated.node_registered.map(|moment| moment.time());
     let is_late =
         |report: MachineFact<'_>| registered.is_none_or(|registered| report.time().since(registered) > USUALLY_READY);

@@ -121,7 +121,11 @@ fn failed(records: Records<'_>) -> Option<Moment> {
     match (logged, records.first(&[F::MachineFailed])) {
         (Some(logged), Some(object)) if logged.time().since(object.time()) > LOGGED_WITHIN => Some(object.deduced()),
         (Some(logged), _) => Some(logged.stated()),
-        (None, object) => object.map(MachineFact::deduced),
+        (None, Some(object)) => Some(object.deduced()),
+        (None, None) => {
+            let is_failure = |status: &MachineFact<'_>| matches!(status.kind, F::InstallFailed | F::InstallAbandoned);
+            records.install_status().filter(is_failure).map(MachineFact::stated)
+        }
     }
 }
 

@@ -4,7 +4,7 @@ use super::csrs::CsrStatus;
 use super::fact_index::{FactIndex, IndexedFact};
 use crate::identity::Identity;
 use crate::load::Objects;
-use crate::model::{Basis, Entry, Fact, FactKind, Flavour, Moment, Statement};
+use crate::model::{Basis, Entry, Fact, FactKind, Flavours, Moment, Statement};
 use crate::parse::objects::{Machine, Node};
 use crate::time::{Period, Timestamp};
 use crate::vocab::{Cause, Source};
@@ -72,8 +72,25 @@ impl<'a> Records<'a> {
         self.objects.machine(self.identity.machine_object?)
     }
 
-    pub(crate) fn flavour(self) -> Flavour {
-        self.identity.machine_object.map_or(self.index.logged_by, |id| self.objects.get(id).flavour)
+    pub(crate) fn flavours(self) -> Flavours {
+        self.index.flavours
+    }
+
+    /// What the assisted installer said last of it. A failed validation is no change of its status.
+    pub(crate) fn install_status(self) -> Option<MachineFact<'a>> {
+        use FactKind as F;
+        const STATUSES: &[F] = &[
+            F::InstallStatus,
+            F::InstallBlocked,
+            F::InstallFailed,
+            F::InstallAbandoned,
+            F::InstallBegan,
+            F::InstallRebooted,
+            F::InstallConfiguring,
+            F::InstallJoined,
+            F::InstallDone,
+        ];
+        self.facts(STATUSES).next_back()
     }
 
     pub(crate) fn node(self) -> Option<&'a Node> {

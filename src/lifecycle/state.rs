@@ -34,6 +34,13 @@ pub(super) fn judge(
         State::Failed
     } else if let Some(node) = records.node() {
         judge.by_node(node)
+    } else if let Some(status) = records.install_status().filter(|_| !records.identity.is_machine) {
+        match status.kind {
+            F::InstallDone => State::Ready,
+            F::InstallBlocked => State::Stalled,
+            F::InstallFailed | F::InstallAbandoned => State::Failed,
+            _ => State::Provisioning,
+        }
     } else if milestones.has_joined() {
         judge.with_node_missing()
     } else if records.identity.is_machine {
@@ -130,11 +137,18 @@ impl Judge<'_> {
 
     /// It had a Node, and the bundle has no object for that.
     fn with_node_missing(&self) -> State {
-        if self.coverage.nodes == Listed::All && self.records.machine().is_some() {
+        let nodes = self.coverage.nodes_of(self.records);
+        if nodes == Listed::All && self.records.machine().is_some() {
             State::NotReady
-        } else if !self.coverage.nodes.any() && self.failure.is_some() {
+        } else if let Some(is_ready) = self.records.machine().and_then(|machine| machine.is_node_ready) {
+            match is_ready {
+                true => State::Ready,
+                false if self.is_quiet() => State::NotReady,
+                false => State::Provisioning,
+            }
+        } else if !nodes.any() && self.failure.is_some() {
             State::Unknown
-        } else if !self.coverage.nodes.any() && self.has_reached(M::NodeReady) {
+        } else if !nodes.any() && self.has_reached(M::NodeReady) {
             State::Ready
         } else {
             State::Unknown
@@ -147,7 +161,8 @@ impl Judge<'_> {
         }
         let exists =
             self.records.machine().is_some() || (self.coverage.machines.any() && self.is_too_new_for_an_object());
-        if exists || self.controller_is_still_at_it() { self.on_its_way() } else { State::Unknown }
+        let would_log_join = self.records.flavours().of_machine.logs_joins() && self.has_reached(M::InstanceCreated);
+        if exists || would_log_join || self.controller_is_still_at_it() { self.on_its_way() } else { State::Unknown }
     }
 
     /// A log that merely stops proves no stall.

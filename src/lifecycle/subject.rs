@@ -8,7 +8,7 @@ use super::hosts::{HostFailure, HostLog};
 use super::milestones::Milestones;
 use super::records::{MachineFact, Records};
 use super::state::STALLS_AFTER;
-use crate::model::{Entry, FactKind, Flavours, MachineId, Moment, Platform};
+use crate::model::{Entry, FactKind, MachineId, Moment, Platform};
 use crate::parse::objects::{MachinePhase, NodeConfig, pool_of_config};
 use crate::time::{Period, Span, Timestamp};
 use crate::vocab::{Milestone, Milestone as M, Source, State};
@@ -37,13 +37,19 @@ impl<'a> Subject<'a> {
         self.history.states[self.id.index()]
     }
 
-    pub(crate) fn flavours(self) -> Flavours {
-        Flavours { of_machine: self.flavour(), of_cluster: self.history.flavour() }
+    /// What a sentence calls it.
+    pub(crate) fn noun(self) -> &'static str {
+        self.flavours().noun()
     }
 
-    /// The files list every Node, and none is this machine's.
+    /// The name of its cluster, where a management cluster holds its Machine.
+    pub(crate) fn cluster(self) -> Option<&'a str> {
+        self.machine()?.cluster.as_deref()
+    }
+
+    /// The files list every Node of its cluster, and none is this machine's.
     pub(crate) fn lacks_node(self) -> bool {
-        self.history.coverage.nodes.shows(self.node()).is_absent()
+        self.history.coverage.nodes_of(self.records).shows(self.node()).is_absent()
     }
 
     pub(crate) fn lacks_machine(self) -> bool {
@@ -130,6 +136,7 @@ impl<'a> Subject<'a> {
         self.at(Milestone::InstanceCreated).is_some()
             || self.at(Milestone::IgnitionRequested).is_some()
             || self.first(&[FactKind::InstanceExists]).is_some()
+            || (!self.flavours().has_config_server() && (self.has_own_log() || !self.identity.instances.is_empty()))
             || self.machine().is_some_and(|machine| {
                 machine.provider_id.is_known()
                     || machine.addresses.is_known()
@@ -224,7 +231,7 @@ impl Subject<'_> {
 
     /// How long the stage took that ends at this milestone.
     pub(crate) fn stage(self, end: M) -> Option<Span> {
-        self.between(self.flavour().stage_ending_at(end)?.start, end)
+        self.between(self.flavours().stage_ending_at(end)?.start, end)
     }
 
     /// How long it has been in a stage that began and never ended, and that nothing later shows to be over.
@@ -238,14 +245,14 @@ impl Subject<'_> {
                     && self.moments().all(|(reached, _)| reached < end)
             }
         };
-        let since = self.reached(self.flavour().stage_ending_at(end)?.start).filter(|_| is_open)?;
+        let since = self.reached(self.flavours().stage_ending_at(end)?.start).filter(|_| is_open)?;
         Some(self.history.now.since(since))
     }
 
     /// Whether either end of the stage is an inference.
     pub(crate) fn stage_is_inferred(self, end: M) -> bool {
         let is_inferred = |milestone| self.moment(milestone).is_some_and(|moment| moment.is_inferred());
-        is_inferred(end) || self.flavour().stage_ending_at(end).is_some_and(|stage| is_inferred(stage.start))
+        is_inferred(end) || self.flavours().stage_ending_at(end).is_some_and(|stage| is_inferred(stage.start))
     }
 
     /// The first milestone that tells when it began to join, and the time from there to Ready.

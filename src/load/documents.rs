@@ -10,7 +10,7 @@ use rustc_hash::FxHashSet;
 use super::files::Files;
 use super::plan::{Plan, WHAT_IS_READ};
 use super::texts::{Content, Place};
-use crate::bundle::{Limit, Role};
+use crate::bundle::{Limit, Role, Setting};
 use crate::error::Error;
 use crate::model::{FileId, Problem};
 use crate::parse::ci::intervals::Interval;
@@ -222,10 +222,13 @@ fn parse_item(
     if event::is_event(&value) {
         return Ok(Some(Document::Event(event::parse(&value)?)));
     }
+    if let Some(event) = objects::assisted::event(&value) {
+        return Ok(Some(Document::Event(event?)));
+    }
     if let Some(record) = cloud::parse(&value) {
         return Ok(Some(Document::Cloud(record?)));
     }
-    let was_collected = files.bundle.file(file).in_layout;
+    let was_collected = files.bundle.file(file).setting != Setting::Loose;
     if value.get("kind").is_null() && value.at("metadata.uid").text().is_some() && !was_collected {
         return Err("an object states no kind; give the whole list that it is from".to_owned());
     }
@@ -233,10 +236,16 @@ fn parse_item(
 }
 
 fn check_one_cluster(files: &Files, documents: &Documents) -> Result<(), Error> {
-    let mut ids = documents.objects().filter_map(|(place, object)| match &object.body {
-        Body::ClusterVersion(version) => Some((version.cluster_id.as_ref()?, files.name(place.file))),
-        _ => None,
-    });
+    let versions: Vec<_> = documents
+        .objects()
+        .filter_map(|(place, object)| match &object.body {
+            Body::ClusterVersion(version) => Some((version.cluster_id.as_ref()?, place.file)),
+            _ => None,
+        })
+        .collect();
+    let has_hosted = versions.iter().any(|&(_, file)| files.is_of_hosted_cluster(file));
+    let own = versions.into_iter().filter(|&(_, file)| files.is_of_hosted_cluster(file) == has_hosted);
+    let mut ids = own.map(|(id, file)| (id, files.name(file)));
     let Some((id, file)) = ids.next() else { return Ok(()) };
     let Some((other_id, other_file)) = ids.find(|(other, _)| *other != id) else { return Ok(()) };
     Err(Error::SeveralClusters(format!(

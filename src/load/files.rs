@@ -8,7 +8,7 @@ use rayon::prelude::*;
 use super::close_reading::EXCERPT_BYTES;
 use super::plan::{LeftOut, Log, Plan, Survey, UNRECOGNISED};
 use super::progress::Progress;
-use crate::bundle::{Bundle, Extent, Role, is_removal_notice};
+use crate::bundle::{Bundle, Extent, Role, Setting, is_removal_notice};
 use crate::error::Error;
 use crate::model::{Entry, FileId, Form, Problem};
 use crate::parse::lines::{Dialect, SAMPLE_BYTES};
@@ -93,6 +93,11 @@ impl Files {
         self.bundle.has_must_gather && matches!(self.bundle.file(file).role, Role::Insights(_))
     }
 
+    /// `hypershift dump` holds two clusters, and it is the hosted one that is asked about.
+    pub(super) fn is_of_hosted_cluster(&self, file: FileId) -> bool {
+        self.bundle.file(file).path.split('/').any(|part| part.starts_with("hostedcluster-"))
+    }
+
     pub(crate) fn plan(&self, file: FileId) -> &Plan {
         &self.plans[file.index()]
     }
@@ -159,7 +164,7 @@ pub(super) fn split(bundle: &Bundle, id: FileId, rules: &Rules) -> Option<Mixtur
     if is_removal_notice(&head) || is_never_mixed(&sniffed, name, &head) {
         return None;
     }
-    let context = FileContext { name, host, was_collected: file.in_layout };
+    let context = FileContext { name, host, was_collected: file.setting != Setting::Loose };
     if content.len() > WINDOW_BYTES {
         mixture::split(&abridged(content).ok()?, context, rules)?;
     }
@@ -190,9 +195,11 @@ fn is_never_mixed(sniffed: &Sniffed, name: &str, head: &[u8]) -> bool {
     match sniffed {
         Sniffed::Binary => !head.starts_with(b"__CURSOR="),
         Sniffed::Markup | Sniffed::OwnOutput | Sniffed::TrailCsv => true,
-        // These two pass on whatever the programs that they run print.
+        // These pass on whatever the programs that they run print.
         Sniffed::Log { dialect: Dialect::BuildLog, .. } => name.starts_with("build-log"),
         Sniffed::Log { source: Some(Source::Installer), .. } => name.contains("openshift_install"),
+        Sniffed::Log { program: "cloud-init", .. } => name.contains("cloud-init") || head.starts_with(b"Cloud-init v."),
+        Sniffed::Log { program: "must-gather", .. } => true,
         Sniffed::Log { .. } | Sniffed::Document(_) | Sniffed::Unknown => false,
     }
 }

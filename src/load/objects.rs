@@ -5,7 +5,7 @@ use rustc_hash::FxHashMap;
 use super::texts::Place;
 use crate::model::{Kind, ObjectId};
 use crate::parse::objects::{
-    BareMetalHost, Body, ClusterVersion, Csr, Infrastructure, Machine, MachineSet, Node, Object, Pod, Pool,
+    BareMetalHost, Body, ClusterVersion, Csr, Infrastructure, Machine, MachineSet, Node, Object, Pod, Pool, Related,
 };
 
 /// An object as one file has it.
@@ -94,6 +94,7 @@ impl Objects {
     accessors!(csr, csrs, Csr);
     accessors!(pod, pods, Pod);
     accessors!(pool, pools, Pool);
+    accessors!(related, all_related, Related);
 
     pub(crate) fn infrastructure(&self) -> Option<&Infrastructure> {
         self.of_kind(Kind::Infrastructure).find_map(|(_, object)| match &object.body {

@@ -3,7 +3,7 @@
 use std::io;
 use std::sync::OnceLock;
 
-use crate::bundle::{Bundle, Container, Extent, REMOVED, Role, is_removal_notice};
+use crate::bundle::{Bundle, Container, Extent, REMOVED, Role, Setting, is_removal_notice};
 use crate::model::{Component, Duty, FileId, is_lifecycle_namespace};
 use crate::parse::lines::{Dialect, SAMPLE_BYTES, Sample};
 use crate::parse::mixture::PartKind;
@@ -164,6 +164,10 @@ impl Plan {
 
     pub(super) fn of_part(bundle: &Bundle, whole: FileId, kind: PartKind) -> Self {
         match kind {
+            PartKind::Dumped(by) => {
+                let file = bundle.file(whole);
+                Log::of_container(&by, file.named && file.name.ends_with("logs.txt")).into()
+            }
             PartKind::Log {
                 sniffed: Sniffed::Log { dialect: Dialect::Pasted, source, .. },
                 role: Role::Container(by),
@@ -181,8 +185,12 @@ impl Plan {
     fn of_sniffed(bundle: &Bundle, id: FileId, sniffed: Sniffed) -> Self {
         let named = bundle.file(id).named;
         match sniffed {
+            Sniffed::Log { program: "must-gather", .. } if !named && bundle.has_nodes() => {
+                Self::Foreign("the gather's own log, which is read only if no Nodes were collected")
+            }
             Sniffed::Log { dialect, source, program } => {
-                let if_unknown = if bundle.has_must_gather && !named { Source::Pod } else { Source::Controller };
+                let is_among_many = bundle.has_must_gather || bundle.file(id).setting == Setting::InDump;
+                let if_unknown = if is_among_many && !named { Source::Pod } else { Source::Controller };
                 let log = Log::new(source.unwrap_or(if_unknown), program, dialect);
                 Log { component: Component::named(program), loose: true, ..log }.into()
             }
@@ -202,7 +210,7 @@ impl Plan {
         let file = bundle.file(id);
         if file.named {
             Self::Unread(format!("{reason}; {WHAT_IS_READ}"))
-        } else if READABLE_ENDINGS.iter().any(|ending| file.name.contains(ending)) {
+        } else if file.setting != Setting::InDump && READABLE_ENDINGS.iter().any(|ending| file.name.contains(ending)) {
             Self::Unread(reason.to_owned())
         } else {
             Self::Foreign(reason)

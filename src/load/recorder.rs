@@ -11,7 +11,7 @@ use super::objects::{Objects, Revision};
 use super::plan::Plan;
 use super::scanned::Batch;
 use super::texts::{ComposedText, Place};
-use crate::model::{Entry, Fact, FileId, Form, ObjectId};
+use crate::model::{Entry, Fact, FileId, Form, ObjectId, Statement};
 use crate::parse::Composed;
 use crate::parse::ci::intervals::Interval;
 use crate::parse::objects::event::Event;
@@ -81,7 +81,7 @@ pub(super) fn record(dating: &Dating, rules: &Rules, documents: Documents) -> Re
 /// The revisions of each object, oldest first. Objects are in the order in which their latest lie in the files.
 fn by_identity(files: &Files, mut all: Vec<(Place, ParsedObject)>) -> Vec<Vec<(Place, ParsedObject)>> {
     // A table names no namespace unless it is asked for all of them.
-    let kind_and_name = |object: &Object| (object.flavour, object.body.kind(), object.name.clone());
+    let kind_and_name = |object: &Object| (object.flavour, object.kind.clone(), object.name.clone());
     let named = all.iter().map(|(_, parsed)| &parsed.object).filter(|object| !object.namespace.is_empty());
     let namespaces: FxHashMap<_, String> =
         named.map(|object| (kind_and_name(object), object.namespace.clone())).collect();
@@ -91,6 +91,7 @@ fn by_identity(files: &Files, mut all: Vec<(Place, ParsedObject)>) -> Vec<Vec<(P
         true => (true, false, place.lines > 1, parsed.object.version, place.line),
         false => (!files.is_superseded(place.file), true, true, parsed.object.version, 0),
     });
+    all.sort_by_cached_key(|(place, _)| files.is_of_hosted_cluster(place.file));
     let mut objects: FxHashMap<_, Vec<_>> = FxHashMap::default();
     for (place, parsed) in all {
         let key = kind_and_name(&parsed.object);
@@ -168,7 +169,10 @@ impl Recorder<'_> {
         let read = |source, text: &str| self.rules.read(Speaker::any_of(source), &self.files.secrets.mask(text));
         let as_logged = event.bare_text.and_then(|text| read(Source::Controller, &text));
         if let Some(matched) = as_logged.or_else(|| read(composed.source, &composed.message)) {
-            composed.statements.extend(matched.statement);
+            let with_id = |says: Statement| {
+                if event.instance.is_some() { says.instance(event.instance.as_deref()) } else { says }
+            };
+            composed.statements.extend(matched.statement.map(with_id));
             origin.is_harmless = matched.harmless;
         }
         let again = event.recurred.map(|time| Composed { time, ..composed.clone() });

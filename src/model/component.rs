@@ -17,10 +17,13 @@ vocabulary! {
         Remove = "remove",
         Scale = "scale",
         ServeConfig = "serve-config",
+        ConfigureHost = "configure-host",
         RollOut = "roll-out",
         UpdateNode = "update-node",
         InitialiseNode = "initialise-node",
         WatchSpot = "watch-spot",
+        Install = "install",
+        Gather = "gather",
     }
 }
 
@@ -59,6 +62,8 @@ pub(super) struct ComponentRow {
     namespaces: Vec<Glob>,
     /// Any other container of a pod whose name begins so is a controller too.
     pod: Option<String>,
+    /// The names of its pods where it has no namespace of its own. It stands for every container of theirs.
+    pods: Vec<Glob>,
     /// It stands for every container of its namespaces.
     is_several_programs: bool,
     source: Option<Source>,
@@ -86,16 +91,18 @@ impl Component {
     }
 
     /// `namespace` is empty for a container on the bootstrap host, which has none.
-    pub(crate) fn of_container(namespace: &str, container: &str) -> Option<Self> {
+    pub(crate) fn of_container(namespace: &str, pod: &str, container: &str) -> Option<Self> {
         let of_namespace =
             Self::all().find(|component| component.row.is_several_programs && component.runs_in(namespace));
-        match of_namespace {
-            Some(component) => Some(component).filter(|_| !is_sidecar(container)),
-            None if namespace.is_empty() || is_lifecycle_namespace(namespace) => {
-                Self::named(container).filter(|component| !component.row.is_several_programs)
-            }
-            None => None,
-        }
+        let by_name = || Self::named(container).filter(|component| !component.row.is_several_programs);
+        let by_pod = || Self::all().find(|component| component.row.pods.iter().any(|own| own.matches(pod)));
+        let component = match of_namespace {
+            Some(component) => Some(component),
+            None if is_lifecycle_namespace(namespace) => by_name(),
+            None if namespace.is_empty() => by_name().or_else(by_pod),
+            None => by_pod(),
+        };
+        component.filter(|_| !is_sidecar(container))
     }
 
     fn runs_in(self, namespace: &str) -> bool {
@@ -134,8 +141,7 @@ impl Component {
         self.row.duties.iter().any(|&duty| duty == Duty::Scale || duty.awaited_between().is_some())
     }
 
-    /// The command that prints its log or, where its pods have no fixed name, saves all of theirs.
-    pub(crate) fn log_command(self) -> &'static str {
+    pub(super) fn log_command(self) -> &'static str {
         &self.row.log_command
     }
 }
@@ -177,7 +183,7 @@ pub(crate) fn source_of_container(namespace: &str, pod: &str, container: &str) -
         component.row.pod.as_ref().is_some_and(|own| pod.starts_with(own))
             && (namespace.is_empty() || component.runs_in(namespace))
     };
-    match Component::of_container(namespace, container) {
+    match Component::of_container(namespace, pod, container) {
         Some(component) => component.source(),
         None if !is_sidecar(container) && Component::all().any(shares_pod) => Source::Controller,
         None => Source::Pod,
@@ -192,9 +198,9 @@ mod tests {
     fn every_component_is_found_where_it_runs_and_nowhere_else() {
         for component in Component::all() {
             let Some(Glob { written: namespace, .. }) = component.row.namespaces.first() else { continue };
-            assert_eq!(Component::of_container(namespace, component.name()), Some(component));
-            assert_eq!(Component::of_container("shop", component.name()), None);
+            assert_eq!(Component::of_container(namespace, "", component.name()), Some(component));
+            assert_eq!(Component::of_container("shop", "web-0", component.name()), None);
         }
-        assert_eq!(Component::of_container("capz-system", "kube-rbac-proxy"), None);
+        assert_eq!(Component::of_container("capz-system", "", "kube-rbac-proxy"), None);
     }
 }

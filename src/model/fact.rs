@@ -2,6 +2,7 @@
 
 use super::component::Component;
 use super::entry::Entry;
+use super::flavour::KnownCondition;
 use super::ids::ObjectId;
 use crate::time::Timestamp;
 use crate::vocab::{Cause, vocabulary};
@@ -104,6 +105,17 @@ vocabulary! {
         Outdated = "outdated",
         Replacing = "replacing",
         Replaced = "replaced",
+        Disrupted = "disrupted",
+        InstallStatus = "install-status",
+        InstallCheckFails = "install-check-fails",
+        InstallBlocked = "install-blocked",
+        InstallFailed = "install-failed",
+        InstallAbandoned = "install-abandoned",
+        InstallBegan = "install-began",
+        InstallRebooted = "install-rebooted",
+        InstallConfiguring = "install-configuring",
+        InstallJoined = "install-joined",
+        InstallDone = "install-done",
         TestStarted = "test-started",
         TestFailed = "test-failed",
         BuildStepFailed = "build-step-failed",
@@ -114,9 +126,12 @@ vocabulary! {
         PastDrain = "past-drain",
         ProviderCreated = "provider-created",
         ProviderFailed = "provider-failed",
+        BadCondition = "bad-condition",
+        WaitingCondition = "waiting-condition",
         NodeCreated = "node-created",
         ReadyCondition = "ready-condition",
         NotReadyCondition = "not-ready-condition",
+        NodeUnhealthy = "node-unhealthy",
         PressureCondition = "pressure-condition",
         CordonTaint = "cordon-taint",
         UpdateStatus = "update-status",
@@ -162,6 +177,11 @@ impl FactKind {
         (Self::ManagesNode..=Self::UpdateFailed).contains(&self)
     }
 
+    /// Whether the assisted installer says it. Without a Node's name, it is about the whole cluster.
+    pub(crate) fn is_of_install(self) -> bool {
+        (Self::InstallStatus..=Self::InstallDone).contains(&self)
+    }
+
     /// Whether it tells of a failure that a controller may get over.
     pub(crate) fn is_error(self) -> bool {
         matches!(self, Self::CreateError | Self::LookupError | Self::DeleteError | Self::ProviderFailed)
@@ -175,6 +195,8 @@ pub(crate) type Field = Option<Box<str>>;
 pub(crate) struct Statement {
     pub(crate) kind: FactKind,
     pub(crate) cause: Option<Cause>,
+    /// For an object's condition that its flavour lists.
+    pub(crate) condition: Option<KnownCondition>,
     pub(crate) machine: Field,
     pub(crate) node: Field,
     pub(crate) instance: Field,
@@ -197,7 +219,7 @@ macro_rules! setters {
 impl Statement {
     pub(crate) fn new(kind: FactKind) -> Self {
         let [machine, node, instance, address, csr, request, detail] = Default::default();
-        Self { kind, cause: None, machine, node, instance, address, csr, request, detail }
+        Self { kind, cause: None, condition: None, machine, node, instance, address, csr, request, detail }
     }
 
     setters!(machine node instance address csr request detail);

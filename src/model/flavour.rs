@@ -9,12 +9,16 @@ use serde::Deserialize;
 use wildmatch::WildMatch;
 
 use super::component::{Component, ComponentRow, Duty};
-use crate::vocab::{Milestone, vocabulary};
+use crate::vocab::{FindingKind, Milestone, vocabulary};
 
 /// The first is assumed where the files do not say. The last holds what all have in common.
-const FILES: [&str; 3] = [
+const FILES: [&str; 7] = [
     include_str!("../../assets/flavours/openshift.toml"),
     include_str!("../../assets/flavours/cluster-api.toml"),
+    include_str!("../../assets/flavours/hosted.toml"),
+    include_str!("../../assets/flavours/karpenter.toml"),
+    include_str!("../../assets/flavours/assisted.toml"),
+    include_str!("../../assets/flavours/windows.toml"),
     include_str!("../../assets/flavours/kubernetes.toml"),
 ];
 
@@ -26,6 +30,7 @@ vocabulary! {
     /// The kinds of object that have a reader.
     pub(crate) enum Kind {
         Machine = "Machine",
+        NodeClaim = "NodeClaim",
         MachineSet = "MachineSet",
         BareMetalHost = "BareMetalHost",
         Node = "Node",
@@ -37,25 +42,81 @@ vocabulary! {
         Infrastructure = "Infrastructure",
         Pool = "MachineConfigPool",
         ConfigNode = "MachineConfigNode",
+        Agent = "Agent",
+        /// Any other kind that bears on machines. Only its conditions and references are read.
+        Related = "*",
     }
 }
 
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 struct Table {
+    name: String,
+    /// For a person. A flavour without one is never that of a whole cluster.
+    title: Option<String>,
+    /// The name of the flavour whose table it adds to.
+    extends: Option<String>,
+    /// The name of the kind of cluster that it shows, unless something shows OpenShift.
+    runs_on: String,
+    /// Namespaces, programs, operating systems, and `KEY` or `KEY=VALUE` of labels and annotations that show it.
+    marks: Vec<Glob>,
     /// The command-line client.
     cli: String,
-    /// What a command calls its Machines, and the namespace that they are usually in.
+    /// What a sentence and a command call its Machines, and the namespace that OpenShift keeps them in.
+    noun: Option<String>,
     machines: Option<String>,
     namespace: Option<String>,
+    /// Its hosts fetch their config from a Machine Config Server.
+    has_config_server: Option<bool>,
+    /// Its controller logs each Node that joins, so a log without that line shows that none did.
+    logs_joins: bool,
+    /// Its own service says when a stage has taken too long.
+    has_own_deadlines: bool,
     /// How the name of its own approver's pod begins, where that runs beside the cluster's.
     approver_pod: Option<String>,
     groups: BTreeMap<String, Vec<Kind>>,
+    /// The API groups in which every kind bears on machines.
+    related_groups: Vec<Glob>,
+    conditions: Vec<ConditionRow>,
+    /// By component, in place of its own.
+    log_commands: BTreeMap<String, String>,
     events: Events,
     components: Vec<ComponentRow>,
     stages: Vec<Stage>,
+    /// Its own words for milestones.
+    labels: BTreeMap<Milestone, String>,
     owners: BTreeMap<String, String>,
     advice: BTreeMap<String, AdviceRow>,
+}
+
+/// What it means that a condition is not met. Without `means`, it only repeats what others say, and is passed over.
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct ConditionRow {
+    types: Vec<Glob>,
+    /// It is unmet while it is true.
+    #[serde(default)]
+    pub(crate) is_negative: bool,
+    /// It is unmet for a while on every new machine, so only its reason can make it a fault.
+    #[serde(default)]
+    pub(crate) is_awaited: bool,
+    /// The milestones that it keeps a machine from.
+    #[serde(default)]
+    pub(crate) holds_up: Vec<Milestone>,
+    /// A sentence without its full stop.
+    pub(crate) means: Option<String>,
+    pub(crate) finding: Option<FindingKind>,
+    pub(crate) advice: Option<String>,
+}
+
+/// A row of `[[conditions]]`. An earlier one is nearer to the cause.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(crate) struct KnownCondition(Flavour, u8);
+
+impl KnownCondition {
+    pub(crate) fn row(self) -> &'static ConditionRow {
+        &self.0.table().conditions[usize::from(self.1)]
+    }
 }
 
 /// Which Events bear on machines.
@@ -156,10 +217,20 @@ impl TryFrom<String> for StepRow {
 pub(crate) struct Flavour(u8);
 
 impl Flavour {
-    const COMMON: Self = Self(FILES.len() as u8 - 1);
+    /// Every cluster has what it has.
+    pub(crate) const COMMON: Self = Self(FILES.len() as u8 - 1);
 
     pub(crate) fn all() -> impl Iterator<Item = Self> + Clone {
         (0..FILES.len() as u8).map(Self)
+    }
+
+    fn named(name: &str) -> Option<Self> {
+        Self::all().find(|flavour| flavour.name() == name)
+    }
+
+    /// The one in whose API group every kind bears on machines.
+    pub(crate) fn of_related_group(group: &str) -> Option<Self> {
+        Self::all().find(|flavour| flavour.table().related_groups.iter().any(|own| own.matches(group)))
     }
 
     /// The one that has `kind` in this API group.
@@ -169,7 +240,11 @@ impl Flavour {
 
     /// The first that has `kind` in any group.
     pub(crate) fn of_kind(kind: Kind) -> Option<Self> {
-        Self::all().find(|flavour| flavour.table().groups.values().any(|kinds| kinds.contains(&kind)))
+        Self::all().find(|flavour| flavour.has(kind))
+    }
+
+    pub(crate) fn has(self, kind: Kind) -> bool {
+        self.table().groups.values().any(|kinds| kinds.contains(&kind))
     }
 
     fn table(self) -> &'static Table {
@@ -188,13 +263,34 @@ impl Flavour {
         self.table().components.iter().map(move |row| Component::new(self, row))
     }
 
-    pub(crate) fn stages(self) -> &'static [Stage] {
-        Some(&self.table().stages).filter(|stages| !stages.is_empty()).unwrap_or(&Self::default().table().stages)
+    pub(crate) fn name(self) -> &'static str {
+        &self.table().name
     }
 
-    /// `None` for a milestone that nobody waits for.
-    pub(crate) fn stage_ending_at(self, end: Milestone) -> Option<&'static Stage> {
-        self.stages().iter().find(|stage| stage.end == end)
+    pub(crate) fn title(self) -> Option<&'static str> {
+        self.table().title.as_deref()
+    }
+
+    pub(crate) fn extends(self) -> Option<Self> {
+        Self::named(self.table().extends.as_deref()?)
+    }
+
+    pub(crate) fn runs_on(self) -> Self {
+        Self::named(&self.table().runs_on).unwrap_or_default()
+    }
+
+    pub(crate) fn logs_joins(self) -> bool {
+        self.table().logs_joins
+    }
+
+    pub(crate) fn has_own_deadlines(self) -> bool {
+        self.table().has_own_deadlines
+    }
+
+    pub(crate) fn condition(self, of_type: &str) -> Option<KnownCondition> {
+        let is_its_row = |row: &ConditionRow| row.types.iter().any(|own| own.matches(of_type));
+        let at = self.table().conditions.iter().position(is_its_row);
+        at.map(|at| KnownCondition(self, at as u8)).or_else(|| self.extends()?.condition(of_type))
     }
 
     pub(crate) fn namespace(self) -> Option<&'static str> {
@@ -209,35 +305,121 @@ impl Flavour {
     pub(crate) fn advice_rows(self) -> impl Iterator<Item = (&'static String, &'static AdviceRow)> {
         self.table().advice.iter()
     }
+
+    #[cfg(test)]
+    pub(crate) fn condition_rows(self) -> &'static [ConditionRow] {
+        &self.table().conditions
+    }
+}
+
+/// The flavours that some files show.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Marks(u8);
+
+const _: () = assert!(FILES.len() <= u8::BITS as usize);
+
+impl Marks {
+    pub(crate) fn add(&mut self, flavour: Flavour) {
+        self.0 |= 1 << flavour.0;
+    }
+
+    pub(crate) fn merge(&mut self, other: Self) {
+        self.0 |= other.0;
+    }
+
+    /// Adds the flavours of which `word` is a mark. `value` is that of a label or an annotation.
+    pub(crate) fn note(&mut self, word: &str, value: &str) {
+        let fits = |mark: &Glob| match mark.written.split_once('=') {
+            Some(pair) => pair == (word, value),
+            None => mark.matches(word),
+        };
+        for flavour in Flavour::all().filter(|flavour| flavour.table().marks.iter().any(fits)) {
+            self.add(flavour);
+        }
+    }
+
+    pub(crate) fn flavours(self) -> impl Iterator<Item = Flavour> + Clone {
+        Flavour::all().filter(move |flavour| self.0 & (1 << flavour.0) != 0)
+    }
+
+    /// The one that extends `flavour`, if it is among these.
+    pub(crate) fn refine(self, flavour: Flavour) -> Flavour {
+        self.flavours().find(|other| other.extends() == Some(flavour)).unwrap_or(flavour)
+    }
+
+    /// The kind of cluster that they show. OpenShift has all that plain Kubernetes has, so any sign of it decides.
+    pub(crate) fn cluster(self) -> Option<Flavour> {
+        self.flavours().map(Flavour::runs_on).min()
+    }
 }
 
 /// A machine's flavour, and that of the cluster that it is in. The machine's is asked first.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 pub(crate) struct Flavours {
     pub(crate) of_machine: Flavour,
     pub(crate) of_cluster: Flavour,
 }
 
 impl Flavours {
+    fn own(self) -> impl Iterator<Item = Flavour> {
+        let extended = std::iter::successors(Some(self.of_machine), |flavour| flavour.extends());
+        extended.chain([self.of_cluster, Flavour::COMMON])
+    }
+
+    /// A verdict that only OpenShift can have finds its words, whatever the cluster was taken for.
     fn in_order(self) -> impl Iterator<Item = Flavour> {
-        [self.of_machine, self.of_cluster, Flavour::COMMON, Flavour::default()].into_iter()
+        self.own().chain([Flavour::default()])
+    }
+
+    fn first<T>(self, field: impl Fn(&'static Table) -> Option<T>) -> Option<T> {
+        self.own().find_map(|flavour| field(flavour.table()))
     }
 
     pub(crate) fn cli(self) -> &'static str {
         &self.of_cluster.table().cli
     }
 
-    pub(crate) fn machines(self) -> &'static str {
-        self.in_order().find_map(|flavour| flavour.table().machines.as_deref()).unwrap_or_default()
+    pub(crate) fn noun(self) -> &'static str {
+        self.first(|table| table.noun.as_deref()).unwrap_or_default()
     }
 
-    pub(crate) fn namespace(self) -> &'static str {
-        self.in_order().find_map(Flavour::namespace).unwrap_or_default()
+    /// `None` where there are only Nodes.
+    pub(crate) fn machines(self) -> Option<&'static str> {
+        self.first(|table| table.machines.as_deref())
+    }
+
+    /// Where its Machines are, as far as that can be told without one. `None` if they have no namespace.
+    pub(crate) fn namespace(self) -> Option<&'static str> {
+        let owner = self.own().find(|flavour| flavour.table().machines.is_some())?;
+        let is_usual = self.of_cluster == Flavour::default() && self.of_machine.extends().is_none();
+        owner.namespace().map(|usual| if is_usual || owner == self.of_cluster { usual } else { "NAMESPACE" })
+    }
+
+    pub(crate) fn has_config_server(self) -> bool {
+        self.first(|table| table.has_config_server).unwrap_or_default()
+    }
+
+    pub(crate) fn stages(self) -> &'static [Stage] {
+        self.first(|table| Some(&table.stages[..]).filter(|stages| !stages.is_empty())).unwrap_or_default()
+    }
+
+    /// `None` for a milestone that nobody waits for.
+    pub(crate) fn stage_ending_at(self, end: Milestone) -> Option<&'static Stage> {
+        self.stages().iter().find(|stage| stage.end == end)
+    }
+
+    /// The milestone in a reader's words.
+    pub(crate) fn label(self, milestone: Milestone) -> &'static str {
+        self.first(|table| table.labels.get(&milestone)).map_or(milestone.label(), String::as_str)
     }
 
     pub(crate) fn component_for(self, duty: Duty) -> Option<Component> {
-        let own = [self.of_machine, self.of_cluster].into_iter();
-        own.flat_map(Flavour::components).find(|component| component.does(duty))
+        self.own().flat_map(Flavour::components).find(|component| component.does(duty))
+    }
+
+    /// The command that prints a component's log or, where its pods have no fixed name, saves all of theirs.
+    pub(crate) fn log_command(self, component: Component) -> &'static str {
+        self.first(|table| table.log_commands.get(component.name())).map_or(component.log_command(), String::as_str)
     }
 
     pub(crate) fn advice(self, key: &str) -> Option<&'static AdviceRow> {

@@ -16,7 +16,7 @@ mod shown;
 pub(crate) use component::{Component, Duty, is_lifecycle_namespace, source_of_container};
 pub(crate) use entry::{Entry, EntryKey, Form, LinkSet};
 pub(crate) use fact::{Fact, FactKind, Statement};
-pub(crate) use flavour::{AdviceRow, Flavour, Flavours, Heading, Kind, StepRow};
+pub(crate) use flavour::{AdviceRow, Flavour, Flavours, Glob, Heading, Kind, KnownCondition, Marks, StepRow};
 pub(crate) use ids::{FactId, FileId, Link, MachineId, ObjectId};
 pub(crate) use mask::Mask;
 pub(crate) use moment::{Basis, MOST_CANDIDATES, Moment, Queue, Waiting, Whose};

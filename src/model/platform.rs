@@ -11,7 +11,7 @@ const KNOWN: [(&str, &str, &[&str]); 6] = [
     ("gcp", "GCP", &["gce", "gcp"]),
     ("vsphere", "vSphere", &["vsphere"]),
     ("openstack", "OpenStack", &["openstack"]),
-    ("baremetal", "Bare metal", &["baremetal"]),
+    ("baremetal", "Bare metal", &["baremetal", "metal3", "tinkerbell"]),
 ];
 
 impl Platform {

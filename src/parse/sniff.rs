@@ -6,7 +6,7 @@ use regex::bytes::RegexSet;
 
 use super::document::Syntax;
 use super::installer::InstallerLine;
-use super::lines::{Dialect, Envelope, SAMPLE_BYTES};
+use super::lines::{Dialect, Envelope, SAMPLE_BYTES, Stamp};
 use crate::rules::{Phrase, component_by_signs};
 use crate::text::{after, clean_bytes, lossy, split_lines};
 use crate::vocab::Source;
@@ -21,6 +21,7 @@ const YAML_KEYS: &[&str] = &["apiVersion:", "kind:", "items:", "insertId:", "pro
 const YAML_KEY_LINES: usize = 40;
 /// A log can quote YAML, but then one of this many first lines has a time.
 const YAML_UNTIMED_LINES: usize = 3;
+const SYSLOG_UNITS: &[&[u8]] = &[b"kubelet", b"systemd", b"containerd", b"dockerd", b"cloud-init"];
 const TEST_LINE_STARTS: &[&str] = &["started: ", "passed: (", "failed: (", "skipped: ("];
 
 #[derive(Debug, PartialEq)]
@@ -79,6 +80,8 @@ pub(crate) fn sniff(path: &str, bytes: &[u8]) -> Sniffed {
         Sniffed::Markup
     } else if is_own_output(bytes) {
         Sniffed::OwnOutput
+    } else if crate::bundle::is_gather_log(name) && (name == "gather.logs" || contains(bytes, "[must-gather")) {
+        Sniffed::log(Dialect::Pasted, Source::Controller, "must-gather")
     } else if head.is_console() {
         Sniffed::log(Dialect::Console, Source::Node, "console")
     } else if head.is_binary() {
@@ -206,7 +209,8 @@ fn by_wording(name: &str, head: &str) -> Sniffed {
 
 /// Objects and cloud records have times and messages too, and keys that no log line has.
 pub(super) fn has_message_key(line: &[u8]) -> bool {
-    const OF_RECORDS: [&str; 6] = [
+    const OF_RECORDS: [&str; 7] = [
+        "\"event_time\"",
         "\"apiVersion\"",
         "\"metadata\"",
         "\"protoPayload\"",
@@ -232,15 +236,20 @@ fn has_uptime(line: &[u8]) -> bool {
 
 /// Any two words after a time would parse as a host and a unit, so both must look the part.
 pub(super) fn is_journal_line(line: &[u8]) -> bool {
-    let Envelope { host, unit, .. } = Envelope::parse(line, Dialect::Journal);
+    let Envelope { stamp, host, unit, .. } = Envelope::parse(line, Dialect::Journal);
     if unit.is_empty() {
         return false;
     }
     let has_pid = line.get(unit.end) == Some(&b'[');
     let is_name = |name: &[u8]| name.iter().all(|byte| byte.is_ascii_alphanumeric() || b"-._@/()".contains(byte));
+    // syslog may leave the pid out. Behind an ISO time, the words could as well be a message's first two.
+    let is_syslog = !host.is_empty()
+        && line.get(unit.end) == Some(&b':')
+        && (matches!(stamp, Some(Stamp::Yearless(_))) || SYSLOG_UNITS.contains(&&line[unit.clone()]))
+        && line[host.clone()].iter().any(u8::is_ascii_lowercase);
     // Kubernetes prints a slow call as `Trace[12345]: ...`.
     &line[unit.clone()] != b"Trace"
-        && (has_pid || &line[unit.clone()] == b"kernel")
+        && (has_pid || is_syslog || &line[unit.clone()] == b"kernel")
         && is_name(&line[host])
         && is_name(&line[unit])
 }

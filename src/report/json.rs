@@ -16,6 +16,10 @@ pub(super) struct ClusterJson {
     pub(super) platform: Option<String>,
     pub(super) version: Option<String>,
     gathered_at: Option<Timestamp>,
+    #[serde(default)]
+    id: Option<String>,
+    #[serde(default)]
+    flavour: Option<String>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(super) run: Option<RunOutcome>,
 }
@@ -26,6 +30,8 @@ impl ClusterJson {
             platform: cluster.platform().map(str::to_owned),
             version: cluster.version().map(str::to_owned),
             gathered_at: Some(cluster.gathered_at()),
+            id: cluster.id().map(str::to_owned),
+            flavour: cluster.flavour().map(|flavour| flavour.name().to_owned()),
             run: cluster.checked().run.clone(),
         }
     }

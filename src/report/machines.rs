@@ -43,7 +43,7 @@ pub(super) struct StageColumn {
 /// The stages that are worth a column, and that at least one machine has a duration for.
 pub(super) fn stage_columns(report: Report<'_>) -> Vec<StageColumn> {
     let mut columns = Vec::new();
-    for stage in report.cluster.flavour().stages() {
+    for stage in report.cluster.flavours().stages() {
         let Some(heading) = &stage.heading else { continue };
         if report.subjects().any(|subject| subject.stage(stage.end).or(subject.waited_so_far(stage.end)).is_some()) {
             columns.push(StageColumn { heading, end: stage.end });

@@ -42,6 +42,8 @@ macro_rules! built_in {
 /// In order of precedence: the first rule that matches wins.
 const BUILT_IN: &[(&str, &str)] = built_in![
     "harmless",
+    "karpenter",
+    "assisted",
     "machine",
     "drain",
     "aws",
@@ -56,6 +58,7 @@ const BUILT_IN: &[(&str, &str)] = built_in![
     "approver",
     "mcs",
     "cluster-api",
+    "keys",
     "process",
     "rollout",
     "daemon",
@@ -207,12 +210,14 @@ impl Rules {
         let mut candidates = candidates.iter().copied();
         let read = |wording| self.read_with(wording, message);
         let (number, mut matched) = candidates.find_map(|wording| Some((wording.rule, read(wording)?)))?;
-        // Structured loggers put the Machine in a key of its own, whatever the message says.
-        if let Some(statement) = &mut matched.statement
-            && statement.machine.is_none()
-        {
+        // Structured loggers put each name in a key of its own, whatever the message says.
+        if let Some(statement) = matched.statement.as_mut().filter(|statement| statement.machine.is_none()) {
             let naming = candidates.filter(|wording| self.rules[wording.rule].fact == Some(FactKind::Identity));
-            statement.machine = naming.filter_map(read).find_map(|other| other.statement?.machine);
+            for other in naming.filter_map(|wording| read(wording)?.statement) {
+                statement.machine = statement.machine.take().or(other.machine);
+                statement.node = statement.node.take().or(other.node);
+                statement.instance = statement.instance.take().or(other.instance);
+            }
         }
         Some((number, matched))
     }

@@ -13,6 +13,11 @@ use crate::vocab::vocabulary;
 vocabulary! {
     /// Each is a table in `assets/phrases.toml`, which says what it means.
     pub(crate) enum Phrase {
+        ScriptFailed = "script-failed",
+        WrongBootOrder = "wrong-boot-order",
+        HostDisconnected = "host-disconnected",
+        HostNotBack = "host-not-back",
+        WaitsForOtherHosts = "waits-for-other-hosts",
         PanicBelow = "panic-below",
         RequestId = "request-id",
         Requeue = "requeue",

@@ -1,5 +1,7 @@
 //! One rule: its wordings, whose messages it is tried on, and what a match means.
 
+use std::net::IpAddr;
+
 use super::pattern::{Hole, Pattern};
 use crate::model::{Component, FactKind, Statement};
 use crate::vocab::{Cause, Source, vocabulary};
@@ -71,12 +73,16 @@ impl Rule {
 
     pub(super) fn read_with(&self, pattern: &Pattern, message: &str) -> Option<RuleMatch> {
         let captures = pattern.captures(message)?;
+        // An IPv6 address has many spellings.
+        let address = captures.get(Hole::Address).map(|written| {
+            written.parse::<IpAddr>().map_or(written.to_owned(), |address| address.to_canonical().to_string())
+        });
         let statement = self.fact.map(|kind| {
             Statement { cause: self.cause, ..Statement::new(kind) }
                 .machine(captures.get(Hole::Machine))
                 .node(captures.get(Hole::Node))
                 .instance(captures.get(Hole::Instance))
-                .address(captures.get(Hole::Address))
+                .address(address.as_deref())
                 .csr(captures.get(Hole::Csr))
                 .request(captures.get(Hole::Request))
                 .detail(captures.get(Hole::Detail))

@@ -170,6 +170,18 @@ pub(crate) fn mail_date(text: &str) -> Option<Timestamp> {
     Timestamp::parse(&time.to_rfc3339())
 }
 
+/// `3/4/2031, 10:00:00 AM`, as a web console shows it in the United States.
+pub(crate) fn browser_time(input: &[u8]) -> Parsed<'_, Timestamp> {
+    const LONGEST: usize = "12/31/2031, 12:00:00 AM".len() + 2;
+    let head = input.get(..LONGEST).unwrap_or(input).utf8_chunks().next().map_or("", |chunk| chunk.valid());
+    let parse = || chrono::NaiveDateTime::parse_and_remainder(head, "%m/%d/%Y, %I:%M:%S %p").ok();
+    let parsed = head.contains('/').then(parse).flatten();
+    match parsed.and_then(|(time, rest)| Some((Timestamp::parse(&time.and_utc().to_rfc3339())?, rest.len()))) {
+        Some((time, rest)) => Ok((&input[head.len() - rest..], time)),
+        None => mismatch(input),
+    }
+}
+
 fn yearless(rest: &[u8], month: u32, day: u32, of_day: Span) -> Parsed<'_, Yearless> {
     if (1..=12).contains(&month) && (1..=31).contains(&day) {
         Ok((rest, Yearless { month, day, of_day }))

@@ -127,6 +127,12 @@ fn each_failure_gets_its_cause() {
 }
 
 #[test]
+#[ignore = "needs the corpus"]
+fn each_flavour_gets_its_verdict() {
+    check_folder("flavours");
+}
+
+#[test]
 fn each_recording_of_the_lab_gets_the_answer_that_was_written_before_it() {
     check_cases_in(&Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/recordings"));
 }

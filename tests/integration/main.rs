@@ -11,6 +11,7 @@ mod corpus;
 mod exhaustion;
 mod fetch;
 mod field_cases;
+mod flavours;
 mod forms;
 mod hostile;
 mod imports;

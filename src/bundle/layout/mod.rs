@@ -7,6 +7,7 @@
 mod gather_extra;
 mod insights;
 mod installer;
+mod kubernetes;
 mod must_gather;
 mod role;
 mod sosreport;
@@ -16,15 +17,21 @@ use role::{Layout, stem};
 pub(super) use role::{Placement, Skip};
 
 /// The first to know a path decides.
-const LAYOUTS: &[Layout] =
-    &[sosreport::LAYOUT, insights::LAYOUT, must_gather::LAYOUT, gather_extra::LAYOUT, installer::LAYOUT];
+const LAYOUTS: &[Layout] = &[
+    sosreport::LAYOUT,
+    insights::LAYOUT,
+    must_gather::LAYOUT,
+    kubernetes::LAYOUT,
+    gather_extra::LAYOUT,
+    installer::LAYOUT,
+];
 
-const SECRET_FOLDERS: &[&str] = &["secrets", "configmaps"];
+const SECRET_FOLDERS: &[&str] = &["secrets", "configmaps", "Secret", "ConfigMap", "image-pull-secrets"];
 const SECRET_STEMS: &[&str] = &["kubeconfig", "kubeadmin-password", "pull-secret", "install-config"];
 const SECRET_ENDINGS: &[&str] = &[".key", ".pem", ".ign", ".tfstate", ".tfvars.json"];
 const HOUSEKEEPING: &[&str] =
     &[".git", "__MACOSX", ".DS_Store", "CloudTrail-Digest", ".machline-state", ".machline-origin.json"];
-const SIDE_STARTS: &[&str] = &["prometheus", "must-gather.log"];
+const SIDE_STARTS: &[&str] = &["prometheus"];
 const SIDE_ENDINGS: &[&str] = &[".html", ".png", ".jpg", ".svg", ".xml", ".md", ".pdf", ".sh", ".crt"];
 
 /// Why nothing in a folder is read, if that is so.
@@ -88,6 +95,16 @@ pub(crate) fn is_secret_path(path: &str) -> bool {
 /// How many of `parts` lead to a layout in which only the files with a role are read, if this file shows one.
 pub(crate) fn closed_root(parts: &[&str]) -> Option<usize> {
     sosreport::closed_root(parts).or_else(|| insights::closed_root(parts))
+}
+
+/// How many of `parts` lead to a dump of a whole cluster or host, in which most files are not about machines.
+pub(crate) fn dump_root(parts: &[&str]) -> Option<usize> {
+    kubernetes::dump_root(parts)
+}
+
+/// Whether a file is what `oc adm must-gather` or its script printed.
+pub(crate) fn is_gather_log(name: &str) -> bool {
+    name.starts_with("must-gather.log") || name == "gather.logs"
 }
 
 /// Whether the folder that holds this one is a sosreport.

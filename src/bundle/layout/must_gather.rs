@@ -30,6 +30,10 @@ enum Branch<'a> {
         namespace: &'a str,
         below: &'a [&'a str],
     },
+    /// `hypershift dump` puts all of a namespace's logs in one folder.
+    FlatLogs {
+        namespace: &'a str,
+    },
     Events {
         namespace: &'a str,
     },
@@ -43,6 +47,8 @@ impl<'a> Branch<'a> {
         match parts {
             [NAMESPACES] | [NAMESPACES, _] | [CLUSTER_SCOPED] => Self::Trunk,
             [NAMESPACES, namespace, "pods", below @ ..] => Self::Pods { namespace, below },
+            [NAMESPACES, _, "core", "pods"] => Self::Trunk,
+            [NAMESPACES, namespace, "core", "pods", "logs", ..] => Self::FlatLogs { namespace },
             [NAMESPACES, namespace, group, below @ ..] => Self::in_group(namespace, group, below),
             [CLUSTER_SCOPED, group, below @ ..] => Self::in_group("", group, below),
             _ => Self::Unread,
@@ -51,6 +57,11 @@ impl<'a> Branch<'a> {
 
     fn in_group(namespace: &'a str, folder: &str, below: &[&str]) -> Self {
         let group = if folder == "core" { "" } else { folder };
+        if Flavour::of_related_group(group).is_some() {
+            // A template has no status.
+            let is_template = below.first().is_some_and(|kind| stem(kind).ends_with("templates"));
+            return if is_template { Self::Unread } else { Self::Objects };
+        }
         // Pods are read from their own folders, beside their logs.
         let mut kinds = Flavour::all().flat_map(|flavour| flavour.kinds_in(group)).filter(|&&kind| kind != Kind::Pod);
         let Some(first) = below.first() else { return if kinds.next().is_some() { Self::Trunk } else { Self::Unread } };
@@ -118,10 +129,22 @@ pub(super) fn role_in_tree(parts: &[&str]) -> Option<Role> {
         Branch::Pods { namespace, below: [pod, _file] } if is_document => {
             Some(Role::PodObject { namespace: namespace.to_owned(), pod: (*pod).to_owned() })
         }
+        Branch::FlatLogs { namespace } if is_log => {
+            let (pod, container) = pod_and_container(stem(name).trim_end_matches("-previous"))?;
+            Some(Role::container(namespace, pod, container, name))
+        }
         Branch::Events { namespace } if is_document => Some(Role::Events { namespace: namespace.to_owned() }),
         Branch::Objects if is_document => Some(Role::Objects),
         _ => None,
     }
+}
+
+/// Splits `POD-CONTAINER`. A pod's name ends with five generated letters, or with a number.
+fn pod_and_container(name: &str) -> Option<(&str, &str)> {
+    let is_generated = |word: &str| word.len() == 5 && !word.contains(['a', 'e', 'i', 'o', 'u', 'y']);
+    let ends_pod = |word: &str| is_generated(word) || word.parse::<u8>().is_ok();
+    let mut splits = name.rmatch_indices('-').map(|(at, _)| (&name[..at], &name[at + 1..]));
+    splits.find(|(pod, _)| pod.rsplit('-').next().is_some_and(ends_pod)).or(name.rsplit_once('-'))
 }
 
 fn place_beside_tree(parts: &[&str]) -> Option<Placement> {

@@ -48,7 +48,7 @@ impl Role {
     pub(crate) fn container(namespace: &str, pod: &str, name: &str, file: &str) -> Self {
         Self::Container(Container {
             source: source_of_container(namespace, pod, name),
-            component: Component::of_container(namespace, name),
+            component: Component::of_container(namespace, pod, name),
             namespace: namespace.to_owned(),
             pod: pod.to_owned(),
             has_ended: file.contains("previous."),

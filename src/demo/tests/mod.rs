@@ -87,6 +87,9 @@ fn every_scenario_reaches_its_verdict() {
             "warning control-plane-unavailable bootstrap-handover ×3, warning controller-restarted lease-lost ×3, warning slow-stage ×3",
             "So nodelink-controller lost its lease, so 3 serving CSRs waited",
         ),
+        ("error ignition-failed ×2", "50-gpu-drivers has a file without a path"),
+        ("error create-failed quota ×1, error slow-stage ×1", "Karpenter disrupted it: it was underutilized"),
+        ("error install-failed ×1", "so its boot order is wrong"),
     ];
     assert_eq!(SCENARIOS.len(), expected.len());
     for (scenario, (verdicts, words)) in SCENARIOS.iter().zip(expected) {

@@ -70,7 +70,6 @@ fn verdict(history: &History, down: &Episode, severity: Severity, is_blamed: boo
         down.steps.first().filter(|_| cause == Cause::Crash).map(|step| history.texts.message(&step.moment.entry));
     let mut verdict = Verdict::new(K::ControllerRestarted, severity, format!("{clause}."))
         .and(crash.map(|message: String| format!("It ended with \"{}\".", innermost(&message, ""))))
-        .with("log-command", component.log_command())
         .details(Details::ControllerDown { component, is_blamed })
         .cause(cause)
         .during(down.period(history.now))

@@ -25,6 +25,8 @@ pub(super) fn check(context: &Context<'_>) -> Vec<Verdict> {
 
 /// Only context: each machine without a Node has a finding of its own that says why.
 fn nodes(history: &History) -> Option<Verdict> {
+    // Elsewhere it is usual for only some of the Nodes to have a Machine here.
+    history.flavours.has_config_server().then_some(())?;
     let is_broken = |subject: &Subject<'_>| matches!(subject.state(), State::Stalled | State::Failed | State::NotReady);
     let (machines, nodes) =
         (history.subjects().filter(|it| it.machine().is_some()), history.subjects().filter(|it| it.node().is_some()));
@@ -76,7 +78,7 @@ fn replicas(history: &History) -> Option<Verdict> {
             .error_naming(&object.name, since)
             .or_else(|| history.error_of_controller(Duty::Scale, scale_up?.time()));
         // A second flavour's sets may only mirror the cluster's own, or differ from their Machines in every rollout.
-        if object.flavour != history.flavour() && error.is_none() {
+        if object.flavour != history.flavours.of_cluster && error.is_none() {
             continue;
         }
         is_stuck |= scale_up.is_some() || (has < wanted && error.is_some());

@@ -1,9 +1,12 @@
 //! `create-failed`: the cloud refused an instance. Also a launch that was never tried or never answered.
 
-use super::{Context, cloud_unreachable, controller_restarted, lasting_severity, launch_is_logged, stall_severity};
+use super::{
+    Context, cloud_unreachable, controller_restarted, lasting_severity, launch_is_logged, stall_severity,
+    unmet_condition,
+};
 use crate::diagnose::advice::Advice;
 use crate::diagnose::verdict::{DURATION, Verdict};
-use crate::lifecycle::{MachineFact, Subject};
+use crate::lifecycle::{MachineFact, Subject, UnmetCondition};
 use crate::model::{Basis, FactKind as F};
 use crate::rules::{Errors, Relevance, Weight};
 use crate::time::{Period, Span};
@@ -70,7 +73,7 @@ pub(super) fn refused(subject: Subject<'_>) -> Option<Verdict> {
         .and_if(is_failed, "The Machine is Failed and will not be retried.")
         .and_if(
             !is_failed && subject.identity.is_machine && wait.length() >= WHOLE_SECOND,
-            &format!("The Machine has waited {DURATION}."),
+            &format!("The {} has waited {DURATION}.", subject.noun()),
         )
         .advise(is_failed.then_some(Advice("replace-machine")));
     Some(verdict.during(wait).cite(subject.moment(M::Failed)))
@@ -122,8 +125,21 @@ pub(super) fn never_launched(context: &Context<'_>, subject: Subject<'_>) -> Opt
     }
     let severity = stall_severity(subject).filter(|_| !cloud_unreachable::lookups_are_failing(subject))?;
     let wait = subject.wait_since(M::InstanceRequested).or(subject.wait_since(M::Created));
+    let (condition, noun) = (subject.held_up_by(M::InstanceCreated), subject.noun());
+    let by_condition = |condition: UnmetCondition<'_>| {
+        let kind = if condition.is_fault() { K::CreateFailed } else { K::SlowStage };
+        let verdict = Verdict::new(kind, severity, format!("After {DURATION} the {noun} has no instance."));
+        let verdict = verdict.about(subject).stage(M::InstanceCreated).during(wait).cite(subject.moment(M::Created));
+        unmet_condition::explain(verdict, subject.history, condition)
+    };
+    if let Some(fault) = condition.filter(|condition| condition.is_fault()) {
+        return Some(by_condition(fault));
+    }
     if let Some(verdict) = wait.and_then(|wait| fails_in_other_words(context, subject, severity, wait)) {
         return Some(verdict);
+    }
+    if let Some(condition) = condition {
+        return Some(by_condition(condition));
     }
     let verdict = if subject.at(M::InstanceRequested).is_some() {
         let summary = format!(
@@ -135,7 +151,7 @@ pub(super) fn never_launched(context: &Context<'_>, subject: Subject<'_>) -> Opt
         Verdict::new(K::SlowStage, severity, summary).stage(M::InstanceRequested)
     } else {
         let summary = format!(
-            "After {DURATION} the Machine has no instance, and no machine-controller log covers that time to say why."
+            "After {DURATION} the {noun} has no instance, and no log of its controller covers that time to say why."
         );
         Verdict::new(K::EvidenceGap, severity, summary).stage(M::InstanceCreated).doubt_unless(false)
     };
@@ -165,7 +181,8 @@ fn fails_in_other_words(
         .best(subject, wait, |entry| entry.source() != Source::Controller || entry.level() == Level::Error)?;
     let cause = stated_cause(context.history.causes.in_text(F::CreateError, &error.text));
     let summary = format!(
-        "After {DURATION} the Machine has no instance. A lead: the last complaint about it is \"{}\".",
+        "After {DURATION} the {} has no instance. A lead: the last complaint about it is \"{}\".",
+        subject.noun(),
         error.text
     );
     let verdict = Verdict::new(K::CreateFailed, severity, summary)

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use super::{Context, NAMES_SHOWN, teardown_blocked};
+use super::{Context, NAMES_SHOWN, teardown_blocked, unmet_condition};
 use crate::diagnose::advice::Advice;
 use crate::diagnose::verdict::{DURATION, Verdict};
 use crate::lifecycle::{MachineFact, STALLS_AFTER, Subject};
@@ -82,7 +82,7 @@ pub(super) fn by_hand(_: &Context<'_>, subject: Subject<'_>) -> Option<Verdict> 
 fn past_drain(subject: Subject<'_>, requested: Timestamp) -> Option<Timestamp> {
     let awaits_hook = subject.machine().is_some_and(|machine| machine.pre_drain_hooks.is_known());
     let is_tearing_down = subject.last(&[F::DeleteError, F::Terminating, F::PastDrain]).is_some();
-    let never_had_pods = subject.is_unlinked() && !subject.has_joined();
+    let never_had_pods = (subject.is_unlinked() || !subject.identity.is_machine) && !subject.has_joined();
     subject.reached(M::DrainFinished).or((!awaits_hook && (is_tearing_down || never_had_pods)).then_some(requested))
 }
 
@@ -123,7 +123,11 @@ fn drain(subject: Subject<'_>, severity: Severity, is_over: bool) -> Verdict {
     };
     let refusal = failures.iter().rfind(|failure| failure.cause() == Some(Cause::DisruptionBudget)).filter(is_current);
     let blocker = Blocker { refusal: refusal.map(|refusal| refusal.entry), ..Blocker::named_in(subject, &failures) };
-    let opening = if is_over {
+    let finalizers = subject.last(&[F::DeletionStamped]).filter(|_| subject.machine().is_none() && !is_over);
+    let finalizers = finalizers.and_then(|stamp| unmet_condition::finalizers(stamp.detail()));
+    let opening = if finalizers.is_some() {
+        format!("The Node has been deleting for {DURATION}.")
+    } else if is_over {
         format!("The drain took {DURATION}.")
     } else {
         format!("The Node has been draining for {DURATION}.")
@@ -131,8 +135,10 @@ fn drain(subject: Subject<'_>, severity: Severity, is_over: bool) -> Verdict {
     let verdict = Verdict::new(K::DrainBlocked, severity, opening).about(subject).stage(M::DrainFinished);
     blocker
         .explain(verdict.cite(subject.moment(M::DeleteRequested)))
-        .and_if(last.is_none(), "No log here says why.")
-        .doubt_unless(last.is_some())
+        .and_if(last.is_none() && finalizers.is_none(), "No log here says why.")
+        .doubt_unless(last.is_some() || finalizers.is_some())
+        .advise(finalizers.is_some().then_some(Advice("finalizer-stays")))
+        .and(finalizers)
         .cite(last)
 }
 

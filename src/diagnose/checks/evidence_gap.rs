@@ -4,12 +4,12 @@ use super::{Context, NAMES_SHOWN, launch_is_logged};
 use crate::diagnose::advice::Advice;
 use crate::diagnose::verdict::Verdict;
 use crate::lifecycle::{History, Subject};
-use crate::model::Duty;
+use crate::model::{Duty, Entry};
 use crate::text::{count, for_count};
 use crate::vocab::{FindingKind as K, Milestone as M, Severity, Source, State};
 
 pub(super) fn check(context: &Context<'_>) -> Vec<Verdict> {
-    let checks = [only_tables, unknown_states, foreign_cloud_records, joined_before_log];
+    let checks = [empty_gather, only_tables, unknown_states, foreign_cloud_records, joined_before_log];
     checks.into_iter().filter_map(|check| check(context.history)).collect()
 }
 
@@ -17,8 +17,26 @@ pub(super) fn note(summary: impl Into<String>) -> Verdict {
     Verdict::new(K::EvidenceGap, Severity::Info, summary)
 }
 
+/// The gather's own log is read only where it has collected no Nodes.
+fn empty_gather(history: &History) -> Option<Verdict> {
+    const FEW_OBJECTS: usize = 20;
+    let is_its_line = |entry: &Entry| history.files.log(entry.file()).is_some_and(|log| log.is_by(Duty::Gather));
+    history.files.logs().find(|(_, log)| log.is_by(Duty::Gather))?;
+    let mut lines = history.rows().iter().filter(is_its_line);
+    let error = history.best_error(lines.clone(), "");
+    let is_empty = history.objects.iter().nth(FEW_OBJECTS).is_none() && history.subjects().next().is_none();
+    let summary = match is_empty {
+        true => "This must-gather collected nearly nothing, so it cannot show how the cluster stands.",
+        false => "This must-gather has no Nodes.",
+    };
+    let verdict = Verdict::new(K::EvidenceGap, if is_empty { Severity::Warning } else { Severity::Info }, summary)
+        .and(error.as_ref().map(|error| format!("Its own log says: \"{}\".", error.text)))
+        .advise(Advice("gather-failed"));
+    Some(verdict.cite([error.map(|error| error.entry).or(lines.next_back())?]))
+}
+
 fn only_tables(history: &History) -> Option<Verdict> {
-    let summary = "Some objects are known only as `oc get` or `oc describe` prints them. With `-o yaml` they would \
+    let summary = "Some objects are known only as `get` or `describe` prints them. With `-o yaml` they would \
                    give exact times, and more of the messages.";
     Some(note(summary).advise(Advice("only-tables")).show([history.first_row_from_table()?]))
 }

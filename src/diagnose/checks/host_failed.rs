@@ -125,6 +125,7 @@ pub(super) fn advise_mending(verdict: Verdict, failure: &HostFailure) -> Verdict
     let is_refused = Phrase::CsrNotFiled.is_in(&failure.words) && failure.stated_cause.is_none();
     let verdict = match failed_unit(failure) {
         _ if is_refused => verdict.advise(Advice("bootstrap-refused")),
+        _ if failure.symptom == Symptom::ScriptFailed => verdict.advise(Advice("mend-script")),
         _ if failure.awaits_certificate() => verdict.advise(Advice("kubelet-anonymous")),
         Some(unit) if !has_own_step => verdict.advise(Advice("mend-unit")).with("unit", unit),
         _ => verdict.advise(Advice("mend-host")),
@@ -145,6 +146,7 @@ fn clause(failure: &HostFailure) -> String {
         Symptom::UnitHangs { unit } => format!("the boot is still waiting for {unit}"),
         Symptom::Repeats { program } => format!("{program} keeps repeating an error"),
         Symptom::LastError { program } => format!("the last error is from {program}"),
+        Symptom::ScriptFailed => "the bootstrap script failed".to_owned(),
         Symptom::Halted => "the boot has stopped".to_owned(),
     };
     format!("{what}: \"{}\"", innermost(&failure.words, ""))

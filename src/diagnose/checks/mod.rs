@@ -15,11 +15,13 @@ mod host_failed;
 mod ignition_failed;
 mod ignition_not_reached;
 mod install_failed;
+mod install_host;
 mod instance_duplicated;
 mod instance_interrupted;
 mod instance_vanished;
 mod node_not_linked;
 mod node_not_ready;
+mod not_joined;
 mod operator_degraded;
 mod remediation_loop;
 mod silent_after_ignition;
@@ -28,6 +30,7 @@ mod teardown_blocked;
 mod test_overlap;
 mod unexpected_reboot;
 mod unexplained_error;
+mod unmet_condition;
 mod update_stuck;
 mod update_under_way;
 
@@ -52,6 +55,7 @@ const OF_EACH_MACHINE: &[fn(&Context<'_>, Subject<'_>) -> Option<Verdict>] = &[
     ignition_failed::recovered,
     update_stuck::on_node,
     instance_interrupted::check,
+    instance_interrupted::disrupted,
 ];
 
 const OF_THE_CLUSTER: &[fn(&Context<'_>) -> Vec<Verdict>] = &[
@@ -75,6 +79,7 @@ const OF_THE_CLUSTER: &[fn(&Context<'_>) -> Vec<Verdict>] = &[
     csr_not_approved::of_unknown_nodes,
     test_overlap::check,
     evidence_gap::check,
+    install_host::check,
     install_failed::check,
 ];
 
@@ -109,21 +114,29 @@ pub(super) fn run(history: &History, episodes: &Episodes, tries: &[InstallTry]) 
         verdicts.extend(OF_EACH_MACHINE.iter().filter_map(|check| check(&context, subject)));
     }
     verdicts.extend(OF_THE_CLUSTER.iter().flat_map(|check| check(&context)));
+    verdicts.extend(unmet_condition::of_sets(history, &verdicts));
     verdicts.extend(unexplained_error::check(history, &verdicts));
     verdicts
 }
 
 /// Finds the step of joining at which a machine stands, and asks that step's checks why.
 fn why_not_ready(context: &Context<'_>, subject: Subject<'_>) -> Vec<Verdict> {
+    // Until it has a Node object, the service says what is wrong with such a host, and its journal is the discovery image's.
+    if subject.identity.is_assisted && !subject.identity.is_machine && subject.node().is_none() {
+        return Vec::new();
+    }
     let mut verdicts = instance_vanished::check(subject);
     if verdicts.iter().any(|verdict| verdict.severity > Severity::Info) {
         return verdicts;
     }
+    // Some providers call a machine's infrastructure failed when its host does not join.
+    let has_booted =
+        !subject.flavours().has_config_server() && subject.host_failure().is_some_and(|(_, failure)| failure.is_vital);
     if subject.has_joined() {
         verdicts.extend(after_joining(context, subject));
     } else if !subject.csrs().is_empty() {
         verdicts.extend(csr_not_approved::before_node(context, subject));
-    } else if let Some(refused) = create_failed::refused(subject) {
+    } else if let Some(refused) = create_failed::refused(subject).filter(|_| !has_booted) {
         verdicts.push(refused);
     } else if subject.has_instance() {
         verdicts.extend(while_booting(context, subject));
@@ -140,6 +153,9 @@ fn why_not_ready(context: &Context<'_>, subject: Subject<'_>) -> Vec<Verdict> {
 /// It has an instance, and no CSR.
 fn while_booting(context: &Context<'_>, subject: Subject<'_>) -> Vec<Verdict> {
     let Some(severity) = stall_severity(subject) else { return Vec::new() };
+    if !subject.flavours().has_config_server() {
+        return Vec::from_iter(not_joined::check(subject, severity));
+    }
     let request = subject.moment(M::IgnitionRequested);
     if request.is_none_or(|request| request.is_inferred())
         && let Some(verdict) = ignition_not_reached::powered_off(subject, severity)
@@ -166,7 +182,7 @@ fn after_joining(context: &Context<'_>, subject: Subject<'_>) -> Vec<Verdict> {
     let verdicts = [
         csr_not_approved::overdue(subject, CsrKind::Client),
         node_not_linked::check(subject),
-        node_not_ready::at_gather(context, subject),
+        node_not_ready::at_gather(context, subject).or_else(|| unmet_condition::after_joining(subject)),
         is_unexplained.then(|| controller_restarted::to_blame(context, subject, M::ServingCsrApproved)).flatten(),
         serving,
     ];

@@ -55,6 +55,7 @@ pub(super) fn at_gather(context: &Context<'_>, subject: Subject<'_>) -> Option<V
     let verdict = match (subject.state(), subject.node()) {
         (State::Ready, Some(node)) => takes_no_pods(subject, node)?,
         (State::NotReady, Some(node)) => not_ready(context, subject, node)?,
+        (State::NotReady, None) if !subject.lacks_node() => by_machine(subject)?,
         (State::NotReady, None) => {
             let summary = "The Machine was linked to a Node, and that Node is not in the bundle: \
                            it was deleted, and the kubelet has not registered again.";
@@ -66,9 +67,31 @@ pub(super) fn at_gather(context: &Context<'_>, subject: Subject<'_>) -> Option<V
     Some(verdict.about(subject).ongoing_if(true))
 }
 
+/// The files do not hold its Node, and its Machine repeats that Node's conditions.
+fn by_machine(subject: Subject<'_>) -> Option<Verdict> {
+    let condition = subject.last(&[F::NodeUnhealthy])?;
+    let words = quoted(Some(innermost(condition.detail(), "")).filter(|words| !words.is_empty()));
+    let verdict = Verdict::new(
+        K::NodeNotReady,
+        Severity::Error,
+        format!("By its Machine, the Node has not been healthy for {DURATION}{words}."),
+    );
+    let period = Period { from: condition.time(), until: subject.history.now };
+    Some(
+        verdict
+            .advise(Advice("node-unseen"))
+            .stage(M::NodeReady)
+            .during(period)
+            .quoting_source_if(true)
+            .cite([condition]),
+    )
+}
+
 fn takes_no_pods(subject: Subject<'_>, node: &Node) -> Option<Verdict> {
+    // The finding that it is not linked says so too.
+    let is_uninitialized = node.uninitialized && !(subject.is_unlinked() && node.provider_id.is_absent());
     if let Some(wait) =
-        subject.wait_since(M::NodeRegistered).filter(|wait| node.uninitialized && wait.length() > STALLS_AFTER)
+        subject.wait_since(M::NodeRegistered).filter(|wait| is_uninitialized && wait.length() > STALLS_AFTER)
     {
         let summary = format!(
             "The Node reports Ready, but in {DURATION} the cloud controller manager has not initialised it, so it takes no pods."

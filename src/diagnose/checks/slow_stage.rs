@@ -68,9 +68,12 @@ impl<'a> Timing<'a> {
         let ignition_is_sound = subject.moment(M::IgnitionRequested).is_some_and(|moment| !moment.is_inferred());
         let start = match end {
             _ if subject.was_adopted() && end != M::MachineDeleted => return None,
+            _ if subject.flavours().of_machine.has_own_deadlines() => return None,
             M::IgnitionRequested if !ignition_is_sound => return None,
-            M::ClientCsrCreated if !ignition_is_sound => M::InstanceCreated,
-            _ => subject.flavour().stage_ending_at(end)?.start,
+            M::ClientCsrCreated if !ignition_is_sound && subject.flavours().stage_ending_at(end).is_some() => {
+                M::InstanceCreated
+            }
+            _ => subject.flavours().stage_ending_at(end)?.start,
         };
         Some(Self { subject, start, end, took: subject.between(start, end)? })
     }
@@ -81,7 +84,8 @@ impl<'a> Timing<'a> {
                 budget * PHYSICAL_FACTOR
             }
             M::ClientCsrApproved | M::ServingCsrApproved if !self.subject.identity.is_machine => APPROVAL_BY_HAND,
-            M::ClientCsrCreated if self.start == M::InstanceCreated => WHOLE_BOOT,
+            _ if self.start == M::InstanceCreated && self.subject.may_be_physical() => WHOLE_BOOT * PHYSICAL_FACTOR,
+            M::ClientCsrCreated | M::NodeRegistered if self.start == M::InstanceCreated => WHOLE_BOOT,
             _ => budget,
         }
     }
@@ -101,12 +105,15 @@ impl<'a> Timing<'a> {
                 (format!("The host took {DURATION} from {since} to the kubelet's first CSR"), Advice("slow-host"))
             }
             M::ClientCsrApproved => (format!("The client CSR waited {DURATION} for approval"), Advice("slow-approver")),
+            M::NodeRegistered if self.start == M::InstanceCreated => {
+                (format!("The instance took {DURATION} to become a Node"), Advice("slow-host"))
+            }
             M::NodeRegistered => (format!("The kubelet took {DURATION} to register its Node"), Advice("slow-kubelet")),
             M::ServingCsrApproved => {
                 (format!("The serving CSR waited {DURATION} for approval"), Advice("slow-approver"))
             }
             M::NodeReady => (format!("The Node took {DURATION} to become Ready"), Advice("slow-kubelet")),
-            _ => (format!("Deleting the Machine took {DURATION}"), Advice("slow-controller")),
+            _ => (format!("Deleting the {} took {DURATION}", self.subject.noun()), Advice("slow-controller")),
         }
     }
 }

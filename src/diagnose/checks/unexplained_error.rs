@@ -115,6 +115,7 @@ fn is_outcome_shown(history: &History, entry: &Entry) -> bool {
 
 fn is_worth_reading(history: &History, entry: &Entry) -> bool {
     match history.files.log(entry.file()) {
+        Some(log) if log.is_by(Duty::Gather) => false,
         Some(log) if is_outcome_shown(history, entry) => {
             entry.level() == Level::Error && log.component.is_some_and(|it| it.makes_machines())
         }
@@ -129,12 +130,16 @@ fn is_worth_reading(history: &History, entry: &Entry) -> bool {
 fn lasts(history: &History, group: &Group, has_other_finding: bool) -> bool {
     let (last, machines) = (group.last, || group.line.iter().map(|&id| history.subject(id)));
     let are_all_ready = !group.line.is_empty() && machines().all(|subject| subject.state() == State::Ready);
+    if history.install_completion().is_some_and(|completion| last.time() <= completion.time()) {
+        return false;
+    }
     if history.files.log(last.file()).is_none() {
         // A condition still holds. An Event may be long past, and a container keeps its last bad end for good.
         return !are_all_ready
             && !history.is_being_installed()
             && match history.object_of(&last).map(|object| object.body.kind()) {
                 Some(Kind::Pod) => false,
+                Some(Kind::Related) => !group.line.is_empty(),
                 Some(Kind::ClusterVersion | Kind::Csr) => !has_other_finding,
                 None => !has_other_finding && (!is_outcome_shown(history, &last) || group.may_go_on_at(history.now)),
                 Some(_) => true,

@@ -224,6 +224,26 @@ fn is_vital(group: &ErrorGroup<usize>, lines: &[HostLine<'_>], units: &Units<'_>
     (Phrase::VitalUnit.is_in(&line.program) && !is_mild) || unit_around(group.line, lines, units).is_some()
 }
 
+/// cloud-init says only that its script failed. The script has said why just before.
+pub(super) fn failed_script(lines: &[HostLine<'_>], progress: &Progress, causes: &Causes) -> Option<HostFailure> {
+    let is_report = |line: &HostLine<'_>| Phrase::ScriptFailed.is_in(&line.text);
+    let report = lines.iter().rposition(is_report).filter(|&at| !progress.advanced_after(at))?;
+    let mut errors = Errors::default();
+    for (at, line) in lines.iter().enumerate().take(report).skip(report.saturating_sub(LINES_BACK)) {
+        if line.program == lines[report].program && line.is_error() && !is_report(line) {
+            errors.add(line.entry, &line.text, weight(line, Relevance::Own, causes), at);
+        }
+    }
+    let ranked = errors.ranked(|group| progress.advanced_after(group.line));
+    let at = ranked.iter().max_by_key(|group| (group.weight, group.line)).map_or(report, |group| group.line);
+    let symptom = Symptom::ScriptFailed;
+    Some(HostFailure {
+        signs: vec![lines[report].entry],
+        is_vital: true,
+        ..HostFailure::new(symptom, lines, at, "", causes)
+    })
+}
+
 /// A kernel panic, or the emergency shell.
 pub(super) fn halt(lines: &[HostLine<'_>], progress: &Progress, causes: &Causes) -> Option<HostFailure> {
     let at =

@@ -57,6 +57,8 @@ pub(crate) enum Symptom {
     LastError {
         program: String,
     },
+    /// The one that cloud-init runs at the first boot.
+    ScriptFailed,
     Halted,
 }
 
@@ -119,7 +121,7 @@ impl HostFailure {
 
     /// systemd has given up, so that waiting will not help.
     pub(crate) fn is_final(&self) -> bool {
-        self.is_vital && matches!(self.symptom, Symptom::UnitFailed { .. } | Symptom::Halted)
+        self.is_vital && matches!(self.symptom, Symptom::UnitFailed { .. } | Symptom::ScriptFailed | Symptom::Halted)
     }
 }
 

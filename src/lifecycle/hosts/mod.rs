@@ -171,7 +171,8 @@ fn without_old_errors(mut entries: Vec<Entry>) -> Vec<Entry> {
 /// One that keeps the host from working comes first, and among those the one that the others follow from.
 fn first_failure(lines: &[HostLine<'_>], causes: &Causes) -> Option<HostFailure> {
     let (units, progress) = (Units::follow(lines), Progress::of(lines));
-    let mut all = units.failures(&progress, causes);
+    let mut all = Vec::from_iter(errors::failed_script(lines, &progress, causes));
+    all.extend(units.failures(&progress, causes));
     all.extend(errors::crash_loop(lines, causes));
     all.extend(errors::lasting(lines, &units, &progress, causes));
     all.extend(units.hang(&progress, causes));

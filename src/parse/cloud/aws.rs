@@ -8,7 +8,7 @@ pub(super) const EVICTION: &str = "BidEvictedEvent";
 
 pub(super) fn effect_of(action: &str, service: &str) -> Effect {
     match action {
-        "RunInstances" => Effect::Launch,
+        "RunInstances" | "CreateFleet" => Effect::Launch,
         "StartInstances" => Effect::Alive,
         "StopInstances" => Effect::Stop,
         "TerminateInstances" | EVICTION => Effect::Terminate,
@@ -47,6 +47,12 @@ pub(super) fn api_call(record: &Value<'_>) -> Call {
         was_dying: matches!(item.at("previousState.name").str(), "shutting-down" | "terminated"),
     });
     let mut targets: Vec<Resource> = answered.filter(|target| target.instance.is_some()).collect();
+    let fleet = record.at("responseElements.CreateFleetResponse");
+    let in_fleet =
+        one_or_more(fleet.at("fleetInstanceSet.item")).iter().flat_map(|set| one_or_more(set.at("instanceIds.item")));
+    targets.extend(in_fleet.filter_map(|id| target_named(id.str())));
+    // A fleet reports each type and zone that it tried in vain, even when another worked.
+    let failure = one_or_more(fleet.at("errorSet.item")).first().filter(|_| targets.is_empty()).unwrap_or(record);
     if targets.is_empty() {
         targets = asked_about(record).filter_map(target_named).collect();
     }
@@ -75,8 +81,16 @@ pub(super) fn api_call(record: &Value<'_>) -> Call {
         caller: caller(name, agent),
         by_machine_api: is_machine_api(agent),
         is_eviction: action == EVICTION,
-        error: error_text(record.get("errorCode").text(), record.get("errorMessage").text()),
+        error: error_text(failure.get("errorCode").text(), failure.get("errorMessage").text()),
         request: record.any(&["requestID", "responseElements.requestId"]).owned(),
+    }
+}
+
+/// A record that was converted from XML has a list only where there are several.
+fn one_or_more<'v, 'a>(value: &'v Value<'a>) -> &'v [Value<'a>] {
+    match value {
+        Value::List(_) | Value::Null => value.items(),
+        _ => std::slice::from_ref(value),
     }
 }
 

@@ -11,9 +11,13 @@ use nom::{IResult, Parser};
 
 use super::Dialect;
 use crate::text::after;
-use crate::time::grammar::{date_time, decimal_seconds, full_time, journal_time, klog_time, kubelet_time};
+use crate::time::grammar::{
+    browser_time, date_time, decimal_seconds, full_time, journal_time, klog_time, kubelet_time, mail_date,
+};
 use crate::time::{Timestamp, Yearless, Years};
 use crate::vocab::Level;
+
+pub(super) const CLOUD_INIT_BANNER: &[u8] = b"Cloud-init v. ";
 
 type Parsed<'a, T> = IResult<&'a [u8], T>;
 
@@ -269,11 +273,14 @@ fn marked_level(input: &[u8]) -> Parsed<'_, Level> {
 fn other_header(input: &[u8], dialect: Dialect) -> Parsed<'_, Header> {
     match input {
         [b'{', ..] => json(input),
+        [b'C', b'l', b'o', ..] => cloud_init_banner(input),
         [b'0'..=b'9', ..] => {
             // Open vSwitch writes `|00001|module|INFO|` after the time.
             let field = || (char('|'), take_till1(|b| b == b'|'));
             let ovs = delimited((field(), field(), char('|')), level_word, char('|'));
-            (date_time, gap, opt(alt((marked_level, ovs)))).map(|(time, _, level)| dated(time, level)).parse(input)
+            (alt((date_time, browser_time)), gap, opt(alt((marked_level, ovs))))
+                .map(|(time, _, level)| dated(time, level))
+                .parse(input)
         }
         [b'a'..=b'z', ..] if dialect == Dialect::BuildLog => key_values(input).or_else(|_| test_result(input)),
         [b'a'..=b'z', ..] => key_values(input),
@@ -290,6 +297,13 @@ fn other_header(input: &[u8], dialect: Dialect) -> Parsed<'_, Header> {
             preceded(indent, alt((level_first, month_first, klog))).parse(input)
         }
     }
+}
+
+/// `Cloud-init v. 24.4 running 'init' at Tue, 04 Mar 2031 10:00:00 +0000. Up 9.1 seconds.` It stays as the message.
+fn cloud_init_banner(input: &[u8]) -> Parsed<'_, Header> {
+    let stated = after(input, " at ").filter(|_| input.starts_with(CLOUD_INIT_BANNER));
+    let time = stated.and_then(|rest| mail_date(std::str::from_utf8(rest).ok()?.split('.').next()?));
+    time.map_or_else(|| nom::combinator::fail().parse(input), |time| Ok((input, dated(time, None))))
 }
 
 /// logrus and logfmt: a time and a level, in either order, before the rest.

@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 
 use regex::bytes::Regex;
 
-use super::envelope::leading_uptime;
+use super::envelope::{CLOUD_INIT_BANNER, leading_uptime};
 use super::scan::is_banner;
 use super::{Dialect, Envelope, Stamp, Untimed};
 use crate::rules::Phrase;
@@ -43,6 +43,8 @@ pub(crate) struct Sample {
     pub(crate) hosts: BTreeSet<String>,
     /// Some line starts with a level or a unit, whether or not it has a time.
     has_levels: bool,
+    /// It is what cloud-init's scripts printed, of which few lines state a time.
+    is_script_output: bool,
     /// The name of the zone in a journal's banner, or behind the time of each line.
     pub(crate) zone: Option<String>,
     /// The times of its lines are those of a local clock.
@@ -71,6 +73,7 @@ impl Sample {
 
             self.has_headers |= envelope.has_header;
             self.has_levels |= envelope.has_level_or_unit();
+            self.is_script_output |= line.starts_with(CLOUD_INIT_BANNER);
             let zone = unapplied_zone(line, dialect);
             let is_yearless = dialect == Dialect::Journal && matches!(envelope.stamp, Some(Stamp::Yearless(_)));
             self.is_local |= zone.is_some() || is_yearless;
@@ -121,7 +124,9 @@ impl Sample {
     }
 
     pub(crate) fn untimed(&self, dialect: Dialect) -> Untimed {
-        if self.first.is_some() || dialect == Dialect::Console {
+        if self.is_script_output && dialect != Dialect::Console {
+            Untimed::Begins
+        } else if self.first.is_some() || dialect == Dialect::Console {
             Untimed::Continues
         } else if self.has_levels && dialect != Dialect::BuildLog {
             Untimed::BeginsWithHeader

@@ -6,7 +6,8 @@ use crate::text::{after, is_elision};
 const YAML_KEYS: [&str; 5] = ["apiVersion:", "kind:", "items:", "insertId:", "protoPayload:"];
 const OTHER_TOP_KEYS: [&str; 3] = ["metadata:", "spec:", "status:"];
 /// JSON with none of these is just something that a log or a person quotes.
-const JSON_KEYS: [&str; 10] = [
+const JSON_KEYS: [&str; 11] = [
+    "\"event_time\"",
     "\"locator\"",
     "\"kind\"",
     "\"items\"",

@@ -4,7 +4,7 @@ use rustc_hash::FxHashMap;
 
 use super::prefix::Writer;
 use super::shape::LogKind;
-use crate::bundle::{PartText, Role};
+use crate::bundle::{Container, PartText, Role};
 use crate::parse::sniff::{Sniffed, sniff_log};
 
 /// Beyond this many, lines share a part whoever wrote them.
@@ -17,6 +17,8 @@ pub(crate) enum PartKind {
         sniffed: Sniffed,
         role: Role,
     },
+    /// One container's log, out of a dump of all.
+    Dumped(Container),
     Document,
     /// Objects made from what `oc get` and `oc describe` print.
     Summary,
@@ -64,8 +66,9 @@ impl Parts {
         if let Some(&index) = self.by_key.get(&key) {
             return index;
         }
-        if let Key::Log { kind, .. } = key
+        if let Key::Log { kind, ref writer, .. } = key
             && self.list.len() >= MOST_WRITERS
+            && !matches!(writer, Writer::Dumped(_))
         {
             return self.add(Key::Log { kind, writer: Writer::Unknown, command: 0 });
         }
@@ -102,6 +105,11 @@ impl Parts {
                 last_log = None;
                 continue;
             };
+            if let (Writer::Dumped(_), Role::Container(container)) = (writer, writer.role()) {
+                parts.push(Part { kind: PartKind::Dumped(container), text, path: None });
+                last_log = None;
+                continue;
+            }
             let command = command.checked_sub(1).and_then(|index| self.commands.get(index)).map_or("", String::as_str);
             let sniffed = sniff_log(kind.dialect(), &format!("{file_name} {command}"), &text.bytes);
             // One log is often shown in several goes, as with one grep after another.

@@ -10,7 +10,13 @@ const LONGEST: usize = 600;
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(super) enum Writer {
     Unknown,
-    Container { namespace: String, pod: String, container: String },
+    Container {
+        namespace: String,
+        pod: String,
+        container: String,
+    },
+    /// A container whose log `kubectl cluster-info dump` printed among those of all others.
+    Dumped(Box<Self>),
     File(String),
 }
 
@@ -19,6 +25,7 @@ impl Writer {
         match self {
             Self::Unknown => Role::Unknown,
             Self::Container { namespace, pod, container } => Role::container(namespace, pod, container, ""),
+            Self::Dumped(container) => container.role(),
             Self::File(path) => role_of_path(path),
         }
     }
@@ -66,6 +73,20 @@ pub(super) fn is_stern_notice(line: &[u8]) -> bool {
 
 fn container(namespace: &str, pod: &str, container: &str) -> Writer {
     Writer::Container { namespace: one_line(namespace), pod: one_line(pod), container: one_line(container) }
+}
+
+/// The line with which `kubectl cluster-info dump` begins a container's log.
+pub(super) fn dump_start(line: &[u8]) -> Option<Writer> {
+    let names = lossy(line.strip_prefix(b"==== START logs for container ")?.strip_suffix(b" ====")?);
+    let (name, pod) = names.split_once(" of pod ")?;
+    let (namespace, pod) = pod.split_once('/')?;
+    Some(Writer::Dumped(Box::new(container(namespace, pod, name))))
+}
+
+/// What stands before the words with which it ends one. A log's last line may have no line ending.
+pub(super) fn before_dump_end(line: &[u8]) -> Option<&[u8]> {
+    let at = line.ends_with(b" ====").then(|| memchr::memmem::rfind(line, b"==== END logs for container "))??;
+    Some(&line[..at])
 }
 
 /// A line of `stern -o json` or `-o extjson`: who wrote it, and what.

@@ -68,6 +68,8 @@ struct Splitter<'a> {
     has_author: bool,
     was_rewritten: bool,
     boot: Option<String>,
+    /// The container whose dumped log is open.
+    dumped: Option<Writer>,
 }
 
 impl<'a> Splitter<'a> {
@@ -85,6 +87,7 @@ impl<'a> Splitter<'a> {
             has_author: false,
             was_rewritten: false,
             boot: None,
+            dumped: None,
         };
         let Lines { texts, numbers, was_rewritten } = markup::lines_of(bytes);
         this.was_rewritten = was_rewritten;
@@ -115,6 +118,9 @@ impl<'a> Splitter<'a> {
         let text = line.trim_ascii();
         if text.is_empty() {
             self.log.iter_mut().for_each(|log| log.after_blank = true);
+            return 1;
+        }
+        if self.take_dumped(line) {
             return 1;
         }
         if let Some(record) = journal_records::at(lines) {
@@ -226,6 +232,24 @@ impl<'a> Splitter<'a> {
                 let part = self.open_log(LogKind::Levelled, Writer::Unknown);
                 self.parts.text(part).push(text, self.line, 0);
             }
+        }
+        true
+    }
+
+    /// Between its two frame lines, whatever a container printed is its log.
+    fn take_dumped(&mut self, line: &[u8]) -> bool {
+        if let Some(writer) = prefix::dump_start(line.trim_ascii()) {
+            (self.dumped, self.log, self.was_rewritten) = (Some(writer), None, true);
+            return true;
+        }
+        let Some(writer) = self.dumped.clone() else { return false };
+        let last = prefix::before_dump_end(line.trim_ascii_end());
+        if last.is_some() {
+            self.dumped = None;
+        }
+        if last.is_none_or(|last| !last.is_empty()) {
+            let part = self.open_log(LogKind::Program, writer);
+            self.parts.text(part).push(last.unwrap_or(line), self.line, 0);
         }
         true
     }

@@ -5,7 +5,7 @@ use std::hash::BuildHasher;
 
 use rustc_hash::FxBuildHasher;
 
-use crate::model::{Flavour, Kind, is_lifecycle_namespace};
+use crate::model::{Flavour, Glob, Kind, is_lifecycle_namespace};
 use crate::parse::Composed;
 use crate::parse::document::Value;
 use crate::rules::Phrase;
@@ -38,6 +38,8 @@ pub(crate) struct Event {
     pub(crate) concerns_lifecycle: bool,
     /// Its own words, if it does not say what it is about, as in an Insights archive.
     pub(crate) bare_text: Option<Box<str>>,
+    /// The id of the host that it is about, where it states that apart from its text.
+    pub(crate) instance: Option<String>,
     /// The same for its copy in an Insights archive.
     pub(crate) gist: u64,
     /// The same for its row in a table, which gives only a rough time.
@@ -129,7 +131,9 @@ pub(crate) fn parse(event: &Value<'_>) -> Result<Event, String> {
     // Another API group may have a kind of the same name.
     let is_unrelated = tables().any(|events| events.unrelated_kinds.iter().any(|unrelated| unrelated == kind))
         || (Kind::from_word(kind) == Some(Kind::Node) && Kind::of(about).is_none());
-    let machine_kind = !is_unrelated && tables().flat_map(|events| &events.kinds).any(|glob| glob.matches(kind));
+    // A table writes the kind in lower case.
+    let is_its_kind = |glob: &Glob| glob.matches(kind) || glob.written.eq_ignore_ascii_case(kind);
+    let machine_kind = !is_unrelated && tables().flat_map(|events| &events.kinds).any(is_its_kind);
     let is_of_control_plane = CONTROL_PLANE_REASONS.contains(&reason)
         && tables().flat_map(|events| &events.control_plane_namespaces).any(|own| own == namespace);
     let may_recur = Kind::of(about) == Some(Kind::Node) && RECURRING_REASONS.contains(&reason);
@@ -141,6 +145,7 @@ pub(crate) fn parse(event: &Value<'_>) -> Result<Event, String> {
             || (reason == "OperatorStatusChanged" && OPERATOR_TURNS.iter().any(|turn| turn.is_in(text)))
             || is_lifecycle_namespace(namespace),
         bare_text: name.is_empty().then(|| crate::text::clean(text).into()),
+        instance: None,
         gist: FxBuildHasher.hash_one((namespace, reason, text)),
         row_print: FxBuildHasher.hash_one((name, reason, one_line(text))),
         fingerprint,

@@ -1,8 +1,8 @@
-//! Machines of the Machine API and Cluster API, their MachineSets, and BareMetalHosts.
+//! Machines of the Machine API and Cluster API, Karpenter's NodeClaims, MachineSets, and BareMetalHosts.
 
 use super::machine_status::{self, last_updated};
 use super::object::{Composer, addresses, provider_id, shown};
-use crate::model::{FactKind, Shown, Statement};
+use crate::model::{FactKind, Flavour, Shown, Statement};
 use crate::parse::document::Value;
 use crate::text::{count, one_line};
 use crate::vocab::vocabulary;
@@ -12,6 +12,8 @@ const OFF_WORDS: &[&str] = &["poweredoff", "stopped", "shutoff", "deallocated", 
 const ON_STATES: &[&str] = &["poweredon", "running", "active"];
 /// As Azure and OpenStack write them.
 const FAILED_STATES: &[&str] = &["Failed", "ERROR"];
+
+const SET_KINDS: &[&str] = &["MachineSet", "MachinePool", "NodePool"];
 
 /// Cluster API states a hook as an annotation, whose key is one of these and then the hook's name.
 const PRE_DRAIN_PREFIX: &str = "pre-drain.delete.hook.machine.cluster.x-k8s.io/";
@@ -52,6 +54,8 @@ impl Power {
 pub(crate) struct Machine {
     /// The Machine API side of a pair that Cluster API is in charge of.
     pub(crate) is_mirror: bool,
+    /// A management cluster holds the Machines of many.
+    pub(crate) cluster: Option<String>,
     pub(crate) role: Option<String>,
     pub(crate) set: Option<String>,
     pub(crate) provider_id: Shown<String>,
@@ -63,6 +67,8 @@ pub(crate) struct Machine {
     pub(crate) provider_kind: Option<String>,
     pub(crate) addresses: Shown<Vec<String>>,
     pub(crate) node: Shown<String>,
+    /// What its own conditions say of that Node.
+    pub(crate) is_node_ready: Option<bool>,
     pub(crate) phase: Option<MachinePhase>,
     /// Each as `name (owner)`.
     pub(crate) pre_drain_hooks: Shown<Vec<String>>,
@@ -89,17 +95,18 @@ fn label<'v, 'a>(object: &'v Value<'a>, key: &str) -> &'v Value<'a> {
     object.at("metadata.labels").get(key)
 }
 
-pub(super) fn machine(name: &str, object: &Value<'_>, composer: &mut Composer<'_>) -> Machine {
+pub(super) fn machine(name: &str, object: &Value<'_>, flavour: Flavour, composer: &mut Composer<'_>) -> Machine {
     let status = object.get("status");
     let phase = MachinePhase::from_word(status.get("phase").str());
     let state = instance_state(object);
 
     compose_creation_and_deletion(name, object, composer);
-    machine_status::compose(name, object, composer);
+    machine_status::compose(name, object, flavour, composer);
     compose_instance_trouble(name, object, state, composer);
 
     Machine {
         is_mirror: status.get("authoritativeAPI").str() == "ClusterAPI",
+        cluster: object.at("spec.clusterName").owned(),
         role: role(object),
         set: owning_set(object),
         provider_id: provider_id(object),
@@ -107,7 +114,8 @@ pub(super) fn machine(name: &str, object: &Value<'_>, composer: &mut Composer<'_
         power: Power::of(state.str()).zip(state.owned()),
         provider_kind: object.any(&["spec.providerSpec.value.kind", "spec.infrastructureRef.kind"]).owned(),
         addresses: addresses(object),
-        node: shown(object, "status.nodeRef.name", status.at("nodeRef.name").owned()),
+        node: shown(object, "status.nodeRef.name", status.any(&["nodeRef.name", "nodeName"]).owned()),
+        is_node_ready: machine_status::is_node_ready(object),
         phase,
         pre_drain_hooks: hooks(object, "preDrain", PRE_DRAIN_PREFIX),
         pre_terminate_hooks: hooks(object, "preTerminate", PRE_TERMINATE_PREFIX),
@@ -115,14 +123,11 @@ pub(super) fn machine(name: &str, object: &Value<'_>, composer: &mut Composer<'_
 }
 
 fn compose_creation_and_deletion(name: &str, object: &Value<'_>, composer: &mut Composer<'_>) {
-    let created = object.at("metadata.creationTimestamp");
-    if let Some(entry) = composer.at(created, &format!("Machine {name} created")) {
-        entry.says(Statement::new(FactKind::MachineCreated).machine(name));
+    let (subject, says) = (format!("{} {name}", object.get("kind").str()), |kind| Statement::new(kind).machine(name));
+    if let Some(entry) = composer.at(object.at("metadata.creationTimestamp"), &format!("{subject} created")) {
+        entry.says(says(FactKind::MachineCreated));
     }
-    let deleted = object.at("metadata.deletionTimestamp");
-    if let Some(entry) = composer.at(deleted, &format!("Machine {name} marked for deletion")) {
-        entry.says(Statement::new(FactKind::DeletionStamped).machine(name));
-    }
+    composer.deletion(&subject, object, Some(says(FactKind::DeletionStamped)));
 }
 
 /// The provider's word for the state of the instance, or `Null`.
@@ -162,7 +167,7 @@ fn role(object: &Value<'_>) -> Option<String> {
 
 fn owning_set(object: &Value<'_>) -> Option<String> {
     let owners = object.at("metadata.ownerReferences").items();
-    if let Some(owner) = owners.iter().find(|owner| owner.get("kind").str() == "MachineSet")
+    if let Some(owner) = owners.iter().find(|owner| SET_KINDS.contains(&owner.get("kind").str()))
         && let Some(name) = owner.get("name").owned()
     {
         return Some(name);
@@ -170,6 +175,7 @@ fn owning_set(object: &Value<'_>) -> Option<String> {
     label(object, "machine.openshift.io/cluster-api-machineset")
         .owned()
         .or_else(|| label(object, "cluster.x-k8s.io/set-name").owned())
+        .or_else(|| label(object, "karpenter.sh/nodepool").owned())
 }
 
 /// The hooks of one stage: the Machine API's from `field`, and Cluster API's from annotations.
@@ -211,6 +217,8 @@ pub(super) fn host(name: &str, object: &Value<'_>, composer: &mut Composer<'_>) 
         None => format!("BareMetalHost {name}"),
     };
     composer.at(object.at("metadata.creationTimestamp"), &format!("{subject} created"));
+    let stamp = Statement::new(FactKind::DeletionStamped).machine(name);
+    composer.deletion(&subject, object, consumer.is_none().then_some(stamp));
     for (operation, times) in status.get("operationHistory").fields() {
         composer.at(times.get("start"), &format!("{subject}: {operation} started"));
         composer.at(times.get("end"), &format!("{subject}: {operation} finished"));

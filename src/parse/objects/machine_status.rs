@@ -1,35 +1,39 @@
 //! What the status of a Machine or a MachineSet says is wrong: its error message and its conditions.
 
+use super::conditions::{self, Judge, tells_of_trouble};
 use super::object::Composer;
-use crate::model::{FactKind as F, Statement};
+use crate::model::{FactKind as F, Flavour, Statement};
 use crate::parse::document::Value;
-use crate::rules::{Phrase, has_error_word};
+use crate::rules::Phrase;
 use crate::vocab::Cause;
 
-const ERROR_FIELDS: &[&str] = &["errorMessage", "failureMessage", "deprecated.v1beta1.failureMessage"];
-/// Parts of the reasons that controllers give for a fault, as against a wait.
-const BAD_REASONS: &[&str] = &["Fail", "Error", "Invalid", "Unhealthy", "Missing", "Terminated", "Stopped"];
+pub(super) const ERROR_FIELDS: &[&str] = &["errorMessage", "failureMessage", "deprecated.v1beta1.failureMessage"];
+/// The conditions that repeat whether the Node is Ready, best first.
+const NODE_CONDITIONS: &[&str] = &["NodeReady", "NodeHealthy", "Initialized", "MachineInitialized"];
 /// Cluster API's steps of deletion that come after the drain.
 const LATE_STEPS: &[&str] =
     &["WaitingForPreTerminateHook", "WaitingForInfrastructureDeletion", "WaitingForBootstrapDeletion", "DeletingNode"];
-const VOLUME_WAIT: &str = "WaitingForVolumeDetach";
+const VOLUME_WAITS: &[&str] = &["WaitingForVolumeDetach", "AwaitingVolumeDetachment"];
 
 /// The time for a status that states none of its own.
 pub(super) fn last_updated<'v, 'a>(object: &'v Value<'a>) -> &'v Value<'a> {
     object.any(&["status.lastUpdated", "metadata.creationTimestamp"])
 }
 
-pub(super) fn compose(name: &str, object: &Value<'_>, composer: &mut Composer<'_>) {
-    let (status, subject) = (object.get("status"), format!("Machine {name}"));
+pub(super) fn compose(name: &str, object: &Value<'_>, flavour: Flavour, composer: &mut Composer<'_>) {
+    let (status, subject) = (object.get("status"), format!("{} {name}", object.get("kind").str()));
     compose_error(name, object, composer);
-    for condition in status.get("conditions").items().iter().chain(status.at("providerStatus.conditions").items()) {
+    let (judge, has_node) = (Judge::new(object, flavour, true), has_node(object));
+    for condition in conditions::all(object) {
         let Some(entry) = composer.condition(&subject, condition) else { continue };
-        let kind = meaning(condition);
+        let kind = meaning(condition, has_node);
         entry.warn_if(tells_of_trouble(condition) || kind.is_some_and(F::is_error));
         if let Some(kind) = kind {
-            let cause = (condition.get("reason").str() == VOLUME_WAIT).then_some(Cause::Volumes);
-            let says = Statement { cause, ..Statement::new(kind) };
-            entry.says(says.machine(name).detail(condition.get("message").text()));
+            let cause = VOLUME_WAITS.contains(&condition.get("reason").str()).then_some(Cause::Volumes);
+            let words = condition.any(if kind == F::Disrupted { &["reason"] } else { &["message"] });
+            entry.says(Statement { cause, ..Statement::new(kind) }.machine(name).detail(words.text()));
+        } else if let Some(unmet) = judge.statement(condition) {
+            entry.says(unmet.machine(name));
         }
     }
     let drained = status.at("deletion.waitForNodeVolumeDetachStartTime");
@@ -66,15 +70,24 @@ pub(super) fn compose_of_set(name: &str, object: &Value<'_>, composer: &mut Comp
     }
 }
 
-/// Most false conditions only wait for something, and some true ones carry an error.
-fn tells_of_trouble(condition: &Value<'_>) -> bool {
-    let reason = condition.get("reason").str();
-    BAD_REASONS.iter().any(|bad| reason.contains(bad))
-        || condition.get("severity").str() == "Error"
-        || has_error_word(condition.get("message").str().as_bytes())
+fn has_node(object: &Value<'_>) -> bool {
+    object.get("status").any(&["nodeRef.name", "nodeName"]).text().is_some()
 }
 
-fn meaning(condition: &Value<'_>) -> Option<F> {
+/// `None` if it has no Node, or its controller cannot see that Node.
+pub(super) fn is_node_ready(object: &Value<'_>) -> Option<bool> {
+    let all = conditions::all(object);
+    let condition = NODE_CONDITIONS.iter().find_map(|&kind| all.iter().find(|each| each.get("type").str() == kind))?;
+    let (holds, reason) = (condition.get("status").is_true(), condition.get("reason").str());
+    (has_node(object) && (holds || !is_cut_off(reason))).then_some(holds)
+}
+
+/// The reason says that the controller has lost touch with the Node's cluster.
+fn is_cut_off(reason: &str) -> bool {
+    ["Connection", "Inspection", "InternalError"].iter().any(|word| reason.contains(word))
+}
+
+fn meaning(condition: &Value<'_>, has_node: bool) -> Option<F> {
     // The reason comes first: old providers report a failure as a true condition.
     let reason = condition.get("reason").str();
     match reason {
@@ -83,7 +96,7 @@ fn meaning(condition: &Value<'_>) -> Option<F> {
         "InstanceTerminated" => return Some(F::InstanceDead),
         "InstanceStopped" => return Some(F::PoweredOff),
         "MachineCreationFailed" => return Some(F::CreateError),
-        VOLUME_WAIT => return Some(F::DeleteError),
+        _ if VOLUME_WAITS.contains(&reason) => return Some(F::DeleteError),
         _ if LATE_STEPS.contains(&reason) => return Some(F::PastDrain),
         _ => {}
     }
@@ -94,7 +107,16 @@ fn meaning(condition: &Value<'_>) -> Option<F> {
         "MachineCreation" | "MachineCreated" | "InfrastructureReady" | "InstanceExists" if holds => {
             Some(F::ProviderCreated)
         }
+        "Launched" | "MachineLaunched" if holds => Some(F::ProviderCreated),
+        "Launched" | "MachineLaunched" if reason != "AwaitingReconciliation" && !message.is_empty() => {
+            Some(F::ProviderFailed)
+        }
         "InfrastructureReady" if tells_of_trouble(condition) && !message.is_empty() => Some(F::ProviderFailed),
+        "Registered" | "MachineRegistered" if holds => Some(F::NodeSeen),
+        kind if NODE_CONDITIONS.contains(&kind) && holds => Some(F::ReadyCondition),
+        "NodeReady" | "NodeHealthy" if has_node && !is_cut_off(reason) => Some(F::NodeUnhealthy),
+        "DisruptionReason" if holds => Some(F::Disrupted),
+        "InstanceTerminating" if holds => Some(F::Terminating),
         "Drained" | "DrainingSucceeded" if holds => Some(F::Drained),
         "Drained" | "DrainingSucceeded" if tells_of_trouble(condition) => Some(F::DrainError),
         "DrainingSucceeded" | "Deleting" if Phrase::DrainUnfinished.begins(message) => Some(F::DrainError),

@@ -1,6 +1,8 @@
 //! Kubernetes objects: the fields that matter, and an entry for each time inside them.
 
+pub(crate) mod assisted;
 mod cluster;
+mod conditions;
 mod csr;
 pub(crate) mod event;
 mod machine;
@@ -8,6 +10,7 @@ mod machine_status;
 mod node;
 mod object;
 mod pod;
+mod related;
 mod rollout;
 
 use std::borrow::Cow;
@@ -19,25 +22,39 @@ pub(crate) use node::Node;
 use object::Composer;
 pub(crate) use object::{Body, IS_ROW, Object, ParsedObject};
 pub(crate) use pod::Pod;
+pub(crate) use related::Related;
 pub(crate) use rollout::{NodeConfig, Pool, pool_of_config};
 
-use crate::model::{Flavour, Kind};
+use crate::model::{Flavour, Kind, Marks};
 use crate::parse::document::Value;
 use crate::vocab::Source;
 
 /// `Ok(None)` for a kind that says nothing about machines. `text` is what `value` was parsed from.
 pub(crate) fn parse(value: &Value<'_>, text: &str) -> Result<Option<ParsedObject>, String> {
     let Some(kind) = Kind::of(value) else { return Ok(None) };
+    let written = value.get("kind").owned().unwrap_or_default();
     let (source, component) = match kind {
         Kind::Csr => (Source::Csr, "csr"),
-        _ => (Source::Object, &*kind.as_str().to_ascii_lowercase()),
+        _ => (Source::Object, &*written.to_ascii_lowercase()),
     };
     let metadata = value.get("metadata");
-    let name = metadata.get("name").owned().ok_or_else(|| format!("a {kind} has no metadata.name"))?;
+    let name = metadata.get("name").owned().ok_or_else(|| format!("a {written} has no metadata.name"))?;
     let namespace = metadata.get("namespace").owned().unwrap_or_default();
+    let mut marks = marks_of(value, kind);
+    let flavour = flavour_of(value, kind, marks);
+    if flavour != Flavour::COMMON {
+        marks.add(flavour);
+    }
     let mut composer = Composer { text, source, component, entries: Vec::new(), flaws: Vec::new() };
     let body = match kind {
-        Kind::Machine => Body::Machine(Box::new(machine::machine(&name, value, &mut composer))),
+        Kind::Machine | Kind::NodeClaim => {
+            Body::Machine(Box::new(machine::machine(&name, value, flavour, &mut composer)))
+        }
+        Kind::Related => Body::Related(related::parse(&name, value, flavour, &mut composer)),
+        Kind::Agent => {
+            assisted::agent(&name, value, &mut composer);
+            Body::Agent
+        }
         Kind::MachineSet => Body::MachineSet(machine::set(&name, value, &mut composer)),
         Kind::BareMetalHost => Body::BareMetalHost(machine::host(&name, value, &mut composer)),
         Kind::Node => Body::Node(Box::new(node::parse(&name, value, &mut composer))),
@@ -57,10 +74,15 @@ pub(crate) fn parse(value: &Value<'_>, text: &str) -> Result<Option<ParsedObject
         }
     };
     let heartbeats = value.at("status.conditions").items().iter().map(|condition| condition.get("lastHeartbeatTime"));
+    let has_references = matches!(body, Body::Machine(_) | Body::MachineSet(_) | Body::Related(_));
     let object = Object {
+        kind: written,
+        group: crate::text::one_line(group_of(value).unwrap_or_default()),
         name,
         namespace,
-        flavour: flavour_of(value, kind),
+        flavour,
+        marks,
+        refers_to: if has_references { related::references(value) } else { Vec::new() },
         is_from_table: false,
         created: metadata.get("creationTimestamp").time(),
         version: metadata.get("resourceVersion").str().parse().unwrap_or(0),
@@ -81,16 +103,40 @@ impl Kind {
     /// The kind of an object, or of a reference to one. People trim `apiVersion`
     /// from what they paste, so without it the kind has to do.
     pub(crate) fn of(object: &Value<'_>) -> Option<Self> {
-        let kind = Self::from_word(object.get("kind").str())?;
-        match group_of(object) {
-            Some(group) if Flavour::of_group(group, kind).is_none() => None,
-            _ => Some(kind),
-        }
+        let written = object.get("kind").text()?;
+        let group = group_of(object);
+        let is_its_group = |kind: &Self| match group {
+            Some(group) => Flavour::of_group(group, *kind).is_some(),
+            None => *kind != Self::Related,
+        };
+        let is_related = || {
+            group.and_then(Flavour::of_related_group).is_some()
+                || (written != "ConfigMap" && written != "Secret" && related::owning_machine(object).is_some())
+        };
+        Self::from_word(written).filter(is_its_group).or_else(|| is_related().then_some(Self::Related))
     }
 }
 
-fn flavour_of(object: &Value<'_>, kind: Kind) -> Flavour {
-    group_of(object).map_or(Flavour::of_kind(kind), |group| Flavour::of_group(group, kind)).unwrap_or_default()
+fn flavour_of(object: &Value<'_>, kind: Kind, marks: Marks) -> Flavour {
+    let flavour = match group_of(object) {
+        Some(group) => Flavour::of_group(group, kind).or_else(|| Flavour::of_related_group(group)),
+        None => marks.flavours().find(|flavour| flavour.has(kind)).or_else(|| Flavour::of_kind(kind)),
+    };
+    flavour.unwrap_or(Flavour::COMMON)
+}
+
+fn marks_of(object: &Value<'_>, kind: Kind) -> Marks {
+    let (mut marks, metadata) = (Marks::default(), object.get("metadata"));
+    marks.note(metadata.get("namespace").str(), "");
+    if matches!(kind, Kind::Machine | Kind::Node) {
+        for (key, value) in metadata.get("labels").fields().iter().chain(metadata.get("annotations").fields()) {
+            marks.note(key, value.str());
+        }
+        for (_, value) in object.at("status.nodeInfo").fields() {
+            marks.note(value.str(), "");
+        }
+    }
+    marks
 }
 
 /// `None` if the object states no `apiVersion`.

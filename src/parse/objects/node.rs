@@ -5,6 +5,8 @@ use super::rollout::{self, NodeConfig};
 use crate::model::{FactKind, Shown, Statement};
 use crate::parse::document::Value;
 
+const POSITIVE_ENDS: [&str; 3] = ["Ready", "Healthy", "Voter"];
+
 #[derive(Debug)]
 pub(crate) struct Node {
     pub(crate) role: Option<String>,
@@ -32,14 +34,17 @@ pub(super) fn parse(name: &str, object: &Value<'_>, composer: &mut Composer<'_>)
     if let Some(entry) = composer.at(metadata.get("creationTimestamp"), &format!("{subject} registered")) {
         entry.says(says(FactKind::NodeCreated));
     }
-    composer.at(metadata.get("deletionTimestamp"), &format!("{subject} marked for deletion"));
+    composer.deletion(&subject, object, Some(says(FactKind::DeletionStamped)));
     let (mut ready, mut is_silent, mut unavailable_for) = (None, false, None);
     let mut last_seen = metadata.get("creationTimestamp");
     for condition in object.at("status.conditions").items() {
         let holds = condition.get("status").is_true();
         if condition.get("type").str() != "Ready" {
-            // The others name a trouble, and are false on every healthy Node.
-            if holds && let Some(entry) = composer.condition(&subject, condition) {
+            // The others name a trouble, and are false on every healthy Node. Some add-ons word theirs the other way.
+            let is_positive = POSITIVE_ENDS.iter().any(|end| condition.get("type").str().ends_with(end));
+            if holds != is_positive
+                && let Some(entry) = composer.condition(&subject, condition)
+            {
                 entry.warn_if(true);
                 if let Some(kind) = condition.get("type").text().filter(|kind| kind.ends_with("Pressure")) {
                     entry.says(says(FactKind::PressureCondition).detail(kind));

@@ -5,8 +5,9 @@ use super::csr::Csr;
 use super::machine::{BareMetalHost, Machine, MachineSet};
 use super::node::Node;
 use super::pod::Pod;
+use super::related::{Reference, Related};
 use super::rollout::Pool;
-use crate::model::{Flavour, Kind, Shown};
+use crate::model::{Flavour, Kind, Marks, Shown, Statement};
 use crate::parse::Composed;
 use crate::parse::document::Value;
 use crate::text::{Secrets, clip};
@@ -24,7 +25,9 @@ pub(crate) enum Body {
     ClusterVersion(ClusterVersion),
     Infrastructure(Infrastructure),
     Pool(Box<Pool>),
-    /// These two are known only through their entries.
+    Related(Related),
+    /// These three are known only through their entries.
+    Agent,
     ClusterOperator,
     ConfigNode,
 }
@@ -41,6 +44,8 @@ impl Body {
             Self::ClusterVersion(_) => Kind::ClusterVersion,
             Self::Infrastructure(_) => Kind::Infrastructure,
             Self::Pool(_) => Kind::Pool,
+            Self::Related(_) => Kind::Related,
+            Self::Agent => Kind::Agent,
             Self::ClusterOperator => Kind::ClusterOperator,
             Self::ConfigNode => Kind::ConfigNode,
         }
@@ -49,11 +54,18 @@ impl Body {
 
 #[derive(Debug)]
 pub(crate) struct Object {
+    /// As it is written. A NodeClaim is read as a Machine, and many kinds as `Related`.
+    pub(crate) kind: String,
+    /// That of its API.
+    pub(crate) group: String,
     pub(crate) name: String,
     pub(crate) namespace: String,
     pub(crate) created: Option<Timestamp>,
     /// Two flavours can each have an object of one kind and name.
     pub(crate) flavour: Flavour,
+    /// The flavours that its group, namespace, labels and annotations show.
+    pub(crate) marks: Marks,
+    pub(crate) refers_to: Vec<Reference>,
     /// It is from what `oc get` or `oc describe` prints.
     pub(crate) is_from_table: bool,
     /// Orders its revisions.
@@ -94,6 +106,16 @@ impl Composer<'_> {
         self.entries.last_mut()
     }
 
+    /// Adds an entry if the object is being deleted. `stamp` names whose deletion that is, and gets the finalizers.
+    pub(super) fn deletion(&mut self, subject: &str, object: &Value<'_>, stamp: Option<Statement>) {
+        let Some(entry) = self.at(object.at("metadata.deletionTimestamp"), &format!("{subject} marked for deletion"))
+        else {
+            return;
+        };
+        let finalizers: Vec<&str> = object.at("metadata.finalizers").items().iter().map(Value::str).collect();
+        entry.statements.extend(stamp.map(|stamp| stamp.detail(&*finalizers.join(", "))));
+    }
+
     /// Adds `subject: Type=Status (Reason): message`.
     pub(super) fn condition(&mut self, subject: &str, condition: &Value<'_>) -> Option<&mut Composed> {
         let mut message = format!("{subject}: {}={}", condition.get("type").str(), condition.get("status").str());
@@ -119,7 +141,7 @@ pub(super) fn addresses(object: &Value<'_>) -> Shown<Vec<String>> {
 }
 
 pub(super) fn provider_id(object: &Value<'_>) -> Shown<String> {
-    match object.at("spec.providerID").owned() {
+    match object.any(&["spec.providerID", "status.providerID"]).owned() {
         // An Insights archive overwrites it, the same for every machine.
         Some(id) if id.bytes().all(|byte| byte == b'x') => Shown::NotShown,
         id => shown(object, "spec.providerID", id),

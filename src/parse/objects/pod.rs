@@ -38,7 +38,7 @@ impl ContainerStatus {
 }
 
 pub(super) fn parse(name: &str, namespace: &str, object: &Value<'_>, composer: &mut Composer<'_>) -> Pod {
-    if is_lifecycle_namespace(namespace) {
+    if is_lifecycle_namespace(namespace) || Component::of_container(namespace, name, "").is_some() {
         composer.at(object.at("metadata.creationTimestamp"), &format!("Pod {name} created"));
         composer.at(object.at("metadata.deletionTimestamp"), &format!("Pod {name} marked for deletion"));
         for status in object.at("status.containerStatuses").items() {
@@ -77,6 +77,6 @@ fn container(namespace: &str, pod: &str, status: &Value<'_>, composer: &mut Comp
     }
     for entry in &mut composer.entries[first_entry..] {
         entry.component = one_line(name).into();
-        entry.about = Component::of_container(namespace, name);
+        entry.about = Component::of_container(namespace, pod, name);
     }
 }

@@ -3,7 +3,7 @@
 use super::outline::{Line, Section, camel_case, key_and_value, sections};
 use super::rows::{self, ago, is_age};
 use super::tree::{Summary, Tree};
-use crate::model::Kind;
+use crate::model::{Flavour, Kind};
 use crate::text::{is_elision, lossy};
 use crate::time::grammar::mail_date;
 
@@ -24,18 +24,23 @@ pub(super) fn at(lines: &[&[u8]], ends_it: &impl Fn(&[u8]) -> bool) -> Option<Su
     let value = |key| sections.iter().find(|section| section.key == key).map(|section| section.value);
     let name = value("Name")?;
     let kind = match value("Kind") {
-        Some(kind) => Kind::from_word(kind),
+        Some(kind) => {
+            let group = value("API Version").and_then(|version| Flavour::of_related_group(version.split('/').next()?));
+            Kind::from_word(kind).or(group.map(|_| Kind::Related))
+        }
         None if value("Requesting User").is_some() => Some(Kind::Csr),
         None => value("Roles").map(|_| Kind::Node),
     };
     let Some(kind) = kind else { return Some(Summary { objects: Vec::new(), len }) };
 
     let mut object = Tree::object(kind, name, 0);
+    let written = value("Kind").unwrap_or(kind.as_str());
+    object.set("kind", written, 0);
     let mut events = Vec::new();
     for section in &sections {
         match section.key {
             "Name" | "Kind" => {}
-            "Events" => events.extend(section.below.iter().filter_map(|line| event(line, kind, name))),
+            "Events" => events.extend(section.below.iter().filter_map(|line| event(line, written, name))),
             "Namespace" => object.set("metadata.namespace", section.value, section.line),
             "CreationTimestamp" => object.set("metadata.creationTimestamp", &time(section.value), section.line),
             _ if section.add_as_map(&mut object) => {}
@@ -110,6 +115,11 @@ fn add_to_node(node: &mut Tree, section: &Section<'_>) {
                 );
             }
         }
+        "System Info" => {
+            for field in sections(section.below) {
+                *node.at("status.nodeInfo").field(&camel_case(field.key)) = Tree::text(field.value, field.line);
+            }
+        }
         "Conditions" => {
             for condition in section.below.iter().filter_map(node_condition) {
                 node.push("status.conditions", condition);
@@ -162,7 +172,7 @@ fn add_to_csr(csr: &mut Tree, section: &Section<'_>) {
 }
 
 /// Its type, reason, age, source and message. The age may be `2m (x5 over 10m)`.
-fn event(line: &Line, kind: Kind, name: &str) -> Option<Tree> {
+fn event(line: &Line, kind: &str, name: &str) -> Option<Tree> {
     let words: Vec<&str> = line.text.split_whitespace().collect();
     let [event_type @ ("Normal" | "Warning"), reason, age, rest @ ..] = &words[..] else { return None };
     let (count, first, rest) = match rest {
@@ -176,6 +186,6 @@ fn event(line: &Line, kind: Kind, name: &str) -> Option<Tree> {
     event.set("count", count, line.number);
     event.set("firstTimestamp", &ago(first), line.number);
     event.set("lastTimestamp", &ago(if is_age(age) { age } else { "0s" }), line.number);
-    *event.at("involvedObject") = Tree::map(&[("kind", kind.as_str()), ("name", name)], line.number);
+    *event.at("involvedObject") = Tree::map(&[("kind", kind), ("name", name)], line.number);
     Some(event)
 }

@@ -19,13 +19,14 @@ pub(super) fn at(lines: &[&[u8]], command: &str, ends_it: impl Fn(&[u8]) -> bool
 }
 
 /// A column that only this kind's table has, and what a command calls the kind.
-const SIGNS: [(Kind, &str, &[&str]); 8] = [
+const SIGNS: [(Kind, &str, &[&str]); 9] = [
     (Kind::Event, "REASON", &["events", "event", "ev"]),
     (Kind::Csr, "REQUESTOR", &["csr", "csrs", "certificatesigningrequests"]),
     (Kind::Pool, "MACHINECOUNT", &["mcp", "machineconfigpool", "machineconfigpools"]),
     (Kind::BareMetalHost, "CONSUMER", &["bmh", "baremetalhost", "baremetalhosts"]),
     (Kind::Node, "ROLES", &["node", "nodes", "no"]),
     (Kind::Machine, "REGION", &["machine", "machines", "ma"]),
+    (Kind::NodeClaim, "ZONE", &["nodeclaim", "nodeclaims"]),
     (Kind::ClusterOperator, "DEGRADED", &["co", "clusteroperator", "clusteroperators"]),
     (Kind::MachineSet, "AVAILABLE", &["machineset", "machinesets"]),
 ];
@@ -44,7 +45,7 @@ fn table_at(lines: &[&[u8]], command: &str, ends_it: &impl Fn(&[u8]) -> bool) ->
         if text.trim().is_empty() || is_heading(&text) || ends_it(line) {
             break;
         }
-        let row = Row::new(&text, number, &heading);
+        let row = Row::new(&text, number, &heading).or_in_namespace(namespace_asked_for(command));
         match kind.and_then(|kind| row.object(kind)) {
             Some(object) => summary.objects.push(object.finish()),
             None if crate::text::is_elision(line) => {}
@@ -66,14 +67,14 @@ fn is_heading(line: &str) -> bool {
 
 fn kind_of(heading: &[&str], asked: Option<Kind>) -> Option<Kind> {
     let has = |column| heading.contains(&column);
-    // Cluster API's Machines.
-    if has("NODENAME") && has("PHASE") {
+    if rows::is_of_cluster_api(heading) {
         return Some(Kind::Machine);
     }
     let (kind, ..) = SIGNS.iter().find(|(_, column, _)| has(column))?;
     let is_namesake = match kind {
         // Deployments and DaemonSets have that column too.
         Kind::MachineSet => has("UP-TO-DATE") || !has("DESIRED"),
+        Kind::NodeClaim => !has("NODE") || !has("READY"),
         Kind::Event => !has("MESSAGE"),
         Kind::ClusterOperator => !has("SINCE"),
         _ => false,
@@ -87,4 +88,9 @@ fn kind_asked_for(command: &str) -> Option<Kind> {
         let resource = word.split(['.', '/']).next()?;
         SIGNS.iter().find(|(.., names)| names.contains(&resource)).map(|(kind, ..)| *kind)
     })
+}
+
+fn namespace_asked_for(command: &str) -> &str {
+    let mut from_option = command.split([' ', '=']).skip_while(|word| !matches!(*word, "-n" | "--namespace"));
+    from_option.nth(1).filter(|name| !name.contains('$')).unwrap_or_default()
 }

@@ -55,6 +55,12 @@ fn is_csr_condition(word: &str) -> bool {
     matches!(word.split(',').next(), Some("Pending" | "Approved" | "Denied"))
 }
 
+/// Its Machines. One version writes `NODENAME`, and the next `NODE NAME`.
+pub(super) fn is_of_cluster_api(heading: &[&str]) -> bool {
+    heading.contains(&"PHASE")
+        && (heading.contains(&"NODENAME") || heading.windows(2).any(|pair| pair == ["NODE", "NAME"]))
+}
+
 /// For a row with no heading and no command above it.
 pub(super) fn kind_by_shape(line: &str) -> Option<Kind> {
     let row = Row::new(line, 0, &[]);
@@ -89,6 +95,11 @@ impl<'a> Row<'a> {
         Self { text, line, heading, namespace, cells }
     }
 
+    /// For a row that names none itself.
+    pub(super) fn or_in_namespace(self, namespace: &'a str) -> Self {
+        if self.namespace.is_empty() { Self { namespace, ..self } } else { self }
+    }
+
     /// `None` if it is not a row of that kind's table.
     pub(super) fn object(&self, kind: Kind) -> Option<Tree> {
         if kind == Kind::Event {
@@ -101,7 +112,9 @@ impl<'a> Row<'a> {
         }
         let mut object = Tree::object(kind, name, self.line);
         object.set(IS_ROW, "true", self.line);
-        object.set("metadata.namespace", self.namespace, self.line);
+        if matches!(kind, Kind::Machine | Kind::MachineSet | Kind::BareMetalHost) {
+            object.set("metadata.namespace", self.namespace, self.line);
+        }
         let age_at = self.cells.iter().skip(1).position(|cell| is_age(cell)).map(|at| at + 1);
         if let Some(at) = age_at.filter(|_| kind != Kind::ClusterOperator) {
             object.set("metadata.creationTimestamp", &ago(self.cells[at]), self.line);
@@ -111,6 +124,7 @@ impl<'a> Row<'a> {
         let has_age = age_at.is_some() || (!self.heading.is_empty() && !self.heading.contains(&"AGE"));
         match kind {
             Kind::Machine if has_age => self.machine(&mut object, before, after),
+            Kind::NodeClaim if has_age => self.node_claim(&mut object, before, after),
             Kind::MachineSet if has_age => self.machine_set(&mut object, before),
             Kind::Node if has_age => self.node(&mut object, before, after),
             Kind::Csr if has_age => self.csr(&mut object, after),
@@ -133,7 +147,7 @@ impl<'a> Row<'a> {
     }
 
     fn machine(&self, object: &mut Tree, before: &[&str], after: &[&str]) -> Option<()> {
-        let is_cluster_api = self.heading.contains(&"NODENAME");
+        let is_cluster_api = is_of_cluster_api(self.heading);
         // Up to the age there are at most the phase, the type, the region and the zone.
         if before.len() > "PHASE TYPE REGION ZONE".split(' ').count() && !is_cluster_api {
             return None;
@@ -160,9 +174,29 @@ impl<'a> Row<'a> {
         }
         if is_cluster_api {
             object.set("apiVersion", "cluster.x-k8s.io/v1beta1", self.line);
+            object.set("spec.clusterName", before.first()?, self.line);
+            if has_node && before.iter().find(|cell| is_flag(cell)) == Some(&"True") {
+                self.condition(object, &[("type", "NodeReady"), ("status", "True")]);
+            }
         } else if let Some(state) = after.last().filter(|cell| !cell.contains("://") && (after.len() > 1 || !has_node))
         {
             object.set("status.providerStatus.instanceState", state, self.line);
+        }
+        Some(())
+    }
+
+    /// Up to `READY` its cells fill from the left: the type once it is launched, and last of all the Node.
+    fn node_claim(&self, object: &mut Tree, before: &[&str], after: &[&str]) -> Option<()> {
+        let (ready, filled) = before.split_last().filter(|(ready, _)| is_flag(ready))?;
+        let columns = self.heading.iter().skip_while(|column| **column != "TYPE").position(|column| *column == "READY");
+        let node = filled.last().filter(|_| Some(filled.len()) == columns || (columns.is_none() && *ready == "True"));
+        *object.at("status.nodeRef.name") = Tree::text(node.unwrap_or(&""), self.line);
+        object.set("spec.providerID", after.iter().find(|cell| cell.contains("://")).unwrap_or(&""), self.line);
+        if !filled.is_empty() {
+            object.set("status.phase", "Provisioned", self.line);
+        }
+        if *ready == "True" {
+            self.condition(object, &[("type", "Initialized"), ("status", ready)]);
         }
         Some(())
     }
@@ -186,6 +220,8 @@ impl<'a> Row<'a> {
         for role in before.get(1).iter().flat_map(|roles| roles.split(',')).filter(|role| *role != "<none>") {
             object.add_role(role, self.line);
         }
+        object.set("status.nodeInfo.kubeletVersion", after.first().unwrap_or(&""), self.line);
+        object.set("status.nodeInfo.containerRuntimeVersion", after.last().unwrap_or(&""), self.line);
         for address in after.iter().filter(|cell| cell.parse::<std::net::IpAddr>().is_ok()) {
             object.push("status.addresses", Tree::map(&[("type", "InternalIP"), ("address", address)], self.line));
         }

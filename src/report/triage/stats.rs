@@ -7,7 +7,7 @@ use serde::Serialize;
 
 use super::digest::{FindingDigest, TriagedPath};
 use crate::cluster::view::UpdatePart;
-use crate::model::Flavour;
+use crate::model::Flavours;
 use crate::vocab::{Cause, FindingKind, Milestone, Severity};
 
 const MOST_OUTLIERS: usize = 5;
@@ -132,7 +132,7 @@ pub(super) fn stages(paths: &[TriagedPath]) -> Vec<StageStats<'_>> {
                 continue;
             }
             for (&end, &seconds) in &machine.stages {
-                if Flavour::default().stage_ending_at(end).is_some_and(|stage| stage.heading.is_some()) {
+                if Flavours::default().stage_ending_at(end).is_some_and(|stage| stage.heading.is_some()) {
                     let sample = Sample { path: &triaged.path, machine: &machine.name, seconds };
                     by_stage.entry(end).or_default().push(sample);
                 }

@@ -139,7 +139,7 @@ fn cell(
     let subject = context.subject(id);
     if let Some((milestone, moment)) = subject.moments().filter(|(_, moment)| moment.entry == *entry).last() {
         let symbol = if moment.is_inferred() { "◇" } else { "◆" };
-        return Span::styled(fit(&format!("{symbol} {}", milestone.label()), width), theme::GOOD);
+        return Span::styled(fit(&format!("{symbol} {}", subject.flavours().label(milestone)), width), theme::GOOD);
     }
     let message = context.cluster.names.brief(&texts.get(entry).message, subject.name());
     Span::raw(fit(&format!("  {message}"), width))

@@ -79,7 +79,7 @@ pub(super) fn write(sheet: &mut Sheet, context: &ViewContext<'_>, entry: &Entry)
         key_values(sheet, &message);
     }
     match cluster.milestone_at(entry) {
-        Some(milestone) => format!("Details · {}", milestone.label()),
+        Some(milestone) => format!("Details · {}", cluster.flavours().label(milestone)),
         None => "Details".to_owned(),
     }
 }

@@ -117,7 +117,7 @@ fn write_stage(
         sheet.offer(LineAction::Jump { entry, machine: Some(subject.id) });
     }
     sheet.line([
-        Span::raw(fit(stage.label(), LABEL_WIDTH)),
+        Span::raw(fit(subject.flavours().label(stage), LABEL_WIDTH)),
         Span::styled(format!("{own:>10} "), style),
         Span::styled(format!("{usual:>9} "), theme::QUIET),
         Span::styled(if is_slow { "! " } else { "  " }, style),

@@ -177,7 +177,7 @@ fn state_in_words(subject: Subject<'_>) -> String {
             "These files cannot time its stages."
         };
         return match subject.joining() {
-            Some((from, took)) => format!("Ready {took} after \"{}\". {stages}", from.label()),
+            Some((from, took)) => format!("Ready {took} after \"{}\". {stages}", subject.flavours().label(from)),
             None => format!("Ready. {stages}"),
         };
     }
@@ -186,7 +186,11 @@ fn state_in_words(subject: Subject<'_>) -> String {
     }
     let mut words = format!("Its state is {state}.");
     if let Some((milestone, moment)) = subject.latest() {
-        words += &format!(" Last milestone: {}, at {}.", milestone.label(), moment.time().date_and_clock());
+        words += &format!(
+            " Last milestone: {}, at {}.",
+            subject.flavours().label(milestone),
+            moment.time().date_and_clock()
+        );
     }
     words
 }

@@ -279,7 +279,11 @@ impl<'a> RowPainter<'a> {
         };
         RowEmphasis {
             glyph: Glyph::new(if inferred { "◇" } else { "◆" }, tone),
-            label: if speaks_for_itself { String::new() } else { format!("{}  ", milestone.label()) },
+            label: if speaks_for_itself {
+                String::new()
+            } else {
+                format!("{}  ", self.context.cluster.flavours().label(milestone))
+            },
             message_style,
         }
     }
