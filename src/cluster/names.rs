@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 
 use crate::identity::{Identity, Roster};
+use crate::rules::without_json;
 use crate::text::one_line;
 
 /// A shorter prefix is not worth hiding.
@@ -49,7 +50,12 @@ impl ShortNames {
     /// A message on one line, for a place that has named `machine` already.
     pub(crate) fn brief(&self, message: &str, machine: &str) -> String {
         let unprefixed = message.strip_prefix(machine).and_then(|rest| rest.strip_prefix(": "));
-        one_line(&self.elide(unprefixed.unwrap_or(message)))
+        one_line(&self.elide(&without_json(unprefixed.unwrap_or(message))))
+    }
+
+    /// A message on one line.
+    pub(crate) fn line(&self, message: &str) -> String {
+        self.brief(message, "")
     }
 
     /// Shortens every name inside `text`.

@@ -50,13 +50,15 @@ impl Dating {
     pub(super) fn settle(files: &Arc<Files>, clock: &Clock, documents: &Documents) -> Self {
         let shift = |file| clock.shift_of(&files.bundle, file);
         let (gathered, host_clocks) = (gather_time(files, clock), HostClocks::read(files));
-        let newest = gathered.or_else(|| years::newest_stated(files, documents, shift).max(host_clocks.newest()));
+        let by_ages = documents.time_by_ages().map(|(file, time)| time + shift(file));
+        let newest =
+            gathered.or_else(|| years::newest_stated(files, documents, shift).max(host_clocks.newest()).max(by_ages));
         let reports = documents.dates().filter(|(_, source, _)| matches!(source, Source::Object | Source::Event));
         Self {
             files: Arc::clone(files),
             clock: clock.clone(),
             gathered,
-            last_report: reports.map(|(file, _, time)| time + shift(file)).max(),
+            last_report: reports.map(|(file, _, time)| time + shift(file)).max().max(by_ages),
             years: gathered.map(Years::around).or_else(|| years::by_newest_date(files, newest)),
             newest,
             end: OnceLock::new(),

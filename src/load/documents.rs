@@ -5,7 +5,7 @@ use std::io;
 use aho_corasick::AhoCorasick;
 use memchr::memmem;
 use rayon::prelude::*;
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::files::Files;
 use super::plan::{Plan, WHAT_IS_READ};
@@ -68,6 +68,19 @@ impl Documents {
             };
             (!time.is_nominal()).then_some((place.file, source, time))
         })
+    }
+
+    /// When a table was printed, if an object in it is also shown with the time of its creation. Ages round down.
+    pub(super) fn time_by_ages(&self) -> Option<(FileId, Timestamp)> {
+        let created = || self.objects().filter_map(|(place, object)| Some((place.file, object, object.created?)));
+        let ages: FxHashMap<_, _> = created()
+            .filter(|(.., time)| time.is_nominal())
+            .map(|(_, object, time)| ((&object.kind, &object.name), Timestamp::EPOCH.since(time)))
+            .collect();
+        let dated = created().filter(|(.., time)| !time.is_nominal());
+        dated
+            .filter_map(|(file, object, time)| Some((file, time + *ages.get(&(&object.kind, &object.name))?)))
+            .max_by_key(|&(_, time)| time)
     }
 
     /// Whether a damaged file is one that, by its name, held Machines, Nodes or CSRs.

@@ -400,7 +400,10 @@ impl Flavours {
     }
 
     pub(crate) fn stages(self) -> &'static [Stage] {
-        self.first(|table| Some(&table.stages[..]).filter(|stages| !stages.is_empty())).unwrap_or_default()
+        // OpenShift's stages begin and end at the config server.
+        let fits = |flavour: &Flavour| self.has_config_server() || flavour.table().has_config_server != Some(true);
+        let mut stages = self.own().filter(fits).map(|flavour| &flavour.table().stages[..]);
+        stages.find(|stages| !stages.is_empty()).unwrap_or_default()
     }
 
     /// `None` for a milestone that nobody waits for.

@@ -13,7 +13,7 @@ use super::{junit, markdown};
 use crate::cluster::Machine;
 use crate::cluster::view::{Checked, Episode, Finding, Subject, UPDATE, UpdatePart};
 use crate::model::Problem;
-use crate::text::{clip, count, list_some, one_line, wrap};
+use crate::text::{clip, count, list_some, wrap};
 use crate::vocab::{Milestone, Severity, State};
 
 const MACHINES_SHOWN: usize = 6;
@@ -144,7 +144,7 @@ fn machine_lines(names: &[String]) -> Vec<String> {
 fn evidence_lines(report: Report<'_>, finding: &Finding) -> Vec<String> {
     let mut lines = Vec::new();
     for evidence in finding.evidence.iter().take(EVIDENCE_SHOWN) {
-        let quote = one_line(&report.cluster.names.elide(&evidence.message));
+        let quote = report.cluster.names.line(&evidence.message);
         let clock = evidence.entry.clock();
         lines.push(format!("{clock:CLOCK_WIDTH$} {}", clip(&quote, TEXT_WIDTH)));
         let place = format!("{:CLOCK_WIDTH$} {}:{}", "", evidence.file, evidence.line);

@@ -46,7 +46,7 @@ fn possible_causes(kind: F) -> &'static [Cause] {
         }
         F::LookupError => &[Credentials, Permissions, Network],
         F::DeleteError | F::CloudDeleteError => &[Volumes, Permissions, Credentials],
-        F::DrainError | F::UpdateDrainError => &[DisruptionBudget],
+        F::DrainError | F::UpdateDrainError | F::EvictionRefused => &[DisruptionBudget],
         F::UpdateFailed | F::UpdateStatus => &[
             DisruptionBudget,
             Cause::Drift,

@@ -23,7 +23,7 @@ pub(crate) use errors::{Detail, ErrorGroup, Errors, LONGEST_BACKOFF, Relevance, 
 use file::Checks;
 use pattern::Pattern;
 pub(crate) use phrases::{Phrase, component_by_signs};
-pub(crate) use quote::innermost;
+pub(crate) use quote::{innermost, without_json};
 use rule::{Rule, RuleSource};
 pub(crate) use rule::{RuleMatch, Speaker};
 pub(crate) use systemd::{UnitChange, UnitLine, is_systemd};

@@ -70,6 +70,7 @@ vocabulary! {
         UnitBlocked = "unit-blocked",
         UnitStillStarting = "unit-still-starting",
         UnitFailed = "unit-failed",
+        UnitFailedOfOld = "unit-failed-of-old",
         UnitJobFailed = "unit-job-failed",
         UnitRestarts = "unit-restarts",
         UnitSucceeded = "unit-succeeded",

@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use super::phrases::Phrase;
-use crate::text::{clip, clip_start, one_line};
+use crate::text::{clean, clip, clip_start, one_line};
 
 /// What is left when a wrapper is dropped must be this long, or the wrapper says what failed.
 const STANDS_ALONE: usize = 28;
@@ -24,6 +24,26 @@ pub(crate) fn innermost(error: &str, machine: &str) -> String {
         None => unwrapped(&shorten_words(without_trailer(&error)), machine).to_owned(),
     };
     fit(text.trim_start_matches(": ").trim_end_matches('.'))
+}
+
+/// A line that is one JSON object as `message: error key=value…`, without what every line of its logger says.
+pub(crate) fn without_json(line: &str) -> Cow<'_, str> {
+    const SHOWN_ELSEWHERE: [&str; 10] =
+        ["level", "ts", "time", "msg", "message", "error", "err", "v", "caller", "commit"];
+    let plain = || {
+        let mut text = error_in_json(line.starts_with('{').then_some(line)?)?;
+        let fields: serde_json::Map<String, serde_json::Value> = serde_json::from_str(line).ok()?;
+        for (key, value) in fields.iter().filter(|(key, _)| !SHOWN_ELSEWHERE.contains(&key.as_str())) {
+            // A reference to an object is its name and perhaps its namespace.
+            let value = value.get("name").unwrap_or(value);
+            let pair = format!("{key}={}", value.as_str().map_or_else(|| value.to_string(), str::to_owned));
+            if !Phrase::RoutineKey.begins(&pair) && !pair.ends_with('=') {
+                text.extend([" ", &pair]);
+            }
+        }
+        Some(clean(&text).into_owned())
+    };
+    plain().map_or(Cow::Borrowed(line), Cow::Owned)
 }
 
 /// A logger's line that is a JSON object, or ends with one after a tab, as `message: error`.
@@ -193,7 +213,19 @@ fn fit(text: &str) -> String {
 
 #[cfg(test)]
 mod tests {
-    use super::innermost;
+    use super::{innermost, without_json};
+
+    #[test]
+    fn a_json_line_is_shown_by_its_message_and_its_own_keys() {
+        let line = r#"{"level":"INFO","time":"2031-03-04T10:00:00Z","logger":"c","message":"launched","zone":"a\u001b[2J","NodeClaim":{"name":"n-1"}}"#;
+        let shown = without_json(line);
+        assert!(
+            shown.starts_with("launched ") && shown.contains("NodeClaim=n-1") && shown.contains("zone=a"),
+            "{shown}"
+        );
+        assert!(!shown.contains(['\u{1b}', '{']) && !shown.contains("logger"), "{shown}");
+        assert_eq!(without_json(r#"{"a":1}"#), r#"{"a":1}"#);
+    }
 
     #[test]
     fn keeps_only_what_the_cloud_said() {

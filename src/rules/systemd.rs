@@ -64,6 +64,11 @@ impl<'a> UnitLine<'a> {
     }
 
     fn by_name(text: &'a str) -> Option<Self> {
+        if let Some(name) =
+            text.split(' ').nth(1).filter(|&word| is_unit_name(word) && Phrase::UnitFailedOfOld.is_in(text))
+        {
+            return Some(Self { change: UnitChange::Failed, name: Some(name), description: None });
+        }
         let (name, rest) = text.split_once(": ")?;
         if !is_unit_name(name) || Phrase::UnitChatter.begins(rest) {
             return None;
@@ -112,6 +117,7 @@ mod tests {
     fn a_unit_is_known_by_name_by_description_or_by_both() {
         for (text, change, name, description) in [
             ("[FAILED] Failed to start Disk Keys.", Failed, None, Some("Disk Keys")),
+            ("Unit keys.service entered failed state.", Failed, Some("keys.service"), None),
             ("Finished keys.service - Disk Keys.", Up, Some("keys.service"), Some("Disk Keys")),
             (
                 "keys.service: Job keys.service/start failed with result 'dependency'.",

@@ -414,3 +414,31 @@ fn a_host_that_asks_for_its_config_over_ipv6_is_a_machine() {
         assert_eq!(answer.states(), ["2001:db8::7 stalled", "master-0 ready"], "{address}");
     }
 }
+
+#[test]
+fn an_age_in_a_table_and_a_creation_time_beside_it_tell_when_the_paste_was_made() {
+    let waits = condition(0, "Initialized", "Unknown", "ResourceNotRegistered", "Resource \"gear\" was not registered");
+    let conditions = [condition(1, "Launched", "True", "", ""), condition(2, "Registered", "True", "", ""), waits];
+    let status = json!({"status": {"conditions": conditions, "nodeName": "node-7"}});
+    let claim = object("karpenter.sh/v1", "NodeClaim", "gear-k3m7q", status).to_string();
+    let table = "NAME         TYPE   CAPACITY   ZONE   NODE     READY     AGE\n\
+                 gear-k3m7q   g5     spot       a      node-7   Unknown   50m\n";
+    diagnose(&[("claim.json", &claim), ("table.txt", table)]).says("was not registered").says("48m00s");
+}
+
+#[test]
+fn a_kubelet_that_keeps_exiting_is_found_in_the_syslog_of_an_old_systemd() {
+    let run = |minute: u32| {
+        [
+            "systemd: Started kubelet: The Kubernetes Node Agent.",
+            "kubelet: E0304 10:00:00.5 7 run.go:74] \"command failed\" err=\"the loom is not threaded\"",
+            "systemd: kubelet.service: main process exited, code=exited, status=1/FAILURE",
+            "systemd: Unit kubelet.service entered failed state.",
+        ]
+        .map(|line| format!("Mar  4 10:0{minute}:00 node-7 {line}\n"))
+        .concat()
+    };
+    diagnose(&[("messages", &[1, 2, 3, 4].map(run).concat())])
+        .is(&["error host-failed kubelet node-7"])
+        .says("not threaded");
+}

@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use super::{Context, NAMES_SHOWN, teardown_blocked, unmet_condition};
 use crate::diagnose::advice::Advice;
 use crate::diagnose::verdict::{DURATION, Verdict};
+use crate::episodes::INTERRUPTION;
 use crate::lifecycle::{MachineFact, STALLS_AFTER, Subject};
 use crate::model::{Entry, Fact, FactKind as F, Shown};
 use crate::rules::{Phrase, has_error_word, innermost};
@@ -26,7 +27,7 @@ enum Hook {
     PreTerminate,
 }
 
-pub(super) fn deletion(_: &Context<'_>, subject: Subject<'_>) -> Option<Verdict> {
+pub(super) fn deletion(context: &Context<'_>, subject: Subject<'_>) -> Option<Verdict> {
     let requested = subject.reached(M::DeleteRequested)?;
     if subject.state() != State::Deleting {
         let period = Some(Period { from: requested, until: subject.at(M::DrainFinished)? })
@@ -43,7 +44,9 @@ pub(super) fn deletion(_: &Context<'_>, subject: Subject<'_>) -> Option<Verdict>
         }
         None => hook(subject, Hook::PreDrain, severity).unwrap_or_else(|| drain(subject, severity, false)),
     };
-    (is_stuck || (verdict.cause.is_some() && wait.length() > NORMAL_DRAIN))
+    // A spot instance is taken two minutes after the warning, drained or not.
+    let has_deadline = context.episodes.of_machine_kind(subject.id, INTERRUPTION).next().is_some();
+    (is_stuck || (verdict.cause.is_some() && (has_deadline || wait.length() > NORMAL_DRAIN)))
         .then(|| verdict.during(wait).ongoing_if(true))
 }
 
@@ -226,7 +229,8 @@ fn pods_named_in(messages: &[String]) -> Vec<String> {
         // `* Pods shop/db-0, shop/db-1: why`.
         for rest in Phrase::BeforePodList.words().flat_map(|word| message.split(word).skip(1)) {
             let list = rest.split([':', '"', '\n']).next().unwrap_or(rest);
-            pods.extend(list.split(", ").filter(|pod| pod.contains('/') && !pod.contains(' ')).map(str::to_owned));
+            let names = list.split(", ").filter_map(|item| item.split(' ').next());
+            pods.extend(names.filter(|pod| pod.contains('/')).map(str::to_owned));
         }
     }
     let has_namespace_elsewhere =

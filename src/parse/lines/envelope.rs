@@ -282,6 +282,10 @@ fn other_header(input: &[u8], dialect: Dialect) -> Parsed<'_, Header> {
                 .map(|(time, _, level)| dated(time, level))
                 .parse(input)
         }
+        // Cluster API's images stamp what cloud-init prints.
+        [b'[', b'0'..=b'9', ..] => {
+            terminated(delimited(char('['), date_time, char(']')), gap).map(|time| dated(time, None)).parse(input)
+        }
         [b'a'..=b'z', ..] if dialect == Dialect::BuildLog => key_values(input).or_else(|_| test_result(input)),
         [b'a'..=b'z', ..] => key_values(input),
         _ => {

@@ -82,7 +82,7 @@ fn write_finding(sheet: &mut Sheet, context: &ViewContext<'_>, finding: &Finding
         field.lines.iter().for_each(|line| sheet.field(field.label, &line.to_string()));
     }
     for evidence in &finding.evidence {
-        let message = one_line(&context.cluster.names.elide(&evidence.message));
+        let message = context.cluster.names.line(&evidence.message);
         let clock = format!("  {:12} ", evidence.entry.clock());
         let room = sheet.width.saturating_sub(clock.len());
         sheet.offer(LineAction::Jump { entry: evidence.entry, machine: machine_for(context, finding, evidence.entry) });

@@ -49,7 +49,7 @@ pub(super) fn marks(sheet: &mut Sheet, context: &ViewContext<'_>) -> String {
         }
         let clock = format!("{:12} ", mark.row.time.precise_clock());
         let room = sheet.width.saturating_sub(clock.len());
-        let message = one_line(&context.cluster.names.elide(&mark.row.message));
+        let message = context.cluster.names.line(&mark.row.message);
         let style = if entry.is_some() { theme::PLAIN } else { theme::QUIET };
         sheet.line([Span::styled(clock, theme::ACCENT), Span::styled(clip(&message, room).into_owned(), style)]);
         if !mark.note.is_empty() {
