@@ -72,7 +72,7 @@ pub mod internals;
 #[doc(hidden)]
 pub use cli::main as __main;
 pub use cluster::{Attribution, Cluster, Entry, Episode, EpisodeStep, Machine, Moment, Query};
-pub use diagnose::{Evidence, Finding};
+pub use diagnose::{Evidence, Finding, Status};
 pub use episodes::EpisodeKind;
 pub use error::Error;
 pub use model::Problem;

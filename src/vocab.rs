@@ -278,8 +278,14 @@ vocabulary! {
         UnexpectedReboot = "unexpected-reboot",
         /// The cloud took a spot instance back.
         InstanceInterrupted = "instance-interrupted",
-        /// ClusterOperators are degraded or unavailable.
+        /// A ClusterOperator is degraded or unavailable.
         OperatorDegraded = "operator-degraded",
+        /// A member of etcd is unhealthy, or an alarm is raised.
+        EtcdUnhealthy = "etcd-unhealthy",
+        /// Pods of the platform crash, cannot pull their images or cannot be scheduled.
+        PodFailing = "pod-failing",
+        /// Prometheus's alerts fire.
+        AlertFiring = "alert-firing",
     }
 }
 

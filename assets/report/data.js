@@ -6,14 +6,14 @@
 /** @typedef {{segments: Segment[], endings: [string, number][]}} Lane */
 /** @typedef {{order: number, stuck: boolean, cells: string[]}} Update */
 /** @typedef {Lane & {name: string, short: string, state: string, severity: ?string, identities: string[],
- *   stages: string[], updates: Update[]}} Machine */
-/** @typedef {Lane & {name: string, word: string, troubled: boolean}} ClusterLane */
+ *   story: string, stages: string[], updates: Update[]}} Machine */
+/** @typedef {Lane & {name: string, word: string, troubled: boolean, finding: ?string}} ClusterLane */
 
 /** @param {string} id @returns {HTMLInputElement} */
 const byId = (id) => /** @type {HTMLInputElement} */ (document.getElementById(id));
 
 /** @type {{origin: number, columns: string[], meanings: {name: string, meaning: string}[], updateColumns: string[],
- *   ticks: [number, string][], cuts: number[], clusterLanes: ClusterLane[], machines: Machine[], cited: number[][],
+ *   gather: number, isDated: boolean, clusterLanes: ClusterLane[], machines: Machine[], cited: number[][],
  *   machinesLeftOut: ?string, entriesLeftOut: ?string, urls: Record<number, number>, entries: Row[], strings: string[]}} */
 const data = JSON.parse(byId("data").textContent ?? "");
 

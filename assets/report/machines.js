@@ -9,6 +9,7 @@ const ENDINGS = {
 };
 /** About how many pixels a character of a tick's label takes. */
 const TICK_CHARACTER = 8;
+const MOST_CUTS = 30;
 
 /** For each machine, its rows in the chart and the tables. @type {HTMLElement[][]} */
 const rowsOfMachine = data.machines.map(() => []);
@@ -52,24 +53,43 @@ function swatch(tag, className, look) {
   return element;
 }
 
-/** @param {Lane} lane @returns {HTMLElement[]} */
-function marksOf(lane) {
+/** @param {Lane} lane @param {Axis} axis @returns {HTMLElement[]} */
+function marksOf(lane, axis) {
   const marks = [];
   for (const [phase, look, from, to, took] of lane.segments) {
-    const segment = placed(swatch("span", "segment", look), from, to);
+    const isPast = look === "crossed" && to < data.gather;
+    const segment = placed(swatch("span", isPast ? "segment over" : "segment", look), axis.place(lane, from), axis.place(lane, to));
     segment.title = `${phase} ${took}`;
     marks.push(segment);
   }
-  for (const [ending, at] of lane.endings) marks.push(placed(make("span", `ending ${ending}`, ENDINGS[ending].sign), at));
+  for (const [ending, at] of lane.endings) marks.push(placed(make("span", `ending ${ending}`, ENDINGS[ending].sign), axis.place(lane, at)));
   return marks;
 }
 
-/** @param {Node|string} name @param {string} state @param {string} className @param {HTMLElement[]} marks @returns {HTMLElement} */
-function addLane(name, state, className, marks) {
-  const cuts = data.cuts.map((at) => placed(make("span", "cut"), at));
-  const lane = make("div", `lane ${className}`, make("span", "name", name), make("span", "state", state), make("div", "track", ...marks, ...cuts));
+/** @param {Node|string} name @param {string} className @returns {HTMLElement} */
+function addLane(name, className) {
+  const lane = make("div", `lane ${className}`, make("span", "name", make("bdi", "", name)), make("span", "state"), make("div", "track"));
   byId("lanes").append(lane);
   return lane;
+}
+
+/** Draws the lanes of these machines, and those of the cluster, on an axis that is fitted to the machines.
+ * @param {number[]} shown @param {boolean} isSearch @returns {void} */
+function fillLanes(shown, isSearch) {
+  const machines = shown.map((index) => data.machines[index]);
+  const axis = fitAxis(isSearch ? machines : [...data.clusterLanes, ...machines]);
+  const [ruler, ...others] = byId("lanes").children;
+  const fill = (/** @type {Element} */ row, /** @type {string} */ state, /** @type {HTMLElement[]} */ marks) => {
+    row.children[1].textContent = state;
+    row.children[2].replaceChildren(...marks, ...axis.cuts.slice(-MOST_CUTS).map((at) => placed(make("span", "cut"), at)));
+  };
+  const gather = data.isDated ? [make("span", "gather", "gather")] : [];
+  fill(ruler, "", [...axis.ticks.map(([at, label]) => placed(make("span", "tick", label), at)), ...gather]);
+  for (const [index, lane] of data.clusterLanes.entries()) fill(others[index], `${lane.word} ${axis.joined(lane)}`.trim(), marksOf(lane, axis));
+  for (const [at, machine] of machines.entries()) {
+    fill(rowsOfMachine[shown[at]][0], `${machine.state} ${axis.joined(machine)}`.trim(), marksOf(machine, axis));
+  }
+  byId("cut-legend").hidden = !axis.cuts.length;
 }
 
 /** Shows as many of the axis's labels as have room. @returns {void} */
@@ -79,19 +99,21 @@ function thinTicks() {
     const room = tick.parentElement?.clientWidth ?? 0;
     const start = (parseFloat(tick.style.left) / 100) * room;
     const end = start + (tick.textContent ?? "").length * TICK_CHARACTER;
-    tick.hidden = start < freeFrom || end > room + 3 * TICK_CHARACTER;
+    tick.hidden = start < freeFrom || end > room - "gather".length * TICK_CHARACTER;
     if (!tick.hidden) freeFrom = end;
   }
 }
 
 /** @returns {void} */
 function drawChart() {
-  addLane("UTC", "", "axis", data.ticks.map(([at, label]) => placed(make("span", "tick", label), at)));
-  for (const lane of data.clusterLanes) addLane(lane.name, lane.word, lane.troubled ? "error" : "", marksOf(lane));
+  addLane("UTC", "axis");
+  for (const { name, finding, troubled } of data.clusterLanes) {
+    addLane(finding ? button("to-finding", name, () => goToAddress({ finding, key: true })) : name, troubled ? "part error" : "part");
+  }
   for (const [index, machine] of data.machines.entries()) {
     const link = viewLink({ machine: machine.name, key: true }, machine.short);
     link.title = [...new Set(machine.identities)].join("\n");
-    rowsOfMachine[index].push(addLane(link, machine.state, toneOf(machine), marksOf(machine)));
+    rowsOfMachine[index].push(addLane(link, toneOf(machine)));
   }
 
   const lanes = [...data.machines, ...data.clusterLanes];
@@ -103,7 +125,7 @@ function drawChart() {
   for (const ending of new Set(lanes.flatMap((lane) => lane.endings).map(([ending]) => ending))) {
     byId("legend").append(make("span", "", make("b", `ending ${ending}`, ENDINGS[ending].sign), ` ${ENDINGS[ending].word}`));
   }
-  if (data.cuts.length) byId("legend").append(make("span", "", "‖ time left out"));
+  byId("legend").append(Object.assign(make("span", "", "‖ time left out"), { id: "cut-legend" }));
 }
 
 /** Gives a table its heading, and returns its body. @param {string} id @param {string[]} titles @returns {HTMLElement} */
@@ -115,7 +137,7 @@ function startTable(id, titles) {
 
 /** @param {number} index @param {string} tone @param {string[]} cells @returns {HTMLElement} */
 function tableRow(index, tone, cells) {
-  const name = make("th", "", data.machines[index].short);
+  const name = make("th", "", make("bdi", "", data.machines[index].short));
   name.setAttribute("scope", "row");
   const row = make("tr", tone, name, ...cells.map((cell) => make("td", /^(>|stuck|failed)/.test(cell) ? "waiting" : "", cell)));
   rowsOfMachine[index].push(row);
@@ -143,6 +165,8 @@ function showMachines(found) {
   for (const [index, rows] of rowsOfMachine.entries()) {
     for (const row of rows) row.hidden = !shown.has(index);
   }
+  fillLanes([...shown], Boolean(found?.length));
+  say("story", found?.length === 1 ? data.machines[found[0]].story : null);
   const all = data.machines.length;
   byId("found").textContent = `${found ? `${found.length} of ` : ""}${all} ${all === 1 ? "machine" : "machines"}`;
   byId("machines-section").hidden = !shown.size && !data.clusterLanes.length;

@@ -3,6 +3,8 @@
 const FIELDS = /** @type {const} */ (["machine", "source", "text"]);
 const sources = [...new Set(entries.map((entry) => entry.source))].sort();
 let view = viewInAddress();
+/** The field in which the reader is typing. One Back undoes all that was typed in one go. @type {?EventTarget} */
+let typingIn = null;
 
 /** @returns {?number[]} */
 const machinesInView = () => (view.machine.trim() ? findMachines(view.machine) : null);
@@ -30,10 +32,16 @@ function show() {
   say("unknown", unknownInView(machines));
 }
 
-/** @param {Partial<View>} changes @returns {void} */
-function change(changes) {
-  view = { ...view, ...changes };
-  history.replaceState(null, "", addressOf(view));
+/** @param {Partial<View>} changes @param {?EventTarget} [field] @returns {void} */
+function change(changes, field = null) {
+  view = { ...view, finding: "", ...changes };
+  if (field && field === typingIn) {
+    history.replaceState(null, "", addressOf(view));
+  } else {
+    rememberPlace();
+    history.pushState(null, "", addressOf(view));
+  }
+  typingIn = field;
   show();
 }
 
@@ -46,9 +54,13 @@ function goTo(element, block) {
 /** @returns {void} */
 function followAddress() {
   view = viewInAddress();
+  typingIn = null;
   show();
-  const target = targetElement();
-  if (!byId("unknown").hidden) goTo(byId("unknown"), "center");
+  if (returnToPlace()) return;
+  const [target, finding] = [targetElement(), document.getElementById(`finding-${view.finding}`)];
+  finding?.closest("details")?.toggleAttribute("open", true);
+  if (finding) goTo(finding, "center");
+  else if (!byId("unknown").hidden) goTo(byId("unknown"), "center");
   else if (target) goTo(target, "center");
   else if (view.machine && !view.source && !view.text) goTo(byId("machines-heading"), "start");
   else if (location.hash) goTo(byId("timeline-heading"), "start");
@@ -61,8 +73,9 @@ function onFilterInput(event) {
   // The entry that was asked for stays while the filters let it, and always among the key events.
   const target = targetElement();
   const stays = event.target === byId("key") || rowsPassing(view, machinesInView()).includes(Number(target?.dataset.row));
-  if (target && stays) return keepingInPlace(target, () => change({}));
-  change({ entry: "" });
+  const field = event.target === byId("machine") || event.target === byId("text") ? event.target : null;
+  if (target && stays) return keepingInPlace(target, () => change({}, field));
+  change({ entry: "" }, field);
   // The filters stay in sight by sticking, but what they found may now be above.
   const section = byId(event.target === byId("machine") ? "explorer" : "timeline-section");
   if (section.getBoundingClientRect().top < 0) section.scrollIntoView();
@@ -82,7 +95,13 @@ function turnPage(end) {
 function onClick(event) {
   const clicked = /** @type {HTMLElement} */ (event.target);
   // Following the link that is already in the address bar fires no event.
-  if (clicked.closest("a")?.getAttribute("href") === location.hash) followAddress();
+  const href = clicked.closest("a")?.getAttribute("href");
+  if (href === location.hash) {
+    history.replaceState(null, "");
+    followAddress();
+  } else if (href) {
+    rememberPlace();
+  }
   if (clicked.matches(".around")) {
     keepingInPlace(targetElement(), () => change({ key: false, source: "", text: "", earlier: 0, later: 0 }));
     targetElement()?.focus({ preventScroll: true });
@@ -102,7 +121,7 @@ function fitToWindow() {
   thinTicks();
 }
 
-history.scrollRestoration = location.hash ? "manual" : "auto";
+history.scrollRestoration = "manual";
 byId("no-script").remove();
 byId("explorer").hidden = false;
 byId("theme").hidden = false;

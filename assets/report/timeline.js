@@ -22,7 +22,7 @@ function rowsPassing(view, machines) {
     return isAboutThem
       && (!view.source || entry.source === view.source)
       && (!view.key || entry.flags & FLAGS.key)
-      && (!words || `${entry.label} ${entry.message}`.toLowerCase().includes(words));
+      && (!words || `${entry.time} ${entry.label} ${entry.message} ${entry.place}`.toLowerCase().includes(words));
   });
 }
 
@@ -104,7 +104,9 @@ function showTimeline(view, machines) {
   byId("later").hidden = to === rows.length;
 
   const part = to - from < rows.length ? `, of which ${from + 1} to ${to} are shown` : "";
-  const hint = !rows.length && view.key ? "; untick “Key events only” to search the rest" : "";
+  const hidden = view.text ? rowsPassing({ ...view, key: false, source: "" }, null).length - rows.length : 0;
+  const filters = [view.key && "“Key events only”", view.source && "the source", machines && "the machine"].filter(Boolean).join(" or ");
+  const hint = hidden > 0 ? `; ${hidden} more ${hidden === 1 ? "match is" : "matches are"} hidden by ${filters}` : "";
   byId("count").textContent = `${rows.length} of ${entries.length} entries${part}${hint}`;
 }
 

@@ -10,13 +10,15 @@ use crate::bundle::{Limit, Limits};
 use crate::load::Shift;
 use crate::patterns::PatternOrder;
 use crate::report::{diagnosis, patterns, timeline, triage};
-use crate::vocab::{Level, Scope, Source};
+use crate::time::Zone;
+use crate::vocab::{Level, Scope, Severity, Source};
 
 const EXAMPLES: &str = "\
 Examples:
   machline demo                                     try the explorer on a made-up cluster
   machline must-gather.tar.gz cloudtrail.json       explore a real one
   machline diagnose must-gather/                    say what is wrong, and exit 1 if something is
+  machline diagnose must-gather/ -m x7k2p --around 14:00
   machline timeline must-gather/ -m x7k2p --scope key --format markdown
   oc logs POD -c machine-controller | machline timeline - --year 2025
   machline triage ci-runs/*                         group many clusters by symptom
@@ -71,6 +73,8 @@ pub(super) enum Command {
         input: InputArgs,
         #[command(flatten)]
         filter: FilterArgs,
+        #[command(flatten)]
+        tail: TailArgs,
         /// Output format
         #[arg(long, default_value = "text")]
         format: timeline::Format,
@@ -99,13 +103,19 @@ pub(super) enum Command {
         #[arg(long, default_value = "text")]
         format: TextOrJson,
     },
-    /// Say what went wrong, with evidence and next steps
+    /// Say whether the cluster is well, and what went wrong, with evidence and next steps
     Diagnose {
         #[command(flatten)]
         about: AboutArgs,
         /// Output format
         #[arg(long, default_value = "text")]
         format: diagnosis::Format,
+        /// Every finding in full, with all its evidence
+        #[arg(short, long)]
+        verbose: bool,
+        /// What gives exit status 1
+        #[arg(long, default_value = "error")]
+        fail_on: FailOn,
     },
     /// List what was read, its time span, and what was not read and why
     Sources {
@@ -147,6 +157,9 @@ pub(super) enum Command {
         /// Output format
         #[arg(long, default_value = "text")]
         format: triage::Format,
+        /// What gives exit status 1
+        #[arg(long, default_value = "error")]
+        fail_on: FailOn,
     },
     /// Download a CI run, a job's last runs or an archive, and print the folders
     Fetch {
@@ -178,6 +191,21 @@ pub(super) enum Command {
 pub(super) enum TextOrJson {
     Text,
     Json,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+pub(super) enum FailOn {
+    Error,
+    Warning,
+}
+
+impl FailOn {
+    pub(super) fn severity(self) -> Severity {
+        match self {
+            Self::Error => Severity::Error,
+            Self::Warning => Severity::Warning,
+        }
+    }
 }
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
@@ -230,6 +258,9 @@ pub(super) struct CommonArgs {
     /// When to use colour; auto honours NO_COLOR
     #[arg(long, value_name = "WHEN", default_value = "auto")]
     pub(super) color: Color,
+    /// Show and read times in this zone, such as Europe/Prague or +05:30; JSON, CSV and pages stay in UTC
+    #[arg(long, value_name = "ZONE", default_value = "UTC", value_parser = Zone::parse, allow_hyphen_values = true)]
+    pub(super) tz: Zone,
     /// Do not mask passwords, tokens and keys
     #[arg(long)]
     pub(super) show_secrets: bool,
@@ -273,18 +304,30 @@ pub(super) struct FilterArgs {
 
 #[derive(Args)]
 pub(super) struct TimeArgs {
-    /// From this time: RFC 3339, YYYY-MM-DD HH:MM[:SS], or HH:MM[:SS] when only one day fits
+    /// From this time: RFC 3339, YYYY-MM-DD HH:MM[:SS], HH:MM[:SS] when only one day fits, or 1h before the gather
     #[arg(long, value_name = "TIME", help_heading = "Filters")]
     pub(super) since: Option<String>,
     /// Up to and including this time
     #[arg(long, value_name = "TIME", help_heading = "Filters")]
     pub(super) until: Option<String>,
+    /// Five minutes either side of this time
+    #[arg(long, value_name = "TIME", conflicts_with_all = ["since", "until"], help_heading = "Filters")]
+    pub(super) around: Option<String>,
+}
+
+#[derive(Args)]
+pub(super) struct TailArgs {
+    /// Of a printed timeline, only the last entries that fit in this many lines
+    #[arg(long, value_name = "LINES", help_heading = "Filters")]
+    pub(super) tail: Option<usize>,
 }
 
 #[derive(Args)]
 pub(super) struct ViewArgs {
     #[command(flatten)]
     pub(super) filter: FilterArgs,
+    #[command(flatten)]
+    pub(super) tail: TailArgs,
     /// Draw the explorer with ASCII characters only
     #[arg(long)]
     pub(super) ascii: bool,

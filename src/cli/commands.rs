@@ -3,23 +3,23 @@
 use std::fs;
 use std::io::{self, IsTerminal};
 use std::mem::ManuallyDrop;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
-use super::args::{AboutArgs, CommonArgs, FilterArgs, InputArgs, TextOrJson, ViewArgs};
-use super::options::{program_name, terminal_lacks_unicode};
+use super::args::{AboutArgs, CommonArgs, FailOn, FilterArgs, InputArgs, TextOrJson, ViewArgs};
+use super::options::terminal_lacks_unicode;
 use super::output;
 use super::output::{CommandResult, Failure, Health, print, say};
-use super::remote::url_in;
 use crate::bundle::Input;
 use crate::cluster::{Against, Cluster, Settings, Sources};
+use crate::diagnose::Invocation;
 use crate::error::Error;
 use crate::model::Problem;
 use crate::patterns::{self, PatternOrder};
 use crate::report::save::{self, Replace};
 use crate::report::{self, Report, diagnosis, html};
-use crate::text::{MASK, count};
+use crate::text::count;
 use crate::timeline::{Filter, Rows};
-use crate::vocab::{Scope, Severity};
+use crate::vocab::Scope;
 use crate::{demo, tui};
 
 const WARNINGS_SHOWN: usize = 10;
@@ -55,22 +55,29 @@ pub(super) fn timeline(
     input: &Input,
     common: &CommonArgs,
     args: &FilterArgs,
+    tail: Option<usize>,
     format: report::timeline::Format,
 ) -> CommandResult {
+    common.show_zone_if(matches!(format, report::timeline::Format::Text | report::timeline::Format::Markdown));
     args.check_patterns()?;
     let scope = args.scope_or(Scope::Lifecycle);
     let cluster = open(input, common, scope)?;
-    let filter = args.resolve(&cluster)?;
+    let filter = args.resolve(&cluster, common.tz)?;
     let report = Report::new(&cluster, filter.machines.as_deref(), common.style());
-    let rows = &rows(&cluster, scope, &filter)?;
-    warn(rows.timeline().problems());
-    if rows.is_empty() {
+    let all = &rows(&cluster, scope, &filter)?;
+    warn(all.timeline().problems());
+    let last = tail.map(|lines| report::timeline::tail(report, all, lines)).filter(|last| last.len() < all.len());
+    if let Some(last) = &last {
+        say(&format!("the last {} of {}", last.len(), count(all.len(), "entry")));
+    }
+    let rows = last.as_ref().unwrap_or(all);
+    if all.is_empty() {
         match scope {
             Scope::All => say("no entries match"),
             _ => say(&format!("no entries match in the {scope} scope; try --scope all")),
         }
     }
-    let printed = print(|out| report::timeline::write(out, report, rows, format));
+    let printed = print(|out| report::timeline::write(out, report, rows, scope, format));
     if let Some(changes) = cluster.changes() {
         say(&format!("warning: {changes}"));
     }
@@ -84,11 +91,12 @@ pub(super) fn patterns(
     order: Option<PatternOrder>,
     format: report::patterns::Format,
 ) -> CommandResult {
+    input.common.show_zone_if(format == report::patterns::Format::Text);
     args.check_patterns()?;
     // What a machine's siblings lack is seldom in the lifecycle, where the rules would know it.
     let scope = args.scope_or(if against.is_some() { Scope::All } else { Scope::Lifecycle });
     let cluster = open(&input.input()?, &input.common, scope)?;
-    let filter = args.resolve(&cluster)?;
+    let filter = args.resolve(&cluster, input.common.tz)?;
     let against = match against {
         None => None,
         Some("siblings") => Some(Against::Siblings),
@@ -115,28 +123,39 @@ pub(super) fn patterns(
 /// Calls `with` on a report about the machines that were asked for.
 fn with_report(about: &AboutArgs, with: impl FnOnce(Report<'_>) -> CommandResult) -> CommandResult {
     let AboutArgs { input, machines, times } = about;
-    let cluster = open(&input.input()?, &input.common, Scope::Lifecycle)?;
+    let cluster = open_with(&input.input()?, &input.settings(false)?)?;
     let machines = cluster.select(&machines.machines)?;
     warn(cluster.problems());
-    with(Report { period: times.period(&cluster)?, ..Report::new(&cluster, machines.as_deref(), input.common.style()) })
+    with(Report {
+        period: times.period(&cluster, input.common.tz)?,
+        ..Report::new(&cluster, machines.as_deref(), input.common.style())
+    })
 }
 
 pub(super) fn machines(about: &AboutArgs, format: TextOrJson) -> CommandResult {
+    about.input.common.show_zone_if(format == TextOrJson::Text);
     with_report(about, |report| match format {
         TextOrJson::Text => print(|out| report::machines::text(out, report)),
         TextOrJson::Json => print(|out| report::machines::json(out, report)),
     })
 }
 
-pub(super) fn diagnose(about: &AboutArgs, format: diagnosis::Format) -> CommandResult {
+pub(super) fn diagnose(
+    about: &AboutArgs,
+    format: diagnosis::Format,
+    is_verbose: bool,
+    fail_on: FailOn,
+) -> CommandResult {
+    about.input.common.show_zone_if(matches!(format, diagnosis::Format::Text | diagnosis::Format::Markdown));
     with_report(about, |report| {
-        print(|out| diagnosis::write(out, report, format))?;
-        let has_error = report.findings().iter().any(|finding| finding.severity == Severity::Error);
-        Ok(if has_error { Health::Broken } else { Health::Fine })
+        print(|out| diagnosis::write(out, Report { is_verbose, ..report }, format))?;
+        let fails = report.findings().iter().any(|finding| finding.severity >= fail_on.severity());
+        Ok(if fails { Health::Broken } else { Health::Fine })
     })
 }
 
 pub(super) fn sources(input: &InputArgs, scope: Scope, format: TextOrJson) -> CommandResult {
+    input.common.show_zone_if(format == TextOrJson::Text);
     let mut settings = input.common.settings(scope == Scope::All)?;
     settings.read.count_all = true;
     let cluster = open_with(&input.input()?, &settings)?;
@@ -158,8 +177,8 @@ pub(super) fn report(input: &InputArgs, args: &FilterArgs, output: &Path, replac
         save::check(output, &inputs, replace)?;
     }
     let scope = args.scope_or(Scope::Lifecycle);
-    let cluster = open(&opened, &input.common, scope)?;
-    let filter = args.resolve(&cluster)?;
+    let cluster = open_with(&opened, &input.settings(scope == Scope::All)?)?;
+    let filter = args.resolve(&cluster, input.common.tz)?;
     let report = Report::new(&cluster, filter.machines.as_deref(), input.common.style());
     let rows = &rows(&cluster, scope, &filter)?;
     warn(rows.timeline().problems());
@@ -173,39 +192,36 @@ pub(super) fn report(input: &InputArgs, args: &FilterArgs, output: &Path, replac
 }
 
 pub(super) fn explore(input: &InputArgs, view: &ViewArgs) -> CommandResult {
-    let word = |path: &PathBuf| match url_in(path).and_then(|url| url.split_once('?')) {
-        // Any part of a query may be what grants access.
-        Some((address, _)) if !input.common.show_secrets => format!("{address}?{MASK}"),
-        _ => path.to_string_lossy().into_owned(),
-    };
-    let words = input.paths.iter().map(word).collect();
-    explore_input(input.input()?, words, &input.common, view)
+    explore_input(input.input()?, input.words(), input.settings(true)?, &input.common, view)
 }
 
 /// `words` are the arguments that name the input.
-fn explore_input(input: Input, words: Vec<String>, common: &CommonArgs, view: &ViewArgs) -> CommandResult {
+fn explore_input(
+    input: Input,
+    words: Vec<String>,
+    settings: Settings,
+    common: &CommonArgs,
+    view: &ViewArgs,
+) -> CommandResult {
     let args = &view.filter;
     if !io::stdout().is_terminal() {
-        return timeline(&input, common, args, report::timeline::Format::Text);
+        return timeline(&input, common, args, view.tail.tail, report::timeline::Format::Text);
     }
     args.check_patterns()?;
     let paths = common.files_read(&input);
     if paths.iter().any(|path| path == Path::new("-")) && io::stdin().is_terminal() {
         return Err(Failure::Other("- reads standard input, which is the terminal; pipe something in".to_owned()));
     }
-    let settings = common.settings(true)?;
-    let mut command: Vec<String> = program_name().split(' ').map(str::to_owned).collect();
-    command.extend(words);
-    command.extend(common.reading_flags());
+    common.tz.show();
     let options = tui::ExplorerOptions {
         scope: args.scope_or(if args.narrows_entries() { Scope::Lifecycle } else { Scope::Key }),
         style: common.style(),
         ascii: view.ascii || terminal_lacks_unicode(),
-        command,
+        command: common.command_line(words),
         inputs: paths,
         state_folder: tui::state_folder(),
     };
-    match tui::run(input, settings, options, &|cluster| args.resolve(cluster)) {
+    match tui::run(input, settings, options, &|cluster| args.resolve(cluster, common.tz)) {
         Ok(()) => Ok(Health::Fine),
         Err(tui::ExplorerError::Load(error)) => Err(error.into()),
         Err(tui::ExplorerError::Terminal(error)) => {
@@ -227,7 +243,15 @@ pub(super) fn demo(name: Option<&str>, folder: Option<&Path>, common: &CommonArg
     let scenario = demo::find(name).map_err(Failure::Other)?;
     let files = scenario.files();
     let Some(folder) = folder else {
-        return explore_input(Input::Memory(files), vec!["demo".to_owned(), scenario.name.to_owned()], common, view);
+        let words = vec!["demo".to_owned(), scenario.name.to_owned()];
+        let invocation = Some(Invocation::new(common.command_line(words.clone())));
+        return explore_input(
+            Input::Memory(files),
+            words,
+            Settings { invocation, ..common.settings(true)? },
+            common,
+            view,
+        );
     };
     if folder.read_dir().is_ok_and(|mut entries| entries.next().is_some()) {
         return Err(Failure::Other(format!("{} is not empty; name a new folder", folder.display())));

@@ -42,20 +42,22 @@ fn run(cli: Cli) -> CommandResult {
         Some(Command::Demo { name, write, common, view, .. }) => {
             commands::demo(name.as_deref(), write.as_deref(), &common, &view)
         }
-        Some(Command::Timeline { input, filter, format }) => {
-            commands::timeline(&input.input()?, &input.common, &filter, format)
+        Some(Command::Timeline { input, filter, tail, format }) => {
+            commands::timeline(&input.input()?, &input.common, &filter, tail.tail, format)
         }
         Some(Command::Patterns { input, filter, against, sort, format }) => {
             commands::patterns(&input, &filter, against.as_deref(), sort, format)
         }
         Some(Command::Machines { about, format }) => commands::machines(&about, format),
-        Some(Command::Diagnose { about, format }) => commands::diagnose(&about, format),
+        Some(Command::Diagnose { about, format, verbose, fail_on }) => {
+            commands::diagnose(&about, format, verbose, fail_on)
+        }
         Some(Command::Sources { input, scope, format }) => commands::sources(&input, scope, format),
         Some(Command::Report { input, filter, output, force }) => {
             commands::report(&input, &filter, &output, if force { Replace::Any } else { Replace::EmptyOrReport })
         }
-        Some(Command::Triage { paths, paths_from, last, common, format }) => {
-            triage::run(paths, paths_from, last.get(), &common, format)
+        Some(Command::Triage { paths, paths_from, last, common, format, fail_on }) => {
+            triage::run(paths, paths_from, last.get(), &common, format, fail_on)
         }
         Some(Command::Fetch { url, output, force, last, common }) => {
             Remote::new(&common.settings(false)?, common.all).fetch(&url, output.as_deref(), force, last.get())

@@ -10,16 +10,35 @@ use super::output::Failure;
 use super::remote::{Remote, url_in};
 use crate::bundle::{Input, read_text};
 use crate::cluster::{Cluster, Settings};
+use crate::diagnose::Invocation;
 use crate::error::Error;
 use crate::load::Clock;
 use crate::report::Style;
 use crate::rules::Rules;
-use crate::text::Secrets;
-use crate::time::{Period, Timestamp, parse_typed};
+use crate::text::{MASK, Secrets};
+use crate::time::{Period, Span, Timestamp, Zone, parse_typed};
 use crate::timeline::{Filter, SpeakerGlob, compile_regex};
 use crate::vocab::{Scope, Source};
 
+const AROUND: Span = Span::minutes(5);
+
 impl InputArgs {
+    /// The paths as they were typed.
+    pub(super) fn words(&self) -> Vec<String> {
+        let word = |path: &PathBuf| match url_in(path).and_then(|url| url.split_once('?')) {
+            // Any part of a query may be what grants access.
+            Some((address, _)) if !self.common.show_secrets => format!("{address}?{MASK}"),
+            _ => path.to_string_lossy().into_owned(),
+        };
+        self.paths.iter().map(word).collect()
+    }
+
+    /// Settings with which findings suggest commands on these same paths.
+    pub(super) fn settings(&self, other_pods: bool) -> Result<Settings, Error> {
+        let command = self.common.command_line([vec!["timeline".to_owned()], self.words()].concat());
+        Ok(Settings { invocation: Some(Invocation::new(command)), ..self.common.settings(other_pods)? })
+    }
+
     /// Downloads whatever is given as a URL.
     pub(super) fn input(&self) -> Result<Input, Failure> {
         if !self.paths.iter().any(|path| url_in(path).is_some()) {
@@ -63,6 +82,13 @@ impl CommonArgs {
         }
     }
 
+    /// `is_for_people` is false for an output that programs read, which stays in UTC.
+    pub(super) fn show_zone_if(&self, is_for_people: bool) {
+        if is_for_people {
+            self.tz.show();
+        }
+    }
+
     pub(super) fn style(&self) -> Style {
         let color = match self.color {
             Color::Always => true,
@@ -72,9 +98,9 @@ impl CommonArgs {
         Style { color }
     }
 
-    /// The flags that change what is read, for a command line that reproduces a view.
-    pub(super) fn reading_flags(&self) -> Vec<String> {
-        let mut words = Vec::new();
+    /// The program, `arguments`, and the flags that change what is read.
+    pub(super) fn command_line(&self, arguments: Vec<String>) -> Vec<String> {
+        let mut words: Vec<String> = program_name().split(' ').map(str::to_owned).chain(arguments).collect();
         let mut add = |flag: &str, value: String| words.extend([flag.to_owned(), value]);
         if let Some(year) = self.year {
             add("--year", year.to_string());
@@ -113,8 +139,8 @@ impl FilterArgs {
         Ok(())
     }
 
-    pub(super) fn resolve(&self, cluster: &Cluster) -> Result<Filter, Error> {
-        let (since, until) = self.times.resolve(cluster)?;
+    pub(super) fn resolve(&self, cluster: &Cluster, zone: Zone) -> Result<Filter, Error> {
+        let (since, until) = self.times.resolve(cluster, zone)?;
         Ok(Filter {
             machines: cluster.select(&self.machines.machines)?,
             sources: if self.source.is_empty() { None } else { Some(self.source.clone()) },
@@ -139,9 +165,12 @@ impl FilterArgs {
 }
 
 impl TimeArgs {
-    fn resolve(&self, cluster: &Cluster) -> Result<(Option<Timestamp>, Option<Timestamp>), Error> {
-        let since = parse_time("--since", self.since.as_deref(), cluster)?;
-        let until = parse_time("--until", self.until.as_deref(), cluster)?;
+    fn resolve(&self, cluster: &Cluster, zone: Zone) -> Result<(Option<Timestamp>, Option<Timestamp>), Error> {
+        if let Some(time) = parse_time("--around", self.around.as_deref(), cluster, zone)? {
+            return Ok((Some(time - AROUND), Some(time + AROUND)));
+        }
+        let since = parse_time("--since", self.since.as_deref(), cluster, zone)?;
+        let until = parse_time("--until", self.until.as_deref(), cluster, zone)?;
         if let (Some(since), Some(until)) = (since, until)
             && since > until
         {
@@ -150,9 +179,9 @@ impl TimeArgs {
         Ok((since, until))
     }
 
-    /// `None` if neither was given.
-    pub(super) fn period(&self, cluster: &Cluster) -> Result<Option<Period>, Error> {
-        let (since, until) = self.resolve(cluster)?;
+    /// `None` if no time was given.
+    pub(super) fn period(&self, cluster: &Cluster, zone: Zone) -> Result<Option<Period>, Error> {
+        let (since, until) = self.resolve(cluster, zone)?;
         Ok(since
             .or(until)
             .map(|_| Period { from: since.unwrap_or(Timestamp::EPOCH), until: until.unwrap_or(Timestamp::MAX) }))
@@ -163,9 +192,12 @@ fn compile_all(patterns: &[String]) -> Result<Vec<Regex>, Error> {
     patterns.iter().map(|pattern| compile_regex(pattern).map_err(Error::Query)).collect()
 }
 
-fn parse_time(flag: &str, typed: Option<&str>, cluster: &Cluster) -> Result<Option<Timestamp>, Error> {
+fn parse_time(flag: &str, typed: Option<&str>, cluster: &Cluster, zone: Zone) -> Result<Option<Timestamp>, Error> {
     let Some(typed) = typed else { return Ok(None) };
-    match parse_typed(typed, cluster.period()) {
+    if let Some(span) = Span::parse(typed.trim()) {
+        return Ok(Some(cluster.gathered_at() - span.abs()));
+    }
+    match parse_typed(typed, cluster.period(), zone) {
         Ok(time) => Ok(Some(time)),
         Err(cause) => Err(Error::Query(format!("{flag}: {cause}"))),
     }

@@ -6,7 +6,7 @@ use std::sync::OnceLock;
 use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;
 
-use super::args::CommonArgs;
+use super::args::{CommonArgs, FailOn};
 use super::output;
 use super::output::{CommandResult, Failure, Health, print, say};
 use super::remote::{Remote, shown, url_in};
@@ -23,6 +23,7 @@ pub(super) fn run(
     last: usize,
     common: &CommonArgs,
     format: Format,
+    fail_on: FailOn,
 ) -> CommandResult {
     let paths = expand_lists(paths, list)?;
     if paths.is_empty() {
@@ -39,7 +40,7 @@ pub(super) fn run(
     if problems.len() == triaged.len() {
         return Err(Failure::Other("none of the paths could be read".to_owned()));
     }
-    Ok(if triaged.iter().any(TriagedPath::has_error) { Health::Broken } else { Health::Fine })
+    Ok(if triaged.iter().any(|path| path.has_finding(fail_on.severity())) { Health::Broken } else { Health::Fine })
 }
 
 /// A cluster as the summary calls it, and where its files are, or why they could not be had.

@@ -20,6 +20,7 @@ pub use opened::Cluster;
 pub(crate) use opened::Settings;
 pub(crate) use pods::PlacedPod;
 pub use public::{Attribution, Entry, Episode, EpisodeStep, Machine, Moment, Query};
+pub(crate) use query::Hosts;
 pub(crate) use snapshot::{FileExcerpt, FileInfo};
 pub(crate) use sources::{PassedOver, Sources, Unread};
 pub(crate) use summary::Trouble;
@@ -27,9 +28,10 @@ pub(crate) use summary::Trouble;
 /// The types in which a snapshot answers.
 pub(crate) mod view {
     pub(crate) use crate::bundle::Input;
-    pub(crate) use crate::diagnose::{Checked, Evidence, Finding, RunOutcome, Step};
+    pub(crate) use crate::diagnose::{Checked, Evidence, Finding, Incident, RunOutcome, Standing, Status, Step};
     pub(crate) use crate::episodes::{
-        BOOT, Drawing, Ending, Episode, INTERRUPTION, JOINING, Look, NOT_READY, Phase, UPDATE, UpdatePart,
+        BOOT, Drawing, Ending, Episode, INTERRUPTION, JOINING, Look, NOT_READY, OPERATOR_DEGRADED, Outcome, Phase,
+        ReleasePart, Stretch, UPDATE, UpdatePart, Waterfall,
     };
     pub(crate) use crate::lifecycle::{Subject, median};
     pub(crate) use crate::load::{Progress, Text, TextReader};

@@ -33,7 +33,7 @@ impl ShortNames {
         let mut domains = named.filter_map(|machine| Some(&machine.name[machine.name.find('.')?..]));
         let domain = domains.next().filter(|&domain| domains.all(|other| other == domain)).unwrap_or_default();
         let keep = |part: &str| {
-            if part.len() >= WORTH_HIDING && part.contains(char::is_alphabetic) {
+            if part.len() >= WORTH_HIDING && part.contains(char::is_alphabetic) && !part.starts_with("ip-") {
                 part.to_owned()
             } else {
                 String::new()

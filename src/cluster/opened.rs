@@ -5,7 +5,7 @@ use std::sync::{Arc, OnceLock};
 use super::names::ShortNames;
 use super::pods::Pods;
 use crate::bundle::{Bundle, Input, ReadOptions};
-use crate::diagnose::Diagnosis;
+use crate::diagnose::{Diagnosis, Invocation};
 use crate::episodes::Episodes;
 use crate::error::Error;
 use crate::lifecycle::History;
@@ -21,6 +21,7 @@ const PROBLEMS_SHOWN: usize = 5;
 /// A must-gather, or any other set of files about one cluster, read and diagnosed.
 pub struct Cluster {
     pub(super) history: History,
+    invocation: Invocation,
     judgement: OnceLock<Judgement>,
     pub(crate) names: ShortNames,
     /// Every entry, once step two has run.
@@ -56,6 +57,7 @@ impl Cluster {
         Ok(Self {
             names: ShortNames::of(&history.roster),
             history,
+            invocation: settings.invocation.clone().unwrap_or_else(|| invocation_of(input)),
             judgement: OnceLock::new(),
             whole: OnceLock::new(),
             pods: OnceLock::new(),
@@ -73,9 +75,17 @@ impl Cluster {
     fn judgement(&self) -> &Judgement {
         self.judgement.get_or_init(|| {
             let episodes = Episodes::recognise(&self.history);
-            Judgement { diagnosis: Diagnosis::of(&self.history, &episodes), episodes }
+            Judgement { diagnosis: Diagnosis::of(&self.history, &episodes, &self.invocation), episodes }
         })
     }
+}
+
+fn invocation_of(input: &Input) -> Invocation {
+    let paths = match input {
+        Input::Paths(paths) => paths.iter().map(|path| path.to_string_lossy()).collect(),
+        Input::Memory(_) => Vec::new(),
+    };
+    Invocation::new(["machline".into(), "timeline".into()].into_iter().chain(paths))
 }
 
 fn nothing_read(input: &Input, problems: &[Problem]) -> Error {
@@ -98,6 +108,8 @@ pub(crate) struct Settings {
     pub(crate) secrets: Secrets,
     pub(crate) rules: Arc<Rules>,
     pub(crate) progress: Arc<Progress>,
+    /// For the commands that findings suggest. Without one they name the paths that were opened.
+    pub(crate) invocation: Option<Invocation>,
 }
 
 impl Settings {
@@ -108,6 +120,7 @@ impl Settings {
             secrets: Secrets::Masked,
             rules: Arc::new(rules),
             progress: Arc::default(),
+            invocation: None,
         }
     }
 }

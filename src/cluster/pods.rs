@@ -3,9 +3,10 @@
 use std::collections::BTreeMap;
 
 use crate::lifecycle::History;
-use crate::load::other_pods;
 use crate::model::{FileId, MachineId};
 use crate::parse::objects::{Body, Object, Pod};
+use crate::rules::Phrase;
+use crate::time::Timestamp;
 use crate::timeline::Rows;
 use crate::vocab::{Source, Via};
 
@@ -14,12 +15,32 @@ pub(crate) struct PlacedPod {
     pub(crate) namespace: String,
     pub(crate) name: String,
     pub(crate) machine: MachineId,
-    /// `None` for a pod that is known only by its logs.
+    /// `None` for a pod that is known only by its logs, or that is gone.
     pub(crate) status: Option<Pod>,
     pub(crate) logs: Vec<FileId>,
+    /// When it came to the machine, and when it ended or was removed.
+    pub(crate) came: Option<Timestamp>,
+    pub(crate) went: Option<Timestamp>,
 }
 
 impl PlacedPod {
+    fn new(namespace: &str, name: &str, machine: MachineId, status: Option<&Pod>) -> Self {
+        Self {
+            namespace: namespace.to_owned(),
+            name: name.to_owned(),
+            machine,
+            came: status.and_then(|pod| pod.started),
+            went: status.and_then(|pod| pod.ended),
+            status: status.cloned(),
+            logs: Vec::new(),
+        }
+    }
+
+    /// Only Events and the kubelet remember it.
+    pub(crate) fn is_gone(&self) -> bool {
+        self.status.is_none() && self.logs.is_empty()
+    }
+
     pub(crate) fn restarts(&self) -> usize {
         self.status
             .iter()
@@ -34,26 +55,18 @@ pub(crate) struct Pods {
 }
 
 impl Pods {
-    pub(super) fn of(history: &History) -> Self {
+    /// `others` are the pods that step one did not read.
+    pub(super) fn of(history: &History, others: &[Object]) -> Self {
         let (roster, files) = (&history.roster, &history.files);
-        let others = other_pods(files);
         let mut placed: BTreeMap<(&str, &str), PlacedPod> = BTreeMap::new();
         for Object { name, namespace, created, body, .. } in
-            history.objects.iter().map(|(_, object)| object).chain(&others)
+            history.objects.iter().map(|(_, object)| object).chain(others)
         {
             let Body::Pod(pod) = body else { continue };
-            let Some(machine) = pod.node.as_ref().and_then(|node| roster.owner(node, created.unwrap_or(history.now)))
-            else {
-                continue;
-            };
-            let own = PlacedPod {
-                namespace: namespace.clone(),
-                name: name.clone(),
-                machine,
-                status: Some(pod.clone()),
-                logs: Vec::new(),
-            };
-            placed.insert((namespace, name), own);
+            let owner = |node| roster.owner(node, created.unwrap_or(history.now)).or(roster.owner(node, history.now));
+            if let Some(machine) = pod.node.as_deref().and_then(owner) {
+                placed.insert((namespace, name), PlacedPod::new(namespace, name, machine, Some(pod)));
+            }
         }
         for (file, log) in files.logs() {
             let (namespace, Some(name)) = (log.namespace.as_deref().unwrap_or_default(), log.pod.as_deref()) else {
@@ -64,18 +77,43 @@ impl Pods {
             if !placed.contains_key(&(namespace, name))
                 && let Some(machine) = ends.find_map(|end| roster.owner(end, history.now))
             {
-                let own = PlacedPod {
-                    namespace: namespace.to_owned(),
-                    name: name.to_owned(),
-                    machine,
-                    status: None,
-                    logs: Vec::new(),
-                };
-                placed.insert((namespace, name), own);
+                placed.insert((namespace, name), PlacedPod::new(namespace, name, machine, None));
             }
             placed.get_mut(&(namespace, name)).into_iter().for_each(|pod| pod.logs.push(file));
         }
         Self { placed: placed.into_values().collect() }
+    }
+
+    /// Those on `machine`, and those that are gone, of which `mentions` tell. These are in order of time.
+    pub(super) fn ever_on(&self, history: &History, machine: MachineId, mentions: &Rows) -> Vec<PlacedPod> {
+        let own = self.placed.iter().filter(|pod| pod.machine == machine);
+        let mut pods: BTreeMap<_, _> =
+            own.map(|pod| ((pod.namespace.clone(), pod.name.clone()), pod.clone())).collect();
+        let mut texts = history.texts.reader();
+        for entry in mentions.iter() {
+            let message = texts.message(&entry);
+            let (arrival, departure) = (Phrase::PodArrives.tail_of(&message), Phrase::PodLeaves.tail_of(&message));
+            for (namespace, name) in pods_named_in(arrival.or(departure).unwrap_or_default()) {
+                let new = || PlacedPod::new(namespace, name, machine, None);
+                let pod = pods.entry((namespace.to_owned(), name.to_owned())).or_insert_with(new);
+                // A kubelet that starts again is told of all its pods again.
+                if arrival.is_some() {
+                    pod.came.get_or_insert(entry.time());
+                } else if pod.status.is_none() {
+                    pod.went = Some(entry.time());
+                }
+            }
+        }
+        pods.into_values().collect()
+    }
+
+    /// For each file, the machine that wrote all of it, if that is known.
+    pub(super) fn writers(&self, history: &History) -> Vec<Option<MachineId>> {
+        let mut writers = Vec::from_iter(history.files.bundle.ids().map(|file| history.roster.guessed_writer(file)));
+        for pod in &self.placed {
+            pod.logs.iter().for_each(|file| writers[file.index()] = Some(pod.machine));
+        }
+        writers
     }
 
     /// For each file, whether it is the log of a pod on one of `machines`.
@@ -99,4 +137,12 @@ impl Pods {
                 || (entry.source == Source::Node && (*by_host.get(entry.links) || is_guessed(entry.file)))
         })
     }
+}
+
+/// As `namespace/name`, or as an old kubelet's `name_namespace(uid)`.
+fn pods_named_in(text: &str) -> impl Iterator<Item = (&str, &str)> {
+    text.split([' ', '"', '[', ']', ',', '=']).filter_map(|word| {
+        word.split_once('/')
+            .or_else(|| word.split_once('(')?.0.split_once('_').map(|(name, namespace)| (namespace, name)))
+    })
 }

@@ -7,7 +7,7 @@ use serde::Serialize;
 
 use super::opened::{Cluster, Settings};
 use crate::bundle::Input;
-use crate::diagnose::Finding;
+use crate::diagnose::{Finding, Status};
 use crate::episodes::{self, EpisodeKind};
 use crate::error::Error;
 use crate::lifecycle::Subject;
@@ -73,7 +73,9 @@ pub struct Entry {
     pub source: Source,
     /// The container or program that wrote it.
     pub component: String,
-    /// The namespace of the log that it is from.
+    /// The machine on which it was written.
+    pub host: Option<String>,
+    /// The namespace of the log or the Event that it is from.
     pub namespace: Option<String>,
     /// The pod whose log it is from.
     pub pod: Option<String>,
@@ -166,6 +168,16 @@ impl Cluster {
         publish(self.all_episodes().of_cluster(), &self.history.files)
     }
 
+    /// How the cluster stands at the gather.
+    pub fn status(&self) -> Status {
+        self.diagnosis().status
+    }
+
+    /// The status and its reason, in a sentence.
+    pub fn headline(&self) -> &str {
+        &self.diagnosis().headline
+    }
+
     /// The findings, worst first.
     pub fn findings(&self) -> &[Finding] {
         &self.diagnosis().findings
@@ -189,7 +201,7 @@ impl Cluster {
             self.read_all();
         }
         let rows = self.rows(scope, &filter, &|| false);
-        let mut reader = history.texts.reader();
+        let (mut reader, hosts) = (history.texts.reader(), self.hosts(scope));
         Ok(rows.batches().flatten().map(move |row| {
             let entry = &row.entry;
             let text = reader.get(entry);
@@ -203,7 +215,8 @@ impl Cluster {
                 dated: entry.is_dated(),
                 source: entry.source(),
                 component: text.component.into_owned(),
-                namespace: history.files.log(entry.file()).and_then(|log| log.namespace.clone()),
+                host: hosts.of(entry, || rows.links_of(entry)).map(|id| history.roster.get(id).name.clone()),
+                namespace: history.texts.namespace(entry).map(str::to_owned),
                 pod: history.files.pod(entry.file()).map(str::to_owned),
                 level: entry.level(),
                 message: text.message.into_owned(),

@@ -1,13 +1,27 @@
 //! The one query for entries. Only this file knows that there are two timelines.
 
 use super::opened::Cluster;
-use super::pods::Pods;
+use super::pods::{PlacedPod, Pods};
 use crate::episodes::Episode;
 use crate::error::Error;
-use crate::model::{Entry, FactKind, MachineId};
+use crate::load::other_pods;
+use crate::model::{Entry, FactKind, Form, Link, MachineId};
+use crate::rules::Phrase;
 use crate::text::one_line;
-use crate::timeline::{Filter, Links, Rows, Stale};
-use crate::vocab::Scope;
+use crate::timeline::{Filter, Links, Rows, Stale, compile_regex};
+use crate::vocab::{Scope, Source, Via};
+
+/// By file.
+pub(crate) struct Hosts(Vec<Option<MachineId>>);
+
+impl Hosts {
+    pub(crate) fn of<'a>(&self, entry: &Entry, links: impl FnOnce() -> Links<'a>) -> Option<MachineId> {
+        // An entry that is composed from a host's file is linked to that host alone.
+        let is_writer = |link: &&Link| link.via == Via::Host || entry.form() == Form::Composed;
+        let by_line = || links().listed.iter().find(is_writer).map(|link| link.machine);
+        self.0[entry.file().index()].or_else(|| (entry.source() == Source::Node).then(by_line)?)
+    }
+}
 
 impl Cluster {
     /// The entries of `scope` that pass `filter`. For `Scope::All` this waits for step two, unless that has run.
@@ -31,7 +45,25 @@ impl Cluster {
 
     /// Reads every pod's object on first use.
     pub(crate) fn pods(&self) -> &Pods {
-        self.pods.get_or_init(|| Pods::of(&self.history))
+        self.pods.get_or_init(|| Pods::of(&self.history, &other_pods(&self.history.files)))
+    }
+
+    /// Deleted ones too, by the scheduler's Events and the kubelet's log. This reads those, unless step two has run.
+    pub(crate) fn pods_that_ran(&self, machine: MachineId) -> Vec<PlacedPod> {
+        let words = Phrase::PodArrives.words().chain(Phrase::PodLeaves.words());
+        let filter = Filter {
+            machines: Some(vec![machine]),
+            sources: Some(vec![Source::Node, Source::Event]),
+            include: words.filter_map(|word| compile_regex(&regex::escape(word)).ok()).collect(),
+            ..Filter::default()
+        };
+        self.pods().ever_on(&self.history, machine, &self.rows(Scope::All, &filter, &|| false))
+    }
+
+    /// Tells on which machine each entry of `scope` was written.
+    pub(crate) fn hosts(&self, scope: Scope) -> Hosts {
+        let history = &self.history;
+        Hosts(if scope == Scope::All { self.pods().writers(history) } else { Pods::of(history, &[]).writers(history) })
     }
 
     fn rows_wherever_written(&self, scope: Scope, filter: &Filter, stale: Stale<'_>) -> Rows {

@@ -133,7 +133,8 @@ impl<'a> Sources<'a> {
             Plan::Document if files.bundle.file(id).role == Role::Objects => return list(Source::Object),
             Plan::Unread(_) => return,
             _ if has_problem => return,
-            Plan::PodObject => "the objects of pods outside the lifecycle, which are read only when they matter",
+            Plan::Pods => "the objects of pods outside the lifecycle, which are read only when they matter",
+            Plan::Health => "etcd's health, alerts, and the logs of kernels and terminations, which show no trouble",
             Plan::GatherTime | Plan::HostDate => "read only for the date",
             Plan::Foreign(reason) => {
                 self.skipped.push(file);

@@ -3,12 +3,11 @@
 use std::cmp::Reverse;
 
 use super::opened::Cluster;
-use crate::diagnose::{Checked, Finding};
+use crate::diagnose::{Checked, Finding, Standing};
 use crate::episodes::UPDATE;
 use crate::lifecycle::Subject;
 use crate::model::{FactKind, Flavour, MachineId, Platform};
-use crate::text::count;
-use crate::time::{Period, Span};
+use crate::time::{Period, Span, Timestamp, Zone};
 use crate::vocab::{Cause, FindingKind, Severity, State};
 
 impl Cluster {
@@ -45,7 +44,11 @@ impl Cluster {
             return "undated".to_owned();
         }
         let how = if self.history.coverage.states_now { "gathered" } else { "as of" };
-        format!("{how} {} UTC", self.history.now.date_and_clock())
+        format!("{how} {} {}", self.history.now.date_and_clock(), Zone::shown())
+    }
+
+    pub(crate) fn updates_are_shown_since(&self) -> Option<Timestamp> {
+        self.history.updates_are_shown_since()
     }
 
     /// What the findings rest on, and what these files could not show.
@@ -53,7 +56,7 @@ impl Cluster {
         &self.diagnosis().checked
     }
 
-    /// What a count of Ready Nodes would hide: `7 updates stuck` and `5 updating`.
+    /// What a count of states would hide: `7 stuck in an update` and `5 updating`. Those machines are among the others.
     pub(crate) fn update_counts(&self) -> Vec<(Severity, String)> {
         let (mut stuck, mut updating) = (0, 0);
         for subject in self.history.subjects() {
@@ -69,9 +72,9 @@ impl Cluster {
         let mut counts = Vec::new();
         if let Some(worst) = self.findings().iter().find(|finding| finding.kind == FindingKind::UpdateStuck) {
             let words = match stuck {
-                0 if worst.cause == Some(Cause::Paused) => "pool paused".to_owned(),
-                0 => "update stuck".to_owned(),
-                _ => format!("{} stuck", count(stuck, "update")),
+                0 if worst.cause == Some(Cause::Paused) => "a pool is paused".to_owned(),
+                0 => "an update is stuck".to_owned(),
+                _ => format!("{stuck} stuck in an update"),
             };
             counts.push((worst.severity, words));
         }
@@ -103,6 +106,7 @@ pub(crate) enum Trouble {
     Deleted,
     /// Neither Ready nor gone, and no finding says that this is wrong.
     Unsettled,
+    PastWarning,
     Warning,
     Error,
 }
@@ -117,7 +121,12 @@ impl Cluster {
         let worst = self.findings_about(subject.id).next().map(|finding| finding.severity);
         match (worst, subject.state()) {
             (Some(Severity::Error), _) => Trouble::Error,
-            (Some(Severity::Warning), _) => Trouble::Warning,
+            (Some(Severity::Warning), _)
+                if self.findings_about(subject.id).any(|it| Standing::of(it) == Standing::Lasts) =>
+            {
+                Trouble::Warning
+            }
+            (Some(Severity::Warning), _) => Trouble::PastWarning,
             (_, State::Ready) if subject.identity.is_control_plane() => Trouble::ReadyControlPlane,
             (_, State::Ready) => Trouble::Ready,
             (_, State::Deleted) => Trouble::Deleted,
@@ -139,7 +148,7 @@ impl Cluster {
         let trouble = self.trouble(subject);
         let severity = match trouble {
             Trouble::Error => Some(Severity::Error),
-            Trouble::Warning => Some(Severity::Warning),
+            Trouble::Warning | Trouble::PastWarning => Some(Severity::Warning),
             _ => None,
         };
         let mut cost = Span::ZERO;

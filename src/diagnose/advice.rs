@@ -4,14 +4,35 @@ use std::fmt;
 
 use super::verdict::Verdict;
 use crate::lifecycle::{History, Subject};
-use crate::model::{AdviceRow, Duty, Flavours, StepRow};
+use crate::model::{AdviceRow, Duty, Entry, Flavours, StepRow};
 use crate::parse::objects::{CsrKind, Object};
-use crate::text::{one_line, shell_quote};
+use crate::text::{clean, one_line, shell_quote};
+use crate::time::{Span, Timestamp};
 use crate::vocab::State;
 
 /// A key of `[advice]` in `assets/flavours/`. Where a table has `KEY/CAUSE` for the verdict's cause, that is taken.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) struct Advice(pub(super) &'static str);
+
+/// A suggested timeline starts this long before the incident, ends as long after it, and is no longer than this.
+const LEAD_IN: Span = Span::minutes(2);
+const MOST_LINES: usize = 250;
+/// What stands in a command for a name that the files do not give.
+const BLANKS: [&str; 4] = ["NAME", "NAMESPACE", "NODE", "CLUSTER"];
+
+/// How to run machline on the same files again.
+#[derive(Clone)]
+pub(crate) struct Invocation {
+    /// The command that prints their timeline, ready for a shell.
+    timeline: String,
+}
+
+impl Invocation {
+    pub(crate) fn new<S: AsRef<str>>(words: impl IntoIterator<Item = S>) -> Self {
+        let words = words.into_iter().map(|word| shell_quote(word.as_ref()).into_owned());
+        Self { timeline: Vec::from_iter(words).join(" ") }
+    }
+}
 
 /// Something to do next.
 #[derive(Clone, Debug)]
@@ -20,6 +41,13 @@ pub(crate) struct Step {
     pub(crate) text: String,
     /// Ready for a shell.
     pub(crate) command: Option<String>,
+}
+
+impl Step {
+    /// Its command, unless the reader has to fill in a name.
+    pub(super) fn runnable(&self) -> Option<&str> {
+        self.command.as_deref().filter(|command| !command.split([' ', '/', '=']).any(|word| BLANKS.contains(&word)))
+    }
 }
 
 impl fmt::Display for Step {
@@ -34,6 +62,7 @@ impl fmt::Display for Step {
 
 pub(super) struct Adviser<'a> {
     history: &'a History,
+    invocation: &'a Invocation,
     verdict: &'a Verdict,
     /// The verdict's first machine.
     subject: Option<Subject<'a>>,
@@ -41,12 +70,12 @@ pub(super) struct Adviser<'a> {
 }
 
 impl<'a> Adviser<'a> {
-    pub(super) fn new(history: &'a History, verdict: &'a Verdict) -> Self {
+    pub(super) fn new(history: &'a History, invocation: &'a Invocation, verdict: &'a Verdict) -> Self {
         let subject = verdict.machines.first().map(|&id| history.subject(id));
         let of_object =
             verdict.object.map(|id| Flavours { of_machine: history.objects.get(id).flavour, ..history.flavours });
         let flavours = subject.map(|subject| subject.flavours()).or(of_object).unwrap_or(history.flavours);
-        Self { history, verdict, subject, flavours }
+        Self { history, invocation, verdict, subject, flavours }
     }
 
     fn row(&self, key: &str) -> Option<&'static AdviceRow> {
@@ -54,10 +83,10 @@ impl<'a> Adviser<'a> {
         for_cause.or_else(|| self.flavours.advice(key))
     }
 
-    pub(super) fn owner(&self) -> &'static str {
+    pub(super) fn owner(&self) -> String {
         let keys = self.verdict.advice.iter().map(|advice| advice.0).chain([self.verdict.kind.as_str()]);
         let owner = keys.filter_map(|key| self.row(key)?.owner.as_deref()).next();
-        self.flavours.owner(owner.unwrap_or("administrator")).unwrap_or_default()
+        self.fill(self.flavours.owner(owner.unwrap_or("administrator")).unwrap_or_default(), &[], false)
     }
 
     pub(super) fn steps(&self) -> Vec<Step> {
@@ -131,13 +160,16 @@ impl<'a> Adviser<'a> {
         for piece in pieces {
             let known = piece.split_once('}').and_then(|(name, rest)| Some((name, self.value(name, values)?, rest)));
             match known {
-                Some(("timeline" | "paths" | "kinds" | "log-command", words, rest)) => filled.extend([&*words, rest]),
+                Some(("timeline" | "cluster-timeline" | "then" | "kinds" | "log-command", words, rest)) => {
+                    filled.extend([&*words, rest])
+                }
                 Some((_, word, rest)) if is_command => filled.extend([&*shell_quote(&word), rest]),
                 Some((_, text, rest)) => filled.extend([&*text, rest]),
                 None => filled.extend(["{", piece]),
             }
         }
-        one_line(&filled)
+        // A path may hold two spaces in a row.
+        if is_command { clean(&filled).replace(['\n', '\t'], " ") } else { one_line(&filled) }
     }
 
     fn value(&self, name: &str, values: &[(&str, &str)]) -> Option<String> {
@@ -162,14 +194,30 @@ impl<'a> Adviser<'a> {
             }
             "name" => object.map(|object| &*object.name).or(self.subject.map(Subject::name)).unwrap_or("NAME"),
             "node" => self.subject.and_then(|subject| subject.identity.node.as_deref()).unwrap_or("NODE"),
-            "paths" => "PATH...",
+            "cluster-timeline" => return Some(self.invocation.timeline.clone()),
             "timeline" => {
                 let machine = self.subject.map(|subject| format!(" -m {}", shell_quote(subject.name())));
-                return Some(format!("machline timeline PATH...{}", machine.unwrap_or_default()));
+                return Some(format!("{}{}", self.invocation.timeline, machine.unwrap_or_default()));
             }
+            "then" => return Some(self.narrowing()),
             _ => return None,
         };
         Some(value.to_owned())
+    }
+
+    /// The options that narrow a timeline to the verdict's time.
+    fn narrowing(&self) -> String {
+        let mut options = String::new();
+        let is_dated = self.verdict.evidence().iter().all(Entry::is_dated);
+        if let Some(period) = self.verdict.period().filter(|period| is_dated && !period.from.is_nominal()) {
+            // A log may have ended long before its silence was noticed.
+            let from = self.verdict.evidence().iter().map(Entry::time).fold(period.from, Timestamp::min);
+            options += &format!("--since {}Z ", (from - LEAD_IN).utc_seconds());
+            if !self.verdict.lasts() {
+                options += &format!("--until {}Z ", (period.until + LEAD_IN).utc_seconds());
+            }
+        }
+        options + &format!("--tail {MOST_LINES}")
     }
 }
 

@@ -2,10 +2,11 @@
 
 use rustc_hash::FxHashMap;
 
-use super::verdict::{Details, Verdict, VerdictId};
+use super::verdict::{Details, Topic, Verdict, VerdictId};
 use crate::episodes::{DIES_WITHIN, WaitGround};
 use crate::lifecycle::STALLS_AFTER;
 use crate::model::{Duty, MachineId};
+use crate::rules::Phrase;
 use crate::time::{ByPeriod, Period, Span, Timestamp};
 use crate::vocab::{Cause, FindingKind as K, Milestone as M, Severity};
 
@@ -35,6 +36,7 @@ pub(super) struct CauseLink {
 }
 
 /// The effect's kind, the cause's, how long after the cause has ended the effect may begin, and a test of the two.
+#[derive(Clone, Copy)]
 struct Row(K, K, Span, fn(effect: &Verdict, cause: &Verdict) -> bool, Effect);
 
 const TABLE: &[Row] = &[
@@ -46,7 +48,7 @@ const TABLE: &[Row] = &[
     Row(K::SlowStage, K::HostFailed, GRACE, is_only_waiting, Effect::IsDropped),
     Row(K::EvidenceGap, K::HostFailed, Span::hours(24), is_only_waiting, Effect::IsDropped),
     Row(K::CsrNotApproved, K::HostFailed, Span::ZERO, is_just_filed, Effect::IsDropped),
-    Row(K::CsrSurplus, K::HostFailed, Span::hours(24), always, Effect::IsDropped),
+    Row(K::CsrSurplus, K::HostFailed, Span::hours(24), is_not_of_kernel, Effect::IsDropped),
     Row(K::CsrNotApproved, K::NodeNotReady, Span::ZERO, cannot_be_used_yet, Effect::StaysAsItIs),
     Row(K::NodeNotLinked, K::ControllerRestarted, Span::ZERO, linker_is_down, Effect::NamesCause),
     Row(K::CsrNotApproved, K::NodeNotLinked, Span::ZERO, is_serving_csr, Effect::StaysAsItIs),
@@ -65,7 +67,30 @@ const TABLE: &[Row] = &[
     Row(K::UnexplainedError, K::UpdateStuck, Span::ZERO, cites_the_same_log, Effect::IsDropped),
     Row(K::InstanceVanished, K::InstanceInterrupted, GRACE, always, Effect::IsDropped),
     Row(K::NodeNotReady, K::InstanceInterrupted, GRACE, always, Effect::IsDropped),
+    Row(K::NodeNotReady, K::HostFailed, STALLS_AFTER, follows_kernel_error, Effect::NamesCoincidence),
+    Row(K::UnexpectedReboot, K::HostFailed, STALLS_AFTER, follows_kernel_error, Effect::NamesCoincidence),
+    Row(K::EtcdUnhealthy, K::PodFailing, Span::ZERO, is_run_by_it, Effect::StaysAsItIs),
+    Row(K::OperatorDegraded, K::PodFailing, Span::ZERO, is_run_by_it, Effect::StaysAsItIs),
+    Row(K::OperatorDegraded, K::EtcdUnhealthy, Span::ZERO, is_run_by_it, Effect::StaysAsItIs),
+    Row(K::OperatorDegraded, K::OperatorDegraded, Span::ZERO, names_a_more_basic_one, Effect::StaysAsItIs),
+    Row(K::AlertFiring, K::PodFailing, Span::ZERO, is_in_its_namespace, Effect::StaysAsItIs),
+    Row(K::AlertFiring, K::EtcdUnhealthy, Span::ZERO, is_in_its_namespace, Effect::StaysAsItIs),
+    Row(K::AlertFiring, K::OperatorDegraded, Span::ZERO, names_the_operator, Effect::StaysAsItIs),
 ];
+
+/// Each of the first follows from any of the second, which all mean that a Node is down.
+const WITH_A_NODE: ([K; 4], [K; 3]) = (
+    [K::EtcdUnhealthy, K::PodFailing, K::OperatorDegraded, K::AlertFiring],
+    [K::NodeNotReady, K::InstanceVanished, K::UpdateStuck],
+);
+
+fn rows_of(effect: K) -> impl Iterator<Item = Row> {
+    let (effects, causes) = WITH_A_NODE;
+    let of_node = effects.into_iter().flat_map(move |effect| {
+        causes.map(|cause| Row(effect, cause, Span::ZERO, went_down_with_node, Effect::NamesCause))
+    });
+    of_node.chain(TABLE.iter().copied()).filter(move |row| row.0 == effect)
+}
 
 /// For each verdict, its causes, earliest first.
 pub(super) fn find(verdicts: &[Verdict]) -> Vec<Vec<CauseLink>> {
@@ -80,7 +105,7 @@ pub(super) fn find(verdicts: &[Verdict]) -> Vec<Vec<CauseLink>> {
     let causes_of = |verdict: &Verdict| {
         let Some(period) = reach(verdict) else { return Vec::new() };
         let mut links = Vec::new();
-        for &Row(_, kind, lag, applies, effect) in TABLE.iter().filter(|row| row.0 == verdict.kind) {
+        for Row(_, kind, lag, applies, effect) in rows_of(verdict.kind) {
             // An outage hits every machine, and a verdict about none may be the effect of any.
             let is_of_cluster = kind == K::ControlPlaneUnavailable || verdict.machines.is_empty();
             let machines =
@@ -152,9 +177,48 @@ fn keeps_node_away(stuck: &Verdict, unready: &Verdict) -> bool {
     waits_for_node && unready.lasts() && !is_just_not_back(unready, stuck)
 }
 
-fn waits_for_pool(operators: &Verdict, stuck: &Verdict) -> bool {
-    matches!(&operators.details, Details::Operators(names) if names == &["machine-config"])
-        && stuck.severity == Severity::Error
+fn waits_for_pool(operator: &Verdict, stuck: &Verdict) -> bool {
+    operator.topic().is_some_and(|topic| topic.name == "machine-config") && stuck.severity == Severity::Error
+}
+
+fn follows_kernel_error(effect: &Verdict, error: &Verdict) -> bool {
+    let began = |verdict: &Verdict| verdict.period().map(|period| period.from);
+    matches!(error.details, Details::Kernel) && error.severity > Severity::Info && began(error) <= began(effect)
+}
+
+fn went_down_with_node(effect: &Verdict, node: &Verdict) -> bool {
+    let is_down =
+        node.severity == Severity::Error && (node.kind != K::UpdateStuck || node.cause == Some(Cause::NotBack));
+    // A Node's network pods keep it from being Ready, and not the other way round.
+    let may_be_its_cause =
+        node.cause == Some(Cause::Network) && effect.kind == K::PodFailing && !effect.machines.is_empty();
+    let is_no_older =
+        effect.period().zip(node.period()).is_some_and(|(own, down)| own.from + STALLS_AFTER >= down.from);
+    is_down && !may_be_its_cause && is_no_older && effect.topic().is_some_and(|topic| topic.follows_node)
+}
+
+fn topics<'a>(effect: &'a Verdict, cause: &'a Verdict) -> Option<(&'a Topic, &'a Topic)> {
+    effect.topic().zip(cause.topic()).filter(|_| cause.severity > Severity::Info)
+}
+
+fn is_run_by_it(effect: &Verdict, cause: &Verdict) -> bool {
+    topics(effect, cause).is_some_and(|(own, other)| own.operator.is_some() && own.operator == other.operator)
+}
+
+fn is_in_its_namespace(alert: &Verdict, cause: &Verdict) -> bool {
+    topics(alert, cause).is_some_and(|(own, other)| own.namespace.is_some() && own.namespace == other.namespace)
+}
+
+fn names_the_operator(effect: &Verdict, operator: &Verdict) -> bool {
+    topics(effect, operator)
+        .is_some_and(|(own, other)| own.words.split([' ', ':', ',', '"']).any(|word| word == other.name))
+}
+
+fn names_a_more_basic_one(effect: &Verdict, cause: &Verdict) -> bool {
+    topics(effect, cause).is_some_and(|(own, other)| {
+        let needs_routers = other.name == "ingress" && Phrase::RouteFails.is_in(&own.words);
+        other.rank < own.rank && (needs_routers || names_the_operator(effect, cause))
+    })
 }
 
 fn cites_the_same_log(host: &Verdict, stuck: &Verdict) -> bool {
@@ -170,7 +234,8 @@ fn held_up_stage(slow: &Verdict, down: &Verdict) -> bool {
 
 /// It says only that the host has got no further.
 fn is_only_waiting(wait: &Verdict, failure: &Verdict) -> bool {
-    matches!(wait.stage, Some(M::NodeRegistered | M::ClientCsrApproved))
+    is_not_of_kernel(wait, failure)
+        && matches!(wait.stage, Some(M::NodeRegistered | M::ClientCsrApproved))
         && wait.lasts()
         && (failure.severity == Severity::Error || wait.duration < Some(STALLS_AFTER))
 }
@@ -198,6 +263,10 @@ fn linker_is_down(_: &Verdict, down: &Verdict) -> bool {
 
 fn is_serving_csr(pending: &Verdict, _: &Verdict) -> bool {
     pending.stage == Some(M::ServingCsrApproved)
+}
+
+fn is_not_of_kernel(_: &Verdict, failure: &Verdict) -> bool {
+    !matches!(failure.details, Details::Kernel)
 }
 
 fn always(_: &Verdict, _: &Verdict) -> bool {

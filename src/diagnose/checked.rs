@@ -48,6 +48,7 @@ impl Checked {
         this.add_controllers(history);
         this.add_hosts(history);
         this.add_others(history, tries);
+        this.add_health(history);
         this
     }
 
@@ -164,6 +165,23 @@ impl Checked {
             0 => {}
             1 => self.note(false, &format!("the journal of 1 {kind}")),
             several => self.note(false, &format!("the journals of {}", count(several, kind))),
+        }
+    }
+
+    /// Only where the Nodes are shown does anyone take the answer for one about the whole cluster.
+    fn add_health(&mut self, history: &History) {
+        let (health, is_openshift) = (&history.health, history.flavours.has_config_server());
+        for (is_held, is_expected, what) in [
+            (history.objects.operators().next().is_some(), is_openshift, "ClusterOperators"),
+            (history.coverage.has_platform_pods, true, "the platform's Pods"),
+            (health.etcd_members.is_some(), is_openshift, "etcd's health"),
+            (health.alerts.is_some(), is_openshift, "alerts"),
+            (health.has_kernel_logs, is_openshift, "kernel logs"),
+            (health.has_termination_logs, is_openshift, "the API servers' termination logs"),
+        ] {
+            if is_held || (is_expected && history.coverage.nodes.any()) {
+                self.note(is_held, what);
+            }
         }
     }
 

@@ -38,6 +38,8 @@ pub struct Finding {
     pub owner: String,
     /// What to run or collect next.
     pub next_steps: Vec<String>,
+    /// The commands among those steps, each ready to run in a shell.
+    pub commands: Vec<String>,
     /// The entries that it rests on, in order of time.
     pub evidence: Vec<Evidence>,
     /// Unique among the cluster's findings.
@@ -48,6 +50,9 @@ pub struct Finding {
     pub from: Timestamp,
     /// When it ended. `None` if it lasted at the gather.
     pub until: Option<Timestamp>,
+    /// The operator, workload or alert that it is about.
+    #[serde(skip)]
+    pub(crate) topic: Option<String>,
     #[serde(skip)]
     pub(crate) parts: Vec<FindingPart>,
     /// The first of `parts` about each machine.
@@ -98,7 +103,7 @@ impl Finding {
         history: &History,
         verdict: &Verdict,
         id: &str,
-        owner: &str,
+        owner: String,
         parts: Vec<FindingPart>,
     ) -> Option<Self> {
         let blank = Self {
@@ -109,8 +114,10 @@ impl Finding {
             certain: verdict.is_certain(),
             machines: Vec::new(),
             summary: String::new(),
-            owner: owner.to_owned(),
+            owner,
             next_steps: Vec::new(),
+            commands: Vec::new(),
+            topic: verdict.topic().map(|topic| topic.name.clone()).filter(|name| !name.is_empty()),
             evidence: Vec::new(),
             id: id.to_owned(),
             because: Vec::new(),
@@ -134,7 +141,7 @@ impl Finding {
             1 => worst.summary.clone(),
             _ => {
                 let worst_name = list_some(&names_of(history, &worst.machines), 1);
-                format!("{}. The worst is {worst_name}: {}", count(machines.len(), "machine"), worst.summary)
+                format!("{} That is {worst_name}, the worst of {}.", worst.summary, count(machines.len(), "machine"))
             }
         };
         let causes: BTreeSet<&String> = parts.iter().flat_map(|part| &part.because).collect();
@@ -143,6 +150,8 @@ impl Finding {
             id: self.id.clone(),
             owner: self.owner.clone(),
             next_steps: worst.steps.iter().map(Step::to_string).collect(),
+            commands: worst.steps.iter().filter_map(Step::runnable).map(str::to_owned).collect(),
+            topic: self.topic.clone(),
             evidence: quote_evidence(history, &parts),
             because: causes.into_iter().cloned().collect(),
             from: parts.iter().map(|part| part.from).min()?,
@@ -170,8 +179,11 @@ impl Finding {
         self.parts.first().map_or(&[], |part| &part.steps)
     }
 
-    /// `slow-stage (awaiting node_ready)` or `create-failed (quota)`.
+    /// `slow-stage (awaiting node_ready)`, `create-failed (quota)` or `operator-degraded (dns)`.
     pub(crate) fn title(&self) -> String {
+        if let Some(topic) = &self.topic {
+            return format!("{} ({topic})", self.kind);
+        }
         match (self.cause, self.stage) {
             (Some(cause), _) => format!("{} ({cause})", self.kind),
             (None, Some(stage)) => format!("{} (awaiting {stage})", self.kind),

@@ -87,6 +87,7 @@ struct Key {
     severity: Reverse<Severity>,
     precedence: Option<Precedence>,
     kind: K,
+    topic: Option<(usize, String, bool)>,
     stage: Option<M>,
     cause: Option<Cause>,
     is_certain: Reverse<bool>,
@@ -96,12 +97,12 @@ struct Key {
 
 impl Key {
     fn of(verdict: &Verdict) -> Self {
-        let is_of_cluster =
-            matches!(verdict.details, Details::Outage { .. } | Details::Operators(_) | Details::Release);
+        let is_of_cluster = matches!(verdict.details, Details::Outage { .. } | Details::Release);
         Self {
             severity: Reverse(verdict.severity),
             precedence: (verdict.severity == Severity::Error).then(|| Precedence::of(verdict)),
             kind: verdict.kind,
+            topic: verdict.topic().map(|topic| (topic.rank, topic.name.clone(), topic.follows_node)),
             stage: verdict.stage,
             cause: verdict.cause,
             is_certain: Reverse(verdict.is_certain()),
@@ -127,6 +128,7 @@ enum Precedence {
     WaitForLink,
     OtherWait,
     Remediation,
+    Etcd,
     Counts,
 }
 
@@ -145,6 +147,7 @@ impl Precedence {
             (K::InstanceDuplicated, _) => Self::Duplicated,
             (K::CloudUnreachable, _) => Self::Unreachable,
             (K::RemediationLoop, _) => Self::Remediation,
+            (K::EtcdUnhealthy, _) => Self::Etcd,
             (K::CountMismatch | K::UnexplainedError, _) => Self::Counts,
             _ => Self::BeforeNode,
         }
@@ -157,7 +160,7 @@ fn find_repeats(verdicts: &[Verdict], ids: &[VerdictId]) -> FxHashMap<VerdictId,
     let mut said: FxHashMap<_, ByPeriod<VerdictId>> = FxHashMap::default();
     for &id in ids {
         let verdict = &verdicts[id];
-        let [machine] = verdict.machines[..] else { continue };
+        let (&[machine], None) = (&verdict.machines[..], verdict.topic()) else { continue };
         // The same thing at another time is another incident, unless it is one controller that keeps dying.
         let component = verdict.controller_down().map(|component| component.name());
         let period = verdict.period().filter(|_| component.is_none()).unwrap_or(Period::ALWAYS);

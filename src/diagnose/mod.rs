@@ -12,14 +12,18 @@ mod checked;
 mod checks;
 mod finding;
 mod grouping;
+mod incident;
 mod leads;
+mod status;
 mod summary;
 mod verdict;
 
-pub(crate) use advice::Step;
+pub(crate) use advice::{Invocation, Step};
 pub(crate) use checked::{Checked, RunOutcome};
 pub(crate) use finding::FindingPart;
 pub use finding::{Evidence, Finding};
+pub(crate) use incident::{Incident, Standing};
+pub use status::Status;
 
 use crate::episodes::Episodes;
 use crate::lifecycle::History;
@@ -30,17 +34,19 @@ pub(crate) struct Diagnosis {
     /// Worst first.
     pub(crate) findings: Vec<Finding>,
     pub(crate) checked: Checked,
+    pub(crate) status: Status,
+    pub(crate) headline: String,
     /// For each machine, the positions of its findings.
     by_machine: Vec<Vec<usize>>,
 }
 
 impl Diagnosis {
-    pub(crate) fn of(history: &History, episodes: &Episodes) -> Self {
+    pub(crate) fn of(history: &History, episodes: &Episodes, invocation: &Invocation) -> Self {
         let tries = install_tries(history.rows().iter(), &history.texts);
         let verdicts = leads::add(history, checks::run(history, episodes, &tries));
         let links = cause_links::find(&verdicts);
         let groups = grouping::group(&verdicts, &links);
-        let findings = summary::write_findings(history, &verdicts, &links, &groups);
+        let findings = summary::write_findings(history, invocation, &verdicts, &links, &groups);
 
         let mut by_machine = vec![Vec::new(); history.roster.machines.len()];
         for (position, finding) in findings.iter().enumerate() {
@@ -48,7 +54,10 @@ impl Diagnosis {
                 by_machine[id.index()].push(position);
             }
         }
-        Self { findings, checked: Checked::of(history, &tries), by_machine }
+        let checked = Checked::of(history, &tries);
+        let status = Status::of(history, &findings, &checked);
+        let headline = status::headline(status, history, episodes, &findings);
+        Self { findings, checked, status, headline, by_machine }
     }
 
     /// Worst first.

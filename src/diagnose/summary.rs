@@ -2,23 +2,26 @@
 
 use rustc_hash::FxHashMap;
 
-use super::advice::Adviser;
+use super::advice::{Adviser, Invocation};
 use super::cause_links::{CauseLink, Effect};
 use super::finding::{Finding, FindingPart, row_holding};
 use super::grouping::Groups;
 use super::verdict::{DURATION, Verdict, VerdictId};
 use crate::lifecycle::History;
 use crate::model::Entry;
-use crate::text::{count, one_line};
+use crate::text::{count, first_sentence, one_line};
 use crate::time::{Period, Span};
 
 /// Of unlike verdicts that are not each about one machine, this many are spelled out.
 const MOST_SUMMARIES: usize = 3;
+/// In words.
+const LONGEST_OPENING: usize = 25;
 /// An effect cites this many of its cause's entries.
 const MOST_OF_A_CAUSE: usize = 6;
 
 pub(super) fn write_findings(
     history: &History,
+    invocation: &Invocation,
     verdicts: &[Verdict],
     links: &[Vec<CauseLink>],
     groups: &Groups,
@@ -28,12 +31,13 @@ pub(super) fn write_findings(
     for kind in groups.members.iter().filter_map(|group| Some(verdicts[*group.first()?].kind)) {
         ids.push(format!("{kind}-{}", numbers.entry(kind).and_modify(|number| *number += 1).or_insert(1)));
     }
-    let writer = Writer { history, verdicts, links, groups, ids: &ids };
+    let writer = Writer { history, invocation, verdicts, links, groups, ids: &ids };
     groups.members.iter().zip(&ids).filter_map(|(group, id)| writer.finding(group, id)).collect()
 }
 
 struct Writer<'a> {
     history: &'a History,
+    invocation: &'a Invocation,
     verdicts: &'a [Verdict],
     links: &'a [Vec<CauseLink>],
     groups: &'a Groups,
@@ -45,7 +49,7 @@ impl Writer<'_> {
         let worst = *group.first()?;
         let templates: Vec<String> = group.iter().map(|&member| self.template(member)).collect();
         let parts = group.iter().zip(&templates).map(|(&member, template)| self.part(member, template)).collect();
-        let owner = Adviser::new(self.history, &self.verdicts[self.root_cause(worst)]).owner();
+        let owner = Adviser::new(self.history, self.invocation, &self.verdicts[self.root_cause(worst)]).owner();
         let mut finding = Finding::new(self.history, &self.verdicts[worst], id, owner, parts)?;
 
         // Verdicts that differ only in how long they took share a sentence.
@@ -76,7 +80,7 @@ impl Writer<'_> {
             machines: verdict.machines.clone(),
             summary: one_line(&template.replace(DURATION, &cost.to_string())),
             cost,
-            steps: Adviser::new(self.history, &self.verdicts[self.root_cause(id)]).steps(),
+            steps: Adviser::new(self.history, self.invocation, &self.verdicts[self.root_cause(id)]).steps(),
             evidence: quoted.iter().map(|&entry| row_holding(self.history, entry)).collect(),
             quoted,
             because: causes.map(|&position| self.ids[position].clone()).collect(),
@@ -96,14 +100,14 @@ impl Writer<'_> {
         };
         let opening = &summary.opening;
         let mut sentences = vec![match (clauses(Effect::NamesCause), &summary.comparison) {
-            (Some(cause), Some(_)) => format!("{opening}: {cause}."),
+            (Some(cause), Some(_)) => format!("{opening}. That is because {cause}."),
             (Some(cause), None) => format!("{opening} That is because {cause}."),
             (None, Some(comparison)) => format!("{opening}{comparison}."),
             (None, None) => opening.clone(),
         }];
         sentences.extend(clauses(Effect::NamesCoincidence).map(|cause| format!("Linked by timing alone, {cause}.")));
         sentences.extend(summary.rest.iter().cloned());
-        sentences.join(" ")
+        with_short_opening(&sentences.join(" "))
     }
 
     /// Those that its summary names, each once.
@@ -126,6 +130,15 @@ impl Writer<'_> {
             .iter()
             .find(|link| link.effect == Effect::NamesCause)
             .map_or(id, |link| self.root_cause(link.cause))
+    }
+}
+
+/// A reader takes in the first sentence at a glance, so a long quote goes into the second.
+fn with_short_opening(summary: &str) -> String {
+    let first = first_sentence(summary);
+    match first.find(": \"").filter(|_| first.split(' ').count() > LONGEST_OPENING) {
+        Some(colon) => format!("{}. The message is{}", &summary[..colon], &summary[colon + 1..]),
+        None => summary.to_owned(),
     }
 }
 

@@ -67,8 +67,25 @@ pub(super) enum Details {
     },
     /// A stage that was slow and has ended, as against one that is still awaited.
     FinishedStage,
-    Operators(Vec<String>),
+    Topic(Topic),
     Release,
+    /// One of the errors in a host's `dmesg`.
+    Kernel,
+}
+
+/// A part of the cluster that has a finding of its own, such as an operator, a workload or an alert.
+#[derive(Default)]
+pub(super) struct Topic {
+    pub(super) name: String,
+    /// Others depend on those that come first.
+    pub(super) rank: usize,
+    /// The ClusterOperator that it is, or that runs it.
+    pub(super) operator: Option<String>,
+    pub(super) namespace: Option<String>,
+    /// What it says of itself.
+    pub(super) words: String,
+    /// It is on a Node that is down, or its words point at one.
+    pub(super) follows_node: bool,
 }
 
 impl Verdict {
@@ -201,6 +218,10 @@ impl Verdict {
 
     pub(super) fn is_finished_stage(&self) -> bool {
         matches!(self.details, Details::FinishedStage)
+    }
+
+    pub(super) fn topic(&self) -> Option<&Topic> {
+        if let Details::Topic(topic) = &self.details { Some(topic) } else { None }
     }
 
     pub(super) fn controller_down(&self) -> Option<Component> {

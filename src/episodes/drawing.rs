@@ -19,6 +19,8 @@ vocabulary! {
         Dotted = "dotted",
         Hatched = "hatched",
         Crossed = "crossed",
+        /// Nothing is happening, and all is well.
+        Level = "level",
     }
 }
 

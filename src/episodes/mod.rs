@@ -16,11 +16,12 @@ mod pool_update;
 mod release;
 mod removal;
 mod update;
+mod waterfall;
 
 pub(crate) use boot::BOOT;
 pub(crate) use controller_down::CONTROLLER_DOWN;
 pub(crate) use decision::Motive;
-pub(crate) use drawing::{Drawing, Ending, Look, Phase};
+pub(crate) use drawing::{Drawing, Ending, Look, Phase, Stretch};
 pub use episode::EpisodeKind;
 pub(crate) use episode::{Episode, Wait, WaitGround};
 pub(crate) use join::JOINING;
@@ -31,6 +32,7 @@ pub(crate) use release::{INSTALL, LAST_OPERATOR, UPGRADE};
 pub(crate) use removal::{INTERRUPTION, REMOVAL};
 use rustc_hash::FxHashMap;
 pub(crate) use update::{UPDATE, UpdatePart, UpdateStep};
+pub(crate) use waterfall::{Outcome, ReleasePart, Waterfall};
 
 use crate::lifecycle::{History, Subject};
 use crate::model::{Entry, EntryKey, MachineId};
@@ -62,6 +64,7 @@ const RECOGNISERS: &[Recogniser] = &[
 pub(crate) struct Episodes {
     by_machine: Vec<Vec<Episode>>,
     of_cluster: Vec<Episode>,
+    pub(crate) waterfall: Option<Waterfall>,
     /// Such as `update: cordon`, for the entries that are a step of a machine's episode.
     labels: FxHashMap<EntryKey, String>,
 }
@@ -71,6 +74,7 @@ impl Episodes {
         let mut this = Self {
             by_machine: history.subjects().map(|_| Vec::new()).collect(),
             of_cluster: Vec::new(),
+            waterfall: None,
             labels: FxHashMap::default(),
         };
         for recogniser in RECOGNISERS {
@@ -87,6 +91,7 @@ impl Episodes {
                 }
             }
         }
+        this.waterfall = Waterfall::of(history, &this.of_cluster);
         for episode in this.by_machine.iter().flatten() {
             // A table of boots is not written when they happen.
             for step in episode.steps.iter().filter(|step| step.moment.time() == step.moment.entry.time()) {

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use super::drawing::{Ending, Look, Phase};
 use super::episode::{Episode, EpisodeKind, Step};
 use crate::lifecycle::History;
 use crate::model::{Fact, FactKind as F, Moment};
@@ -9,6 +10,7 @@ use crate::rules::Phrase;
 use crate::vocab::vocabulary;
 
 pub(crate) const OPERATOR_DEGRADED: EpisodeKind = EpisodeKind("operator-degraded");
+pub(super) const UNWELL: Phase = Phase { name: "degraded", look: Look::Crossed };
 
 vocabulary! {
     /// Each is also the name of an episode's first step.
@@ -56,7 +58,14 @@ pub(super) fn recognise(history: &History, _: &[Episode]) -> Vec<Episode> {
             _ => {}
         }
     }
-    turns.into_iter().flat_map(|((name, trouble), turns)| spans(name, trouble, &turns)).collect()
+    let mut episodes: Vec<Episode> =
+        turns.into_iter().flat_map(|((name, trouble), turns)| spans(name, trouble, &turns)).collect();
+    // An install has dozens that are over, and its waterfall shows those.
+    for episode in episodes.iter_mut().filter(|episode| episode.until.is_none()) {
+        episode.drawing.stretch(UNWELL, episode.start.time(), history.now);
+        episode.drawing.sign(Ending::Stuck, history.now);
+    }
+    episodes
 }
 
 fn spans(name: &str, trouble: OperatorTrouble, turns: &[Turn<'_>]) -> Vec<Episode> {

@@ -9,7 +9,7 @@ use crate::lifecycle::History;
 use crate::model::{Fact, FactKind as F, Moment};
 use crate::parse::objects::pool_of_config;
 
-const POOL_UPDATE: EpisodeKind = EpisodeKind("pool-update");
+pub(super) const POOL_UPDATE: EpisodeKind = EpisodeKind("pool-update");
 
 #[derive(Default)]
 struct Rollout<'a> {

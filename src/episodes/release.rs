@@ -10,7 +10,7 @@ pub(crate) const INSTALL: EpisodeKind = EpisodeKind("install");
 pub(crate) const UPGRADE: EpisodeKind = EpisodeKind("upgrade");
 /// The step at which the last operator became available, or stopped being degraded.
 pub(crate) const LAST_OPERATOR: &str = "last_operator";
-const APPLYING: Phase = Phase { name: "release", look: Look::Faint };
+pub(super) const APPLYING: Phase = Phase { name: "release", look: Look::Faint };
 
 /// The ClusterVersion sees its last operator finish within this long.
 const NOTICES_WITHIN: Span = Span::minutes(5);

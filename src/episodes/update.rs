@@ -276,6 +276,18 @@ vocabulary! {
 
 use UpdateStep as S;
 
+impl UpdatePart {
+    /// The steps that may begin it and those that may end it, the best first.
+    fn bounds(self) -> [&'static [S]; 2] {
+        match self {
+            Self::Drain => [&[S::Cordon, S::Drain], &[S::Drained, S::OsUpdate]],
+            Self::OsUpdate => [&[S::Drained, S::OsUpdate], &[S::Reboot, S::NoReboot]],
+            Self::Reboot => [&[S::Reboot, S::Down], &[S::Ready, S::Uncordon, S::Done]],
+            Self::Whole => [&[S::Target, S::Start, S::Cordon, S::Drain], &[S::Done, S::Uncordon]],
+        }
+    }
+}
+
 impl Episode {
     pub(crate) fn update_step(&self, step: S) -> Option<Timestamp> {
         self.step(step.as_str()).map(|moment| moment.time())
@@ -288,15 +300,18 @@ impl Episode {
 
     /// `None` unless the files show both ends of that part of an update.
     pub(crate) fn took(&self, part: UpdatePart) -> Option<Span> {
-        let first_of = |steps: &[S]| steps.iter().find_map(|&step| self.update_step(step));
-        let (from, until) = match part {
-            UpdatePart::Drain => (first_of(&[S::Cordon, S::Drain])?, first_of(&[S::Drained, S::OsUpdate])?),
-            UpdatePart::OsUpdate => (first_of(&[S::Drained, S::OsUpdate])?, first_of(&[S::Reboot, S::NoReboot])?),
-            UpdatePart::Reboot => (first_of(&[S::Reboot, S::Down])?, first_of(&[S::Ready, S::Uncordon, S::Done])?),
-            UpdatePart::Whole => {
-                (first_of(&[S::Target, S::Start, S::Cordon, S::Drain])?, first_of(&[S::Done, S::Uncordon])?)
-            }
-        };
-        Some(until.since(from).max(Span::ZERO))
+        let [from, until] = part.bounds().map(|steps| self.first_of(steps));
+        Some(until?.since(from?).max(Span::ZERO))
+    }
+
+    /// For the part at which an update stands at `now`.
+    pub(crate) fn taken_so_far(&self, part: UpdatePart, now: Timestamp) -> Option<Span> {
+        let [starts, ends] = part.bounds();
+        let is_at_it = self.until.is_none() && ends.iter().all(|&end| self.furthest_step() < Some(end));
+        Some(now.since(self.first_of(starts).filter(|_| is_at_it)?))
+    }
+
+    fn first_of(&self, steps: &[S]) -> Option<Timestamp> {
+        steps.iter().find_map(|&step| self.update_step(step))
     }
 }

@@ -7,8 +7,8 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::records::Records;
 use crate::identity::Roster;
-use crate::load::{Dating, Files, Objects};
-use crate::model::{Component, Duty, FileId, Kind, ObjectId, Shown};
+use crate::load::{Dating, Files, Objects, Plan};
+use crate::model::{Component, Duty, FileId, Kind, ObjectId, Shown, is_lifecycle_namespace, is_platform_namespace};
 use crate::time::Timestamp;
 use crate::vocab::Source;
 
@@ -45,6 +45,8 @@ pub(crate) struct Coverage {
     /// A kubelet that waits files a new CSR every 15 minutes, so a list of CSRs or an approver's log would show one.
     pub(crate) would_show_csr: bool,
     pub(crate) has_bootstrap_log: bool,
+    /// Pods of the platform other than the lifecycle's own.
+    pub(crate) has_platform_pods: bool,
     /// Some collectors leave the certificate out of a CSR.
     pub(crate) shows_certificates: bool,
     /// How many pods serve configs, whether or not they left a log.
@@ -96,6 +98,10 @@ impl Coverage {
             nodes,
             has_damage,
             states_now: dating.gathered.is_some(),
+            has_platform_pods: files.bundle.ids().any(|file| matches!(files.plan(file), Plan::Pods))
+                || objects.pods().any(|(_, pod, _)| {
+                    is_platform_namespace(&pod.namespace) && !is_lifecycle_namespace(&pod.namespace)
+                }),
             has_bootstrap_log: files.logs().any(|(file, _)| roster.is_of_bootstrap_host(file)),
             shows_certificates: objects.csrs().any(|(_, _, csr)| csr.is_issued),
             log_starts: by_pod.into_values().collect(),

@@ -16,8 +16,10 @@ use super::relations::Relations;
 use super::state;
 use super::subject::Subject;
 use crate::identity::{self, Roster};
-use crate::load::{Dating, Files, Loaded, Objects, Pending, TextStore};
-use crate::model::{Entry, EntryKey, Fact, FactId, FactKind, FileId, Flavour, Flavours, MachineId, ObjectId, Whose};
+use crate::load::{Dating, Files, Health, Loaded, Objects, Pending, TextStore};
+use crate::model::{
+    Duty, Entry, EntryKey, Fact, FactId, FactKind, FileId, Flavour, Flavours, MachineId, ObjectId, Whose,
+};
 use crate::parse::objects::{ClusterVersion, CsrKind, Object};
 use crate::rules::Causes;
 use crate::text::count_newlines;
@@ -31,6 +33,7 @@ pub(crate) struct History {
     pub(crate) texts: Arc<TextStore>,
     pub(crate) pending: Pending,
     pub(crate) objects: Objects,
+    pub(crate) health: Health,
     pub(crate) facts: Vec<Fact>,
     pub(crate) roster: Roster,
     /// The lifecycle scope.
@@ -60,7 +63,7 @@ pub(crate) struct History {
 impl History {
     pub(crate) fn of(loaded: Loaded) -> Self {
         let (roster, guesses) = identity::resolve(&loaded);
-        let Loaded { files, dating, texts, pending, objects, objects_lost, lifecycle, facts, causes } = loaded;
+        let Loaded { files, dating, texts, pending, objects, health, objects_lost, lifecycle, facts, causes } = loaded;
         let rows = Rows::all(Timeline::of_lifecycle(lifecycle, &texts, &roster, &guesses));
         let now = dating.gathered.unwrap_or_else(|| newest_time(&files, &dating, &rows));
         let coverage = Coverage::of(&files, &dating, &objects, &roster, objects_lost);
@@ -98,6 +101,7 @@ impl History {
             texts,
             pending,
             objects,
+            health,
             facts,
             roster,
             rows,
@@ -191,6 +195,14 @@ impl History {
         let mut starts = self.facts_of(FactKind::VersionStarted);
         starts.next().is_some_and(|start| self.now.since(start.time()) < USUAL_INSTALL)
             && self.facts_of(FactKind::VersionCompleted).next().is_none()
+    }
+
+    /// From when on an update or a reboot would have left a trace in the controller's log or in Events.
+    pub(crate) fn updates_are_shown_since(&self) -> Option<Timestamp> {
+        /// Events are kept for this long after their last occurrence.
+        const EVENTS_LAST: Span = Span::hours(3);
+        let has_events = self.facts.iter().any(|fact| fact.entry.source() == Source::Event && fact.says.node.is_some());
+        self.coverage.log_starts(Duty::RollOut).chain(has_events.then(|| self.now - EVENTS_LAST)).min()
     }
 
     /// What the ClusterVersion says of the release that it is applying.

@@ -123,6 +123,12 @@ impl<'a> Subject<'a> {
         self.milestones().latest()
     }
 
+    /// Since when its Node has been Ready without a break.
+    pub(crate) fn ready_since(self) -> Option<Timestamp> {
+        let condition = self.last(&[crate::model::FactKind::ReadyCondition]).filter(|it| it.entry.is_dated());
+        condition.map(MachineFact::time)
+    }
+
     pub(crate) fn has_joined(self) -> bool {
         self.milestones().has_joined()
     }

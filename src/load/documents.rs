@@ -12,11 +12,11 @@ use super::plan::{Plan, WHAT_IS_READ};
 use super::texts::{Content, Place};
 use crate::bundle::{Limit, Role, Setting};
 use crate::error::Error;
-use crate::model::{FileId, Problem};
+use crate::model::{FileId, Problem, is_platform_namespace};
 use crate::parse::ci::intervals::Interval;
 use crate::parse::document::{self, Damage, Item, Syntax, Value};
 use crate::parse::objects::event::{self, Event};
-use crate::parse::objects::{self, Body, Object};
+use crate::parse::objects::{self, Body, Object, pod};
 use crate::parse::{ci, cloud};
 use crate::text::{lossy, searcher};
 use crate::time::Timestamp;
@@ -98,14 +98,17 @@ impl Documents {
 }
 
 pub(super) fn read_all(files: &Files, lease_losers: &FxHashSet<FileId>) -> Result<Documents, Error> {
-    let needles = searcher(event::needles());
+    let (needles, unsettled) = (searcher(event::needles()), searcher(pod::UNSETTLED));
     let is_document = |&file: &FileId| match files.plan(file) {
         Plan::Document | Plan::Summary | Plan::Events { .. } | Plan::TrailCsv | Plan::Junit => true,
-        Plan::PodObject => lease_losers.contains(&file),
+        Plan::Pods => lease_losers.contains(&file) || namespace_of_pods(files, file).is_some_and(is_platform_namespace),
         _ => false,
     };
     let ids: Vec<FileId> = files.bundle.ids().filter(is_document).collect();
-    let read = |&file: &FileId| read_file(files, file, needles.as_ref());
+    let read = |&file: &FileId| match files.plan(file) {
+        Plan::Pods if !lease_losers.contains(&file) => failing_pods(files, file, unsettled.as_ref()),
+        _ => read_file(files, file, needles.as_ref()),
+    };
     let by_file: Vec<Documents> = ids.par_iter().with_max_len(MOST_FILES_A_THREAD).map(read).collect();
     let mut all = Documents::default();
     for documents in by_file {
@@ -115,9 +118,43 @@ pub(super) fn read_all(files: &Files, lease_losers: &FxHashSet<FileId>) -> Resul
     Ok(all)
 }
 
+fn namespace_of_pods(files: &Files, file: FileId) -> Option<&str> {
+    match &files.bundle.file(file).role {
+        Role::PodObject { namespace, .. } | Role::PodList { namespace } => Some(namespace),
+        _ => None,
+    }
+}
+
+/// Parsing every pod would take as long as the rest of a diagnosis, so only those that a search finds are parsed.
+fn failing_pods(files: &Files, file: FileId, unsettled: Option<&AhoCorasick>) -> Documents {
+    let Ok(whole) = files.bundle.window(file, 0..u64::MAX) else { return read_file(files, file, None) };
+    if unsettled.is_some_and(|needles| !needles.is_match(&*whole)) {
+        return Documents::default();
+    }
+    let content = Content::new(files, file, &whole);
+    let (syntax, mut documents) = (Syntax::of(content.bytes), Documents::default());
+    for item in document::split(content.bytes, syntax).0 {
+        let bytes = &content.bytes[item.range.clone()];
+        if unsettled.is_none_or(|needles| needles.is_match(bytes)) && memmem::find(bytes, pod::FINISHED).is_none() {
+            match parse_item(files, file, bytes, &item, syntax) {
+                Ok(Some(Document::Object(pod))) if pod.object.body.is_failing_pod() => {
+                    documents.list.push((content.place(&item), Document::Object(pod)));
+                }
+                Ok(_) => {}
+                Err(reason) => documents.problems.push(files.problem(file, Some(content.line(item.line)), &reason)),
+            }
+        }
+    }
+    documents
+}
+
 /// The pods that step one had no need of. One that cannot be read is left out, and its logs belong to no machine.
 pub(crate) fn other_pods(files: &Files) -> Vec<Object> {
-    let ids: Vec<FileId> = files.bundle.ids().filter(|&file| matches!(files.plan(file), Plan::PodObject)).collect();
+    let is_list = |file| matches!(files.bundle.file(file).role, Role::PodList { .. });
+    let mut ids: Vec<FileId> = files.bundle.ids().filter(|&file| matches!(files.plan(file), Plan::Pods)).collect();
+    let with_own_files: FxHashSet<_> =
+        ids.iter().filter(|&&file| !is_list(file)).map(|&file| namespace_of_pods(files, file)).collect();
+    ids.retain(|&file| !is_list(file) || !with_own_files.contains(&namespace_of_pods(files, file)));
     let documents = ids.par_iter().flat_map_iter(|&file| read_file(files, file, None).list);
     let object = |(_, document)| if let Document::Object(parsed) = document { Some(parsed.object) } else { None };
     documents.filter_map(object).collect()

@@ -9,6 +9,7 @@ mod close_reading;
 mod dating;
 mod documents;
 mod files;
+mod health;
 mod installer;
 mod lifecycle_logs;
 mod narrowing;
@@ -32,6 +33,7 @@ pub(crate) use block::Block;
 pub(crate) use dating::{Clock, Dating, Shift};
 pub(crate) use documents::other_pods;
 pub(crate) use files::Files;
+pub(crate) use health::Health;
 pub(crate) use installer::{DetailKind, InstallFailure, InstallOutcome, InstallStep, InstallTry, install_tries};
 pub(crate) use narrowing::{Names, Narrowing, WordSieve};
 pub(crate) use objects::Objects;
@@ -56,6 +58,7 @@ pub(crate) struct Loaded {
     pub(crate) texts: Arc<TextStore>,
     pub(crate) pending: Pending,
     pub(crate) objects: Objects,
+    pub(crate) health: Health,
     /// Some objects were lost to damage, so a missing one proves nothing.
     pub(crate) objects_lost: bool,
     /// The lifecycle scope, in order, not yet linked to machines.
@@ -81,14 +84,15 @@ impl Loaded {
         let objects_lost = files.bundle.truncated || documents.may_have_lost_hosts(&files);
         // Objects come first, because it is often they that say which year the logs are from.
         let dating = Arc::new(Dating::settle(&files, clock, &documents));
-        let recorded = recorder::record(&dating, rules, documents);
+        let health::Reading { health, entries: troubles, problems } = health::read(&dating);
+        let recorded = recorder::record(&dating, rules, documents, troubles);
         let logs = lifecycle_logs::read(&dating, rules, &recorded.objects, &lease_losers);
         files.bundle.check_refusals()?;
 
         let mut lifecycle = recorded.lifecycle;
         lifecycle.entries.extend(logs.entries);
         lifecycle.entries.par_sort_unstable();
-        lifecycle.problems.extend(logs.problems);
+        lifecycle.problems.extend(problems.into_iter().chain(logs.problems));
         lifecycle.problems.extend(files.problems());
         lifecycle.copies += logs.copies;
         let mut facts = recorded.facts;
@@ -103,6 +107,7 @@ impl Loaded {
             texts,
             pending,
             objects: recorded.objects,
+            health,
             objects_lost,
             lifecycle,
             facts,

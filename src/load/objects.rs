@@ -5,7 +5,8 @@ use rustc_hash::FxHashMap;
 use super::texts::Place;
 use crate::model::{Kind, ObjectId};
 use crate::parse::objects::{
-    BareMetalHost, Body, ClusterVersion, Csr, Infrastructure, Machine, MachineSet, Node, Object, Pod, Pool, Related,
+    BareMetalHost, Body, ClusterOperator, ClusterVersion, Csr, Infrastructure, Machine, MachineSet, Node, Object, Pod,
+    Pool, Related,
 };
 
 /// An object as one file has it.
@@ -93,6 +94,7 @@ impl Objects {
     accessors!(node, nodes, Node);
     accessors!(csr, csrs, Csr);
     accessors!(pod, pods, Pod);
+    accessors!(operator, operators, ClusterOperator);
     accessors!(pool, pools, Pool);
     accessors!(related, all_related, Related);
 

@@ -34,8 +34,9 @@ pub(crate) enum Plan {
     Events {
         keep_all: bool,
     },
-    /// Step one reads it only if its pod has lost a lease.
-    PodObject,
+    /// Step one reads only the pods in it that have lost a lease, or that a search shows to be in trouble.
+    Pods,
+    Health,
     TrailCsv,
     /// The steps of a CI run.
     Junit,
@@ -131,8 +132,9 @@ impl Plan {
             Role::Audit => Log::new(Source::Audit, "kube-apiserver", Dialect::Audit).into(),
             Role::Objects | Role::Insights(_) => Self::Document,
             Role::HostDate => Self::HostDate,
-            Role::PodObject { .. } if file.named => Self::Document,
-            Role::PodObject { .. } => Self::PodObject,
+            Role::PodObject { .. } | Role::PodList { .. } if file.named => Self::Document,
+            Role::PodObject { .. } | Role::PodList { .. } => Self::Pods,
+            Role::Health(_) => Self::Health,
             Role::Events { namespace } => Self::Events { keep_all: is_lifecycle_namespace(namespace) },
             Role::GatherTime => Self::GatherTime,
             Role::Unknown | Role::Boots { .. } => {

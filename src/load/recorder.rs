@@ -32,7 +32,12 @@ pub(super) struct Recorded {
     pub(super) event_prints: FxHashSet<u64>,
 }
 
-pub(super) fn record(dating: &Dating, rules: &Rules, documents: Documents) -> Recorded {
+pub(super) fn record(
+    dating: &Dating,
+    rules: &Rules,
+    documents: Documents,
+    troubles: Vec<(Place, Composed)>,
+) -> Recorded {
     let files = &*dating.files;
     let mut recorder = Recorder { files, dating, rules, out: Recorded::default(), on_line: FxHashMap::default() };
     recorder.out.lifecycle.problems = documents.problems;
@@ -66,6 +71,9 @@ pub(super) fn record(dating: &Dating, rules: &Rules, documents: Documents) -> Re
             _ => recorder.out.lifecycle.copies += 1,
         }
     }
+    for (place, composed) in troubles {
+        recorder.in_lifecycle(place, composed, Origin::default());
+    }
     for revisions in by_identity(files, objects) {
         recorder.object(revisions);
     }
@@ -88,8 +96,11 @@ fn by_identity(files: &Files, mut all: Vec<(Place, ParsedObject)>) -> Vec<Vec<(P
     // A whole object counts as later than a description, and that as later than a row. Of equals, the first counts.
     all.reverse();
     all.sort_by_key(|(place, parsed)| match files.is_table(place.file) {
-        true => (true, false, place.lines > 1, parsed.object.version, place.line),
-        false => (!files.is_superseded(place.file), true, true, parsed.object.version, 0),
+        true => (true, false, place.lines > 1, parsed.object.version, None, place.line),
+        false => {
+            let changed = parsed.entries.iter().map(|entry| entry.time).max();
+            (!files.is_superseded(place.file), true, true, parsed.object.version, changed, 0)
+        }
     });
     all.sort_by_cached_key(|(place, _)| files.is_of_hosted_cluster(place.file));
     let mut objects: FxHashMap<_, Vec<_>> = FxHashMap::default();
@@ -228,6 +239,7 @@ impl Recorder<'_> {
             component: composed.component,
             message: composed.message,
             subjects: composed.subjects,
+            namespace: composed.namespace,
             place,
             is_field: composed.line.is_some(),
         });

@@ -25,6 +25,7 @@ pub(super) struct ComposedText {
     pub(super) component: Box<str>,
     pub(super) message: Box<str>,
     pub(super) subjects: Option<Box<str>>,
+    pub(super) namespace: Option<Box<str>>,
     pub(super) place: Place,
     /// It stands for one field, not for the whole of `place`.
     pub(super) is_field: bool,
@@ -60,6 +61,16 @@ impl TextStore {
             Some(composed) => &composed.component,
             None => self.files.log(entry.file()).map_or("event", |log| &log.program),
         }
+    }
+
+    /// Of the log or the Event that an entry is from.
+    pub(crate) fn namespace(&self, entry: &Entry) -> Option<&str> {
+        self.own_namespace(entry).or_else(|| self.files.namespace(entry.file()))
+    }
+
+    /// That which an Event states. One list may hold the Events of many.
+    pub(crate) fn own_namespace(&self, entry: &Entry) -> Option<&str> {
+        self.composed(entry)?.namespace.as_deref()
     }
 
     /// Whether `component` may be wrong for an entry, so that its text must be read.

@@ -190,6 +190,14 @@ pub(crate) fn source_of_container(namespace: &str, pod: &str, container: &str) -
     }
 }
 
+/// Whether its pods are the cluster's own, and not a user's or a collector's.
+pub(crate) fn is_platform_namespace(namespace: &str) -> bool {
+    const NOT_OF_THE_PLATFORM: [&str; 3] = ["openshift-must-gather", "openshift-debug", "openshift-operators"];
+    namespace == "kube-system"
+        || (namespace.starts_with("openshift-")
+            && !NOT_OF_THE_PLATFORM.iter().any(|other| namespace.starts_with(other)))
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -13,7 +13,7 @@ mod platform;
 mod problem;
 mod shown;
 
-pub(crate) use component::{Component, Duty, is_lifecycle_namespace, source_of_container};
+pub(crate) use component::{Component, Duty, is_lifecycle_namespace, is_platform_namespace, source_of_container};
 pub(crate) use entry::{Entry, EntryKey, Form, LinkSet};
 pub(crate) use fact::{Fact, FactKind, Statement};
 pub(crate) use flavour::{AdviceRow, Flavour, Flavours, Glob, Heading, Kind, KnownCondition, Marks, StepRow};

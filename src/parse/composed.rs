@@ -19,6 +19,8 @@ pub(crate) struct Composed {
     /// Where to look for identities instead of the message, which may name a caller.
     pub(crate) subjects: Option<Box<str>>,
     pub(crate) statements: Vec<Statement>,
+    /// That of an Event.
+    pub(crate) namespace: Option<Box<str>>,
 }
 
 impl Composed {
@@ -33,6 +35,7 @@ impl Composed {
             line: None,
             subjects: None,
             statements: Vec::new(),
+            namespace: None,
         }
     }
 

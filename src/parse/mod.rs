@@ -8,6 +8,7 @@ pub(crate) mod ci;
 pub(crate) mod cloud;
 mod composed;
 pub(crate) mod document;
+pub(crate) mod health;
 pub(crate) mod installer;
 pub(crate) mod lines;
 pub(crate) mod mixture;

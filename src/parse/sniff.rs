@@ -280,13 +280,14 @@ static STARTS: LazyLock<Option<RegexSet>> = LazyLock::new(|| {
     let sources: Vec<&str> = Source::ALL.iter().map(|source| source.as_str()).collect();
     let source = format!("(?:{})", sources.join("|"));
     let starts = [
-        format!(r"(?:\d{{4}}-\d\d-\d\dT[\d:.]+Z|undated +) [DIWE] {source} "),
+        format!(r"(?:\d{{4}}-\d\d-\d\dT[\d:.]+(?:Z|[+-][\d:]+)|undated +) [DIWE] {source} "),
         format!(r#"\{{"time":"[^"]+","source":"{source}","component":"#),
         r#"\{\s*"schema": ?\d+,"#.to_owned(),
         "(?:time,source,component,level|row,kind,cause,stage,|pattern,count,level)".to_owned(),
         r"(?:SOURCE +ENTRIES +FIRST|COUNT +LEVEL +FIRST|(?:## )?\d+ clusters?: \d+ with errors, )".to_owned(),
-        r"(?:Timeline \(|## Machines: )?[^\n]*, (?:(?:gathered|as of) \d{4}-\d\d-\d\d [\d:]{8} UTC|undated)[:)\n]"
+        r"(?:Timeline \(|## Machines: )?[^\n]*, (?:(?:gathered|as of) \d{4}-\d\d-\d\d [\d:]{8} \S+|undated)[:)\n]"
             .to_owned(),
+        r"(?s)(?:## |\*\*)?(?:Healthy|Degraded|Broken|Unknown): .*, (?:gathered|as of|undated)\b".to_owned(),
     ];
     RegexSet::new(starts.iter().map(|start| format!("^{start}"))).ok()
 });

@@ -1,6 +1,6 @@
 //! The time axis that lanes share. It maps times to positions from 0 to 1, evenly except where it is cut short.
 
-use crate::cluster::view::Drawing;
+use crate::cluster::view::{Drawing, Look};
 use crate::time::{Period, Span, Timestamp};
 
 /// A longer stretch in which nothing changes is drawn only this long, so that one old machine cannot flatten the rest.
@@ -42,14 +42,19 @@ pub(crate) struct Axis {
 }
 
 impl Axis {
-    pub(crate) fn of<'a>(lanes: impl Iterator<Item = &'a Drawing>) -> Self {
+    /// It runs to `gather`, if anything is on it.
+    pub(crate) fn of<'a>(lanes: impl Iterator<Item = &'a Drawing>, gather: Timestamp) -> Self {
         let mut changes = Vec::new();
         for lane in lanes {
             for stretch in &lane.stretches {
-                changes.push(Change { time: stretch.period.from, busy: 1 });
-                changes.push(Change { time: stretch.period.until, busy: -1 });
+                let busy = i32::from(stretch.phase.look != Look::Level);
+                changes.push(Change { time: stretch.period.from, busy });
+                changes.push(Change { time: stretch.period.until, busy: -busy });
             }
             changes.extend(lane.signs.iter().map(|sign| Change { time: sign.time, busy: 0 }));
+        }
+        if !changes.is_empty() {
+            changes.push(Change { time: gather, busy: 0 });
         }
         changes.sort_unstable();
 
@@ -117,15 +122,15 @@ impl Axis {
         if self.knots.last().is_some_and(|knot| knot.time.is_nominal()) {
             return ticks;
         }
-        let mut day = self.knots.first().map(|knot| knot.time.midnight());
+        // On an axis of several days, the first tick has its date too.
+        let mut day = self.period().filter(|period| period.from.is_on_day_of(period.until)).map(|period| period.from);
         for uncut in self.knots.chunk_by(|_, next| !next.follows_cut) {
             let (Some(first), Some(last)) = (uncut.first(), uncut.last()) else { continue };
-            let round = first.time + Span::nanos((-first.time.unix_nanos()).rem_euclid(step.as_nanos()));
+            let round = first.time + Span::nanos((-first.time.on_the_wall().unix_nanos()).rem_euclid(step.as_nanos()));
             let mut time = if round > last.time { first.time } else { round };
             while time <= last.time {
                 let mut label = if step < Span::minutes(1) { time.clock() } else { time.layout("%H:%M") };
-                if day != Some(time.midnight()) {
-                    day = Some(time.midnight());
+                if day.replace(time).is_none_or(|day| !day.is_on_day_of(time)) {
                     label = format!("{} {label}", time.layout("%m-%d"));
                 }
                 ticks.push(Tick { position: self.position(time), label });

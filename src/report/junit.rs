@@ -67,7 +67,8 @@ fn test_cases<'a>(report: Report<'_>, findings: &'a [(FindingView, Finding)]) ->
     }
     let checked = report.cluster.checked();
     let unjudged = (checked.machines_judged == 0).then(|| checked.in_place_of_findings());
-    cases.push(TestCase { name: "cluster".to_owned(), remarks, unjudged, preface: checked.sentences() });
+    let preface = [vec![report.cluster.headline().to_owned()], checked.sentences()].concat();
+    cases.push(TestCase { name: "cluster".to_owned(), remarks, unjudged, preface });
     cases
 }
 

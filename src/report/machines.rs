@@ -77,7 +77,7 @@ fn so_far(waited: Option<Span>) -> String {
 fn since_cell(report: Report<'_>, subject: Subject<'_>) -> String {
     let earliest = subject.moments().map(|(_, moment)| moment.time()).min();
     match subject.at(Milestone::Created).or(earliest) {
-        Some(time) if time.midnight() == report.cluster.gathered_at().midnight() => time.clock(),
+        Some(time) if time.is_on_day_of(report.cluster.gathered_at()) => time.clock(),
         Some(time) => time.date(),
         None => UNKNOWN.to_owned(),
     }
@@ -106,11 +106,14 @@ pub(super) fn table(report: Report<'_>) -> Table {
 }
 
 pub(crate) fn text(out: &mut dyn Write, report: Report<'_>) -> io::Result<()> {
-    writeln!(out, "{}\n", report.headline())?;
+    writeln!(out, "{}\n", report.opening())?;
     table(report).text(out, report.style)?;
     if let Some(updates) = updates::table(report) {
         writeln!(out)?;
         updates.text(out, report.style)?;
+    }
+    if let Some(waterfall) = report.cluster.all_episodes().waterfall.as_ref().filter(|_| report.machines.is_none()) {
+        super::waterfall::write(out, Report { is_verbose: true, ..report }, waterfall)?;
     }
     let mut separator = "\n";
     for subject in report.subjects() {

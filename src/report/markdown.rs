@@ -1,19 +1,21 @@
 //! Markdown for a bug comment: the timeline that engineers otherwise type by hand, and findings.
 
+use std::collections::BTreeSet;
 use std::io::{self, Write};
 
 use super::escape::{code, prose};
-use super::finding::FindingView;
+use super::finding::{FindingView, few_lines, in_a_line};
 use super::machines;
 use super::selection::Report;
 use super::style::cited_path;
-use crate::cluster::view::{Finding, Links, Step};
+use crate::cluster::view::{Evidence, Finding, Incident, Links, Step};
 use crate::model::Entry;
 use crate::text::{clip, list_all, list_some, list_some_of};
-use crate::time::Timestamp;
+use crate::time::{Timestamp, Zone};
 use crate::vocab::Via;
 
 const LONGEST_QUOTE: usize = 500;
+const EVIDENCE_SHOWN: usize = 6;
 const MACHINES_IN_HEADING: usize = 4;
 const MACHINES_IN_ENTRY: usize = 3;
 const MACHINES_IN_FINDING: usize = 10;
@@ -67,7 +69,7 @@ pub(crate) fn note(report: Report<'_>, note: &str) -> String {
 }
 
 pub(crate) fn comment_heading(report: Report<'_>) -> String {
-    format!("**{}**\n\n", prose(&report.headline()))
+    format!("**{}**\n\n{}\n\n", prose(report.cluster.headline()), prose(&report.about_cluster()))
 }
 
 /// One numbered item of a bug comment. `causes` are the numbers of those that explain it.
@@ -103,7 +105,7 @@ pub(crate) fn cited(report: Report<'_>, row: &Cited<'_>, previous: Option<Timest
     let is_dated = row.entry.is_none_or(|entry| entry.is_dated());
     let mut item = match previous {
         _ if !is_dated => start_item(Timestamp::EPOCH),
-        Some(previous) if previous.midnight() == row.time.midnight() => format!("- {}", row.time.precise_clock()),
+        Some(previous) if previous.is_on_day_of(row.time) => format!("- {}", row.time.precise_clock()),
         _ => format!("- {} {}", row.time.date(), row.time.precise_clock()),
     };
     item.extend(previous.filter(|_| is_dated).map(|previous| format!(" ({})", row.time.since(previous).offset())));
@@ -117,7 +119,7 @@ fn start_item(time: Timestamp) -> String {
     if time.is_nominal() {
         return format!("- {}", time.date());
     }
-    format!("- {} {}Z", time.date(), time.precise_clock())
+    format!("- {} {}{}", time.date(), time.precise_clock(), Zone::shown().suffix_at(time))
 }
 
 fn quote(message: &str) -> String {
@@ -133,16 +135,27 @@ fn place(file: &str, line: u32, url: Option<&str>) -> String {
 }
 
 pub(super) fn diagnosis(out: &mut dyn Write, report: Report<'_>) -> io::Result<()> {
-    writeln!(out, "## Machines: {}\n", prose(&report.headline()))?;
+    writeln!(out, "## {}\n\n{}\n", prose(report.cluster.headline()), prose(&report.about_cluster()))?;
     let findings = report.findings();
     let checked = report.cluster.checked();
     if findings.is_empty() {
         writeln!(out, "{}\n", checked.in_place_of_findings())?;
     }
-    writeln!(out, "{}\n", prose(&checked.sentences().join(" ")))?;
-    for finding in &findings {
-        write_finding(out, report, finding)?;
+    let (mut standing, mut cited) = (None, BTreeSet::new());
+    for incident in Incident::all(&findings) {
+        if standing.replace(incident.standing()) != Some(incident.standing()) {
+            writeln!(out, "**{}**\n", incident.standing().heading())?;
+        }
+        if report.is_verbose {
+            incident
+                .findings()
+                .try_for_each(|it| write_finding(out, report, it, &[], &Vec::from_iter(&it.evidence)))?;
+        } else {
+            let evidence = few_lines(incident.cause, EVIDENCE_SHOWN, &mut cited);
+            write_finding(out, report, incident.cause, &incident.effects, &evidence)?;
+        }
     }
+    writeln!(out, "{}\n", prose(&checked.sentences().join(" ")))?;
     if report.subjects().next().is_none() {
         return Ok(());
     }
@@ -155,7 +168,13 @@ pub(super) fn diagnosis(out: &mut dyn Write, report: Report<'_>) -> io::Result<(
     Ok(())
 }
 
-fn write_finding(out: &mut dyn Write, report: Report<'_>, finding: &Finding) -> io::Result<()> {
+fn write_finding(
+    out: &mut dyn Write,
+    report: Report<'_>,
+    finding: &Finding,
+    effects: &[&Finding],
+    evidence: &[&Evidence],
+) -> io::Result<()> {
     let view = FindingView::of(report.cluster, finding);
     writeln!(out, "### {}: {}{}\n", finding.severity, code(&view.title), view.doubt)?;
     writeln!(out, "{}\n", prose(&finding.summary))?;
@@ -163,13 +182,16 @@ fn write_finding(out: &mut dyn Write, report: Report<'_>, finding: &Finding) -> 
         let names: Vec<String> = finding.machines.iter().map(|name| code(name)).collect();
         writeln!(out, "- Machines: {}", list_some(&names, MACHINES_IN_FINDING))?;
     }
+    for effect in effects {
+        writeln!(out, "- Effect: {}", prose(&in_a_line(report.cluster, effect)))?;
+    }
     for (label, line) in view.labelled_lines() {
         writeln!(out, "- {label}: {}", next_step(line))?;
     }
-    if !finding.evidence.is_empty() {
+    if !evidence.is_empty() {
         writeln!(out, "- Evidence:")?;
     }
-    for evidence in &finding.evidence {
+    for evidence in evidence {
         let start = start_item(if evidence.dated { evidence.time } else { Timestamp::EPOCH });
         writeln!(
             out,

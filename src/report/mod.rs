@@ -5,6 +5,7 @@
 
 pub(crate) mod axis;
 pub(crate) mod diagnosis;
+mod diagnosis_text;
 mod escape;
 pub(crate) mod finding;
 pub(crate) mod html;
@@ -17,11 +18,13 @@ pub(crate) mod patterns;
 pub(crate) mod save;
 mod selection;
 pub(crate) mod sources;
+pub(crate) mod story;
 mod style;
 mod table;
 pub(crate) mod timeline;
 pub(crate) mod triage;
 pub(crate) mod updates;
+mod waterfall;
 
 pub(crate) use selection::Report;
 pub(crate) use style::{Style, short_path};

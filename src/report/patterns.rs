@@ -114,8 +114,7 @@ fn table(report: Report<'_>, patterns: &[PatternJson<'_>]) -> Table {
     }
     columns.extend([Left("component"), Left("machine"), Left("pattern")]);
     let period = report.cluster.period();
-    let show =
-        if period.from.midnight() == period.until.midnight() { Timestamp::clock } else { Timestamp::date_and_clock };
+    let show = if period.from.is_on_day_of(period.until) { Timestamp::clock } else { Timestamp::date_and_clock };
     let mut table = Table::new(&columns);
     for pattern in patterns {
         let machines: Vec<&str> = pattern.machines.iter().map(|name| report.cluster.names.short(name)).collect();

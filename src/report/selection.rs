@@ -2,10 +2,11 @@
 
 use rustc_hash::FxHashSet;
 
-use super::style::Style;
+use super::style::{GREEN, PLAIN, RED, Style, YELLOW};
 use crate::cluster::Cluster;
-use crate::cluster::view::{BOOT, Finding, Subject};
+use crate::cluster::view::{BOOT, Finding, Status, Subject};
 use crate::model::MachineId;
+use crate::text::one_line;
 use crate::time::{Period, Timestamp};
 
 /// A cluster, narrowed to the machines that the user asked about.
@@ -17,11 +18,13 @@ pub(crate) struct Report<'a> {
     /// Only what overlaps this is wanted.
     pub(crate) period: Option<Period>,
     pub(crate) style: Style,
+    /// Every finding in full, with all its evidence.
+    pub(crate) is_verbose: bool,
 }
 
 impl<'a> Report<'a> {
     pub(crate) fn new(cluster: &'a Cluster, machines: Option<&'a [MachineId]>, style: Style) -> Self {
-        Self { cluster, machines, period: None, style }
+        Self { cluster, machines, period: None, style, is_verbose: false }
     }
 
     /// `until` is `None` for what lasted at the gather.
@@ -76,16 +79,26 @@ impl<'a> Report<'a> {
         findings
     }
 
-    /// `AWS 4.18.2, gathered ...: 5 ready, 1 stalled`.
-    pub(super) fn headline(self) -> String {
-        let mut counts = Vec::new();
-        for (state, count) in self.cluster.state_counts() {
-            counts.push(format!("{count} {state}"));
-        }
-        counts.extend(self.cluster.update_counts().into_iter().map(|(_, words)| words));
-        if counts.is_empty() {
-            counts.push("no machines".to_owned());
-        }
-        format!("{}, {}: {}", self.cluster.describe(), self.cluster.describe_time(), counts.join(", "))
+    /// `AWS 4.18.2, cluster 0a1b..., gathered ...: 5 ready, 1 stalled`.
+    pub(super) fn about_cluster(self) -> String {
+        let cluster = self.cluster;
+        let counts =
+            Vec::from_iter(cluster.state_counts().into_iter().map(|(state, count)| format!("{count} {state}")));
+        let counts = if counts.is_empty() { "no machines".to_owned() } else { counts.join(", ") };
+        let updates = Vec::from_iter(cluster.update_counts().into_iter().map(|(_, words)| words)).join(", ");
+        let updates = if updates.is_empty() { updates } else { format!(" ({updates})") };
+        let id = cluster.id().map(|id| format!(", cluster {}", one_line(id))).unwrap_or_default();
+        format!("{}{id}, {}: {counts}{updates}", cluster.describe(), cluster.describe_time())
+    }
+
+    /// The first lines of a text: the headline, and which cluster it is about.
+    pub(super) fn opening(self) -> String {
+        let ink = match self.cluster.status() {
+            Status::Healthy => GREEN,
+            Status::Degraded => YELLOW,
+            Status::Broken => RED,
+            Status::Unknown => PLAIN,
+        };
+        format!("{}\n{}", self.style.paint(ink.bold(), self.cluster.headline()), self.about_cluster())
     }
 }

@@ -47,7 +47,7 @@ pub(crate) fn text(sources: &Sources<'_>, out: &mut dyn Write, report: Report<'_
             writeln!(out, "  {file}:{line}: a table or description of a kind that says nothing about machines")?;
         }
     }
-    writeln!(out, "\n{}\n", report.headline())?;
+    writeln!(out, "\n{}\n", report.about_cluster())?;
     source_table(sources).text(out, report.style)?;
 
     let empty = count(sources.files.len() - sources.files_with_entries().count(), "file");

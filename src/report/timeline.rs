@@ -9,11 +9,11 @@ use super::escape::CsvRows;
 use super::markdown;
 use super::selection::Report;
 use super::style::{CYAN, DIM, GREEN, Ink, PLAIN, RED, YELLOW, short_path};
-use crate::cluster::FileInfo;
 use crate::cluster::view::{self, ByLinkSet, Links, Rows, Text, TextReader};
+use crate::cluster::{FileInfo, Hosts};
 use crate::model::Entry;
-use crate::time::UNDATED;
-use crate::vocab::{Level, Via};
+use crate::time::{UNDATED, Zone};
+use crate::vocab::{Level, Scope, Via};
 
 /// Rows that one thread formats at a time.
 const BATCH_ROWS: usize = 512;
@@ -57,8 +57,10 @@ struct Printer<'a> {
     format: Format,
     /// Each file's name and each set of links, already in the output format.
     files: Vec<String>,
-    /// The JSON fields that say whose log each file is.
-    pods: Vec<String>,
+    /// In JSON, each file's namespace, and the fields that follow it.
+    pods: Vec<(String, String)>,
+    /// Only for JSON.
+    hosts: Option<Hosts>,
     links: ByLinkSet<String>,
     /// Readers between batches, so that their read-ahead is not lost.
     idle_readers: Pool<TextReader<'a>>,
@@ -88,8 +90,14 @@ struct Row<'a> {
     text: &'a Text<'a>,
 }
 
-pub(crate) fn write(out: &mut (dyn Write + Send), report: Report<'_>, rows: &Rows, format: Format) -> io::Result<()> {
-    let printer = &Printer::new(report, rows, format);
+pub(crate) fn write(
+    out: &mut (dyn Write + Send),
+    report: Report<'_>,
+    rows: &Rows,
+    scope: Scope,
+    format: Format,
+) -> io::Result<()> {
+    let printer = &Printer::new(report, rows, scope, format);
     match format {
         Format::Csv => writeln!(out, "{}", CSV_COLUMNS.join(","))?,
         Format::Markdown => writeln!(out, "{}", markdown::timeline_heading(report))?,
@@ -120,6 +128,17 @@ pub(crate) fn write(out: &mut (dyn Write + Send), report: Report<'_>, rows: &Row
         drop(sender);
         writer.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
     })
+}
+
+/// The last of `rows` that together take at most `most_lines` as text.
+pub(crate) fn tail(report: Report<'_>, rows: &Rows, most_lines: usize) -> Rows {
+    let (mut reader, mut lines) = (report.cluster.texts().reader(), 0);
+    let last = (0..rows.len()).rev().filter_map(|row| rows.row(row)).take_while(|row| {
+        let is_first = lines == 0 && most_lines > 0;
+        lines += reader.message(&row.entry).lines().count().max(1);
+        is_first || lines <= most_lines
+    });
+    rows.only(last.map(|row| row.slot).collect())
 }
 
 fn json_string(text: &str) -> String {
@@ -207,10 +226,10 @@ fn append(out: &mut Vec<u8>, parts: &[&str]) {
 }
 
 impl<'a> Printer<'a> {
-    fn new(report: Report<'a>, rows: &'a Rows, format: Format) -> Self {
+    fn new(report: Report<'a>, rows: &'a Rows, scope: Scope, format: Format) -> Self {
         let pod = |file: FileInfo<'_>| {
             let url = file.url.map(|url| format!(r#","url":{}"#, json_string(url))).unwrap_or_default();
-            format!(r#","namespace":{},"pod":{}{url}"#, serde_json::json!(file.namespace), serde_json::json!(file.pod))
+            (serde_json::json!(file.namespace).to_string(), format!(r#","pod":{}{url}"#, serde_json::json!(file.pod)))
         };
         let pods = if format == Format::Jsonl { report.cluster.files().map(pod).collect() } else { Vec::new() };
         let files = report.cluster.files().map(|file| format_file(file.name, format)).collect();
@@ -220,7 +239,8 @@ impl<'a> Printer<'a> {
             Format::Text => format!("{:width$}", machine_label(report, links)),
             Format::Csv | Format::Markdown => machine_names(report, links),
         });
-        Self { report, rows, format, files, pods, links, idle_readers: Pool::new(), idle_buffers: Pool::new() }
+        let hosts = (format == Format::Jsonl).then(|| report.cluster.hosts(scope));
+        Self { report, rows, format, files, pods, hosts, links, idle_readers: Pool::new(), idle_buffers: Pool::new() }
     }
 
     fn format_batch(&self, batch: &[view::Row]) -> io::Result<Vec<u8>> {
@@ -264,10 +284,15 @@ impl<'a> Printer<'a> {
         serde_json::to_writer(&mut *out, &self.report.cluster.record(entry))?;
         append(out, &[r#","lines":"#]);
         serde_json::to_writer(&mut *out, &row.text.lines)?;
-        append(
-            out,
-            &[r#","dated":"#, if entry.is_dated() { "true" } else { "false" }, &self.pods[entry.file().index()]],
-        );
+        append(out, &[r#","dated":"#, if entry.is_dated() { "true" } else { "false" }, r#","namespace":"#]);
+        let (namespace, pod) = &self.pods[entry.file().index()];
+        match self.report.cluster.texts().own_namespace(entry) {
+            Some(own) => serde_json::to_writer(&mut *out, own)?,
+            None => append(out, &[namespace]),
+        }
+        append(out, &[pod, r#","host":"#]);
+        let host = self.hosts.as_ref().and_then(|hosts| hosts.of(entry, || self.rows.links_of(entry)));
+        serde_json::to_writer(&mut *out, &host.map(|id| self.report.machine_name(id)))?;
         out.write_all(b"}\n")
     }
 
@@ -279,8 +304,8 @@ impl<'a> Printer<'a> {
         let (first_line, other_lines) = row.text.message.split_once('\n').unwrap_or((&row.text.message, ""));
 
         if entry.is_dated() {
-            out.extend_from_slice(&entry.time().rfc3339()[..TIME_WIDTH]);
-            out.push(b'Z');
+            out.extend_from_slice(&entry.time().on_the_wall().rfc3339()[..TIME_WIDTH]);
+            append(out, &[&Zone::shown().suffix_at(entry.time())]);
         } else {
             write!(out, "{UNDATED:TIME_WIDTH$} ")?;
         }

@@ -8,7 +8,7 @@ use super::table::Column::{Left, Right};
 use super::table::Table;
 use crate::cluster::Cluster;
 use crate::cluster::view::{Episode, Subject, UPDATE, UpdatePart, median};
-use crate::time::Span;
+use crate::time::{Span, Timestamp};
 use crate::vocab::FindingKind;
 
 const UNKNOWN: &str = "-";
@@ -21,6 +21,7 @@ pub(crate) struct UpdateRow<'a> {
     /// The median of the whole update, over all Nodes that took the same config.
     pub(crate) usual: Option<Span>,
     pub(crate) is_stuck: bool,
+    now: Timestamp,
 }
 
 impl UpdateRow<'_> {
@@ -35,7 +36,10 @@ impl UpdateRow<'_> {
         let start = self.update.start;
         let began = if start.is_inferred() { UNKNOWN.to_owned() } else { start.time().date_and_clock() };
         let mut cells = vec![self.update.name.as_deref().map_or(UNKNOWN.to_owned(), short_config), began];
-        cells.extend(UpdatePart::ALL.iter().map(|&part| show(self.update.took(part))));
+        for &part in UpdatePart::ALL {
+            let so_far = self.update.taken_so_far(part, self.now).map(|span| format!(">{}", span.rounded()));
+            cells.push(so_far.unwrap_or_else(|| show(self.update.took(part))));
+        }
         cells.extend([show(self.usual), self.outcome()]);
         cells
     }
@@ -66,7 +70,13 @@ pub(crate) fn rows(cluster: &Cluster) -> Vec<UpdateRow<'_>> {
         let is_stuck = cluster.findings_about(subject.id).any(|finding| finding.kind == FindingKind::UpdateStuck);
         for update in cluster.all_episodes().of_machine_kind(subject.id, UPDATE) {
             by_config.entry(update.name.as_deref()).or_default().extend(update.took(UpdatePart::Whole));
-            rows.push(UpdateRow { subject, update, usual: None, is_stuck: is_stuck && update.until.is_none() });
+            rows.push(UpdateRow {
+                subject,
+                update,
+                usual: None,
+                is_stuck: is_stuck && update.until.is_none(),
+                now: cluster.gathered_at(),
+            });
         }
     }
     let usual: BTreeMap<_, _> = by_config.into_iter().map(|(config, mut spans)| (config, median(&mut spans))).collect();

@@ -13,6 +13,18 @@ use crate::vocab::vocabulary;
 vocabulary! {
     /// Each is a table in `assets/phrases.toml`, which says what it means.
     pub(crate) enum Phrase {
+        KernelKills = "kernel-kills",
+        KernelKillsInLimit = "kernel-kills-in-limit",
+        LinkError = "link-error",
+        DeviceError = "device-error",
+        UnimportantDevice = "unimportant-device",
+        ServerEnded = "server-ended",
+        ServerEndedWell = "server-ended-well",
+        NodeIsAway = "node-is-away",
+        LacksReplicas = "lacks-replicas",
+        RouteFails = "route-fails",
+        PodArrives = "pod-arrives",
+        PodLeaves = "pod-leaves",
         ScriptFailed = "script-failed",
         WrongBootOrder = "wrong-boot-order",
         HostDisconnected = "host-disconnected",

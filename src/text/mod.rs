@@ -16,4 +16,6 @@ pub(crate) use lines::{after, count_newlines, line_start, split_lines};
 pub(crate) use search::{Needles, Word, required_words, searcher};
 pub(crate) use secrets::{MASK, Secrets, Surroundings, Unmasked, may_be_of_a_dump};
 pub(crate) use shape::{Shape, Slot, Slots, Varies, Wording};
-pub(crate) use wording::{byte_size, capitalised, count, for_count, list_all, list_some, list_some_of, shell_quote};
+pub(crate) use wording::{
+    byte_size, capitalised, count, first_sentence, for_count, list_all, list_some, list_some_of, shell_quote,
+};

@@ -47,6 +47,12 @@ pub(crate) fn list_some_of<S: AsRef<str>>(items: &[S], most: usize, total: usize
     }
 }
 
+/// With its full stop. One inside quotes does not end it.
+pub(crate) fn first_sentence(text: &str) -> &str {
+    let mut ends = text.match_indices(". ").map(|(at, _)| &text[..=at]);
+    ends.find(|sentence| sentence.ends_with("\".") || sentence.matches('"').count() % 2 == 0).unwrap_or(text)
+}
+
 pub(crate) fn capitalised(text: &str) -> String {
     let mut letters = text.chars();
     letters.next().into_iter().flat_map(char::to_uppercase).chain(letters).collect()

@@ -3,6 +3,7 @@
 use super::grammar;
 use super::span::{Period, Span};
 use super::timestamp::Timestamp;
+use super::zone::Zone;
 
 impl Timestamp {
     /// Reads RFC 3339 or `YYYY-MM-DD HH:MM[:SS]`. A time without a zone is UTC.
@@ -26,33 +27,37 @@ impl<'de> serde::Deserialize<'de> for Timestamp {
     }
 }
 
-/// Reads a time that a user typed. A bare `HH:MM[:SS]` needs exactly one day of `within` to fit.
-pub(crate) fn parse_typed(text: &str, within: Period) -> Result<Timestamp, String> {
+/// Reads a time that a user typed. One that names no zone is in `zone`. A bare `HH:MM[:SS]` needs exactly one day of
+/// `within` to fit.
+pub(crate) fn parse_typed(text: &str, within: Period, zone: Zone) -> Result<Timestamp, String> {
     let text = text.trim();
-    if let Some(time) = Timestamp::parse(text).or_else(|| Timestamp::parse(&format!("{text} 00:00"))) {
+    if let Some(wall) = Timestamp::parse(&format!("{text}Z")).or_else(|| Timestamp::parse(&format!("{text} 00:00"))) {
+        return Ok(zone.instant_of(wall));
+    }
+    if let Some(time) = Timestamp::parse(text) {
         return Ok(time);
     }
     let padded = if text.find(':') == Some(1) { format!("0{text}") } else { text.to_owned() };
     let Ok(([], of_day)) = grammar::time_of_day(padded.as_bytes()) else {
         return Err(format!("'{text}' is not a time; use RFC 3339, YYYY-MM-DD HH:MM[:SS] or HH:MM[:SS]"));
     };
-    let Period { from: first, until: last } = within;
+    let [first, last] = [within.from, within.until].map(|time| time + zone.ahead_at(time));
     let day = Span::hours(24);
-    let mut time = first.midnight() + of_day;
+    let mut wall = first.midnight() + of_day;
     if first.midnight() == last.midnight() {
-        return Ok(time);
+        return Ok(zone.instant_of(wall));
     }
-    if time < first {
-        time = time + day;
+    if wall < first {
+        wall = wall + day;
     }
-    if time <= last && time + day > last {
-        return Ok(time);
+    if wall <= last && wall + day > last {
+        return Ok(zone.instant_of(wall));
     }
     Err(format!(
         "the entries run from {} to {}, so '{text}' does not name one day; write it as '{} {text}'",
-        first.date_and_clock(),
-        last.date_and_clock(),
-        last.date(),
+        within.from.date_and_clock(),
+        within.until.date_and_clock(),
+        within.until.date(),
     ))
 }
 

@@ -73,6 +73,19 @@ impl Span {
         seconds.filter(|&s| s < 1e9).map(|s| Self::from_secs_f64(sign * s))
     }
 
+    /// `6 minutes`, in the largest unit of which it has at least two.
+    pub(crate) fn in_words(self) -> String {
+        let seconds = self.0 / SECOND;
+        let (size, unit) = match seconds {
+            ..120 => (1, "second"),
+            120..7200 => (60, "minute"),
+            7200..172_800 => (3600, "hour"),
+            _ => (86_400, "day"),
+        };
+        let number = (seconds + size / 2) / size;
+        format!("{number} {unit}{}", if number == 1 { "" } else { "s" })
+    }
+
     /// With its sign.
     pub(crate) fn offset(self) -> String {
         format!("{}{}", if self.0 < 0 { "-" } else { "+" }, self.abs())

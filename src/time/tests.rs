@@ -46,11 +46,11 @@ fn years_roll_over_and_respect_leap_days() {
 #[test]
 fn a_bare_clock_needs_one_day() {
     let night = Period { from: at("2031-03-04 23:00"), until: at("2031-03-05 01:00") };
-    assert_eq!(parse_typed("0:30", night), Ok(at("2031-03-05 00:30")));
-    assert_eq!(parse_typed("23:30:05", night), Ok(at("2031-03-04 23:30:05")));
+    assert_eq!(parse_typed("0:30", night, super::Zone::Utc), Ok(at("2031-03-05 00:30")));
+    assert_eq!(parse_typed("23:30:05", night, super::Zone::Utc), Ok(at("2031-03-04 23:30:05")));
     let week = Period { until: at("2031-03-09 01:00"), ..night };
-    assert!(parse_typed("00:30", week).unwrap_err().contains("2031-03-09 00:30"));
-    assert!(parse_typed("noon", week).is_err());
+    assert!(parse_typed("00:30", week, super::Zone::Utc).unwrap_err().contains("2031-03-09 00:30"));
+    assert!(parse_typed("noon", week, super::Zone::Utc).is_err());
 }
 
 #[test]

@@ -6,6 +6,7 @@ use std::ops::{Add, Sub};
 use chrono::{DateTime, Datelike, NaiveDate};
 
 use super::span::Span;
+use super::zone::Zone;
 
 const NANOS_PER_DAY: i64 = 86_400 * 1_000_000_000;
 const NOMINAL_DAYS: i64 = 365;
@@ -81,11 +82,20 @@ impl Timestamp {
         out
     }
 
+    /// What the clocks of the reader's zone show. The methods below all write that.
+    pub(crate) fn on_the_wall(self) -> Self {
+        self + Zone::shown().ahead_at(self)
+    }
+
+    pub(crate) fn is_on_day_of(self, other: Self) -> bool {
+        self.on_the_wall().midnight() == other.on_the_wall().midnight()
+    }
+
     fn part(self, range: std::ops::Range<usize>) -> String {
         if self.is_nominal() {
             return UNDATED.to_owned();
         }
-        String::from_utf8_lossy(&self.rfc3339()[range]).into_owned()
+        String::from_utf8_lossy(&self.on_the_wall().rfc3339()[range]).into_owned()
     }
 
     /// `YYYY-MM-DD`.
@@ -108,11 +118,21 @@ impl Timestamp {
         if self.is_nominal() { UNDATED.to_owned() } else { format!("{} {}", self.date(), self.clock()) }
     }
 
+    /// The clock, and before it the date unless that is the one of `now`.
+    pub(crate) fn seen_from(self, now: Self) -> String {
+        if self.is_on_day_of(now) { self.clock() } else { self.date_and_clock() }
+    }
+
+    /// `YYYY-MM-DDTHH:MM:SS` in UTC, whatever zone is shown.
+    pub(crate) fn utc_seconds(self) -> String {
+        String::from_utf8_lossy(&self.rfc3339()[..19]).into_owned()
+    }
+
     /// In a `strftime` layout.
     pub(crate) fn layout(self, layout: &str) -> String {
         use fmt::Write;
         let mut out = String::new();
-        let time = DateTime::from_timestamp_nanos(self.0);
+        let time = DateTime::from_timestamp_nanos(self.on_the_wall().0);
         let _ = write!(out, "{}", time.format(layout));
         out
     }

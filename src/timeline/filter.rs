@@ -171,6 +171,14 @@ impl<'a> SpeakerTest<'a> {
 
     pub(super) fn keeps(&self, entry: &Entry, reader: &mut TextReader<'_>) -> bool {
         self.keeps_file(entry.file()).unwrap_or_else(|| {
+            if entry.source() == Source::Event {
+                // A pod that never ran has no log, and only its Events speak for it.
+                let text = reader.get(entry);
+                let pod = text.message.split([' ', ':']).nth(1).and_then(|about| about.strip_prefix("pod/"));
+                let names = [Some(&*text.component), pod, self.texts.own_namespace(entry)];
+                let matches = |glob: &SpeakerGlob| names.iter().flatten().any(|name| glob.matcher.matches(name));
+                return self.by_file[entry.file().index()].with(self.globs, matches).is_kept();
+            }
             let own = self.texts.has_own_component(entry).then(|| reader.component(entry));
             let component = own.as_deref().unwrap_or(self.texts.component(entry));
             self.by_file[entry.file().index()].with(self.globs, |glob| glob.matcher.matches(component)).is_kept()

@@ -4,18 +4,19 @@ use ratatui::Frame;
 use ratatui::layout::Rect;
 use ratatui::text::{Line, Span};
 use ratatui::widgets::{Paragraph, Wrap};
+use unicode_width::UnicodeWidthStr;
 
 use super::context::Notice;
 use super::keymap::{Action, HintPlace, bindings, key_for};
 use super::layout::SMALLEST;
 use super::theme;
 use crate::cluster::Cluster;
-use crate::text::{clip, count, one_line};
-use crate::vocab::Severity;
+use crate::text::{clip, count, first_sentence, one_line};
 
 const PROGRAM: &str = " machline ";
 /// Between the cluster's description and the counts.
 const HEADER_GAP: usize = 2;
+const SHORT_NAME: usize = 20;
 
 pub(crate) fn draw_loading(frame: &mut Frame<'_>, progress: &str) {
     let lines = vec![
@@ -33,7 +34,15 @@ pub(crate) fn draw_too_small(frame: &mut Frame<'_>) {
     frame.render_widget(Paragraph::new(message).wrap(Wrap { trim: true }), frame.area());
 }
 
+/// A short screen has room only for the headline.
 pub(crate) fn draw_header(frame: &mut Frame<'_>, area: Rect, cluster: &Cluster) {
+    let mut rows = area.rows();
+    let headline = cluster.names.elide(cluster.headline());
+    let room = usize::from(area.width).saturating_sub(1);
+    let headline = clip(if headline.width() > room { first_sentence(&headline) } else { &headline }, room);
+    let style = theme::status(cluster.status()).patch(theme::BOLD);
+    frame.render_widget(Line::styled(format!(" {headline}"), style), rows.next().unwrap_or_default());
+    let area = rows.next().unwrap_or_default();
     let counts = counts(cluster);
     let room = usize::from(area.width).saturating_sub(PROGRAM.len() + HEADER_GAP + counts.width());
     let about = description(cluster, room);
@@ -48,19 +57,17 @@ fn counts(cluster: &Cluster) -> Line<'static> {
         line.push_span(Span::styled(format!("{machines} {state}"), theme::state(state)));
         line.push_span(separator.clone());
     }
+    // These machines have been counted already.
     for (severity, words) in cluster.update_counts() {
-        line.push_span(Span::styled(words, theme::severity(severity).style));
+        line.spans.pop();
+        line.push_span(Span::styled(format!(" ({words})"), theme::severity(severity).style));
         line.push_span(separator.clone());
     }
-    let style = match cluster.findings().first() {
-        Some(worst) if worst.severity > Severity::Info => theme::severity(worst.severity).style,
-        _ => theme::QUIET,
-    };
     let findings = match cluster.findings().len() {
         0 if cluster.checked().machines_judged == 0 => "nothing to judge".to_owned(),
         findings => count(findings, "finding"),
     };
-    line.push_span(Span::styled(findings, style));
+    line.push_span(Span::styled(findings, theme::QUIET));
     if !cluster.problems().is_empty() {
         let problems = count(cluster.problems().len(), "problem");
         line.push_span(separator);
@@ -73,9 +80,17 @@ fn counts(cluster: &Cluster) -> Line<'static> {
 /// The longest form that fits.
 fn description(cluster: &Cluster, room: usize) -> String {
     let name = cluster.describe();
-    let with_time = format!("{name} · {}", cluster.describe_time());
-    let with_date = format!("{name} · {} UTC", cluster.gathered_at().date());
-    for form in [Some(with_time), cluster.is_dated().then_some(with_date)].into_iter().flatten() {
+    let id = cluster.id().map(one_line).unwrap_or_default();
+    let (time, date) = (cluster.describe_time(), cluster.gathered_at().date());
+    // A CI build's version is as long as an id, of which the first group tells clusters apart.
+    let (short_name, short_id) = (clip(&name, SHORT_NAME), id.split('-').next().unwrap_or_default());
+    let forms: [[&str; 3]; 4] = [
+        [&name, &id, &time],
+        [&short_name, &id, &time],
+        [&short_name, short_id, &time],
+        [&short_name, short_id, &date],
+    ];
+    for form in forms.map(|parts| Vec::from_iter(parts.into_iter().filter(|part| !part.is_empty())).join(" · ")) {
         if form.chars().count() <= room {
             return form;
         }

@@ -52,7 +52,7 @@ pub(super) fn write(context: &ViewContext<'_>) -> String {
         rows.dedup_by_key(|row| row.entry);
     }
     if !rows.is_empty() {
-        text += "\nTimeline, in UTC:\n\n";
+        text += &format!("\nTimeline, in {}:\n\n", crate::time::Zone::shown());
     }
     let mut previous: Option<Timestamp> = None;
     for row in &rows {

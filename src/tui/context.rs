@@ -12,6 +12,7 @@ use crate::cluster::Cluster;
 use crate::cluster::view::{Links, Subject};
 use crate::model::{Entry, EntryKey, MachineId};
 use crate::report::Style;
+use crate::report::lanes::ClusterLane;
 use crate::time::{Period, Timestamp};
 use crate::vocab::{Milestone, Scope};
 
@@ -49,6 +50,8 @@ pub(crate) struct ViewContext<'a> {
     pub(crate) marks: &'a Marks,
     pub(crate) evidence: &'a FxHashSet<EntryKey>,
     pub(crate) choice: &'a MachineChoice,
+    /// The part of the cluster whose rows are shown.
+    pub(crate) lane: Option<&'a ClusterLane>,
     /// The machines that match what was typed, in the list's order.
     pub(crate) listed: &'a [MachineId],
     pub(crate) query: &'a TimelineQuery,

@@ -78,7 +78,7 @@ impl ItemWriter<'_> {
     fn row(&mut self, row: usize) -> String {
         let Some(entry) = self.context.listing.rows.get(row) else { return String::new() };
         let repeats = match self.context.listing.repeats_at(row) {
-            Some(fold) => format!(", {} times until {}Z", fold.count, fold.last.clock()),
+            Some(fold) => format!(", {} times until {}", fold.count, fold.last.clock()),
             None => String::new(),
         };
         self.entry(&entry, &repeats)

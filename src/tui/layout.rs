@@ -1,7 +1,7 @@
 //! Where each pane goes. A pane keeps its area for both drawing and input, so a click lands where the row was drawn.
 //!
 //! ```text
-//! header
+//! headline, and which cluster this is
 //! machines, one lane each
 //! verdict
 //! timeline                  | details, if wide
@@ -38,8 +38,10 @@ pub(crate) struct ScreenAreas {
 
 impl ScreenAreas {
     pub(crate) fn of(size: Size) -> Self {
+        let header_lines = if size.height >= MEDIUM_SCREEN { 2 } else { 1 };
         let [header, body, footer] =
-            Layout::vertical([Constraint::Length(1), Constraint::Fill(1), Constraint::Length(1)]).areas(size.into());
+            Layout::vertical([Constraint::Length(header_lines), Constraint::Fill(1), Constraint::Length(1)])
+                .areas(size.into());
         Self { header, body, footer }
     }
 }

@@ -7,6 +7,7 @@ use super::folding::{Fold, Folder, MOST_FOLDED};
 use crate::cluster::Cluster;
 use crate::cluster::view::{Filter, Likeness, Row, Rows, Stale};
 use crate::model::{Entry, EntryKey};
+use crate::report::lanes::ClusterLane;
 use crate::time::Period;
 use crate::vocab::Scope;
 
@@ -17,6 +18,7 @@ pub(crate) struct ListingRequest {
     pub(crate) generation: u64,
     pub(crate) scope: Scope,
     pub(crate) filter: Filter,
+    pub(crate) part: Option<PartRows>,
     pub(crate) search: Option<Regex>,
     /// Where the cursor will be.
     pub(crate) place: Option<Entry>,
@@ -25,6 +27,29 @@ pub(crate) struct ListingRequest {
     pub(crate) unfolded: Vec<Likeness>,
     /// Entries that must stay in sight.
     pub(crate) pinned: FxHashSet<EntryKey>,
+}
+
+/// The rows of a controller, an operator or another part of the cluster.
+pub(crate) struct PartRows {
+    key_entries: Vec<Entry>,
+    /// For the other scopes: what names it, or else all that happened meanwhile.
+    filter: Filter,
+}
+
+impl PartRows {
+    pub(crate) fn of(lane: &ClusterLane, cluster: &Cluster) -> Self {
+        let evidence = lane.findings(cluster).flat_map(|finding| &finding.evidence).map(|evidence| evidence.entry);
+        let mut key_entries: Vec<Entry> = evidence.chain(lane.entries.iter().copied()).collect();
+        key_entries.sort_unstable();
+        key_entries.dedup();
+        let naming = |name: &String| format!(r"(?i)(clusteroperator|pool)[ /]{}[ :]", regex::escape(name));
+        let period = lane.drawing.stretches.iter().map(|stretch| stretch.period).reduce(Period::joined);
+        let filter = match lane.object.as_ref().and_then(|name| Regex::new(&naming(name)).ok()) {
+            Some(regex) => Filter { include: vec![regex], ..Filter::default() },
+            None => Filter { since: period.map(|it| it.from), until: period.map(|it| it.until), ..Filter::default() },
+        };
+        Self { key_entries, filter }
+    }
 }
 
 /// Why repeats that should be folded are not.
@@ -56,7 +81,12 @@ impl Listing {
     /// Until the rest is loaded, `Scope::All` lists the lifecycle. `show` is called once or twice.
     pub(crate) fn make(cluster: &Cluster, request: &ListingRequest, stale: Stale<'_>, show: &mut dyn FnMut(Self)) {
         let is_early = request.scope == Scope::All && !cluster.has_read_all();
-        let rows = cluster.rows(if is_early { Scope::Lifecycle } else { request.scope }, &request.filter, stale);
+        let of_scope = || cluster.rows(if is_early { Scope::Lifecycle } else { request.scope }, &request.filter, stale);
+        let rows = match &request.part {
+            Some(part) if request.scope == Scope::Key => cluster.rows_among(&part.key_entries, &request.filter),
+            Some(part) => of_scope().filtered(&part.filter, stale),
+            None => of_scope(),
+        };
         let matches = match &request.search {
             Some(search) => rows.filtered(&Filter { include: vec![search.clone()], ..Filter::default() }, stale),
             None => rows.only(Vec::new()),

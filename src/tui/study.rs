@@ -185,15 +185,15 @@ fn speakers(cluster: &Cluster, rows: &Rows, stale: Stale<'_>) -> Vec<SpeakerVolu
     speakers
 }
 
-/// Those that restarted come first.
+/// Those that restarted come first, and those that are gone last.
 fn pods(cluster: &Cluster, rows: &Rows, machine: MachineId) -> Vec<PodActivity> {
     let by_file = by_file(cluster, rows);
     let mut pods = Vec::new();
-    for pod in cluster.pods().placed.iter().filter(|pod| pod.machine == machine) {
+    for pod in cluster.pods_that_ran(machine) {
         let mut counts = Volume::default();
         pod.logs.iter().for_each(|file| counts.add(by_file[file.index()]));
-        pods.push(PodActivity { pod: pod.clone(), counts });
+        pods.push(PodActivity { pod, counts });
     }
-    pods.sort_by_key(|activity| Reverse(activity.pod.restarts()));
+    pods.sort_by_key(|activity| (Reverse(activity.pod.restarts()), activity.pod.is_gone()));
     pods
 }

@@ -182,7 +182,7 @@ fn wide_characters_and_escapes_leave_the_border_in_place() {
 #[test]
 fn a_click_selects_and_a_paste_fills_the_prompt() {
     let mut driver = explorer("aws");
-    driver.send(&mouse(MouseEventKind::Down(MouseButton::Left), 10, 4));
+    driver.send(&mouse(MouseEventKind::Down(MouseButton::Left), 10, 5));
     driver.shows("", "Timeline · worker-a-wfmmr");
     driver.press("m");
     driver.send(&Event::Paste("5dhx4\n".to_owned()));

@@ -4,6 +4,7 @@ use ratatui::buffer::Buffer;
 use ratatui::style::{Color, Modifier, Style};
 use ratatui::text::Span;
 
+use crate::cluster::view::{Finding, Standing, Status};
 use crate::vocab::{Severity, Source, State};
 
 const fn tone(index: u8) -> Style {
@@ -54,6 +55,21 @@ pub(crate) fn severity(severity: Severity) -> Glyph {
     }
 }
 
+pub(crate) fn status(status: Status) -> Style {
+    match status {
+        Status::Healthy => GOOD,
+        Status::Degraded => WARNING,
+        Status::Broken => ERROR,
+        Status::Unknown => PLAIN,
+    }
+}
+
+/// What is over keeps its sign and loses its colour.
+pub(crate) fn finding(finding: &Finding) -> Glyph {
+    let glyph = severity(finding.severity);
+    if Standing::of(finding) == Standing::Over { Glyph { style: QUIET, ..glyph } } else { glyph }
+}
+
 pub(crate) fn state(state: State) -> Style {
     match state {
         State::Ready => GOOD,
@@ -101,7 +117,7 @@ const ASCII: [(&str, &str); 27] = [
     ("▼", "V"),
     ("‹", "<"),
     ("─┄╌", "-"),
-    ("│┊", "|"),
+    ("│┊┤", "|"),
     ("╭╮╰╯◇", "+"),
     ("░·▁", "."),
     ("▒▂▃", ":"),

@@ -37,6 +37,8 @@ pub(crate) struct MachineChoice {
     pub(crate) selected: BTreeSet<MachineId>,
     /// The machine under the cursor; `None` on the "all" row.
     pub(crate) pointed: Option<MachineId>,
+    /// The name of the cluster's lane that is under the cursor in its place.
+    pub(crate) lane: Option<String>,
 }
 
 impl MachineChoice {
@@ -49,7 +51,7 @@ impl MachineChoice {
         if let Some(id) = self.pointed {
             return Some(vec![id]);
         }
-        if self.typed.trim().is_empty() {
+        if self.lane.is_some() || self.typed.trim().is_empty() {
             return None;
         }
         let mut ids = listed.to_vec();

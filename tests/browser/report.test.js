@@ -228,3 +228,66 @@ test("a page of any input keeps to its size, and shows the machine in trouble", 
     await page.waitForFunction(() => document.querySelectorAll(".entry").length === 51);
   });
 });
+
+test("Back returns to the reader's place and focus, and undoes a filter", () => inReport("aws", async (page) => {
+  const link = page.locator(".lane a", { hasText: "master-1" });
+  await link.scrollIntoViewIfNeeded();
+  const top = await topOf(link);
+  await link.press("Enter");
+  await page.waitForSelector("#machines-heading:focus");
+  assert.match(await page.textContent("#story"), /^Ready since/);
+  await page.goBack();
+  await page.waitForSelector(".lane a:focus");
+  assert.deepEqual([await focused(page), await topOf(link), await page.inputValue("#machine")], ["master-1", top, ""]);
+  const count = await page.textContent("#count");
+  await page.locator("#text").pressSequentially("quota");
+  assert.notEqual(await page.textContent("#count"), count);
+  await page.goBack();
+  await page.waitForFunction(() => !document.getElementById("text").value);
+  assert.equal(await page.textContent("#count"), count);
+}));
+
+test("the search finds files and times, and counts what the filters hide", () => inReport("aws", async (page) => {
+  for (const typed of ["current.log", "10:04:"]) {
+    await page.fill("#text", typed);
+    assert.ok((await page.locator(".entry").count()) > 0, typed);
+    assert.match(await page.textContent("#count"), /more matches are hidden by “Key events only”/);
+  }
+}));
+
+test("a command is code, a cause is a link, and a long list opens", async () => {
+  machline("demo", "api-outage", "--write", "outage");
+  await inReport("outage", async (page) => {
+    await page.locator(".effect > summary").first().click();
+    await page.locator(".effect a", { hasText: "control-plane-unavailable" }).first().click();
+    await page.waitForSelector("#finding-control-plane-unavailable-1:focus");
+  });
+  machline("demo", "silent-after-ignition", "--write", "silent");
+  await inReport("silent", async (page) => assert.match(await page.locator(".finding code").first().textContent(), /^(oc|aws|machline) /));
+  write("many.log", [...Array(20).keys()].map((n) => logLine(n, `demo-worker-${n}: failed to create machine: Quota exceeded`)).join(""));
+  await inReport("many.log", async (page) => {
+    await page.locator("summary", { hasText: "and 8 more" }).first().click();
+    assert.equal((await shown(page, ".finding.error .machines a")).length, 20);
+  });
+});
+
+test("joins on thirty days stay readable, and the chart fits the machine that is found", () => {
+  const node = (day) => {
+    const time = (minute) => new Date(Date.UTC(2031, 2, day, 10, minute)).toISOString();
+    const ready = { type: "Ready", status: "True", lastTransitionTime: time(4), lastHeartbeatTime: "2031-04-09T10:00:00Z" };
+    const metadata = { name: `${"x".repeat(day)}${"-very".repeat(12)}-long-name-${day}`, creationTimestamp: time(0) };
+    return { apiVersion: "v1", kind: "Node", metadata, status: { conditions: [ready] } };
+  };
+  write("days.json", JSON.stringify({ apiVersion: "v1", kind: "List", items: [...Array(30).keys()].map((day) => node(day + 1)) }));
+  return inReport("days.json", async (page) => {
+    const lane = page.locator(".lane", { hasText: "name-17" });
+    const width = async () => (await lane.locator('.segment[data-look="solid"]').boundingBox()).width;
+    assert.ok((await width()) > 100);
+    assert.match(await lane.textContent(), /2031-03-17/);
+    const [name, cell] = [await lane.locator("a").boundingBox(), await lane.locator(".name").boundingBox()];
+    assert.ok(name.x < cell.x && name.x + name.width <= cell.x + cell.width + 1);
+    await page.fill("#machine", "name-17");
+    assert.ok((await width()) > 100);
+    assert.equal((await shown(page, ".tick"))[0], "03-17 10:00");
+  }, { viewport: { width: 390, height: 800 } });
+});

@@ -13,11 +13,13 @@ mod fetch;
 mod field_cases;
 mod flavours;
 mod forms;
+mod health;
 mod hostile;
 mod imports;
 mod inputs;
 mod installer;
 mod losses;
+mod made_up;
 mod masking;
 #[cfg(target_os = "linux")]
 mod network;

@@ -20,5 +20,5 @@ fn with_no_machine_to_judge_every_output_says_so() {
 
 #[test]
 fn a_gather_says_what_it_lacks() {
-    Scratch::with_demo("slow-boot").run("diagnose slow-boot").prints("Judged ").prints("cloud records.");
+    Scratch::with_demo("slow-boot").run("diagnose slow-boot").prints("Judged ").prints("cloud records,");
 }

@@ -1,7 +1,7 @@
 //! What `oc adm must-gather` and `oc adm inspect` write: a tree of the cluster's
 //! objects and pod logs, and beside it what the gather's scripts add.
 
-use super::role::{Layout, Placement, Role, stem};
+use super::role::{HealthFile, Layout, Placement, Role, stem};
 use crate::model::{Flavour, Kind, is_lifecycle_namespace};
 
 pub(super) const LAYOUT: Layout = Layout {
@@ -37,6 +37,9 @@ enum Branch<'a> {
     Events {
         namespace: &'a str,
     },
+    PodList {
+        namespace: &'a str,
+    },
     Objects,
     Unread,
 }
@@ -48,6 +51,7 @@ impl<'a> Branch<'a> {
             [NAMESPACES] | [NAMESPACES, _] | [CLUSTER_SCOPED] => Self::Trunk,
             [NAMESPACES, namespace, "pods", below @ ..] => Self::Pods { namespace, below },
             [NAMESPACES, _, "core", "pods"] => Self::Trunk,
+            [NAMESPACES, namespace, "core", list] if stem(list) == "pods" => Self::PodList { namespace },
             [NAMESPACES, namespace, "core", "pods", "logs", ..] => Self::FlatLogs { namespace },
             [NAMESPACES, namespace, group, below @ ..] => Self::in_group(namespace, group, below),
             [CLUSTER_SCOPED, group, below @ ..] => Self::in_group("", group, below),
@@ -134,6 +138,7 @@ pub(super) fn role_in_tree(parts: &[&str]) -> Option<Role> {
             Some(Role::container(namespace, pod, container, name))
         }
         Branch::Events { namespace } if is_document => Some(Role::Events { namespace: namespace.to_owned() }),
+        Branch::PodList { namespace } if is_document => Some(Role::PodList { namespace: namespace.to_owned() }),
         Branch::Objects if is_document => Some(Role::Objects),
         _ => None,
     }
@@ -158,6 +163,23 @@ fn place_beside_tree(parts: &[&str]) -> Option<Placement> {
         [above @ .., "nodes", host, name] if name.contains("_logs_kubelet") => {
             Some(Placement::below(above, Role::journal_of(host)))
         }
-        _ => None,
+        _ => place_health_file(parts),
     }
+}
+
+fn place_health_file(parts: &[&str]) -> Option<Placement> {
+    let (above, file) = match parts {
+        [above @ .., "etcd_info", "endpoint_health.json"] => (above, HealthFile::EtcdEndpoints),
+        [above @ .., "etcd_info", "alarm_list.json"] => (above, HealthFile::EtcdAlarms),
+        [above @ .., "etcd_info", "member_list.json"] => (above, HealthFile::EtcdMembers),
+        [above @ .., "monitoring", "alerts.json"] | [above @ .., "monitoring", "prometheus", "rules.json"] => {
+            (above, HealthFile::Alerts)
+        }
+        [above @ .., "nodes", host, "dmesg"] => (above, HealthFile::Kernel((*host).to_owned())),
+        [above @ .., "static-pods", "kube-apiserver", name] => {
+            (above, HealthFile::Terminations(name.split_once("-termination")?.0.to_owned()))
+        }
+        _ => return None,
+    };
+    Some(Placement::below(above, Role::Health(file)))
 }

@@ -17,9 +17,14 @@ pub(crate) enum Role {
         namespace: String,
         pod: String,
     },
+    /// All pods of a namespace. One that never ran may have no file of its own.
+    PodList {
+        namespace: String,
+    },
     Events {
         namespace: String,
     },
+    Health(HealthFile),
     GatherTime,
     /// Objects of an Insights archive, which are of this kind unless they say otherwise.
     Insights(Kind),
@@ -31,6 +36,21 @@ pub(crate) enum Role {
     },
     /// Only its content can tell.
     Unknown,
+}
+
+/// What a must-gather saves, besides objects, of how the cluster stands. Only what is wrong in one becomes an entry.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) enum HealthFile {
+    EtcdEndpoints,
+    EtcdAlarms,
+    /// It only gives the names for the other two.
+    EtcdMembers,
+    /// Prometheus's rules, each with its alerts.
+    Alerts,
+    /// What `dmesg` printed on this host.
+    Kernel(String),
+    /// What the API server on this host logged each time that it ended.
+    Terminations(String),
 }
 
 #[derive(Clone, Debug, PartialEq)]

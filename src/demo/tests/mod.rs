@@ -85,7 +85,7 @@ fn every_scenario_reaches_its_verdict() {
         ("error update-stuck disruption-budget ×1", "refuses the eviction of shop/orders-db-0"),
         (
             "warning control-plane-unavailable bootstrap-handover ×3, warning controller-restarted lease-lost ×3, warning slow-stage ×3",
-            "So nodelink-controller lost its lease, so 3 serving CSRs waited",
+            "It stopped nodelink-controller, and held up 3 machines",
         ),
         ("error ignition-failed ×2", "50-gpu-drivers has a file without a path"),
         ("error create-failed quota ×1, error slow-stage ×1", "Karpenter disrupted it: it was underutilized"),

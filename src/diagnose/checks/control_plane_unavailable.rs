@@ -7,9 +7,10 @@ use crate::diagnose::advice::Advice;
 use crate::diagnose::verdict::{DURATION, Details, Verdict};
 use crate::episodes::{CONTROLLER_DOWN, Episode, INSTALL, OUTAGE, Wait, WaitGround};
 use crate::lifecycle::STALLS_AFTER;
+use crate::model::{Fact, FactKind as F};
 use crate::text::{count, for_count, list_all};
 use crate::time::{Period, Span};
-use crate::vocab::{Cause, FindingKind as K, Milestone as M, Severity};
+use crate::vocab::{Cause, FindingKind as K, Severity};
 
 /// A cluster rides out a shorter outage, and no Node turns NotReady in it.
 const HEARTBEAT_GRACE: Span = Span::minutes(2);
@@ -35,6 +36,19 @@ pub(super) fn check(context: &Context<'_>) -> Vec<Verdict> {
     }
     verdicts.extend(harmless.values().filter_map(|outages| verdict(context, outages, Severity::Info)));
     verdicts
+}
+
+/// By the servers' termination logs. Clients that such a server had were cut off, though the others may have served on.
+pub(super) fn killed_servers(context: &Context<'_>) -> Vec<Verdict> {
+    let history = context.history;
+    let kills: Vec<&Fact> = history.facts_of(F::ServerKilled).collect();
+    let Some(last) = kills.last() else { return Vec::new() };
+    let times = if kills.len() > 1 { format!(" {} times, last", kills.len()) } else { String::new() };
+    let when = last.time().seen_from(history.now);
+    let summary = format!("An API server did not end in good order{times} at {when}: \"{}\".", last.detail());
+    let hosts = BTreeSet::from_iter(kills.iter().filter_map(|kill| history.roster.named_in(kill)));
+    let verdict = Verdict::new(K::ControlPlaneUnavailable, Severity::Info, summary).cause(Cause::Crash);
+    vec![verdict.advise(Advice("server-killed")).about_all(hosts.into_iter().map(|id| history.subject(id))).cite(kills)]
 }
 
 /// Some writes went through.
@@ -100,8 +114,8 @@ fn verdict(context: &Context<'_>, outages: &[&Episode], severity: Severity) -> O
     let mut verdict =
         Verdict::new(K::ControlPlaneUnavailable, severity, format!("The API server {state} ({DURATION}){when}."));
     verdict.summary.as_cause = Some(format!("the API server {state}"));
-    verdict.summary.rest = who_waited(&first.waits);
     let verdict = verdict
+        .and(who_waited(&first.waits, waiting.len()))
         .and(restart.map(|took| format!("One server's restart explains only the first {took}.")))
         .and(format!("{clients} could not reach it{leases}."))
         .and_if(waiting.is_empty() && first.until.is_some(), "No machine is seen to have waited.")
@@ -115,36 +129,18 @@ fn verdict(context: &Context<'_>, outages: &[&Episode], severity: Severity) -> O
     Some(verdict.details(Details::Outage { periods, waits: first.waits.clone() }))
 }
 
-/// A sentence for each way in which waits are tied to the outage, surest first.
-fn who_waited(waits: &[Wait]) -> Vec<String> {
-    let mut counts: [BTreeMap<(Option<&str>, M), usize>; 3] = Default::default();
-    for wait in waits {
-        let (sureness, stopped) = match wait.ground {
-            WaitGround::Stopped(component) => (0, Some(component.name())),
-            WaitGround::Errors => (1, None),
-            WaitGround::Timing => (2, None),
-        };
-        *counts[sureness].entry((stopped, wait.stage)).or_default() += 1;
-    }
-    let openings = ["So", if counts[0].is_empty() { "So" } else { "Besides," }, "Linked by timing alone,"];
-    let sentence = |(opening, counts): (&str, &BTreeMap<(Option<&str>, M), usize>)| {
-        let clauses: Vec<String> =
-            counts.iter().map(|(&(stopped, stage), &machines)| describe(stopped, stage, machines)).collect();
-        (!clauses.is_empty()).then(|| format!("{opening} {}.", list_all(&clauses)))
-    };
-    openings.into_iter().zip(&counts).filter_map(sentence).collect()
-}
-
-fn describe(stopped: Option<&str>, stage: M, machines: usize) -> String {
-    let (noun, waited) = match stage {
-        M::InstanceRequested | M::InstanceCreated => ("Machine", "waited to be launched"),
-        M::IgnitionRequested => ("host", "had to keep asking for a config"),
-        M::ClientCsrApproved => ("client CSR", "waited"),
-        M::ServingCsrApproved => ("serving CSR", "waited"),
-        M::NodeRegistered => ("kubelet", "waited to register"),
-        M::NodeReady => ("Node", "waited to become Ready"),
-        _ => ("deletion", "waited"),
-    };
-    let because = stopped.map(|component| format!("{component} lost its lease, so ")).unwrap_or_default();
-    format!("{because}{} {waited}", count(machines, noun))
+/// The findings that follow from it say what each machine waited for.
+fn who_waited(waits: &[Wait], machines: usize) -> Option<String> {
+    waits.first()?;
+    let stopped_by =
+        |wait: &Wait| if let WaitGround::Stopped(component) = wait.ground { Some(component) } else { None };
+    let stopped = BTreeSet::from_iter(waits.iter().filter_map(stopped_by).map(|component| component.name().to_owned()));
+    let machines = count(machines, "machine");
+    Some(if !stopped.is_empty() {
+        format!("It stopped {}, and held up {machines}.", list_all(&Vec::from_iter(stopped)))
+    } else if waits.iter().any(|wait| wait.ground == WaitGround::Errors) {
+        format!("It held up {machines}.")
+    } else {
+        format!("{machines} waited meanwhile, which only the timing links to it.")
+    })
 }

@@ -1,9 +1,12 @@
 //! `host-failed`, and what a host's own log adds to findings of other kinds.
 
+use std::collections::BTreeMap;
+
 use super::{Context, lasting_severity};
 use crate::diagnose::advice::Advice;
-use crate::diagnose::verdict::Verdict;
+use crate::diagnose::verdict::{Details, Verdict};
 use crate::lifecycle::{HostFailure, HostLog, STALLS_AFTER, Subject, Symptom};
+use crate::model::{Fact, FactKind as F, FileId};
 use crate::parse::objects::CsrKind;
 use crate::rules::{Phrase, innermost};
 use crate::time::{Period, Span};
@@ -11,6 +14,7 @@ use crate::vocab::{Cause, FindingKind as K, Severity, State};
 
 /// A kubelet that is cut off says so at least this often.
 const STILL_RETRYING: Span = Span::minutes(1);
+const RECENT_KERNEL_ERROR: Span = Span::hours(24);
 
 /// What the machine's log shows, unless one of its `others` has said so.
 pub(super) fn on_machine(subject: Subject<'_>, others: &[Verdict]) -> Option<Verdict> {
@@ -60,6 +64,42 @@ pub(super) fn on_unknown_hosts(context: &Context<'_>) -> Vec<Verdict> {
         Some(verdict(log, failure, &place, severity))
     };
     history.host_logs.of_unknown_hosts().filter_map(of_log).collect()
+}
+
+/// A verdict for each kind of error in a host's `dmesg`. A Node stays Ready through most of them.
+pub(super) fn in_kernel(context: &Context<'_>) -> Vec<Verdict> {
+    let history = context.history;
+    let mut errors: BTreeMap<_, Vec<&Fact>> = BTreeMap::new();
+    for fact in history.facts_of(F::KernelTrouble) {
+        errors.entry((fact.entry.file(), fact.says.cause)).or_default().push(fact);
+    }
+    let judge = |((file, cause), facts): ((FileId, Option<Cause>), Vec<&Fact>)| {
+        let last = facts.last()?;
+        let (what, advice) = match cause {
+            Some(Cause::Oom) => ("killed a process at its container's memory limit", Advice("container-at-limit")),
+            Some(Cause::Pressure) => ("ran out of memory and killed a process", Advice("host-out-of-memory")),
+            Some(_) => ("lost a network link", Advice("device-fails")),
+            None => ("reported a disk or processor in trouble", Advice("device-fails")),
+        };
+        let is_dated = !history.health.undated.contains(&file);
+        let times = if facts.len() > 1 { format!(" {} times, last", facts.len()) } else { String::new() };
+        let when = format!("{} {}", if is_dated { "at" } else { "by" }, last.time().seen_from(history.now));
+        let summary = format!("The host's kernel {what}{times} {when}: \"{}\".", innermost(last.detail(), ""));
+        let age = history.now.since(last.time());
+        // A container's limit is its owner's business, and a kernel remembers for months.
+        let is_context = cause == Some(Cause::Oom) || age > RECENT_KERNEL_ERROR;
+        let mut verdict =
+            Verdict::new(K::HostFailed, if is_context { Severity::Info } else { Severity::Warning }, summary)
+                .advise(advice)
+                .cause(cause)
+                .details(Details::Kernel)
+                .ongoing_if(!is_context && age <= STALLS_AFTER)
+                .doubt_unless(is_dated)
+                .about_all(history.roster.named_in(last).map(|id| history.subject(id)));
+        verdict.summary.as_cause = Some(format!("the host's kernel {what} {when}"));
+        Some(verdict.cite_ends(&facts))
+    };
+    errors.into_iter().filter_map(judge).collect()
 }
 
 fn is_retrying(failure: &HostFailure) -> bool {

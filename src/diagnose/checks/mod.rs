@@ -2,6 +2,7 @@
 //!
 //! Invariant: a check asks the history what is known, absent or not shown, and never where its input came from.
 
+mod alert_firing;
 mod cloud_unreachable;
 mod control_plane_unavailable;
 mod controller_restarted;
@@ -10,6 +11,7 @@ mod create_failed;
 mod csr_not_approved;
 mod csr_surplus;
 mod drain_blocked;
+mod etcd_unhealthy;
 mod evidence_gap;
 mod host_failed;
 mod ignition_failed;
@@ -23,6 +25,7 @@ mod node_not_linked;
 mod node_not_ready;
 mod not_joined;
 mod operator_degraded;
+mod pod_failing;
 mod remediation_loop;
 mod silent_after_ignition;
 mod slow_stage;
@@ -41,6 +44,7 @@ use crate::lifecycle::{ErrorIndex, History, STALLS_AFTER, Subject};
 use crate::load::InstallTry;
 use crate::model::Duty;
 use crate::parse::objects::CsrKind;
+use crate::rules::Phrase;
 use crate::time::Timestamp;
 use crate::vocab::{Milestone as M, Severity, State};
 
@@ -69,6 +73,11 @@ const OF_THE_CLUSTER: &[fn(&Context<'_>) -> Vec<Verdict>] = &[
     unexpected_reboot::check,
     node_not_ready::spells,
     operator_degraded::check,
+    etcd_unhealthy::check,
+    pod_failing::check,
+    alert_firing::check,
+    host_failed::in_kernel,
+    control_plane_unavailable::killed_servers,
     slow_stage::last_release,
     host_failed::on_unknown_hosts,
     remediation_loop::check,
@@ -211,6 +220,23 @@ fn launch_is_logged(subject: Subject<'_>) -> bool {
         .component_for(Duty::Launch)
         .and_then(|launcher| subject.history.coverage.log_start(launcher));
     start.zip(subject.at(M::Created)).is_some_and(|(start, created)| start <= created + CONTROLLER_START)
+}
+
+fn is_down(subject: Subject<'_>) -> bool {
+    matches!(subject.state(), State::NotReady | State::Failed)
+}
+
+/// Its update is under way, and not stuck.
+fn is_away_for_update(context: &Context<'_>, subject: Subject<'_>) -> bool {
+    update_stuck::open_update(context, subject).is_some() && update_stuck::on_node(context, subject).is_none()
+}
+
+/// Whether a Node is down, and `words` name it or tell of what that would cause.
+fn points_at_down_node(context: &Context<'_>, words: &str) -> bool {
+    let is_named = |down: Subject<'_>| down.identity.node.as_ref().is_some_and(|node| words.contains(node));
+    let mut down = context.history.subjects().filter(|&subject| is_down(subject)).peekable();
+    down.peek().is_some()
+        && (Phrase::NodeIsAway.is_in(words) || Phrase::LacksReplicas.is_in(words) || down.any(is_named))
 }
 
 /// `: "words"`, if there are any.

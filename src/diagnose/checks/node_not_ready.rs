@@ -52,7 +52,7 @@ pub(super) fn silences(history: &History) -> Vec<Timestamp> {
 }
 
 pub(super) fn at_gather(context: &Context<'_>, subject: Subject<'_>) -> Option<Verdict> {
-    let verdict = match (subject.state(), subject.node()) {
+    let mut verdict = match (subject.state(), subject.node()) {
         (State::Ready, Some(node)) => takes_no_pods(subject, node)?,
         (State::NotReady, Some(node)) => not_ready(context, subject, node)?,
         (State::NotReady, None) if !subject.lacks_node() => by_machine(subject)?,
@@ -64,6 +64,7 @@ pub(super) fn at_gather(context: &Context<'_>, subject: Subject<'_>) -> Option<V
         }
         _ => return None,
     };
+    verdict.summary.as_cause = Some("a Node is not Ready".to_owned());
     Some(verdict.about(subject).ongoing_if(true))
 }
 

@@ -1,50 +1,45 @@
-//! `operator-degraded`: ClusterOperators that are degraded or unavailable at the gather.
+//! `operator-degraded`: a verdict for each ClusterOperator that is degraded or unavailable at the gather.
 
-use std::collections::BTreeMap;
-
-use super::{Context, quoted};
-use crate::diagnose::verdict::{Details, Verdict};
+use super::{Context, points_at_down_node, quoted};
+use crate::diagnose::verdict::{DURATION, Details, Topic, Verdict};
 use crate::episodes::OperatorTrouble;
-use crate::model::{Fact, FactKind as F};
+use crate::model::{Fact, FactKind as F, ObjectId};
 use crate::rules::{Phrase, innermost};
-use crate::text::list_some;
+use crate::time::Period;
 use crate::vocab::{FindingKind as K, Severity};
 
-pub(super) const OPERATORS_SHOWN: usize = 6;
-
 pub(super) fn check(context: &Context<'_>) -> Vec<Verdict> {
-    let history = context.history;
-    let trouble_of = |fact: &Fact| OperatorTrouble::of_condition(fact.detail());
-    let mut by_name: BTreeMap<&str, &Fact> = BTreeMap::new();
-    for fact in history.facts_of(F::OperatorUnwell) {
-        let Some(name) = fact.object.map(|id| &*history.objects.get(id).name) else { continue };
-        if trouble_of(fact) == OperatorTrouble::Unavailable || !by_name.contains_key(name) {
-            by_name.insert(name, fact);
-        }
-    }
-    let mut unwell: Vec<(&str, &Fact)> = by_name.into_iter().collect();
-    // Others depend on the basic ones, which are therefore quoted first.
-    let rank = |name: &str| Phrase::BasicOperator.words().position(|basic| basic == name).unwrap_or(usize::MAX);
-    unwell.sort_by_key(|&(name, fact)| (rank(name), fact.time()));
-    let Some(&(first_name, first)) = unwell.first() else { return Vec::new() };
+    context.history.objects.operators().filter_map(|(id, object, _)| verdict(context, id, &object.name)).collect()
+}
 
-    let reason =
-        history.facts_of(F::OperatorReason).find(|reason| reason.entry == first.entry && !reason.detail().is_empty());
-    let words = quoted(reason.map(|reason| innermost(reason.detail(), "")));
-    let each: Vec<String> = unwell.iter().map(|&(name, fact)| format!("{name} is {}", trouble_of(fact))).collect();
-    let summary = match &each[..] {
-        [only] => format!("The ClusterOperator {only}{words}."),
-        _ if words.is_empty() => format!("Of the ClusterOperators, {}.", list_some(&each, OPERATORS_SHOWN)),
-        _ => format!("Of the ClusterOperators, {}. The first says{words}.", list_some(&each, OPERATORS_SHOWN)),
+fn verdict(context: &Context<'_>, id: ObjectId, name: &str) -> Option<Verdict> {
+    let history = context.history;
+    let of_kind = |kind| history.facts_from(id).filter(move |fact| fact.kind() == kind);
+    let trouble_of = |fact: &Fact| OperatorTrouble::of_condition(fact.detail());
+    let worst = of_kind(F::OperatorUnwell).min_by_key(|fact| trouble_of(fact))?;
+    let reasons = || of_kind(F::OperatorReason).filter(|reason| !reason.detail().is_empty());
+    let reason = reasons().find(|reason| reason.entry == worst.entry).or(reasons().next());
+    let quote = quoted(reason.map(|reason| innermost(reason.detail(), "")));
+
+    let state = match worst.entry.is_dated() {
+        true => format!("has been {} for {DURATION}", trouble_of(worst)),
+        false => format!("is {}", trouble_of(worst)),
     };
-    let verdict = Verdict::new(
-        K::OperatorDegraded,
-        if history.is_being_installed() { Severity::Info } else { Severity::Warning },
-        summary,
-    )
-    .with("operator", first_name)
-    .details(Details::Operators(unwell.iter().map(|&(name, _)| name.to_owned()).collect()))
-    .ongoing_if(true)
-    .cite(unwell.iter().map(|&(_, fact)| fact));
-    vec![verdict.show(history.facts_of(F::OperatorUnwell).chain(history.facts_of(F::VersionFailing)))]
+    let severity = if history.is_being_installed() { Severity::Info } else { Severity::Warning };
+    let words = Vec::from_iter(reasons().map(Fact::detail)).join(" ");
+    let topic = Topic {
+        name: name.to_owned(),
+        rank: Phrase::BasicOperator.words().position(|basic| basic == name).unwrap_or(usize::MAX),
+        operator: Some(name.to_owned()),
+        namespace: None,
+        follows_node: points_at_down_node(context, &words),
+        words,
+    };
+    let verdict = Verdict::new(K::OperatorDegraded, severity, format!("The ClusterOperator {name} {state}{quote}."))
+        .with("operator", name)
+        .details(Details::Topic(topic))
+        .during(Period { from: worst.time(), until: history.now })
+        .ongoing_if(true);
+    let is_awaited = |fact: &&Fact| fact.detail().contains(name);
+    Some(verdict.cite(of_kind(F::OperatorUnwell)).show(history.facts_of(F::VersionFailing).filter(is_awaited)))
 }

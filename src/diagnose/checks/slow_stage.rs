@@ -1,26 +1,23 @@
 //! `slow-stage`: something ended, but far later than its budget or than on siblings. That may be a stage of a machine,
 //! an update, a scale-down, or the install.
 
-use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
 use rustc_hash::FxHashMap;
 
 use super::drain_blocked::Blocker;
-use super::operator_degraded::OPERATORS_SHOWN;
 use super::silent_after_ignition::PROGRESS;
 use super::{Context, quoted};
 use crate::diagnose::advice::Advice;
 use crate::diagnose::verdict::{DURATION, Details, Verdict};
 use crate::episodes::{
-    ApiStage, CONTROLLER_DOWN, Episode, INSTALL, LAST_OPERATOR, OPERATOR_DEGRADED, OperatorTrouble, UPDATE, UPGRADE,
-    UpdatePart,
+    ApiStage, CONTROLLER_DOWN, Episode, INSTALL, LAST_OPERATOR, OperatorTrouble, UPDATE, UPGRADE, UpdatePart,
 };
 use crate::lifecycle::{MachineFact, Subject, median};
 use crate::model::{Fact, FactKind as F, Moment};
 use crate::parse::objects::CsrKind;
 use crate::rules::{Phrase, innermost};
-use crate::text::{clip, count, for_count, list_some, one_line};
+use crate::text::{clip, count, one_line};
 use crate::time::{Period, Span};
 use crate::vocab::{FindingKind as K, Milestone as M, Severity};
 
@@ -349,19 +346,6 @@ fn applied_release(context: &Context<'_>, release: &Episode, period: Period) -> 
     let nodes_ready =
         ready_times.filter(|&time| release.kind == INSTALL && period.from < time && time <= period.until).max();
 
-    let mut longest: BTreeMap<&str, Span> = BTreeMap::new();
-    for spell in context.episodes.of_cluster_kind(OPERATOR_DEGRADED) {
-        let shared = spell.period(history.now).overlap(Period { from: nodes_ready.unwrap_or(period.from), ..period });
-        if let Some((name, shared)) =
-            spell.name.as_deref().zip(shared).filter(|(_, shared)| shared.length() >= SHORTEST_DELAY)
-        {
-            longest.entry(name).and_modify(|span| *span = shared.length().max(*span)).or_insert(shared.length());
-        }
-    }
-    let mut unwell = Vec::from_iter(longest);
-    unwell.sort_by_key(|&(_, span)| Reverse(span));
-    let each: Vec<String> = unwell.iter().map(|(name, span)| format!("{name} for {span}")).collect();
-    let (operators, were) = (count(each.len(), "operator"), for_count(each.len(), "was", "were"));
     let what = release
         .name
         .as_ref()
@@ -372,13 +356,7 @@ fn applied_release(context: &Context<'_>, release: &Episode, period: Period) -> 
     let verdict =
         Verdict::new(K::SlowStage, Severity::Info, format!("The {what} took {DURATION}{}.", after.unwrap_or_default()))
             .and(format!("It waited last for {operator}, which was {trouble} until {}.", last.time().clock()))
-            .and_if(
-                !each.is_empty(),
-                &format!(
-                    "In that time {operators} {were} degraded or unavailable: {}.",
-                    list_some(&each, OPERATORS_SHOWN)
-                ),
-            )
+            .with("operator", operator)
             .advise(Advice("release-applied"))
             .with("pattern", format!("clusteroperator/{operator} "));
     Some(verdict.cite(release.steps.iter().map(|step| step.moment)))

@@ -3,17 +3,15 @@
 use super::Context;
 use crate::diagnose::verdict::{DURATION, Verdict};
 use crate::episodes::{BOOT, Episode, UPDATE, UPGRADE, UpdatePart};
-use crate::lifecycle::{History, Subject};
+use crate::lifecycle::Subject;
 use crate::model::Duty;
-use crate::time::{ByPeriod, Period, Span, Timestamp};
+use crate::time::{ByPeriod, Period, Span};
 use crate::vocab::{FindingKind as K, Milestone as M, Severity, Source};
 
 /// Nodes whose trouble begins this close to another's share a verdict.
 const AT_ONCE: Span = Span::minutes(2);
 /// An update's traces lie within this long of its reboot, even where only its first or last step is known.
 const NEAR_UPDATE: Span = Span::minutes(15);
-/// Events are kept for this long after their last occurrence.
-const EVENTS_LAST: Span = Span::hours(3);
 
 /// A time in which a Node was away.
 pub(super) struct Spell<'a> {
@@ -50,7 +48,7 @@ pub(super) fn in_groups(mut spells: Vec<Spell<'_>>, judge: impl Fn(&[Spell<'_>],
 
 pub(super) fn check(context: &Context<'_>) -> Vec<Verdict> {
     let history = context.history;
-    let watched_since = updates_are_shown_since(history);
+    let watched_since = history.updates_are_shown_since();
     // An upgrade reboots every Node, and replaces the pods whose logs would tell of that.
     let upgrades =
         || context.episodes.of_cluster_kind(UPGRADE).filter(|_| !history.coverage.has_log_for(Duty::RollOut));
@@ -84,10 +82,4 @@ pub(super) fn check(context: &Context<'_>) -> Vec<Verdict> {
         Verdict::new(K::UnexpectedReboot, Severity::Warning, summary + " No update asked for that.")
             .doubt_unless(is_sure)
     })
-}
-
-/// From when on an update would have left a trace in the controller's log or in Events.
-fn updates_are_shown_since(history: &History) -> Option<Timestamp> {
-    let has_events = history.facts.iter().any(|fact| fact.entry.source() == Source::Event && fact.says.node.is_some());
-    history.coverage.log_starts(Duty::RollOut).chain(has_events.then(|| history.now - EVENTS_LAST)).min()
 }

@@ -9,7 +9,7 @@ use rustc_hash::FxHashSet;
 use crate::diagnose::advice::Advice;
 use crate::diagnose::verdict::Verdict;
 use crate::lifecycle::{History, Listed, STALLS_AFTER};
-use crate::model::{Duty, Entry, Kind, MachineId};
+use crate::model::{Duty, Entry, FactKind, Kind, MachineId};
 use crate::rules::{ErrorGroup, Errors, Phrase, Relevance, Weight, has_error_word, innermost};
 use crate::text::{Slots, count};
 use crate::time::{Period, Span};
@@ -73,7 +73,12 @@ pub(super) fn check(history: &History, others: &[Verdict]) -> Option<Verdict> {
             .advise(Advice("unexplained-error"))
             .advise((!has_objects).then_some(Advice("add-objects")))
             .about_all(machines.into_iter().map(|&id| history.subject(id)));
-    Some(verdict.during(period).cite(quoted.iter().flat_map(|(group, _)| [group.first, group.last])))
+    Some(
+        verdict
+            .during(period)
+            .ongoing_if(!has_passed)
+            .cite(quoted.iter().flat_map(|(group, _)| [group.first, group.last])),
+    )
 }
 
 /// Best first, without those that `others` quote, or that are about a machine that is `explained`.
@@ -81,9 +86,12 @@ fn collect(history: &History, others: &[Verdict], explained: &FxHashSet<MachineI
     let (rows, mut texts, mut slots) = (history.rows(), history.texts.reader(), Slots::default());
     let cited: FxHashSet<_> =
         others.iter().flat_map(Verdict::evidence).map(|entry| slots.wording_of(&texts.message(entry))).collect();
+    // Their own checks say when these matter.
+    let judged: FxHashSet<_> = history.facts_of(FactKind::PodFailing).map(|fact| fact.entry.key()).collect();
     let mut errors = Errors::default();
     for (row, entry) in rows.iter().enumerate() {
-        if !is_worth_reading(history, &entry) || !History::is_error(&entry, &mut texts) {
+        if !is_worth_reading(history, &entry) || !History::is_error(&entry, &mut texts) || judged.contains(&entry.key())
+        {
             continue;
         }
         let machines: BTreeSet<MachineId> =

@@ -2,8 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use super::update_stuck::{self, open_update};
-use super::{Context, NAMES_SHOWN, quoted};
+use super::update_stuck::open_update;
+use super::{Context, NAMES_SHOWN, is_away_for_update, quoted};
 use crate::diagnose::verdict::Verdict;
 use crate::episodes::{Episode, UPGRADE, UpdateStep};
 use crate::lifecycle::Subject;
@@ -28,9 +28,7 @@ pub(super) fn check(context: &Context<'_>) -> Vec<Verdict> {
     let (mut sentences, mut evidence, mut nodes) = (Vec::new(), Vec::new(), Vec::new());
     let mut by_activity: BTreeMap<Activity, Vec<&str>> = BTreeMap::new();
     for subject in history.subjects() {
-        if let Some(update) =
-            open_update(context, subject).filter(|_| update_stuck::on_node(context, subject).is_none())
-        {
+        if let Some(update) = open_update(context, subject).filter(|_| is_away_for_update(context, subject)) {
             by_activity.entry(activity(subject, update)).or_default().push(subject.name());
             evidence.push(update.steps.last().map_or(update.start, |step| step.moment));
             nodes.push(subject);

@@ -141,7 +141,8 @@ impl HostLogs {
 fn by_writer(rows: &Rows, texts: &TextStore, roster: &Roster) -> BTreeMap<Writer, Vec<Entry>> {
     let mut reader = texts.reader();
     let mut writers: BTreeMap<Writer, Vec<Entry>> = BTreeMap::new();
-    for (row, entry) in rows.iter().enumerate().filter(|(_, entry)| entry.source() == Source::Node) {
+    let is_of_host_log = |entry: &Entry| entry.source() == Source::Node && texts.files.log(entry.file()).is_some();
+    for (row, entry) in rows.iter().enumerate().filter(|(_, entry)| is_of_host_log(entry)) {
         let file = entry.file();
         let sure = rows.links(row).iter().find(|link| link.via == Via::Host).map(|link| link.machine);
         let writer = match sure.or(roster.guessed_writer(file)) {

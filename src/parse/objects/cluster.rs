@@ -11,6 +11,14 @@ pub(crate) struct ClusterVersion {
 }
 
 #[derive(Debug)]
+pub(crate) struct ClusterOperator {
+    /// The release that it has finished applying.
+    pub(crate) version: Option<String>,
+    /// Those in which it runs pods or keeps objects.
+    pub(crate) namespaces: Vec<String>,
+}
+
+#[derive(Debug)]
 pub(crate) struct Infrastructure {
     pub(crate) platform: Option<Platform>,
     pub(crate) vips: Vec<Vip>,
@@ -50,7 +58,7 @@ impl VipRole {
 }
 
 /// An operator is well while it is available and not degraded. Each fact's detail is the condition's type.
-pub(super) fn operator(name: &str, object: &Value<'_>, composer: &mut Composer<'_>) {
+pub(super) fn operator(name: &str, object: &Value<'_>, composer: &mut Composer<'_>) -> ClusterOperator {
     let subject = format!("ClusterOperator {name}");
     for condition in object.at("status.conditions").items() {
         let Some(entry) = composer.condition(&subject, condition) else { continue };
@@ -58,6 +66,11 @@ pub(super) fn operator(name: &str, object: &Value<'_>, composer: &mut Composer<'
         let is_well = match (kind, condition.get("status").str()) {
             ("Available", "True") | ("Degraded", "False") => true,
             ("Available", "False") | ("Degraded", "True") => false,
+            ("Progressing", status) => {
+                let fact = if status == "True" { FactKind::OperatorWorking } else { FactKind::OperatorSettled };
+                entry.says(Statement::new(fact).detail(condition.get("message").text()));
+                continue;
+            }
             _ => continue,
         };
         let fact = if is_well { FactKind::OperatorWell } else { FactKind::OperatorUnwell };
@@ -65,6 +78,13 @@ pub(super) fn operator(name: &str, object: &Value<'_>, composer: &mut Composer<'
         if !is_well {
             entry.says(Statement::new(FactKind::OperatorReason).detail(condition.get("message").text()));
         }
+    }
+    let own = object.at("status.versions").items().iter().find(|version| version.get("name").str() == "operator");
+    let related = object.at("status.relatedObjects").items().iter();
+    let namespaces = related.filter(|related| related.get("resource").str() == "namespaces");
+    ClusterOperator {
+        version: own.and_then(|own| own.get("version").owned()),
+        namespaces: namespaces.filter_map(|namespace| namespace.get("name").owned()).collect(),
     }
 }
 

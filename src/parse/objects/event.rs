@@ -112,7 +112,8 @@ pub(crate) fn row(event: &Value<'_>) -> Result<EventRow, String> {
     message.extend([": ", text]);
     let count: u64 = event.any(&["series.count", "count", "deprecatedCount"]).str().parse().unwrap_or(1);
     if let (2.., Some(last)) = (count, last) {
-        let until = if last.is_nominal() { String::new() } else { format!(", until {}", last.date_and_clock()) };
+        let until =
+            if last.is_nominal() { String::new() } else { format!(", until {}", last.utc_seconds().replace('T', " ")) };
         message.push_str(&format!(" ({count} times{until})"));
     }
     let reporter =
@@ -124,8 +125,9 @@ pub(crate) fn row(event: &Value<'_>) -> Result<EventRow, String> {
 }
 
 pub(crate) fn parse(event: &Value<'_>) -> Result<Event, String> {
-    let EventRow { entry, fingerprint } = row(event)?;
+    let EventRow { mut entry, fingerprint } = row(event)?;
     let Fields { about, reason, text, namespace, last } = Fields::of(event);
+    entry.namespace = (!namespace.is_empty()).then(|| one_line(namespace).into());
     let (kind, name, time) = (about.get("kind").str(), about.get("name").str(), entry.time);
     let tables = || Flavour::all().map(Flavour::events);
     // Another API group may have a kind of the same name.

@@ -9,19 +9,19 @@ mod machine;
 mod machine_status;
 mod node;
 mod object;
-mod pod;
+pub(crate) mod pod;
 mod related;
 mod rollout;
 
 use std::borrow::Cow;
 
-pub(crate) use cluster::{ClusterVersion, Infrastructure, VipRole};
+pub(crate) use cluster::{ClusterOperator, ClusterVersion, Infrastructure, VipRole};
 pub(crate) use csr::{Csr, CsrKind};
 pub(crate) use machine::{BareMetalHost, Machine, MachinePhase, MachineSet, Power};
 pub(crate) use node::Node;
 use object::Composer;
 pub(crate) use object::{Body, IS_ROW, Object, ParsedObject};
-pub(crate) use pod::Pod;
+pub(crate) use pod::{Pod, PodFailure};
 pub(crate) use related::Related;
 pub(crate) use rollout::{NodeConfig, Pool, pool_of_config};
 
@@ -63,10 +63,7 @@ pub(crate) fn parse(value: &Value<'_>, text: &str) -> Result<Option<ParsedObject
         Kind::ClusterVersion => Body::ClusterVersion(cluster::version(value, &mut composer)),
         Kind::Infrastructure => Body::Infrastructure(cluster::infrastructure(value)),
         Kind::Event => return Ok(None),
-        Kind::ClusterOperator => {
-            cluster::operator(&name, value, &mut composer);
-            Body::ClusterOperator
-        }
+        Kind::ClusterOperator => Body::ClusterOperator(cluster::operator(&name, value, &mut composer)),
         Kind::Pool => Body::Pool(Box::new(rollout::pool(&name, value, &mut composer))),
         Kind::ConfigNode => {
             rollout::config_node(&name, value, &mut composer);

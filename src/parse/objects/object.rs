@@ -1,6 +1,6 @@
 //! What is kept of an object of any kind, and the helpers that every kind's reader shares.
 
-use super::cluster::{ClusterVersion, Infrastructure};
+use super::cluster::{ClusterOperator, ClusterVersion, Infrastructure};
 use super::csr::Csr;
 use super::machine::{BareMetalHost, Machine, MachineSet};
 use super::node::Node;
@@ -26,13 +26,17 @@ pub(crate) enum Body {
     Infrastructure(Infrastructure),
     Pool(Box<Pool>),
     Related(Related),
-    /// These three are known only through their entries.
+    ClusterOperator(ClusterOperator),
+    /// These two are known only through their entries.
     Agent,
-    ClusterOperator,
     ConfigNode,
 }
 
 impl Body {
+    pub(crate) fn is_failing_pod(&self) -> bool {
+        matches!(self, Self::Pod(pod) if pod.failure.is_some())
+    }
+
     pub(crate) fn kind(&self) -> Kind {
         match self {
             Self::Machine(_) => Kind::Machine,
@@ -46,7 +50,7 @@ impl Body {
             Self::Pool(_) => Kind::Pool,
             Self::Related(_) => Kind::Related,
             Self::Agent => Kind::Agent,
-            Self::ClusterOperator => Kind::ClusterOperator,
+            Self::ClusterOperator(_) => Kind::ClusterOperator,
             Self::ConfigNode => Kind::ConfigNode,
         }
     }

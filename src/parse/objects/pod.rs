@@ -1,17 +1,44 @@
-//! Pods: where each runs, and for the lifecycle's own, when their containers started and died.
+//! Pods: where each runs, why one of the platform's fails, and when the lifecycle's containers started and died.
 
 use super::object::Composer;
-use crate::model::{Component, FactKind, Statement, is_lifecycle_namespace};
+use crate::model::{Component, FactKind, Statement, is_lifecycle_namespace, is_platform_namespace};
 use crate::parse::document::Value;
-use crate::text::one_line;
+use crate::rules::{has_error_word, innermost};
+use crate::text::{count, one_line};
 use crate::time::Timestamp;
 use crate::vocab::Cause;
+
+/// The text of a pod that fails holds one of these, and not `FINISHED`.
+pub(crate) const UNSETTLED: [&str; 6] =
+    ["ready: false", "\"ready\": false", "\"ready\":false", "Unschedulable", "BackOff", "ErrImage"];
+pub(crate) const FINISHED: &[u8] = b"phase: Succeeded";
+
+/// The kubelet's reasons for a container that waits.
+const CANNOT_PULL: [&str; 4] = ["ImagePullBackOff", "ErrImagePull", "InvalidImageName", "ErrImageNeverPull"];
+const CANNOT_START: [&str; 3] = ["CreateContainerConfigError", "CreateContainerError", "RunContainerError"];
+const CRASH_LOOP: &str = "CrashLoopBackOff";
 
 #[derive(Clone, Debug)]
 pub(crate) struct Pod {
     pub(crate) node: Option<String>,
     pub(crate) phase: Option<String>,
+    /// The Deployment, DaemonSet or the like that made it, else its own name.
+    pub(crate) workload: String,
+    pub(crate) started: Option<Timestamp>,
+    /// When its last container ended, if it will not run again.
+    pub(crate) ended: Option<Timestamp>,
     pub(crate) containers: Vec<ContainerStatus>,
+    /// Only for a pod of the platform.
+    pub(crate) failure: Option<PodFailure>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum PodFailure {
+    Crashes,
+    RunsOutOfMemory,
+    CannotPull,
+    CannotStart,
+    Unschedulable,
 }
 
 #[derive(Clone, Debug)]
@@ -46,11 +73,79 @@ pub(super) fn parse(name: &str, namespace: &str, object: &Value<'_>, composer: &
         }
     }
     let statuses = ["status.initContainerStatuses", "status.containerStatuses"].map(|path| object.at(path).items());
+    let statuses: Vec<&Value<'_>> = statuses.into_iter().flatten().collect();
+    let is_over = matches!(object.at("status.phase").str(), "Succeeded" | "Failed");
+    let is_judged = is_platform_namespace(namespace) && !is_over && object.at("metadata.deletionTimestamp").is_null();
+    let ends = statuses.iter().filter_map(|status| status.at("state.terminated.finishedAt").time());
     Pod {
         node: object.at("spec.nodeName").owned(),
         phase: object.at("status.phase").owned(),
-        containers: statuses.into_iter().flatten().map(ContainerStatus::of).collect(),
+        workload: workload(name, object),
+        started: object.at("status.startTime").time(),
+        ended: ends.max().filter(|_| is_over),
+        failure: is_judged.then(|| failure(&format!("{namespace}/{name}"), object, &statuses, composer)).flatten(),
+        containers: statuses.into_iter().map(ContainerStatus::of).collect(),
     }
+}
+
+fn workload(name: &str, object: &Value<'_>) -> String {
+    let owner = object.at("metadata.ownerReferences").items().first().unwrap_or(&Value::Null);
+    let (own, node) = (owner.get("name").text().unwrap_or(name), object.at("spec.nodeName").str());
+    one_line(match owner.get("kind").str() {
+        "ReplicaSet" => own.rsplit_once('-').map_or(own, |(deployment, _hash)| deployment),
+        "DaemonSet" | "StatefulSet" | "Job" => own,
+        // A static pod's name ends with its Node's.
+        _ => name.strip_suffix(node).unwrap_or(name).trim_end_matches('-'),
+    })
+}
+
+/// Adds an entry at the time since which it has not been ready. The fact's detail says why.
+fn failure(pod: &str, object: &Value<'_>, statuses: &[&Value<'_>], composer: &mut Composer<'_>) -> Option<PodFailure> {
+    let conditions = object.at("status.conditions").items();
+    let unmet = |kind| conditions.iter().find(|it| it.get("type").str() == kind && it.get("status").str() == "False");
+    let unscheduled = unmet("PodScheduled").filter(|condition| condition.get("reason").str() == "Unschedulable");
+    let (failure, state, why) = match unscheduled {
+        Some(condition) => {
+            let why = condition.get("message").str();
+            // The scheduler goes on to say why evicting other pods would not help.
+            let why = why.split(" preemption:").next().unwrap_or(why);
+            (PodFailure::Unschedulable, "Unschedulable".to_owned(), why.to_owned())
+        }
+        None => statuses.iter().find_map(|status| container_failure(status))?,
+    };
+    let since = unscheduled.or(unmet("Ready")).map(|condition| condition.get("lastTransitionTime"));
+    let place = object.at("spec.nodeName").text().map(|node| format!(" on {node}")).unwrap_or_default();
+    let message = format!("Pod {pod}{place}: {state}: {why}");
+    let entry =
+        composer.at(since.unwrap_or(object.at("metadata.creationTimestamp")), message.trim_end_matches(": "))?;
+    entry.warn_if(true).says(Statement::new(FactKind::PodFailing).detail(&*why));
+    Some(failure)
+}
+
+/// With the container's state and the reason for it.
+fn container_failure(status: &Value<'_>) -> Option<(PodFailure, String, String)> {
+    let (name, waiting) = (status.get("name").str(), status.at("state.waiting"));
+    let (reason, restarts) = (waiting.get("reason").str(), status.get("restartCount").str().parse().unwrap_or(0));
+    let stuck = |failure| Some((failure, format!("{name} is in {reason}"), waiting.get("message").str().to_owned()));
+    if CANNOT_PULL.contains(&reason) {
+        return stuck(PodFailure::CannotPull);
+    }
+    if CANNOT_START.contains(&reason) {
+        return stuck(PodFailure::CannotStart);
+    }
+    // Between two waits, a container that keeps crashing is seen just after it has ended.
+    let has_just_failed = restarts > 0 && !matches!(status.at("state.terminated.exitCode").str(), "" | "0");
+    if reason != CRASH_LOOP && !has_just_failed {
+        return None;
+    }
+    let end = status.at(if has_just_failed { "state.terminated" } else { "lastState.terminated" });
+    let failure =
+        if end.get("reason").str() == "OOMKilled" { PodFailure::RunsOutOfMemory } else { PodFailure::Crashes };
+    let code = end.get("exitCode").text().map(|code| format!(", last with exit code {code}")).unwrap_or_default();
+    // The message is the end of its log.
+    let last_error = end.get("message").str().lines().rfind(|line| has_error_word(line.as_bytes()));
+    let why = last_error.map(|line| innermost(line.split_once("] ").map_or(line, |(_header, text)| text), ""));
+    Some((failure, format!("{name} has had {}{code}", count(restarts, "restart")), why.unwrap_or_default()))
 }
 
 fn container(namespace: &str, pod: &str, status: &Value<'_>, composer: &mut Composer<'_>) {
@@ -64,7 +159,7 @@ fn container(namespace: &str, pod: &str, status: &Value<'_>, composer: &mut Comp
         let (reason, code) = (run.get("reason").str(), run.get("exitCode").str());
         let waiting =
             status.at("state.waiting.reason").text().map(|reason| format!(", now {reason}")).unwrap_or_default();
-        let restarts = crate::text::count(status.get("restartCount").str().parse().unwrap_or(0), "restart");
+        let restarts = count(status.get("restartCount").str().parse().unwrap_or(0), "restart");
         let outcome = format!("{reason}, exit code {code}; {restarts}{waiting}");
         if let Some(entry) = composer.at(run.get("finishedAt"), &format!("{subject} ended: {outcome}"))
             && (code != "0" || reason == "OOMKilled")

@@ -1,36 +1,33 @@
-//! The page's chart of lanes. Positions are percentages of its width.
+//! The page's lanes. Its script fits the axis to the machines that a search finds, so these hold times.
 //!
-//! The tuple structs are the arrays that the page's script takes apart.
+//! The tuple structs are the arrays that the script takes apart.
 
 use serde::Serialize;
 
+use super::entries::NANOS_PER_MILLI;
 use super::room::cut;
 use crate::cluster::Cluster;
 use crate::cluster::view::{Drawing, Ending, Look, Subject};
-use crate::report::axis::{Axis, Tick};
 use crate::report::lanes;
+use crate::time::Timestamp;
 
-const TICKS: usize = 8;
-/// Ticks and cuts that lie closer than this, in percent, cannot be told apart.
-const FINEST_MARK: f64 = 0.5;
 const MOST_CLUSTER_LANES: usize = 20;
 /// A node that flaps has more stretches than a lane has pixels. It shows the latest.
 const MOST_MARKS_A_LANE: usize = 100;
 const LONGEST_NAME: usize = 253;
 
-#[derive(Default, Serialize)]
+#[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
 pub(super) struct Chart {
-    ticks: Vec<TickMark>,
-    /// Where time is left out.
-    cuts: Vec<f64>,
+    gather: i64,
+    is_dated: bool,
     cluster_lanes: Vec<ClusterLaneData>,
     /// One for each machine, to be written beside the rest of its data.
     #[serde(skip)]
     pub(super) lanes: Vec<LaneData>,
 }
 
-#[derive(Default, Serialize)]
+#[derive(Serialize)]
 pub(super) struct LaneData {
     segments: Vec<SegmentBar>,
     endings: Vec<EndingMark>,
@@ -41,71 +38,46 @@ struct ClusterLaneData {
     name: String,
     word: &'static str,
     troubled: bool,
+    /// The id of the first finding about it.
+    finding: Option<String>,
     #[serde(flatten)]
     lane: LaneData,
 }
 
-/// Position and label.
-#[derive(Serialize)]
-struct TickMark(f64, String);
-
 /// Phase, look, start, end and duration.
 #[derive(Serialize)]
-struct SegmentBar(&'static str, Look, f64, f64, String);
+struct SegmentBar(&'static str, Look, i64, i64, String);
 
-/// Kind and position.
+/// Kind and time.
 #[derive(Serialize)]
-struct EndingMark(Ending, f64);
+struct EndingMark(Ending, i64);
 
 /// The only place where lanes become page data.
 pub(super) fn chart(cluster: &Cluster, subjects: &[Subject<'_>]) -> Chart {
-    let drawings: Vec<Drawing> = subjects.iter().map(|subject| lanes::of_machine(cluster, subject.id)).collect();
-    let mut cluster_lanes = lanes::of_cluster(cluster);
-    cluster_lanes.truncate(MOST_CLUSTER_LANES);
-    let axis = Axis::of(drawings.iter().chain(cluster_lanes.iter().map(|lane| &lane.drawing)));
-    let mut chart = Chart { cuts: axis.cuts().map(percent).collect(), ..Chart::default() };
-    for Tick { position, label } in axis.ticks(TICKS) {
-        chart.ticks.push(TickMark(percent(position), label));
-    }
-    chart.cuts.dedup_by(|next, last| *next - *last < FINEST_MARK);
-    chart.ticks.dedup_by(|next, last| next.0 - last.0 < FINEST_MARK);
-    for lane in cluster_lanes {
-        let (word, troubled) = (lane.word(), lane.shows_trouble());
-        chart.cluster_lanes.push(ClusterLaneData {
-            lane: place(&lane.drawing, &axis),
+    // As the entries' times are counted.
+    let at = |time: Timestamp| time.since(cluster.gathered_at().midnight()).as_nanos().div_euclid(NANOS_PER_MILLI);
+    let data = |drawing: &Drawing| LaneData {
+        segments: Vec::from_iter(latest(&drawing.stretches).iter().map(|stretch| {
+            let (phase, period) = (stretch.phase, stretch.period);
+            SegmentBar(phase.name, phase.look, at(period.from), at(period.until), period.length().rounded())
+        })),
+        endings: latest(&drawing.signs).iter().map(|sign| EndingMark(sign.ending, at(sign.time))).collect(),
+    };
+    let parts = lanes::of_cluster(cluster).into_iter().filter(|lane| !lane.is_of_release).take(MOST_CLUSTER_LANES);
+    Chart {
+        gather: at(cluster.gathered_at()),
+        is_dated: cluster.is_dated(),
+        cluster_lanes: Vec::from_iter(parts.map(|lane| ClusterLaneData {
+            lane: data(&lane.drawing),
             name: cut(&lane.name, LONGEST_NAME).into_owned(),
-            word,
-            troubled,
-        });
+            word: lane.word,
+            troubled: lane.is_troubled,
+            finding: lane.findings(cluster).next().map(|finding| finding.id.clone()),
+        })),
+        lanes: subjects.iter().map(|subject| data(&lanes::of_machine(cluster, subject.id))).collect(),
     }
-    chart.lanes = drawings.iter().map(|drawing| place(drawing, &axis)).collect();
-    chart
-}
-
-fn place(drawing: &Drawing, axis: &Axis) -> LaneData {
-    let at = |time| percent(axis.position(time));
-    let mut data = LaneData::default();
-    for stretch in latest(&drawing.stretches) {
-        let (phase, period) = (stretch.phase, stretch.period);
-        data.segments.push(SegmentBar(
-            phase.name,
-            phase.look,
-            at(period.from),
-            at(period.until),
-            period.length().rounded(),
-        ));
-    }
-    for sign in latest(&drawing.signs) {
-        data.endings.push(EndingMark(sign.ending, at(sign.time)));
-    }
-    data
 }
 
 fn latest<T>(marks: &[T]) -> &[T] {
     &marks[marks.len().saturating_sub(MOST_MARKS_A_LANE)..]
-}
-
-/// To three decimals, which is finer than any screen.
-fn percent(fraction: f64) -> f64 {
-    (fraction * 1e5).round() / 1e3
 }

@@ -8,6 +8,7 @@ use crate::cluster::view::Subject;
 use crate::model::{Entry, MachineId};
 use crate::report::machines::{StageColumn, stage_cell, to_ready_cell};
 use crate::report::selection::Report;
+use crate::report::story;
 use crate::report::updates::{self, UpdateRow};
 use crate::vocab::{Milestone, Severity, State};
 
@@ -34,9 +35,11 @@ pub(super) struct MachineData {
     name: String,
     short: String,
     state: State,
-    /// Of its worst finding.
+    /// Of its worst finding that lasts.
     severity: Option<Severity>,
     identities: Vec<String>,
+    /// Its state, and its reboots, updates and spells, in words.
+    story: String,
     #[serde(flatten)]
     lane: LaneData,
     /// A cell for each stage, and last the time that it took to become Ready.
@@ -96,8 +99,12 @@ impl MachineData {
             name: name(subject.name()),
             short: name(cluster.names.short(subject.name())),
             state: subject.state(),
-            severity: cluster.findings_about(subject.id).next().map(|finding| finding.severity),
+            severity: cluster
+                .findings_about(subject.id)
+                .find(|finding| finding.until.is_none())
+                .map(|finding| finding.severity),
             identities: subject.identity.identities().take(MOST_IDENTITIES).map(|each| name(each)).collect(),
+            story: story::told(cluster, subject, None),
             lane,
             stages,
             updates: own_updates.rev().take(MOST_UPDATES).map(update).collect(),

@@ -23,9 +23,10 @@ pub(super) const GENERATOR_TAG: &str = r#"<meta name="generator" content="machli
 const PAGE: &str = include_str!("../../../assets/report/page.html");
 const STYLE: &str = include_str!("../../../assets/report/page.css");
 /// In this order they make one script.
-const SCRIPTS: [&str; 5] = [
+const SCRIPTS: [&str; 6] = [
     include_str!("../../../assets/report/data.js"),
     include_str!("../../../assets/report/address.js"),
+    include_str!("../../../assets/report/axis.js"),
     include_str!("../../../assets/report/machines.js"),
     include_str!("../../../assets/report/timeline.js"),
     include_str!("../../../assets/report/main.js"),

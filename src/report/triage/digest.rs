@@ -122,7 +122,8 @@ impl TriagedPath {
         Some(format!("{} was not read whole: {}", self.path, self.digest.loss()?))
     }
 
-    pub(crate) fn has_error(&self) -> bool {
-        self.digest.findings.iter().any(|finding| finding.severity == Severity::Error)
+    /// Of that severity or a worse one.
+    pub(crate) fn has_finding(&self, least: Severity) -> bool {
+        self.digest.findings.iter().any(|finding| finding.severity >= least)
     }
 }

@@ -36,6 +36,7 @@ enum PairSide {
 struct AlignedEntry {
     elapsed: time::Span,
     side: PairSide,
+    milestone: Option<Milestone>,
     entry: Entry,
 }
 
@@ -72,7 +73,7 @@ fn most_ordinary_sibling(cluster: &Cluster, subject: Subject<'_>) -> Option<Mach
     let drawbacks = |other: &Subject<'_>| Drawbacks {
         is_no_sibling: other.sibling_key() != subject.sibling_key(),
         is_untimed: other.time_to_ready().is_none(),
-        is_in_trouble: cluster.trouble(*other) >= Trouble::Warning,
+        is_in_trouble: cluster.trouble(*other) >= Trouble::PastWarning,
     };
     let mut others: Vec<Subject<'_>> = cluster.subjects().filter(|other| other.id != subject.id).collect();
     let fewest = others.iter().map(drawbacks).min()?;
@@ -96,10 +97,10 @@ pub(super) fn write(sheet: &mut Sheet, context: &ViewContext<'_>, pair: MachineP
     while let Some(first) = entries.next() {
         let machine = pair.on(first.side);
         let elapsed = first.elapsed.offset();
-        let own = cell(context, &mut texts, machine, &first.entry, width);
+        let own = cell(context, &mut texts, machine, &first, width);
         // Two entries that would show the same time share a line.
         let opposite = match entries.next_if(|next| next.side != first.side && next.elapsed.offset() == elapsed) {
-            Some(next) => cell(context, &mut texts, pair.on(next.side), &next.entry, width),
+            Some(next) => cell(context, &mut texts, pair.on(next.side), &next, width),
             None => Span::raw(" ".repeat(width)),
         };
         let time = Span::styled(format!("{elapsed:>TIME_WIDTH$}"), theme::ACCENT);
@@ -121,8 +122,14 @@ fn aligned_entries(context: &ViewContext<'_>, pair: MachinePair) -> Vec<AlignedE
         let entries = context.cluster.key_entries(Some(&[id]));
         let Some(first) = entries.first() else { continue };
         let origin = context.subject(id).at(Milestone::Created).unwrap_or(first.time());
-        for entry in entries {
-            aligned.push(AlignedEntry { elapsed: entry.time().since(origin), side, entry });
+        // A milestone may be read off a line that was written much later, such as a table of boots.
+        let moments = Vec::from_iter(context.subject(id).moments());
+        for &(milestone, moment) in &moments {
+            let elapsed = moment.time().since(origin);
+            aligned.push(AlignedEntry { elapsed, side, milestone: Some(milestone), entry: moment.entry });
+        }
+        for entry in entries.into_iter().filter(|entry| moments.iter().all(|(_, moment)| moment.entry != *entry)) {
+            aligned.push(AlignedEntry { elapsed: entry.time().since(origin), side, milestone: None, entry });
         }
     }
     aligned.sort_unstable();
@@ -133,16 +140,18 @@ fn cell(
     context: &ViewContext<'_>,
     texts: &mut TextReader<'_>,
     id: MachineId,
-    entry: &Entry,
+    AlignedEntry { milestone, entry, .. }: &AlignedEntry,
     width: usize,
 ) -> Span<'static> {
     let subject = context.subject(id);
-    if let Some((milestone, moment)) = subject.moments().filter(|(_, moment)| moment.entry == *entry).last() {
+    if let Some((milestone, moment)) = milestone.and_then(|milestone| Some((milestone, subject.moment(milestone)?))) {
         let symbol = if moment.is_inferred() { "◇" } else { "◆" };
         return Span::styled(fit(&format!("{symbol} {}", subject.flavours().label(milestone)), width), theme::GOOD);
     }
     let message = context.cluster.names.brief(&texts.get(entry).message, subject.name());
-    Span::raw(fit(&format!("  {message}"), width))
+    let links = context.links(entry);
+    let whose = links.listed.first().map_or("cluster", |link| context.short_name(link.machine));
+    Span::raw(fit(&if links.has(id) { format!("  {message}") } else { format!("  [{whose}] {message}") }, width))
 }
 
 fn write_row(sheet: &mut Sheet, left: Span<'static>, time: Span<'static>, right: Span<'static>) {

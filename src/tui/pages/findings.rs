@@ -3,7 +3,7 @@
 use ratatui::text::Span;
 
 use super::sheet::{LineAction, Sheet};
-use crate::cluster::view::Finding;
+use crate::cluster::view::{Finding, Incident};
 use crate::model::{Entry, MachineId};
 use crate::report::finding::FindingView;
 use crate::text::{clip, list_some, one_line};
@@ -16,20 +16,27 @@ const MOST_MACHINES: usize = 12;
 
 pub(super) fn write(sheet: &mut Sheet, context: &ViewContext<'_>) -> String {
     let findings = context.cluster.findings();
-    let start =
-        context.choice.pointed.and_then(|id| findings.iter().position(|finding| finding.part_about(id).is_some()));
     let checked = context.cluster.checked();
+    sheet.text(context.cluster.headline(), theme::status(context.cluster.status()));
     if findings.is_empty() {
         sheet.text(checked.in_place_of_findings(), if checked.can_clear() { theme::GOOD } else { theme::PLAIN });
     }
-    sheet.text(&checked.sentences().join(" "), theme::QUIET);
-    for (index, finding) in findings.iter().enumerate() {
-        sheet.blank();
-        if index > 0 && start == Some(index) {
-            sheet.start_here();
+    let incidents = Incident::all(findings);
+    let in_order = || incidents.iter().flat_map(Incident::findings).enumerate();
+    let own = context.choice.pointed.and_then(|id| in_order().find(|(_, finding)| finding.part_about(id).is_some()));
+    let start = own.filter(|&(at, _)| at > 0).map(|(_, finding)| &finding.id);
+    for section in incidents.chunk_by(|a, b| a.standing() == b.standing()) {
+        section.iter().take(1).for_each(|first| sheet.heading(first.standing().heading()));
+        for finding in section.iter().flat_map(Incident::findings) {
+            sheet.blank();
+            if start == Some(&finding.id) {
+                sheet.start_here();
+            }
+            write_finding(sheet, context, finding);
         }
-        write_finding(sheet, context, finding);
     }
+    sheet.blank();
+    sheet.text(&checked.sentences().join(" "), theme::QUIET);
     write_episodes(sheet, context);
     format!("Findings · {}", findings.len())
 }
@@ -66,7 +73,7 @@ fn write_finding(sheet: &mut Sheet, context: &ViewContext<'_>, finding: &Finding
         let period = Period { from: finding.from.min(entry.time()), until: until.max(entry.time()) };
         sheet.offer(LineAction::Focus { period, entry, machine });
     }
-    let glyph = theme::severity(finding.severity);
+    let glyph = theme::finding(finding);
     let FindingView { title, doubt, fields } = FindingView::of(cluster, finding);
     sheet.line([
         Span::styled(format!("{} {} ", glyph.symbol, finding.severity), glyph.style),

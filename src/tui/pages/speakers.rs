@@ -54,8 +54,13 @@ pub(super) fn write_pods(sheet: &mut Sheet, pods: &[PodActivity]) {
     let room = sheet.width.saturating_sub(COUNTS_WIDTH);
     for (at, PodActivity { pod, counts: own }) in pods.iter().enumerate() {
         let phase = pod.status.as_ref().and_then(|status| status.phase.as_deref()).filter(|phase| *phase != "Running");
-        let name =
-            format!("{}/{}{}", pod.namespace, pod.name, phase.map(|phase| format!(" ({phase})")).unwrap_or_default());
+        let note = match (phase, pod.went) {
+            (Some(phase), _) => format!(" ({phase})"),
+            (None, Some(went)) => format!(" (deleted {})", went.clock()),
+            (None, None) if pod.is_gone() => " (not gathered)".to_owned(),
+            (None, None) => String::new(),
+        };
+        let name = format!("{}/{}{note}", pod.namespace, pod.name);
         sheet.offer(LineAction::Item(at));
         sheet.line(counts(*own).into_iter().chain([Span::raw(fit(&clip_start(&one_line(&name), room), room))]));
         for container in pod.status.iter().flat_map(|status| &status.containers) {

@@ -6,7 +6,7 @@ use super::sheet::{LineAction, Sheet};
 use crate::cluster::view::{BOOT, Episode, INTERRUPTION, NOT_READY, Subject, UPDATE, median};
 use crate::model::MachineId;
 use crate::report::machines::stage_cell;
-use crate::report::updates;
+use crate::report::{story, updates};
 use crate::text::{count, fit};
 use crate::time;
 use crate::tui::context::ViewContext;
@@ -47,6 +47,8 @@ pub(super) fn write(sheet: &mut Sheet, context: &ViewContext<'_>, id: MachineId)
 /// What has happened to it since it joined, each step on a line that leads to its entry.
 fn write_episodes(sheet: &mut Sheet, context: &ViewContext<'_>, subject: Subject<'_>) {
     let cluster = context.cluster;
+    sheet.blank();
+    sheet.text(&story::told(cluster, subject, None), theme::PLAIN);
     let updates = updates::rows(cluster);
     let mut episodes: Vec<&Episode> = cluster.all_episodes().of_machine(subject.id).iter().collect();
     episodes.retain(|episode| [BOOT, UPDATE, NOT_READY, INTERRUPTION].contains(&episode.kind));

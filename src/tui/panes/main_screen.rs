@@ -9,14 +9,14 @@ use super::details::DetailsPane;
 use super::machines::MachinesPane;
 use super::timeline::TimelinePane;
 use super::verdict::VerdictPane;
-use crate::cluster::view::Filter;
+use crate::cluster::view::{Filter, Incident};
 use crate::cluster::{Cluster, Renumbering};
 use crate::model::{Entry, MachineId};
 use crate::time::{Period, Span};
 use crate::tui::context::{Notice, ViewContext, Workspace};
 use crate::tui::keymap::{Action, Direction, HintPlace, Stride, key_for};
 use crate::tui::layout::{PaneAreas, ScreenAreas};
-use crate::tui::listing::{Listing, ListingRequest};
+use crate::tui::listing::{Listing, ListingRequest, PartRows};
 use crate::tui::study::{StudyRequest, Topic};
 use crate::tui::view::{MachineChoice, SavedView, TimelineQuery, next_of};
 use crate::tui::window;
@@ -55,8 +55,8 @@ impl MainScreen {
         let named = filter.machines.take().or_else(|| filter.on.take()).unwrap_or_default();
         let mut machines = MachinesPane::new(Arc::clone(cluster));
         // With a machine under the cursor, such a finding would be out of sight.
-        let of_no_machine =
-            cluster.findings().first().filter(|worst| worst.machines.is_empty() && worst.severity > Severity::Info);
+        let first = Incident::all(cluster.findings()).first().map(|incident| incident.cause);
+        let of_no_machine = first.filter(|worst| worst.machines.is_empty() && worst.severity > Severity::Info);
         if !named.is_empty() {
             machines.start_on(&named);
         } else if filter.is_open() && of_no_machine.is_none() {
@@ -95,6 +95,7 @@ impl MainScreen {
             marks: &workspace.marks,
             evidence: &workspace.evidence,
             choice: self.machines.choice(),
+            lane: self.machines.lane(),
             listed: self.machines.listed(),
             query: self.timeline.query(),
             listing: self.timeline.listing(),
@@ -155,7 +156,12 @@ impl MainScreen {
         if !self.timeline.needs_request() {
             return None;
         }
-        Some(self.timeline.request(self.machines.shown(), workspace))
+        Some(self.request(workspace))
+    }
+
+    fn request(&mut self, workspace: &Workspace) -> ListingRequest {
+        let part = self.machines.lane().map(|lane| PartRows::of(lane, &workspace.cluster));
+        ListingRequest { part, ..self.timeline.request(self.machines.shown(), workspace) }
     }
 
     pub(crate) fn act(&mut self, action: Action, workspace: &Workspace) -> Option<Notice> {
@@ -340,7 +346,7 @@ impl MainScreen {
         self.machines.take_changed();
         self.resize(self.size);
         // The old rows cannot be drawn with the new snapshot, and a frame without any would flicker.
-        let request = self.timeline.request(self.machines.shown(), workspace);
+        let request = self.request(workspace);
         let show = &mut |listing| self.timeline.on_listing(request.generation, listing);
         Listing::make(&workspace.cluster, &request, &|| false, show);
     }

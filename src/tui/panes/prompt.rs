@@ -11,7 +11,7 @@ use tui_input::{Input, InputRequest};
 use super::main_screen::{Focus, MainScreen};
 use crate::cluster::view::{SpeakerGlob, compile_regex};
 use crate::text::{one_line, skip_columns};
-use crate::time::{self, Period, Timestamp, parse_typed};
+use crate::time::{self, Period, Timestamp, Zone, parse_typed};
 use crate::tui::context::{Notice, Workspace};
 use crate::tui::export::{Export, free_file_name};
 use crate::tui::keymap::{Direction, Stride};
@@ -257,11 +257,11 @@ impl Prompt {
                 None => Err(format!("'{text}' is not a duration such as +5m or -1h30m")),
             };
         }
-        if let Ok(time) = parse_typed(text, self.period) {
+        if let Ok(time) = parse_typed(text, self.period, Zone::shown()) {
             return Ok(Some(time));
         }
         // A bare clock that could be on several days means the cursor's day.
-        parse_typed(text, Period { from: here, until: here }).map(Some)
+        parse_typed(text, Period { from: here, until: here }, Zone::shown()).map(Some)
     }
 }
 

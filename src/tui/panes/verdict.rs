@@ -1,4 +1,4 @@
-//! The verdict in words, for the machine under the cursor or else for the cluster.
+//! The verdict in words, for the machine or the part under the cursor, or else for the cluster.
 
 use ratatui::Frame;
 use ratatui::layout::{Position, Rect};
@@ -6,8 +6,9 @@ use ratatui::style::Style;
 use ratatui::text::{Line, Span};
 
 use crate::cluster::Cluster;
-use crate::cluster::view::{Checked, Finding, Subject, UPDATE, UpdatePart};
+use crate::cluster::view::{Finding, Incident, Standing, Subject};
 use crate::report::finding::FindingView;
+use crate::report::story;
 use crate::text::{capitalised, clip, count, list_some, wrap};
 use crate::time::Timestamp;
 use crate::tui::context::ViewContext;
@@ -78,19 +79,27 @@ fn paragraphs(context: &ViewContext<'_>) -> Vec<VerdictParagraph> {
         outside += usize::from(!is_in);
         is_in
     };
-    if let Some(id) = machine {
-        for finding in cluster.findings_about(id) {
-            let Some(part) = finding.part_about(id).filter(|part| is_in_window(part.from, part.until)) else {
-                continue;
-            };
+    let mut findings: Vec<&Finding> = match (machine, context.lane) {
+        (Some(id), _) => cluster.findings_about(id).collect(),
+        (None, Some(lane)) => lane.findings(cluster).collect(),
+        // The effects are one key away.
+        (None, None) => Incident::all(cluster.findings()).iter().map(|incident| incident.cause).collect(),
+    };
+    findings.sort_by_key(|finding| Standing::of(finding));
+    for finding in findings {
+        let part = machine.and_then(|id| finding.part_about(id));
+        let (from, until) = part.map_or((finding.from, finding.until), |part| (part.from, part.until));
+        if is_in_window(from, until) {
             worst = worst.or(Some(finding));
-            paragraphs.push(of_finding(cluster, finding, &part.summary));
+            let summary = part.map_or_else(|| summary_with_names(cluster, finding), |part| part.summary.clone());
+            paragraphs.push(of_finding(cluster, finding, &summary));
         }
-    } else {
-        for finding in cluster.findings().iter().filter(|finding| is_in_window(finding.from, finding.until)) {
-            worst = worst.or(Some(finding));
-            paragraphs.push(of_finding(cluster, finding, &summary_with_names(cluster, finding)));
-        }
+    }
+    if let Some(lane) = context.lane.filter(|lane| lane.is_of_release || paragraphs.is_empty()) {
+        let glyph = if lane.is_troubled { theme::severity(Severity::Warning) } else { theme::NEUTRAL };
+        let text = cluster.names.elide(&lane.story).into_owned();
+        paragraphs.insert(0, VerdictParagraph { glyph, text, style: theme::PLAIN });
+        return paragraphs;
     }
 
     // An all-clear would be false.
@@ -111,6 +120,10 @@ fn paragraphs(context: &ViewContext<'_>) -> Vec<VerdictParagraph> {
         paragraphs.insert(0, opening);
         return paragraphs;
     };
+    if let Some(id) = machine.filter(|_| Standing::of(worst) == Standing::Over) {
+        let state = story::state(cluster, context.subject(id));
+        paragraphs.iter_mut().take(1).for_each(|first| first.text = format!("{state} {}", first.text));
+    }
     let steps = match machine {
         Some(id) => worst.part_about(id).map(|part| &part.steps[..]),
         // No machine can be pointed at to see these.
@@ -132,9 +145,10 @@ fn paragraphs(context: &ViewContext<'_>) -> Vec<VerdictParagraph> {
 fn of_finding(cluster: &Cluster, finding: &Finding, summary: &str) -> VerdictParagraph {
     let doubt = FindingView::of(cluster, finding).doubt.strip_prefix(", ");
     let doubt = doubt.map(|doubt| format!("{}: ", capitalised(doubt))).unwrap_or_default();
+    let when = if Standing::of(finding) == Standing::Over { "Earlier: " } else { "" };
     VerdictParagraph {
-        glyph: theme::severity(finding.severity),
-        text: format!("{doubt}{}", cluster.names.elide(summary)),
+        glyph: theme::finding(finding),
+        text: format!("{when}{doubt}{}", cluster.names.elide(summary)),
         style: if finding.severity == Severity::Info { theme::QUIET } else { theme::PLAIN },
     }
 }
@@ -157,40 +171,23 @@ fn untroubled_cluster(cluster: &Cluster) -> VerdictParagraph {
 
 fn untroubled_machine(cluster: &Cluster, subject: Subject<'_>) -> VerdictParagraph {
     let glyph = if subject.state() == State::Ready { theme::HEALTHY } else { theme::NEUTRAL };
-    let mut text = state_in_words(subject);
+    let mut text = state_in_words(cluster, subject);
+    for sentence in story::events(cluster, subject, None) {
+        text += &format!(" {sentence}");
+    }
     for motive in cluster.all_episodes().of_machine(subject.id).iter().filter_map(|episode| episode.motive.as_ref()) {
         text += &format!(" {motive}.");
-    }
-    let last_update = cluster.all_episodes().of_machine_kind(subject.id, UPDATE).next_back();
-    if let Some(took) = last_update.and_then(|update| update.took(UpdatePart::Whole)) {
-        text += &format!(" Its last update took {took}.");
     }
     VerdictParagraph { glyph, text, style: theme::PLAIN }
 }
 
-fn state_in_words(subject: Subject<'_>) -> String {
-    let state = subject.state();
-    if state == State::Ready {
-        let stages = if Checked::is_timed(subject) {
-            "No stage that could be timed went past its budget."
-        } else {
-            "These files cannot time its stages."
-        };
-        return match subject.joining() {
-            Some((from, took)) => format!("Ready {took} after \"{}\". {stages}", subject.flavours().label(from)),
-            None => format!("Ready. {stages}"),
-        };
-    }
-    if state == State::Deleted && subject.stage(Milestone::MachineDeleted).is_some() {
+fn state_in_words(cluster: &Cluster, subject: Subject<'_>) -> String {
+    if subject.state() == State::Deleted && subject.stage(Milestone::MachineDeleted).is_some() {
         return format!("Deleted, in {}.", subject.duration().unwrap_or_default());
     }
-    let mut words = format!("Its state is {state}.");
-    if let Some((milestone, moment)) = subject.latest() {
-        words += &format!(
-            " Last milestone: {}, at {}.",
-            subject.flavours().label(milestone),
-            moment.time().date_and_clock()
-        );
+    let state = story::state(cluster, subject);
+    match subject.joining().filter(|_| subject.state() == State::Ready) {
+        Some((from, took)) => format!("{state} It took {took} from \"{}\".", subject.flavours().label(from)),
+        None => state,
     }
-    words
 }

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use ratatui::Frame;
-use ratatui::layout::{Rect, Size};
+use ratatui::layout::Rect;
 use ratatui::text::{Line, Span};
 
 use crate::cluster::Cluster;
@@ -17,9 +17,7 @@ use crate::tui::theme::{self, Glyph};
 const CURSOR_LINE: Glyph = Glyph::new("│", theme::ACCENT);
 const TIME_CUT: Glyph = Glyph::new("┊", theme::QUIET);
 
-/// A shorter screen has room for one of the cluster's lanes only.
-const TALL_SCREEN: u16 = 30;
-const MOST_CLUSTER_LANES: usize = 4;
+const GATHER: &str = "gather┤";
 const COLUMNS_PER_TICK: usize = 11;
 const TICK_GAP: usize = 2;
 /// A legend item's glyph and two spaces, and the space that ends the legend.
@@ -40,6 +38,7 @@ fn look_glyph(look: Look) -> Glyph {
         Look::Dotted => Glyph::new("∙", theme::PURPLE),
         Look::Hatched => Glyph::new("▞", theme::BROWN),
         Look::Crossed => Glyph::new("×", theme::ERROR),
+        Look::Level => Glyph::new("─", theme::GOOD),
     }
 }
 
@@ -54,24 +53,20 @@ fn ending_glyph(ending: Ending) -> Glyph {
 
 fn ending_word(ending: Ending) -> &'static str {
     match ending {
-        Ending::Ready => "Ready",
+        Ending::Ready => "done",
         Ending::Going => "now",
         Ending::Stuck => "stuck",
         Ending::Gone => "gone",
     }
 }
 
-/// The cluster's own lanes, which go below the machines'.
-pub(crate) fn cluster_lanes(cluster: &Cluster, screen: Size) -> Vec<ClusterLane> {
-    let mut lanes = lanes::of_cluster(cluster);
-    lanes.truncate(if screen.height >= TALL_SCREEN { MOST_CLUSTER_LANES } else { 1 });
-    lanes
-}
-
 /// The lanes in sight, on one axis.
 pub(crate) struct LaneChart {
     lanes: Vec<Drawing>,
+    /// Those of the cluster's parts.
+    below: Vec<Drawing>,
     axis: Axis,
+    gather: Timestamp,
     width: usize,
     cursor: Option<Timestamp>,
 }
@@ -92,8 +87,11 @@ impl LaneChart {
         view: LaneView,
     ) -> Self {
         let lanes: Vec<Drawing> = machines.iter().map(|&id| lanes::of_machine(cluster, id)).collect();
-        let of_lanes = || Axis::of(lanes.iter().chain(below.iter().map(|lane| &lane.drawing)));
-        Self { axis: view.window.map_or_else(of_lanes, Axis::over), lanes, width, cursor: view.cursor }
+        let gather = cluster.gathered_at();
+        let of_lanes = || Axis::of(lanes.iter().chain(below.iter().map(|lane| &lane.drawing)), gather);
+        let axis = view.window.map_or_else(of_lanes, Axis::over);
+        let below = below.iter().map(|lane| lane.drawing.clone()).collect();
+        Self { axis, lanes, below, gather, width, cursor: view.cursor }
     }
 
     /// An empty track with a sign at the cursor's time, or at the end beyond which that lies.
@@ -131,7 +129,12 @@ impl LaneChart {
             self.paint(&mut cells, time, time, CURSOR_LINE);
         }
         for stretch in &lane.stretches {
-            self.paint(&mut cells, stretch.period.from, stretch.period.until, look_glyph(stretch.phase.look));
+            let mut glyph = look_glyph(stretch.phase.look);
+            if stretch.phase.look == Look::Crossed && stretch.period.until < self.gather {
+                // Red is for what is still wrong.
+                glyph.style = theme::BROWN;
+            }
+            self.paint(&mut cells, stretch.period.from, stretch.period.until, glyph);
         }
         for cut in self.axis.cuts() {
             if let Some(cell) = cells.get_mut(self.column(cut)) {
@@ -154,15 +157,22 @@ impl LaneChart {
             }
         };
         let drawn: BTreeSet<&str> =
-            self.lanes.iter().flat_map(|lane| self.cells(lane)).map(|glyph| glyph.symbol).collect();
-        let mut phases: BTreeSet<Phase> =
-            self.lanes.iter().flat_map(|lane| &lane.stretches).map(|stretch| stretch.phase).collect();
+            self.lanes.iter().chain(&self.below).flat_map(|lane| self.cells(lane)).map(|glyph| glyph.symbol).collect();
+        let mut phases: BTreeSet<Phase> = self
+            .lanes
+            .iter()
+            .chain(&self.below)
+            .flat_map(|lane| &lane.stretches)
+            .map(|stretch| stretch.phase)
+            .collect();
         phases.retain(|phase| drawn.contains(look_glyph(phase.look).symbol));
-        for phase in phases {
+        // A narrow legend must at least tell well from unwell.
+        let (first, others): (Vec<_>, Vec<_>) = phases.into_iter().partition(|phase| phase.look >= Look::Crossed);
+        for phase in first.into_iter().chain(others) {
             explain(look_glyph(phase.look), phase.name);
         }
         let endings: BTreeSet<Ending> =
-            self.lanes.iter().flat_map(|lane| &lane.signs).map(|sign| sign.ending).collect();
+            self.lanes.iter().chain(&self.below).flat_map(|lane| &lane.signs).map(|sign| sign.ending).collect();
         for ending in endings {
             explain(ending_glyph(ending), ending_word(ending));
         }
@@ -177,10 +187,15 @@ impl LaneChart {
 
     /// `ruler` is the line above the tracks, and as wide as they are.
     pub(crate) fn draw_ticks(&self, frame: &mut Frame<'_>, ruler: Rect) {
-        let mut free_from = 0;
+        let (mut free_from, mut free_until) = (0, usize::from(ruler.width));
+        let ends_at_gather = !self.gather.is_nominal() && self.period().is_some_and(|it| it.until == self.gather);
+        if let Some(column) = free_until.checked_sub(GATHER.chars().count()).filter(|_| ends_at_gather) {
+            frame.buffer_mut().set_string(ruler.x + column as u16, ruler.y, GATHER, theme::QUIET);
+            free_until = column.saturating_sub(1);
+        }
         for Tick { position, label } in self.axis.ticks(self.width / COLUMNS_PER_TICK) {
             let column = self.column(position);
-            if column >= free_from && column + label.len() <= usize::from(ruler.width) {
+            if column >= free_from && column + label.len() <= free_until {
                 frame.buffer_mut().set_string(ruler.x + column as u16, ruler.y, &label, theme::QUIET);
                 free_from = column + label.len() + TICK_GAP;
             }

@@ -1,19 +1,21 @@
-//! The machine list: one lane each, on an axis fitted to the lanes in sight.
+//! The machines, and below them the cluster's parts: one lane each, on an axis fitted to the lanes in sight.
 
 mod lanes;
 
 use std::cmp::Reverse;
+use std::ops::Range;
 use std::sync::Arc;
 
-use lanes::{LaneChart, LaneView, cluster_lanes};
+use lanes::{LaneChart, LaneView};
 use ratatui::Frame;
 use ratatui::layout::{Position, Rect, Size};
 use ratatui::text::{Line, Span};
 use unicode_width::UnicodeWidthStr;
 
+use crate::cluster::view::Standing;
 use crate::cluster::{Cluster, Trouble};
 use crate::model::MachineId;
-use crate::report::lanes::ClusterLane;
+use crate::report::lanes::{ClusterLane, of_cluster};
 use crate::text::{clip, clip_start, count, fit};
 use crate::time::{Period, Timestamp};
 use crate::tui::context::{ViewContext, first_seen};
@@ -32,6 +34,10 @@ const DURATION_WIDTH: usize = 7;
 const DURATION_HEADING: &str = " took";
 /// What the title takes besides the typed text. It must end before the ruler starts.
 const TITLE_MARGIN: usize = 14;
+/// A shorter screen keeps room for one of the cluster's lanes only.
+const TALL_SCREEN: u16 = 30;
+const MOST_PINNED_LANES: usize = 4;
+const WIDEST_PART_NAME: usize = 20;
 
 vocabulary! {
     enum MachineOrder {
@@ -53,6 +59,8 @@ pub(crate) struct MachinesPane {
     top: usize,
     /// The lanes below the machines'.
     cluster_lanes: Vec<ClusterLane>,
+    /// So many of them stay in sight however far the machines are scrolled.
+    pinned_lanes: usize,
     /// Whether the timeline has yet to follow a new choice.
     changed: bool,
 }
@@ -73,13 +81,14 @@ impl LabelWidths {
 impl MachinesPane {
     pub(crate) fn new(cluster: Arc<Cluster>) -> Self {
         let mut pane = Self {
+            cluster_lanes: of_cluster(&cluster),
+            pinned_lanes: 0,
             cluster,
             area: Rect::ZERO,
             choice: MachineChoice::default(),
             order: MachineOrder::Trouble,
             listed: Vec::new(),
             top: 0,
-            cluster_lanes: Vec::new(),
             changed: false,
         };
         pane.list();
@@ -89,6 +98,7 @@ impl MachinesPane {
     /// Its choice must be set afterwards.
     pub(crate) fn adopt(&mut self, newer: &Arc<Cluster>) {
         self.cluster = Arc::clone(newer);
+        self.cluster_lanes = of_cluster(newer);
     }
 
     /// Starts on the machines that the command line named.
@@ -103,7 +113,7 @@ impl MachinesPane {
     pub(crate) fn start_on_trouble(&mut self) {
         let cluster = &self.cluster;
         self.choice.pointed =
-            self.listed.iter().copied().find(|&id| cluster.trouble(cluster.subject(id)) >= Trouble::Warning);
+            self.listed.iter().copied().find(|&id| cluster.trouble(cluster.subject(id)) >= Trouble::PastWarning);
     }
 
     pub(crate) fn area(&self) -> Rect {
@@ -122,26 +132,56 @@ impl MachinesPane {
         self.choice.shown(&self.listed)
     }
 
+    /// The part of the cluster whose rows the timeline shows.
+    pub(crate) fn lane(&self) -> Option<&ClusterLane> {
+        self.cluster_lanes.get(self.pointed_lane().filter(|_| self.choice.selected.is_empty())?)
+    }
+
+    fn pointed_lane(&self) -> Option<usize> {
+        self.cluster_lanes.iter().position(|lane| Some(&lane.name) == self.choice.lane.as_ref())
+    }
+
+    fn lanes_to_pin(&self, screen: Size) -> usize {
+        let own = self.cluster_lanes.iter().filter(|lane| !lane.is_of_release).count();
+        own.min(if screen.height >= TALL_SCREEN { MOST_PINNED_LANES } else { 1 })
+    }
+
+    /// They get the room that the machines leave. Once the cursor is below the pinned ones, they get nearly all.
+    fn lanes_in_sight(&self) -> Range<usize> {
+        let height = inner_height(self.area);
+        let below_pinned = self.pointed_lane().filter(|&lane| lane >= self.pinned_lanes);
+        let wanted = below_pinned.map_or(self.pinned_lanes, |lane| (lane + 1).min(height.saturating_sub(1)));
+        let count = wanted.max(height.saturating_sub(self.row_count())).min(self.cluster_lanes.len());
+        let first = below_pinned.map_or(0, |lane| (lane + 1).saturating_sub(count));
+        first..first + count
+    }
+
     pub(crate) fn take_changed(&mut self) -> bool {
         std::mem::take(&mut self.changed)
     }
 
     /// From the whole roster, so that the panes hold still while a filter is typed.
     pub(crate) fn wanted_lines(&self, screen: Size) -> usize {
-        1 + self.cluster.machine_count() + cluster_lanes(&self.cluster, screen).len()
+        1 + self.cluster.machine_count() + self.lanes_to_pin(screen)
     }
 
     /// The time that the lanes in sight span when no window is set.
     pub(crate) fn own_period(&self) -> Option<Period> {
         let in_sight: Vec<MachineId> =
             (self.top..self.top + self.height()).filter_map(|row| self.machine_at(row)).collect();
-        LaneChart::new(&self.cluster, &in_sight, &self.cluster_lanes, 0, LaneView { window: None, cursor: None })
-            .period()
+        LaneChart::new(
+            &self.cluster,
+            &in_sight,
+            &self.cluster_lanes[self.lanes_in_sight()],
+            0,
+            LaneView { window: None, cursor: None },
+        )
+        .period()
     }
 
     pub(crate) fn place(&mut self, area: Rect, screen: Size) {
         self.area = area;
-        self.cluster_lanes = cluster_lanes(&self.cluster, screen);
+        self.pinned_lanes = self.lanes_to_pin(screen);
         self.reveal_cursor();
     }
 
@@ -163,13 +203,19 @@ impl MachinesPane {
     pub(crate) fn scroll(&mut self, direction: Direction, stride: Stride) {
         // Each row is a new timeline, so the wheel skips none.
         let by = if stride == Stride::Wheel { 1 } else { stride.lines(self.height()) };
-        self.point_at(direction.step(self.cursor(), by, self.row_count()));
+        // A page or the end stops at the last machine, and only goes on from there.
+        let stops = direction == Direction::Forward && self.cursor() + 1 < self.row_count();
+        let rows = self.row_count() + if stops { 0 } else { self.cluster_lanes.len() };
+        self.point_at(direction.step(self.cursor(), by, rows));
     }
 
     pub(crate) fn click(&mut self, pointer: Position) {
         let Some(line) = line_at(self.area, pointer) else { return };
-        if line < self.height() && self.top + line < self.row_count() {
+        let machine_rows = self.height().min(self.row_count() - self.top);
+        if line < machine_rows {
             self.point_at(self.top + line);
+        } else if let Some(lane) = self.lanes_in_sight().nth(line - machine_rows) {
+            self.point_at(self.row_count() + lane);
         }
     }
 
@@ -203,6 +249,8 @@ impl MachinesPane {
 
     fn point_at(&mut self, row: usize) {
         self.choice.pointed = self.machine_at(row);
+        let lane = row.checked_sub(self.row_count()).and_then(|lane| self.cluster_lanes.get(lane));
+        self.choice.lane = lane.map(|lane| lane.name.clone());
         self.reveal_cursor();
         // A selection decides the timeline wherever the cursor is.
         if self.choice.selected.is_empty() {
@@ -241,17 +289,17 @@ impl MachinesPane {
     fn cursor(&self) -> usize {
         match self.listed.iter().position(|&id| Some(id) == self.choice.pointed) {
             Some(index) => index + 1,
-            None => ALL_ROW,
+            None => self.pointed_lane().map_or(ALL_ROW, |lane| self.row_count() + lane),
         }
     }
 
     /// How many rows fit above the cluster's lanes.
     fn height(&self) -> usize {
-        inner_height(self.area).saturating_sub(self.cluster_lanes.len()).max(1)
+        inner_height(self.area).saturating_sub(self.lanes_in_sight().len()).max(1)
     }
 
     fn reveal_cursor(&mut self) {
-        let cursor = self.cursor();
+        let cursor = self.cursor().min(self.row_count() - 1);
         let last_top = self.row_count().saturating_sub(self.height());
         let cursor_at_bottom = (cursor + 1).saturating_sub(self.height());
         self.top = self.top.min(last_top).clamp(cursor_at_bottom, cursor);
@@ -260,10 +308,11 @@ impl MachinesPane {
     pub(crate) fn draw(&self, frame: &mut Frame<'_>, context: &ViewContext<'_>, focused: bool) {
         let rows = self.top..(self.top + self.height()).min(self.row_count());
         let in_sight: Vec<MachineId> = rows.clone().filter_map(|row| self.machine_at(row)).collect();
-        let widths = self.label_widths(context, &in_sight);
+        let parts = &self.cluster_lanes[self.lanes_in_sight()];
+        let widths = self.label_widths(context, &in_sight, parts);
         let track_width = inner_width(self.area).saturating_sub(widths.total() + 1);
         let view = LaneView { window: context.window(), cursor: context.current().map(|entry| entry.time()) };
-        let chart = LaneChart::new(&self.cluster, &in_sight, &self.cluster_lanes, track_width, view);
+        let chart = LaneChart::new(&self.cluster, &in_sight, parts, track_width, view);
 
         let mut lines = Vec::new();
         if rows.contains(&ALL_ROW) {
@@ -280,9 +329,8 @@ impl MachinesPane {
             line.extend(track);
             lines.push(line);
         }
-        for lane in &self.cluster_lanes {
-            let label = fit(&format!("   {} {}", lane.name, lane.word()), widths.total());
-            let mut line = Line::from(Span::styled(label, theme::QUIET));
+        for lane in parts {
+            let mut line = self.part_label(lane, &widths, focused);
             line.extend(chart.track(&lane.drawing));
             lines.push(line);
         }
@@ -291,7 +339,7 @@ impl MachinesPane {
             "" => format!("Machines by {}", self.order),
             typed => format!("Machines: {}", clip(typed, widths.total().saturating_sub(TITLE_MARGIN))),
         };
-        let below = self.row_count().saturating_sub(rows.end);
+        let below = self.row_count().saturating_sub(rows.end) + self.cluster_lanes.len() - self.lanes_in_sight().end;
         let more = if below > 0 { format!(" {below} more ") } else { String::new() };
         let legend = chart.legend(inner_width(self.area).saturating_sub(more.len()));
         let block = border(&title, focused, self.area).title_bottom(more).title_bottom(legend.right_aligned());
@@ -301,12 +349,14 @@ impl MachinesPane {
         chart.draw_ticks(frame, ruler.intersection(self.area));
     }
 
-    fn label_widths(&self, context: &ViewContext<'_>, in_sight: &[MachineId]) -> LabelWidths {
+    fn label_widths(&self, context: &ViewContext<'_>, in_sight: &[MachineId], parts: &[ClusterLane]) -> LabelWidths {
         let mut widths = LabelWidths { name: NARROWEST_NAME, state: 0 };
         for &id in in_sight {
             widths.name = widths.name.max(context.short_name(id).width());
             widths.state = widths.state.max(context.subject(id).state().as_str().len());
         }
+        let longest_part = parts.iter().map(|lane| lane.name.width()).max().unwrap_or(0);
+        widths.name = widths.name.max(longest_part.min(WIDEST_PART_NAME));
         // Long names must leave most of the width to the lanes.
         widths.name = widths.name.min(inner_width(self.area) * 2 / 5);
         widths
@@ -323,13 +373,24 @@ impl MachinesPane {
         } else {
             format!("all {} matching", self.listed.len())
         };
-        let style = match self.choice.pointed {
-            Some(_) => theme::QUIET,
-            None if focused => theme::CURSOR,
-            None => theme::UNFOCUSED_CURSOR,
+        let style = match self.cursor() {
+            ALL_ROW if focused => theme::CURSOR,
+            ALL_ROW => theme::UNFOCUSED_CURSOR,
+            _ => theme::QUIET,
         };
         let text = fit(&format!("   {label}"), widths.total() - DURATION_HEADING.len() - 1) + DURATION_HEADING;
         Span::styled(text, style).into()
+    }
+
+    fn part_label(&self, lane: &ClusterLane, widths: &LabelWidths, focused: bool) -> Line<'static> {
+        let style = match self.choice.lane.as_ref() == Some(&lane.name) {
+            true if focused => theme::CURSOR,
+            true => theme::UNFOCUSED_CURSOR,
+            false if lane.is_troubled => theme::ERROR,
+            false => theme::QUIET,
+        };
+        let name = fit(&lane.name, widths.name.min(widths.total().saturating_sub(GUTTER_WIDTH + lane.word.len() + 2)));
+        Line::from(vec![Span::styled(fit(&format!("   {name} {}", lane.word), widths.total() - 1), style), " ".into()])
     }
 
     fn why_none_is_listed(&self) -> String {
@@ -344,8 +405,8 @@ impl MachinesPane {
     fn label(&self, context: &ViewContext<'_>, id: MachineId, widths: &LabelWidths, focused: bool) -> Line<'static> {
         let subject = context.subject(id);
         let state = subject.state();
-        let health = match self.cluster.findings_about(id).next() {
-            Some(worst) if worst.severity > Severity::Info => theme::severity(worst.severity),
+        let health = match self.cluster.findings_about(id).min_by_key(|finding| Standing::of(finding)) {
+            Some(worst) if worst.severity > Severity::Info => theme::finding(worst),
             _ if state == State::Ready => theme::HEALTHY,
             _ => theme::NEUTRAL,
         };

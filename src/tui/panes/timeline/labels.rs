@@ -26,7 +26,7 @@ const SLOW_TO_FILTER: usize = 100_000;
 pub(crate) fn border(context: &ViewContext<'_>, time_mode: TimeMode, focused: bool, pane: Rect) -> Block<'static> {
     let width = inner_width(pane);
     let whose = match context.shown_machines().as_deref() {
-        None => "all machines".to_owned(),
+        None => context.lane.map_or("all machines".to_owned(), |lane| lane.name.clone()),
         Some([only]) => context.short_name(*only).to_owned(),
         Some(several) => count(several.len(), "machine"),
     };

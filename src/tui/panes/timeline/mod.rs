@@ -183,6 +183,7 @@ impl TimelinePane {
             generation: self.generations.wanted,
             scope: query.scope,
             filter: query.filter_for(machines),
+            part: None,
             search: query.search.clone(),
             place: query.place,
             fold: query.fold,

@@ -60,7 +60,7 @@ impl<'a> RowPainter<'a> {
         sideways: usize,
         width: usize,
     ) -> Self {
-        let spans_days = context.listing.period().is_some_and(|all| all.from.midnight() != all.until.midnight());
+        let spans_days = context.listing.period().is_some_and(|all| !all.from.is_on_day_of(all.until));
         let shown = context.shown_machines();
         let source_width = if width < ROOMY { "event".len() } else { "controller".len() };
         let mut painter =
@@ -100,6 +100,8 @@ impl<'a> RowPainter<'a> {
         let is_guess = self.link(&entry).is_some_and(|link| link.via == Via::Timing);
         let doubt = if is_guess { "~" } else { " " };
         line.push_span(Span::styled(format!("{}{doubt}{label}", glyph.symbol), glyph.style));
+
+        line.extend(self.other_subject(&entry).map(|whose| Span::styled(format!("[{whose}] "), theme::PURPLE)));
 
         let fold = context.listing.repeats_at(row);
         let is_routine = fold.is_some_and(|fold| fold.shape.is_routine());
@@ -148,6 +150,16 @@ impl<'a> RowPainter<'a> {
             None => self.link(entry)?.machine,
         };
         Some(self.context.subject(id))
+    }
+
+    /// In one machine's view, whom a row is about if not that machine. Evidence for its findings need not name it.
+    fn other_subject(&self, entry: &Entry) -> Option<&'a str> {
+        let only = self.only_machine().filter(|_| !self.context.query.written_on)?;
+        let (links, subject) = (self.context.links(entry), self.context.subject(only));
+        if links.has(only) || subject.moments().any(|(_, moment)| moment.entry == *entry) {
+            return None;
+        }
+        Some(links.listed.first().map_or("cluster", |link| self.context.short_name(link.machine)))
     }
 
     fn whose(&self, entry: &Entry) -> String {
@@ -295,7 +307,9 @@ impl<'a> RowPainter<'a> {
             end -= 1;
         }
         // The pane's title or the row's own column has named the machine already.
-        let machine = self.subject(entry).map_or("", |subject| subject.name());
+        let other = self.other_subject(entry).and(self.context.links(entry).listed.first());
+        let subject = other.map(|link| self.context.subject(link.machine)).or_else(|| self.subject(entry));
+        let machine = subject.map_or("", |subject| subject.name());
         self.context.cluster.names.brief(&message[..end], machine)
     }
 
@@ -338,7 +352,7 @@ impl TimeMode {
             Self::SinceCreation => "+ since creation".to_owned(),
             Self::SincePrevious => "+ since previous row".to_owned(),
             Self::SinceAnchor(anchor) => format!("+ since {}", anchor.time().precise_clock()),
-            Self::Utc => "UTC".to_owned(),
+            Self::Utc => crate::time::Zone::shown().to_string(),
         }
     }
 }
