@@ -8,7 +8,7 @@ use crate::model::{AdviceRow, Duty, Entry, Flavours, StepRow};
 use crate::parse::objects::{CsrKind, Object};
 use crate::text::{clean, one_line, shell_quote};
 use crate::time::{Span, Timestamp};
-use crate::vocab::State;
+use crate::vocab::{FindingKind, State};
 
 /// A key of `[advice]` in `assets/flavours/`. Where a table has `KEY/CAUSE` for the verdict's cause, that is taken.
 #[derive(Clone, Copy, PartialEq)]
@@ -213,9 +213,14 @@ impl<'a> Adviser<'a> {
             // A log may have ended long before its silence was noticed.
             let from = self.verdict.evidence().iter().map(Entry::time).fold(period.from, Timestamp::min);
             options += &format!("--since {}Z ", (from - LEAD_IN).utc_seconds());
-            if !self.verdict.lasts() {
-                options += &format!("--until {}Z ", (period.until + LEAD_IN).utc_seconds());
-            }
+            // What took a Node down is in the minutes in which it fell, however long ago they are.
+            let fall = self.verdict.evidence().iter().map(Entry::time).fold(period.from, Timestamp::max);
+            let until = match self.verdict.kind {
+                _ if !self.verdict.lasts() => Some(period.until),
+                FindingKind::NodeNotReady => Some(fall),
+                _ => None,
+            };
+            options.extend(until.map(|until| format!("--until {}Z ", (until + LEAD_IN).utc_seconds())));
         }
         options + &format!("--tail {MOST_LINES}")
     }

@@ -53,6 +53,9 @@ pub struct Finding {
     /// The operator, workload or alert that it is about.
     #[serde(skip)]
     pub(crate) topic: Option<String>,
+    /// The summary is true of the first part alone.
+    #[serde(skip)]
+    pub(crate) tells_of_worst: bool,
     #[serde(skip)]
     pub(crate) parts: Vec<FindingPart>,
     /// The first of `parts` about each machine.
@@ -123,6 +126,7 @@ impl Finding {
             because: Vec::new(),
             from: history.now,
             until: None,
+            tells_of_worst: false,
             parts: Vec::new(),
             part_by_machine: FxHashMap::default(),
         };
@@ -156,6 +160,7 @@ impl Finding {
             because: causes.into_iter().cloned().collect(),
             from: parts.iter().map(|part| part.from).min()?,
             until: ends.and_then(|ends| ends.into_iter().max()),
+            tells_of_worst: parts.len() > 1,
             summary,
             machines,
             part_by_machine,
@@ -186,8 +191,10 @@ impl Finding {
         }
         match (self.cause, self.stage) {
             (Some(cause), _) => format!("{} ({cause})", self.kind),
-            (None, Some(stage)) => format!("{} (awaiting {stage})", self.kind),
-            (None, None) => self.kind.to_string(),
+            (None, Some(stage)) if self.kind != FindingKind::NodeNotReady => {
+                format!("{} (awaiting {stage})", self.kind)
+            }
+            (None, _) => self.kind.to_string(),
         }
     }
 }

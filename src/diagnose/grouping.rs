@@ -12,7 +12,7 @@ use crate::time::{ByPeriod, Period};
 use crate::vocab::{Cause, FindingKind as K, Milestone as M, Severity};
 
 pub(super) struct Groups {
-    /// Worst first. Each is one finding, and has its costliest verdict first.
+    /// Worst first. Each is one finding, and has its costliest verdict first, of those that last if any does.
     pub(super) members: Vec<Vec<VerdictId>>,
     /// The position of the group that holds each verdict, or holds the one that it repeats.
     pub(super) position_of: FxHashMap<VerdictId, usize>,
@@ -30,7 +30,8 @@ pub(super) fn group(verdicts: &[Verdict], links: &[Vec<CauseLink>]) -> Groups {
     }
     let mut members = causes_first(verdicts, links, by_key.into_values().collect());
     for group in &mut members {
-        group.sort_by_key(|&id| (Reverse(verdicts[id].duration), verdicts[id].machines.first().copied()));
+        let cost = |verdict: &Verdict| Reverse((verdict.lasts(), verdict.duration));
+        group.sort_by_key(|&id| (cost(&verdicts[id]), verdicts[id].machines.first().copied()));
     }
     let mut position_of = positions(&members);
     for (repeat, original) in repeats {

@@ -7,12 +7,13 @@ use super::finding::Finding;
 use super::incident::{Incident, Standing};
 use crate::episodes::{Episodes, INSTALL, UPGRADE};
 use crate::lifecycle::{History, Subject};
-use crate::text::{capitalised, count, for_count, list_all};
+use crate::text::{capitalised, count, for_count, list_all, list_some};
 use crate::time::Span;
 use crate::vocab::{Cause, FindingKind as K, Milestone as M, Severity, State, vocabulary};
 
 /// A headline names this many incidents.
 const INCIDENTS_NAMED: usize = 3;
+const OPERATORS_NAMED: usize = 5;
 
 vocabulary! {
     /// How the cluster stands at the gather.
@@ -48,7 +49,16 @@ pub(super) fn headline(status: Status, history: &History, episodes: &Episodes, f
     let incidents = Incident::all(findings);
     let of_standing = |standing| incidents.iter().filter(move |incident| incident.standing() == standing);
     let mut wrong: Vec<String> = Vec::new();
-    for clause in of_standing(Standing::Lasts).map(|incident| what_is_wrong(history, incident.cause)) {
+    let causes = || of_standing(Standing::Lasts).map(|incident| incident.cause);
+    let operators = causes().filter(|cause| cause.kind == K::OperatorDegraded);
+    let operators = Vec::from_iter(operators.filter_map(|cause| cause.topic.as_deref()));
+    for cause in causes() {
+        let clause = match cause.kind {
+            K::OperatorDegraded if operators.len() > 1 => {
+                format!("{} operators are not well ({})", operators.len(), list_some(&operators, OPERATORS_NAMED))
+            }
+            _ => what_is_wrong(history, cause),
+        };
         wrong.extend(Some(clause).filter(|clause| !wrong.contains(clause)));
     }
     if wrong.len() > INCIDENTS_NAMED {
@@ -128,7 +138,8 @@ fn what_is_wrong(history: &History, finding: &Finding) -> String {
         K::CountMismatch | K::CsrSurplus => "the counts of machines do not add up".to_owned(),
         K::InstallFailed => "the install has failed".to_owned(),
         K::OperatorDegraded => format!("the {topic} operator is not well"),
-        K::EtcdUnhealthy => "etcd is unhealthy".to_owned(),
+        K::EtcdUnhealthy if topic.is_empty() => "etcd is unhealthy".to_owned(),
+        K::EtcdUnhealthy => format!("etcd has the alarm {topic}"),
         K::PodFailing => format!("pods of {topic} are failing"),
         K::AlertFiring => format!("the alert {topic} fires"),
         K::UnexplainedError | K::TestOverlap | K::UpdateUnderWay | K::UnexpectedReboot => {

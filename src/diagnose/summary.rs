@@ -59,10 +59,12 @@ impl Writer<'_> {
                 [durations().min(), durations().max()].map(|span| span.unwrap_or_default().to_string());
             let range = if shortest == longest { longest } else { format!("{shortest} to {longest}") };
             finding.summary = one_line(&templates[0].replace(DURATION, &range));
+            finding.tells_of_worst = false;
         } else if finding.parts[0].machines.len() != 1 || finding.machines.len() == 1 {
             let summaries: Vec<&str> = finding.parts.iter().take(MOST_SUMMARIES).map(|part| &*part.summary).collect();
             let more = group.len() - summaries.len();
             finding.summary = summaries.join(" ");
+            finding.tells_of_worst = false;
             finding.summary.extend((more > 0).then(|| format!(" The like happened {} more.", count(more, "time"))));
         }
         Some(finding)

@@ -16,12 +16,16 @@ use crate::text::{count_newlines, lossy};
 pub(crate) struct Health {
     /// `None` if etcd's members were not asked.
     pub(crate) etcd_members: Option<usize>,
+    /// Each is that of its Node.
+    pub(crate) etcd_member_names: Vec<String>,
     /// Those that fire, each with the place of its entry. `None` if Prometheus was not asked.
     pub(crate) alerts: Option<Vec<(Place, Alert)>>,
     pub(crate) has_kernel_logs: bool,
     pub(crate) has_termination_logs: bool,
     /// Kernel logs that never state the clock, so that their times are only the latest possible.
     pub(crate) undated: Vec<FileId>,
+    /// Kernel logs in which a link went down and did not come back.
+    pub(crate) with_link_down: Vec<FileId>,
 }
 
 #[derive(Default)]
@@ -41,6 +45,7 @@ pub(super) fn read(dating: &Dating) -> Reading {
 
     let results: Vec<_> = files.par_iter().map(|&(file, kind)| read_file(dating, file, kind, &members)).collect();
     let mut all = Reading::default();
+    all.health.etcd_member_names = members.into_names();
     for (&(file, _), result) in files.iter().zip(results) {
         match result {
             Ok(Reading { health, entries, .. }) => {
@@ -50,6 +55,7 @@ pub(super) fn read(dating: &Dating) -> Reading {
                 all.health.has_kernel_logs |= health.has_kernel_logs;
                 all.health.has_termination_logs |= health.has_termination_logs;
                 all.health.undated.extend(health.undated);
+                all.health.with_link_down.extend(health.with_link_down);
             }
             Err(reason) => all.problems.push(dating.files.problem(file, None, &reason)),
         }
@@ -86,6 +92,8 @@ fn read_file(dating: &Dating, file: FileId, kind: &HealthFile, members: &EtcdMem
             let (troubles, is_dated) = health::kernel(content.bytes, host, now);
             this.health.has_kernel_logs = true;
             this.health.undated.extend((!is_dated).then_some(file));
+            let is_down = !troubles.is_empty() && health::ends_with_link_down(content.bytes);
+            this.health.with_link_down.extend(is_down.then_some(file));
             troubles
         }
         HealthFile::Terminations(host) => {

@@ -60,6 +60,10 @@ impl EtcdMembers {
     pub(crate) fn parse(text: &str) -> Result<Self, String> {
         first_value(text)
     }
+
+    pub(crate) fn into_names(self) -> Vec<String> {
+        self.members.into_iter().map(|member| member.name).collect()
+    }
 }
 
 /// `192.0.2.1` of `https://192.0.2.1:2379`.
@@ -226,6 +230,12 @@ pub(crate) fn kernel(bytes: &[u8], host: &str, now: Timestamp) -> (Troubles, boo
         }
     }
     (troubles, is_dated)
+}
+
+/// Whether the last that a kernel says of its links is that one went down.
+pub(crate) fn ends_with_link_down(bytes: &[u8]) -> bool {
+    let lines = lines_with(bytes, &[Phrase::LinkError, Phrase::LinkUp]);
+    lines.last().is_some_and(|(_, line)| !Phrase::LinkUp.is_in(&lossy(line)))
 }
 
 /// The times at which the API server on `host` did not end in good order.

@@ -9,6 +9,7 @@ use super::style::{BOLD, DIM, GREEN, Style, TEXT_WIDTH};
 use super::{story, waterfall};
 use crate::cluster::view::{Evidence, Finding, Incident, Standing};
 use crate::text::{clip, count, list_some, wrap};
+use crate::time::Period;
 use crate::vocab::FindingKind;
 
 const LABEL_WIDTH: usize = 9;
@@ -44,7 +45,13 @@ pub(super) fn write(out: &mut dyn Write, report: Report<'_>) -> io::Result<()> {
 
     let checked = report.cluster.checked();
     writeln!(out)?;
-    if findings.is_empty() {
+    let (reach, now) = (report.cluster.period(), report.cluster.gathered_at());
+    let reach = Period { until: reach.until.max(now), ..reach };
+    if report.period.is_some_and(|asked| asked.overlap(reach).is_none()) {
+        let (from, until) = (reach.from.seen_from(now), reach.until.seen_from(now));
+        let words = format!("These files do not cover that time. They reach from {from} to {until}.");
+        writeln!(out, "{}", report.style.paint(BOLD, &words))?;
+    } else if findings.is_empty() {
         let look = if checked.can_clear() { GREEN } else { BOLD };
         writeln!(out, "{}", report.style.paint(look, checked.in_place_of_findings()))?;
     }
@@ -126,6 +133,8 @@ impl<'f> Writer<'_, 'f> {
         // What the files lack is put right by the reader, and nothing else here says how.
         if finding.kind == FindingKind::EvidenceGap && !self.report.cluster.checked().can_clear() {
             text = format!("{}: {} {}", finding.kind, finding.summary, finding.next_steps.join(". "));
+        } else if finding.kind == FindingKind::UpdateUnderWay {
+            text = format!("{}: {}", finding.kind, self.report.cluster.names.elide(&finding.summary));
         } else if standing == Standing::Over {
             text += &format!(" Owner: {}.", finding.owner);
         }

@@ -47,6 +47,7 @@ pub(crate) fn in_a_line(cluster: &Cluster, finding: &Finding) -> String {
     let whom = match &finding.machines[..] {
         [] => String::new(),
         [only] => format!(", {}", cluster.names.short(only)),
+        several if finding.tells_of_worst => format!(", worst of {}", count(several.len(), "machine")),
         several => format!(", {}", count(several.len(), "machine")),
     };
     let doubt = if finding.certain { "" } else { ", not certain" };

@@ -9,21 +9,30 @@ use crate::vocab::{Milestone, State};
 const MOST_TOLD: usize = 3;
 
 pub(crate) fn told(cluster: &Cluster, subject: Subject<'_>, period: Option<Period>) -> String {
-    [vec![state(cluster, subject)], events(cluster, subject, period)].concat().join(" ")
+    let (state, events) = (state(cluster, subject), events(cluster, subject, period).join(" "));
+    match period.zip(state_began(cluster, subject)) {
+        Some((period, began)) if began > period.until => format!("{events} At the gather: {state}"),
+        _ => format!("{state} {events}").trim_end().to_owned(),
+    }
+}
+
+fn state_began(cluster: &Cluster, subject: Subject<'_>) -> Option<Timestamp> {
+    let spell = cluster.all_episodes().of_machine_kind(subject.id, NOT_READY).next_back();
+    let began = match subject.state() {
+        State::Ready => subject.ready_since(),
+        State::NotReady => spell.filter(|spell| spell.until.is_none()).map(|spell| spell.start.time()),
+        _ => None,
+    };
+    began.filter(|time| !time.is_nominal())
 }
 
 /// `Ready since 13:20:09.`, or whatever its state is.
 pub(crate) fn state(cluster: &Cluster, subject: Subject<'_>) -> String {
     let now = cluster.gathered_at();
-    let since = |time: Option<Timestamp>| {
-        time.filter(|time| !time.is_nominal()).map(|time| format!(" since {}", time.seen_from(now))).unwrap_or_default()
-    };
+    let since = state_began(cluster, subject).map(|time| format!(" since {}", time.seen_from(now))).unwrap_or_default();
     match subject.state() {
-        State::Ready => format!("Ready{}.", since(subject.ready_since())),
-        State::NotReady => {
-            let spell = cluster.all_episodes().of_machine_kind(subject.id, NOT_READY).next_back();
-            format!("Not Ready{}.", since(spell.filter(|spell| spell.until.is_none()).map(|spell| spell.start.time())))
-        }
+        State::Ready => format!("Ready{since}."),
+        State::NotReady => format!("Not Ready{since}."),
         state => {
             let last = subject.latest().map(|(milestone, moment)| {
                 format!(

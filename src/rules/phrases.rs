@@ -16,6 +16,7 @@ vocabulary! {
         KernelKills = "kernel-kills",
         KernelKillsInLimit = "kernel-kills-in-limit",
         LinkError = "link-error",
+        LinkUp = "link-up",
         DeviceError = "device-error",
         UnimportantDevice = "unimportant-device",
         ServerEnded = "server-ended",

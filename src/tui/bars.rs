@@ -43,14 +43,15 @@ pub(crate) fn draw_header(frame: &mut Frame<'_>, area: Rect, cluster: &Cluster) 
     let style = theme::status(cluster.status()).patch(theme::BOLD);
     frame.render_widget(Line::styled(format!(" {headline}"), style), rows.next().unwrap_or_default());
     let area = rows.next().unwrap_or_default();
-    let counts = counts(cluster);
+    let fits = |counts: &Line<'_>| PROGRAM.len() + SHORT_NAME + HEADER_GAP + counts.width() <= usize::from(area.width);
+    let counts = Some(counts(cluster, true)).filter(fits).unwrap_or_else(|| counts(cluster, false));
     let room = usize::from(area.width).saturating_sub(PROGRAM.len() + HEADER_GAP + counts.width());
     let about = description(cluster, room);
     frame.render_widget(Line::from(vec![Span::styled(PROGRAM, theme::BOLD), Span::raw(clip(&about, room))]), area);
     frame.render_widget(counts.right_aligned(), area);
 }
 
-fn counts(cluster: &Cluster) -> Line<'static> {
+fn counts(cluster: &Cluster, with_updates: bool) -> Line<'static> {
     let separator = Span::styled(" · ", theme::QUIET);
     let mut line = Line::default();
     for (state, machines) in cluster.state_counts() {
@@ -58,7 +59,7 @@ fn counts(cluster: &Cluster) -> Line<'static> {
         line.push_span(separator.clone());
     }
     // These machines have been counted already.
-    for (severity, words) in cluster.update_counts() {
+    for (severity, words) in cluster.update_counts().into_iter().filter(|_| with_updates) {
         line.spans.pop();
         line.push_span(Span::styled(format!(" ({words})"), theme::severity(severity).style));
         line.push_span(separator.clone());
@@ -95,7 +96,7 @@ fn description(cluster: &Cluster, room: usize) -> String {
             return form;
         }
     }
-    name
+    if short_id.is_empty() { name } else { format!("{short_id} · {name}") }
 }
 
 pub(crate) fn draw_notice(frame: &mut Frame<'_>, area: Rect, notice: &Notice) {

@@ -129,7 +129,7 @@ fn the_real_delays_are_found_and_nothing_else() {
         (
             "azure",
             format!("{outage} bootstrap-handover{}", chain(3)),
-            "So nodelink-controller lost its lease, so 3 serving CSRs waited",
+            "It stopped nodelink-controller, and held up 3 machines",
         ),
         ("gcp", format!("{outage} {}, {earlier}", chain(2)), "already been refused for 2m35s"),
         (

@@ -106,6 +106,9 @@ fn etcd_is_judged_by_its_members_and_its_alarms() {
     gather(&[("etcd_info/member_list.json", members), ("etcd_info/alarm_list.json", alarm)])
         .is(&["error etcd-unhealthy node-3"])
         .says("NOSPACE");
+    let all_answer_so = endpoints(&[1, 2, 3]).replace("the loom is jammed", "Active Alarm(s): NOSPACE ");
+    let full = gather(&[(ENDPOINTS, &all_answer_so)]);
+    assert_eq!(full.json["headline"], "Broken: etcd has the alarm NOSPACE; 3 of 3 Nodes are Ready.");
 }
 
 #[test]
@@ -150,6 +153,41 @@ fn a_kernels_errors_and_a_killed_server_are_tied_to_their_hosts() {
     answer.is(&["error node-not-ready node-2", "warning host-failed pressure node-2"]);
     answer.says("killed a process at 10:18:00").says("did not end in good order at 10:07:00");
     assert_eq!(causes_of(&answer, "node-not-ready"), ["host-failed-1"]);
+}
+
+#[test]
+fn a_control_plane_node_without_an_etcd_member_is_a_warning() {
+    let labels = json!({"metadata": {"labels": {"node-role.kubernetes.io/master": ""}}});
+    let masters = items(&[1, 2, 3].map(|number| node(&format!("node-{number}"), labels.clone())));
+    let with_members = |numbers: &[u32]| {
+        let members = Vec::from_iter(numbers.iter().map(|n| json!({"ID": n, "name": format!("node-{n}")})));
+        gather(&[(NODES, &masters), ("etcd_info/member_list.json", &json!({"members": members}).to_string())])
+    };
+    with_members(&[1, 3]).is(&["warning etcd-unhealthy node-2"]).says("2 members for 3 control plane Nodes");
+    with_members(&[1, 2, 3]).is(&[]);
+}
+
+#[test]
+fn a_pod_fails_between_two_crashes_too_and_while_it_cannot_be_created() {
+    let running = |last_started: u32| {
+        let mut pod = router("router-a", "node-1", 58, 14, "");
+        let status = &mut pod["status"]["containerStatuses"][0];
+        status["state"] = json!({"running": {"startedAt": at(59)}});
+        status["lastState"] =
+            json!({"terminated": {"exitCode": 1, "startedAt": at(last_started), "finishedAt": at(58)}});
+        gather(&[(ROUTERS, &items(&[pod]))])
+    };
+    running(57).is(&["warning pod-failing crash node-1"]);
+    running(10).is(&[]);
+    gather(&[(ROUTERS, &items(&[router("router-a", "node-1", 15, 0, "ContainerCreating")]))])
+        .says("not started in 45m");
+}
+
+#[test]
+fn a_link_is_down_until_the_kernel_says_that_it_is_up() {
+    let down = "[    2.000000] rtc: setting system clock to 2031-03-04T10:00:02 UTC\n[ 900.000000] eno1: Link down\n";
+    let status = |kernel: &str| gather(&[("nodes/node-2/dmesg", kernel)]).json["status"].clone();
+    assert_eq!([status(down), status(&format!("{down}[ 905.000000] eno1: Link up\n"))], ["degraded", "healthy"]);
 }
 
 #[test]
@@ -222,7 +260,9 @@ fn the_real_clusters_are_healthy_and_say_so_briefly() {
         let json = scratch.run("diagnose mg --format json").json();
         assert!(text(&json["headline"]).starts_with("Healthy: 6 of 6 Nodes are Ready."), "{}", json["headline"]);
         let answer = scratch.run("diagnose mg");
-        assert!(answer.prints("What the install waited for").out.lines().count() <= 45, "{}", answer.out);
+        assert!(answer.out.lines().count() <= 45, "{}", answer.out);
+        // That one holds no ClusterOperators.
+        assert_eq!(answer.out.contains("What the install waited for"), cluster != "gcp", "{}", answer.out);
         check_findings(&scratch, &json);
     }
 }

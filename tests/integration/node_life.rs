@@ -46,7 +46,7 @@ fn two_outages_and_the_install_are_the_clusters_episodes() {
 fn real_upgrades_are_judged_by_their_objects() {
     let stuck = "error node-not-ready ×1, error update-stuck ×7, warning operator-degraded ×0";
     for (name, verdicts, words, heading) in [
-        ("drains-blocked", stuck, "5 Nodes are draining", "7 updates stuck, 5 updating"),
+        ("drains-blocked", stuck, "5 Nodes are draining", "7 stuck in an update, 5 updating"),
         ("under-way", "", "1 Node is rebooting", "6 ready, 2 updating"),
         ("paused-pool", "", "The pool worker is paused", "6 ready"),
     ] {
@@ -56,4 +56,7 @@ fn real_upgrades_are_judged_by_their_objects() {
         assert!(scratch.run(&format!("machines {path}")).out.contains(heading), "{name}");
         crate::contract::valid_documents(&scratch, &path);
     }
+    let blocked =
+        Scratch::new().run(&format!("diagnose {} --format json", corpus("upgrades/drains-blocked").display()));
+    assert_eq!(blocked.json()["findings"][2]["because"], serde_json::json!(["update-stuck-1"]));
 }

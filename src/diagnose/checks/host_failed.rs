@@ -88,12 +88,13 @@ pub(super) fn in_kernel(context: &Context<'_>) -> Vec<Verdict> {
         let age = history.now.since(last.time());
         // A container's limit is its owner's business, and a kernel remembers for months.
         let is_context = cause == Some(Cause::Oom) || age > RECENT_KERNEL_ERROR;
+        let is_still_down = cause == Some(Cause::Network) && history.health.with_link_down.contains(&file);
         let mut verdict =
             Verdict::new(K::HostFailed, if is_context { Severity::Info } else { Severity::Warning }, summary)
                 .advise(advice)
                 .cause(cause)
                 .details(Details::Kernel)
-                .ongoing_if(!is_context && age <= STALLS_AFTER)
+                .ongoing_if(!is_context && (age <= STALLS_AFTER || is_still_down))
                 .doubt_unless(is_dated)
                 .about_all(history.roster.named_in(last).map(|id| history.subject(id)));
         verdict.summary.as_cause = Some(format!("the host's kernel {what} {when}"));

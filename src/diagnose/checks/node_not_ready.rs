@@ -117,9 +117,11 @@ fn not_ready(context: &Context<'_>, subject: Subject<'_>, node: &Node) -> Option
     let (spell, words) =
         (Period { from: since, until: subject.history.now }, condition.map_or("", MachineFact::detail));
     let is_silent = node.is_silent || Phrase::KubeletSilent.is_in(words);
-    let on_host = subject
-        .host_failure()
-        .filter(|(log, failure)| log.last_line.time() + STALLS_AFTER >= since && (failure.is_vital || is_silent));
+    let on_host = subject.host_failure().filter(|(log, failure)| {
+        // The Node worked for a long time with such an error.
+        let is_harmless = failure.is_routine && failure.since + STALLS_AFTER < since;
+        log.last_line.time() + STALLS_AFTER >= since && (failure.is_vital || (is_silent && !is_harmless))
+    });
     let failure = on_host.map(|(_, failure)| failure);
     // A table does not say since when, or why.
     let is_timed = condition.is_none_or(|condition| condition.entry.is_dated());

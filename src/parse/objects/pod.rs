@@ -5,7 +5,7 @@ use crate::model::{Component, FactKind, Statement, is_lifecycle_namespace, is_pl
 use crate::parse::document::Value;
 use crate::rules::{has_error_word, innermost};
 use crate::text::{count, one_line};
-use crate::time::Timestamp;
+use crate::time::{Span, Timestamp};
 use crate::vocab::Cause;
 
 /// The text of a pod that fails holds one of these, and not `FINISHED`.
@@ -15,7 +15,10 @@ pub(crate) const FINISHED: &[u8] = b"phase: Succeeded";
 
 /// The kubelet's reasons for a container that waits.
 const CANNOT_PULL: [&str; 4] = ["ImagePullBackOff", "ErrImagePull", "InvalidImageName", "ErrImageNeverPull"];
-const CANNOT_START: [&str; 3] = ["CreateContainerConfigError", "CreateContainerError", "RunContainerError"];
+/// The kubelet forgets a container's crashes once it has run this long.
+const RUNS_WELL_AFTER: Span = Span::minutes(10);
+const CANNOT_START: [&str; 4] =
+    ["ContainerCreating", "CreateContainerConfigError", "CreateContainerError", "RunContainerError"];
 const CRASH_LOOP: &str = "CrashLoopBackOff";
 
 #[derive(Clone, Debug)]
@@ -135,7 +138,14 @@ fn container_failure(status: &Value<'_>) -> Option<(PodFailure, String, String)>
     }
     // Between two waits, a container that keeps crashing is seen just after it has ended.
     let has_just_failed = restarts > 0 && !matches!(status.at("state.terminated.exitCode").str(), "" | "0");
-    if reason != CRASH_LOOP && !has_just_failed {
+    // Or it has just been started again.
+    let last = status.at("lastState.terminated");
+    let last_run = last.get("finishedAt").time().zip(last.get("startedAt").time()).map(|(end, start)| end.since(start));
+    let is_trying_again = status.get("ready").str() == "false"
+        && !status.at("state.running").is_null()
+        && last.get("exitCode").str() != "0"
+        && last_run.is_some_and(|run| run < RUNS_WELL_AFTER);
+    if reason != CRASH_LOOP && !has_just_failed && !is_trying_again {
         return None;
     }
     let end = status.at(if has_just_failed { "state.terminated" } else { "lastState.terminated" });

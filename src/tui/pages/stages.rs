@@ -57,6 +57,7 @@ fn write_episodes(sheet: &mut Sheet, context: &ViewContext<'_>, subject: Subject
         let period = episode.period(cluster.gathered_at());
         let row = updates.iter().find(|row| std::ptr::eq(row.update, episode));
         let length = match episode.until {
+            None if episode.start.is_inferred() => format!("for about {} so far", period.length().rounded()),
             _ if episode.start.is_inferred() => "for a time that is not known".to_owned(),
             Some(_) => format!("for {}", period.length().rounded()),
             None => format!("for {} so far", period.length().rounded()),

@@ -311,7 +311,8 @@ impl MainScreen {
         {
             return Some(link.machine);
         }
-        self.machines.choice().pointed.or(self.machines.listed().first().copied())
+        let first = self.machines.listed().first().copied().filter(|_| self.machines.lane().is_none());
+        self.machines.choice().pointed.or(first)
     }
 
     pub(crate) fn save_view(&self) -> SavedView {
