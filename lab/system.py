@@ -1,8 +1,13 @@
 """Running programs, and stopping exactly those again."""
 
+import contextlib
+import os
+import signal
 import subprocess
+import sys
+import tempfile
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
 Argument = str | Path
@@ -34,6 +39,24 @@ class System:
         for process in reversed(self.processes):
             process.kill()
             process.wait()
+
+
+@contextlib.contextmanager
+def isolated(module: str, tools: Path) -> Iterator[tuple[System, Path]]:
+    """Runs `module` again in a network namespace that has only loopback. Nothing is started outside one."""
+    if "MACHLINE_LAB" not in os.environ:
+        again = ["unshare", "--net", sys.executable, "-m", module, *sys.argv[1:]]
+        os.execvpe(again[0], again, {**os.environ, "MACHLINE_LAB": "1"})
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit(1))
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        folder.chmod(0o711)
+        system = System(tools.resolve(), folder)
+        try:
+            system.run("ip", "link", "set", "lo", "up")
+            yield system, folder
+        finally:
+            system.stop_all()
 
 
 def wait_for(what: str, is_so: Callable[[], object], patience: float = 600) -> None:

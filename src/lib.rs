@@ -57,6 +57,11 @@ mod diagnose;
 
 mod cluster;
 
+mod follow;
+
+#[cfg(feature = "live")]
+mod live;
+
 mod demo;
 
 mod report;

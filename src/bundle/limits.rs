@@ -13,6 +13,7 @@ vocabulary! {
         Files = "files",
         Nesting = "nesting",
         Cache = "cache",
+        Recording = "recording",
     }
 }
 
@@ -21,7 +22,7 @@ pub(crate) struct Limits([u64; Limit::ALL.len()]);
 
 impl Default for Limits {
     fn default() -> Self {
-        Self([16 << 20, 100 << 30, 500, 2_000_000, 3, 10 << 30])
+        Self([16 << 20, 100 << 30, 500, 2_000_000, 3, 10 << 30, 1 << 30])
     }
 }
 
@@ -49,6 +50,7 @@ impl Limits {
             Limit::Files => format!("the input holds more than {value} files"),
             Limit::Nesting => format!("archives are nested more than {value} deep"),
             Limit::Cache => format!("the cache would hold more than {}", size(value)),
+            Limit::Recording => format!("the recording has reached {}", size(value)),
         };
         format!("{what}; raise the limit with --limit {limit}={}", size(value.saturating_mul(4).max(1)))
     }

@@ -1,12 +1,14 @@
 //! The command line's grammar. Help, completions and the man page all come from it.
 
+use std::cell::OnceCell;
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use clap::{Args, Parser, Subcommand, ValueEnum, ValueHint};
+use clap::{ArgGroup, Args, Parser, Subcommand, ValueEnum, ValueHint};
 
 use crate::bundle::{Limit, Limits};
+use crate::follow::TemporaryRecording;
 use crate::load::Shift;
 use crate::patterns::PatternOrder;
 use crate::report::{diagnosis, patterns, timeline, triage};
@@ -17,6 +19,7 @@ const EXAMPLES: &str = "\
 Examples:
   machline demo                                     try the explorer on a made-up cluster
   machline must-gather.tar.gz cloudtrail.json       explore a real one
+  machline --live                                   watch the cluster that you are logged in to
   machline diagnose must-gather/                    say what is wrong, and exit 1 if something is
   machline diagnose must-gather/ -m x7k2p --around 14:00
   machline timeline must-gather/ -m x7k2p --scope key --format markdown
@@ -48,6 +51,9 @@ pub(super) struct Cli {
     pub(super) input: InputArgs,
     #[command(flatten)]
     pub(super) view: ViewArgs,
+    /// Go on as files, standard input or the cluster grow
+    #[arg(long)]
+    pub(super) follow: bool,
 }
 
 #[derive(Subcommand)]
@@ -75,6 +81,9 @@ pub(super) enum Command {
         filter: FilterArgs,
         #[command(flatten)]
         tail: TailArgs,
+        /// Go on as files, standard input or the cluster grow
+        #[arg(long)]
+        follow: bool,
         /// Output format
         #[arg(long, default_value = "text")]
         format: timeline::Format,
@@ -178,6 +187,20 @@ pub(super) enum Command {
         #[command(flatten)]
         common: CommonArgs,
     },
+    /// Save what --live reads, as a folder that every command opens
+    Collect {
+        /// A new or empty folder
+        #[arg(short, long, value_name = "DIR", value_hint = ValueHint::DirPath)]
+        output: PathBuf,
+        /// Go on recording until Ctrl-C
+        #[arg(long)]
+        watch: bool,
+        /// Change the limit on its size, as in recording=4G
+        #[arg(long, value_name = "NAME=NUMBER", value_parser = Limits::parse_setting)]
+        limit: Vec<(Limit, u64)>,
+        #[command(flatten)]
+        cluster: ClusterArgs,
+    },
     /// Print a shell's completion script
     Completions {
         /// The shell
@@ -216,12 +239,31 @@ pub(super) enum Color {
 }
 
 #[derive(Args)]
+#[command(group = ArgGroup::new("of-cluster").args(["kubeconfig", "context"]).multiple(true).requires("live"))]
 pub(super) struct InputArgs {
     /// A directory, an archive, a single file, a CI run's URL, or - for stdin; all describe one cluster
-    #[arg(value_name = "PATH", required = true, value_hint = ValueHint::AnyPath)]
+    #[arg(value_name = "PATH", required_unless_present = "live", value_hint = ValueHint::AnyPath)]
     pub(super) paths: Vec<PathBuf>,
+    /// Read the cluster of the current kubeconfig, in place of PATHs or beside them
+    #[arg(long, help_heading = "A live cluster")]
+    pub(super) live: bool,
+    #[command(flatten)]
+    pub(super) cluster: ClusterArgs,
     #[command(flatten)]
     pub(super) common: CommonArgs,
+    /// Made when it is first needed, and removed when the command ends.
+    #[arg(skip)]
+    pub(super) temporary: OnceCell<TemporaryRecording>,
+}
+
+#[derive(Args)]
+pub(super) struct ClusterArgs {
+    /// Another kubeconfig than KUBECONFIG or ~/.kube/config
+    #[arg(long, value_name = "FILE", value_hint = ValueHint::FilePath, help_heading = "A live cluster")]
+    pub(super) kubeconfig: Option<PathBuf>,
+    /// Another context than the current one
+    #[arg(long, value_name = "NAME", help_heading = "A live cluster")]
+    pub(super) context: Option<String>,
 }
 
 // Which machines, and which time, a summary is about.
@@ -252,7 +294,7 @@ pub(super) struct CommonArgs {
     /// Of a CI run, download every log, and not only what a diagnosis needs
     #[arg(long, help_heading = "Reading")]
     pub(super) all: bool,
-    /// Change a limit: line, unpacked, ratio, files, nesting or cache
+    /// Change a limit: line, unpacked, ratio, files, nesting, cache or recording
     #[arg(long, value_name = "NAME=NUMBER", value_parser = Limits::parse_setting, help_heading = "Reading")]
     pub(super) limit: Vec<(Limit, u64)>,
     /// When to use colour; auto honours NO_COLOR

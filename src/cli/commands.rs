@@ -3,12 +3,12 @@
 use std::fs;
 use std::io::{self, IsTerminal};
 use std::mem::ManuallyDrop;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use super::args::{AboutArgs, CommonArgs, FailOn, FilterArgs, InputArgs, TextOrJson, ViewArgs};
 use super::options::terminal_lacks_unicode;
-use super::output;
 use super::output::{CommandResult, Failure, Health, print, say};
+use super::{growing, output};
 use crate::bundle::Input;
 use crate::cluster::{Against, Cluster, Settings, Sources};
 use crate::diagnose::Invocation;
@@ -35,7 +35,7 @@ fn open_with(input: &Input, settings: &Settings) -> Result<ManuallyDrop<Cluster>
         .map(ManuallyDrop::new)
 }
 
-fn warn(problems: &[Problem]) {
+pub(super) fn warn(problems: &[Problem]) {
     for problem in problems.iter().take(WARNINGS_SHOWN) {
         say(&format!("warning: {problem}"));
     }
@@ -191,8 +191,21 @@ pub(super) fn report(input: &InputArgs, args: &FilterArgs, output: &Path, replac
     Ok(Health::Fine)
 }
 
-pub(super) fn explore(input: &InputArgs, view: &ViewArgs) -> CommandResult {
-    explore_input(input.input()?, input.words(), input.settings(true)?, &input.common, view)
+pub(super) fn explore(input: &InputArgs, view: &ViewArgs, follow: bool) -> CommandResult {
+    let (common, is_terminal) = (&input.common, io::stdout().is_terminal());
+    if is_terminal && input.paths.iter().any(|path| path == Path::new("-")) && io::stdin().is_terminal() {
+        return Err(Failure::Other("- reads standard input, which is the terminal; pipe something in".to_owned()));
+    }
+    if follow && !is_terminal {
+        return growing::follow_timeline(input, &view.filter, view.tail.tail, report::timeline::Format::Text);
+    }
+    if is_terminal && (follow || input.live) {
+        view.filter.check_patterns()?;
+        let follower = Box::new(input.follower(input.settings(true)?, follow)?);
+        let paths = common.files_read(&Input::Paths(input.paths.clone()));
+        return open_explorer(tui::Snapshots::Following(follower), input.words(), paths, common, view);
+    }
+    explore_input(input.input()?, input.words(), input.settings(true)?, common, view)
 }
 
 /// `words` are the arguments that name the input.
@@ -203,15 +216,22 @@ fn explore_input(
     common: &CommonArgs,
     view: &ViewArgs,
 ) -> CommandResult {
-    let args = &view.filter;
     if !io::stdout().is_terminal() {
-        return timeline(&input, common, args, view.tail.tail, report::timeline::Format::Text);
+        return timeline(&input, common, &view.filter, view.tail.tail, report::timeline::Format::Text);
     }
-    args.check_patterns()?;
+    view.filter.check_patterns()?;
     let paths = common.files_read(&input);
-    if paths.iter().any(|path| path == Path::new("-")) && io::stdin().is_terminal() {
-        return Err(Failure::Other("- reads standard input, which is the terminal; pipe something in".to_owned()));
-    }
+    open_explorer(tui::Snapshots::Of(input, Box::new(settings)), words, paths, common, view)
+}
+
+fn open_explorer(
+    snapshots: tui::Snapshots,
+    words: Vec<String>,
+    paths: Vec<PathBuf>,
+    common: &CommonArgs,
+    view: &ViewArgs,
+) -> CommandResult {
+    let args = &view.filter;
     common.tz.show();
     let options = tui::ExplorerOptions {
         scope: args.scope_or(if args.narrows_entries() { Scope::Lifecycle } else { Scope::Key }),
@@ -221,7 +241,7 @@ fn explore_input(
         inputs: paths,
         state_folder: tui::state_folder(),
     };
-    match tui::run(input, settings, options, &|cluster| args.resolve(cluster, common.tz)) {
+    match tui::run(snapshots, options, &|cluster| args.resolve(cluster, common.tz)) {
         Ok(()) => Ok(Health::Fine),
         Err(tui::ExplorerError::Load(error)) => Err(error.into()),
         Err(tui::ExplorerError::Terminal(error)) => {

@@ -2,6 +2,7 @@
 
 mod args;
 mod commands;
+mod growing;
 mod options;
 mod output;
 mod remote;
@@ -37,12 +38,15 @@ pub fn main() -> ExitCode {
 
 fn run(cli: Cli) -> CommandResult {
     match cli.command {
-        None => commands::explore(&cli.input, &cli.view),
+        None => commands::explore(&cli.input, &cli.view, cli.follow),
         Some(Command::Demo { list: true, .. }) => commands::list_demos(),
         Some(Command::Demo { name, write, common, view, .. }) => {
             commands::demo(name.as_deref(), write.as_deref(), &common, &view)
         }
-        Some(Command::Timeline { input, filter, tail, format }) => {
+        Some(Command::Timeline { input, filter, tail, format, follow: true }) => {
+            growing::follow_timeline(&input, &filter, tail.tail, format)
+        }
+        Some(Command::Timeline { input, filter, tail, format, follow: false }) => {
             commands::timeline(&input.input()?, &input.common, &filter, tail.tail, format)
         }
         Some(Command::Patterns { input, filter, against, sort, format }) => {
@@ -61,6 +65,9 @@ fn run(cli: Cli) -> CommandResult {
         }
         Some(Command::Fetch { url, output, force, last, common }) => {
             Remote::new(&common.settings(false)?, common.all).fetch(&url, output.as_deref(), force, last.get())
+        }
+        Some(Command::Collect { output, watch, limit, cluster }) => {
+            growing::collect(&cluster, &output, options::limits(&limit), watch)
         }
         Some(Command::Completions { shell }) => {
             // The generator panics on a closed pipe, so it gets a buffer.

@@ -8,7 +8,7 @@ use regex::Regex;
 use super::args::{Color, CommonArgs, FilterArgs, InputArgs, TimeArgs};
 use super::output::Failure;
 use super::remote::{Remote, url_in};
-use crate::bundle::{Input, read_text};
+use crate::bundle::{Input, Limit, Limits, read_text};
 use crate::cluster::{Cluster, Settings};
 use crate::diagnose::Invocation;
 use crate::error::Error;
@@ -23,14 +23,19 @@ use crate::vocab::{Scope, Source};
 const AROUND: Span = Span::minutes(5);
 
 impl InputArgs {
-    /// The paths as they were typed.
+    /// The arguments that name the input, as they were typed.
     pub(super) fn words(&self) -> Vec<String> {
         let word = |path: &PathBuf| match url_in(path).and_then(|url| url.split_once('?')) {
             // Any part of a query may be what grants access.
             Some((address, _)) if !self.common.show_secrets => format!("{address}?{MASK}"),
             _ => path.to_string_lossy().into_owned(),
         };
-        self.paths.iter().map(word).collect()
+        let mut words = Vec::from_iter(self.paths.iter().map(word).chain(self.live.then(|| "--live".to_owned())));
+        if let Some(path) = &self.cluster.kubeconfig {
+            words.extend(["--kubeconfig".to_owned(), path.to_string_lossy().into_owned()]);
+        }
+        words.extend(self.cluster.context.iter().flat_map(|name| ["--context".to_owned(), name.clone()]));
+        words
     }
 
     /// Settings with which findings suggest commands on these same paths.
@@ -39,13 +44,23 @@ impl InputArgs {
         Ok(Settings { invocation: Some(Invocation::new(command)), ..self.common.settings(other_pods)? })
     }
 
-    /// Downloads whatever is given as a URL.
     pub(super) fn input(&self) -> Result<Input, Failure> {
-        if !self.paths.iter().any(|path| url_in(path).is_some()) {
-            return Ok(Input::Paths(self.paths.clone()));
-        }
-        Remote::new(&self.common.settings(false)?, self.common.all).localise(&self.paths).map(Input::Paths)
+        self.with_cluster(self.local_paths()?, false)
     }
+
+    /// Downloads whatever is given as a URL.
+    pub(super) fn local_paths(&self) -> Result<Vec<PathBuf>, Failure> {
+        if !self.paths.iter().any(|path| url_in(path).is_some()) {
+            return Ok(self.paths.clone());
+        }
+        Remote::new(&self.common.settings(false)?, self.common.all).localise(&self.paths)
+    }
+}
+
+pub(super) fn limits(changed: &[(Limit, u64)]) -> Limits {
+    let mut limits = Limits::default();
+    changed.iter().for_each(|&(limit, value)| limits.set(limit, value));
+    limits
 }
 
 impl CommonArgs {
@@ -58,9 +73,7 @@ impl CommonArgs {
         settings.secrets = secrets;
         settings.read.mmap = !self.no_mmap;
         settings.read.other_pods = other_pods;
-        for &(limit, value) in &self.limit {
-            settings.read.limits.set(limit, value);
-        }
+        settings.read.limits = limits(&self.limit);
         Ok(settings)
     }
 

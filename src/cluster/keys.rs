@@ -8,6 +8,7 @@ use super::opened::Cluster;
 use crate::model::{Entry, FileId, Form, MachineId};
 use crate::text::{MASK, Secrets, clip, fnv, one_line};
 use crate::time::Timestamp;
+use crate::vocab::Source;
 
 const LONGEST_MESSAGE: usize = 300;
 
@@ -66,7 +67,9 @@ impl RowKey {
     pub(crate) fn is_of(&self, cluster: &Cluster, entry: &Entry) -> bool {
         let files = &cluster.history.files;
         if self.line != entry.line() || self.record != files.record(entry) {
-            return false;
+            // In a recording, an object's rows move on to each newer revision.
+            let may_move = matches!(entry.source(), Source::Object | Source::Csr) && self.time == entry.time();
+            return may_move && files.name(entry.file()) == self.file && self.message == message_of(cluster, entry);
         }
         match (self.time == entry.time(), files.name(entry.file()) == self.file) {
             (true, true) if entry.form() == Form::Composed => true,

@@ -7,7 +7,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::records::Records;
 use crate::identity::Roster;
-use crate::load::{Dating, Files, Objects, Plan};
+use crate::load::{Dating, Files, Health, Objects, Plan};
 use crate::model::{Component, Duty, FileId, Kind, ObjectId, Shown, is_lifecycle_namespace, is_platform_namespace};
 use crate::time::Timestamp;
 use crate::vocab::Source;
@@ -58,7 +58,14 @@ pub(crate) struct Coverage {
 }
 
 impl Coverage {
-    pub(super) fn of(files: &Files, dating: &Dating, objects: &Objects, roster: &Roster, has_damage: bool) -> Self {
+    pub(super) fn of(
+        files: &Files,
+        dating: &Dating,
+        objects: &Objects,
+        health: &Health,
+        roster: &Roster,
+        has_damage: bool,
+    ) -> Self {
         let listed = |kind| {
             let mut own = objects.of_kind(kind).peekable();
             if own.peek().is_none() {
@@ -79,7 +86,7 @@ impl Coverage {
         }
         let (nodes, csrs) = (listed(Kind::Node), listed(Kind::Csr));
         // A must-gather has no file for a kind of which there is no object.
-        let has_empty_list = nodes.any() && files.bundle.has_must_gather;
+        let has_empty_list = nodes.any() && files.bundle.has_must_gather && !health.lacks_csrs;
         let has_approver_log = by_pod.values().any(|(component, _)| component.does(Duty::ApproveClientCsr));
         let has_nameless =
             csrs == Listed::Some && roster.csrs.iter().any(|csr| csr.machine.is_none() && csr.approved.is_none());

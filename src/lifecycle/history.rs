@@ -66,7 +66,7 @@ impl History {
         let Loaded { files, dating, texts, pending, objects, health, objects_lost, lifecycle, facts, causes } = loaded;
         let rows = Rows::all(Timeline::of_lifecycle(lifecycle, &texts, &roster, &guesses));
         let now = dating.gathered.unwrap_or_else(|| newest_time(&files, &dating, &rows));
-        let coverage = Coverage::of(&files, &dating, &objects, &roster, objects_lost);
+        let coverage = Coverage::of(&files, &dating, &objects, &health, &roster, objects_lost);
 
         let attribution: Vec<Whose> =
             facts.iter().map(|fact| whose(fact, &roster, &guesses, rows.timeline())).collect();

@@ -69,7 +69,7 @@ pub(crate) struct Records<'a> {
 impl<'a> Records<'a> {
     /// Its Machine object, if the files hold that.
     pub(crate) fn machine(self) -> Option<&'a Machine> {
-        self.objects.machine(self.identity.machine_object?)
+        self.objects.machine(self.identity.machine_object.filter(|&id| !self.objects.get(id).is_deleted)?)
     }
 
     pub(crate) fn flavours(self) -> Flavours {
@@ -94,7 +94,7 @@ impl<'a> Records<'a> {
     }
 
     pub(crate) fn node(self) -> Option<&'a Node> {
-        self.objects.node(self.identity.node_object?)
+        self.objects.node(self.identity.node_object.filter(|&id| !self.objects.get(id).is_deleted)?)
     }
 
     /// Oldest first.

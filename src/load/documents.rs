@@ -16,7 +16,8 @@ use crate::model::{FileId, Problem, is_platform_namespace};
 use crate::parse::ci::intervals::Interval;
 use crate::parse::document::{self, Damage, Item, Syntax, Value};
 use crate::parse::objects::event::{self, Event};
-use crate::parse::objects::{self, Body, Object, pod};
+use crate::parse::objects::watched::Watched;
+use crate::parse::objects::{self, Body, Object, ParsedObject, pod};
 use crate::parse::{ci, cloud};
 use crate::text::{lossy, searcher};
 use crate::time::Timestamp;
@@ -28,7 +29,7 @@ const FEWEST_ITEMS_A_THREAD: usize = 64;
 const MOST_FILES_A_THREAD: usize = 8;
 
 pub(super) enum Document {
-    Object(Box<objects::ParsedObject>),
+    Object(Box<ParsedObject>),
     Event(Event),
     Cloud(cloud::Record),
     /// An interval, or a word on how a CI run went.
@@ -262,6 +263,13 @@ fn parse_item(
         for (key, text) in [("kind", &listed.kind), ("apiVersion", &listed.api_version)] {
             fields.push((key.into(), Value::Text(text.into())));
         }
+    }
+    if let Some((watched, object)) = Watched::unwrap(&value) {
+        if event::is_event(object) {
+            return Ok(Some(Document::Event(event::parse(object)?)));
+        }
+        let with_change = |parsed| Document::Object(Box::new(ParsedObject { watched: Some(watched), ..parsed }));
+        return Ok(objects::parse(object, &text)?.map(with_change));
     }
     if ci::intervals::is_interval(&value) {
         return Ok(ci::intervals::parse(&value)?.map(Document::Run));

@@ -20,6 +20,8 @@ pub(crate) struct Health {
     pub(crate) etcd_member_names: Vec<String>,
     /// Those that fire, each with the place of its entry. `None` if Prometheus was not asked.
     pub(crate) alerts: Option<Vec<(Place, Alert)>>,
+    /// A live cluster did not give its CSRs, so it means nothing that there are none.
+    pub(crate) lacks_csrs: bool,
     pub(crate) has_kernel_logs: bool,
     pub(crate) has_termination_logs: bool,
     /// Kernel logs that never state the clock, so that their times are only the latest possible.
@@ -48,7 +50,9 @@ pub(super) fn read(dating: &Dating) -> Reading {
     all.health.etcd_member_names = members.into_names();
     for (&(file, _), result) in files.iter().zip(results) {
         match result {
-            Ok(Reading { health, entries, .. }) => {
+            Ok(Reading { health, entries, problems }) => {
+                all.problems.extend(problems);
+                all.health.lacks_csrs |= health.lacks_csrs;
                 all.entries.extend(entries);
                 all.health.etcd_members = all.health.etcd_members.or(health.etcd_members);
                 health.alerts.into_iter().for_each(|alerts| all.health.alerts.get_or_insert_default().extend(alerts));
@@ -95,6 +99,13 @@ fn read_file(dating: &Dating, file: FileId, kind: &HealthFile, members: &EtcdMem
             let is_down = !troubles.is_empty() && health::ends_with_link_down(content.bytes);
             this.health.with_link_down.extend(is_down.then_some(file));
             troubles
+        }
+        HealthFile::Recording => {
+            let (gaps, missing) = crate::parse::recording::notes(content.bytes)?;
+            this.health.lacks_csrs = missing.keys().any(|source| source.contains("certificates.k8s.io"));
+            let problem = |(source, reason)| dating.files.problem(file, None, &format!("not read: {source}: {reason}"));
+            this.problems.extend(missing.into_iter().map(problem));
+            gaps
         }
         HealthFile::Terminations(host) => {
             this.health.has_termination_logs = true;

@@ -21,6 +21,7 @@ mod plan;
 mod progress;
 mod reader;
 mod recorder;
+mod revisions;
 mod scan;
 mod scanned;
 mod texts;

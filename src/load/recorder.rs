@@ -9,12 +9,14 @@ use super::documents::{Document, Documents};
 use super::files::Files;
 use super::objects::{Objects, Revision};
 use super::plan::Plan;
+use super::revisions;
 use super::scanned::Batch;
 use super::texts::{ComposedText, Place};
 use crate::model::{Entry, Fact, FileId, Form, ObjectId, Statement};
 use crate::parse::Composed;
 use crate::parse::ci::intervals::Interval;
 use crate::parse::objects::event::Event;
+use crate::parse::objects::watched::Change;
 use crate::parse::objects::{Object, ParsedObject};
 use crate::rules::{Rules, Speaker};
 use crate::time::Timestamp;
@@ -42,7 +44,7 @@ pub(super) fn record(
     let mut recorder = Recorder { files, dating, rules, out: Recorded::default(), on_line: FxHashMap::default() };
     recorder.out.lifecycle.problems = documents.problems;
     let (mut objects, mut superseded) = (Vec::new(), Vec::new());
-    let mut prints = FxHashSet::default();
+    let (mut prints, mut last_seen) = (FxHashSet::default(), FxHashMap::default());
     // An Event is taken from a table only if no other file has it.
     let mut event_files: FxHashMap<u64, FileId> = FxHashMap::default();
     for (place, document) in &documents.list {
@@ -62,7 +64,16 @@ pub(super) fn record(
             Document::Event(event) if files.is_superseded(place.file) => superseded.push((place, event)),
             Document::Event(event) if recorder.out.event_prints.insert(event.fingerprint) => {
                 prints.insert(event.gist);
+                last_seen.insert((place.file, event.fingerprint), event.last_seen);
                 recorder.event(place, event);
+            }
+            // A watch gives an Event again each time that it recurs.
+            Document::Event(event)
+                if last_seen.get(&(place.file, event.fingerprint)).is_some_and(|&seen| event.last_seen > seen) =>
+            {
+                last_seen.insert((place.file, event.fingerprint), event.last_seen);
+                let time = event.last_seen.unwrap_or(event.entry.time);
+                recorder.event(place, Event { entry: Composed { time, ..event.entry }, recurred: None, ..event });
             }
             Document::Run(interval) if prints.insert(interval.fingerprint) => recorder.interval(place, interval),
             Document::Cloud(record) if prints.insert(record.fingerprint) => {
@@ -99,7 +110,9 @@ fn by_identity(files: &Files, mut all: Vec<(Place, ParsedObject)>) -> Vec<Vec<(P
         true => (true, false, place.lines > 1, parsed.object.version, None, place.line),
         false => {
             let changed = parsed.entries.iter().map(|entry| entry.time).max();
-            (!files.is_superseded(place.file), true, true, parsed.object.version, changed, 0)
+            // An object that a list no longer has is recorded as deleted with its last version.
+            let line = if parsed.watched.is_some() { place.line } else { 0 };
+            (!files.is_superseded(place.file), true, true, parsed.object.version, changed, line)
         }
     });
     all.sort_by_cached_key(|(place, _)| files.is_of_hosted_cluster(place.file));
@@ -131,14 +144,22 @@ struct Recorder<'a> {
 }
 
 impl Recorder<'_> {
-    /// Only the latest revision gives facts. The others add the entries that it no longer has, outside the lifecycle.
+    /// Only the latest revision gives facts. The others add the entries that it no longer has, which are outside the
+    /// lifecycle unless a watch gave them.
     fn object(&mut self, revisions: Vec<(Place, ParsedObject)>) {
         let (id, mut known) = (self.out.objects.next_id(), FxHashSet::default());
         let (mut latest, mut earlier) = (None::<Revision>, Vec::<Revision>::new());
-        for (place, ParsedObject { mut object, mut entries, flaws, .. }) in revisions.into_iter().rev() {
+        let last = revisions.last().map(|(_, parsed)| parsed);
+        let is_deleted = last.and_then(|last| last.watched.as_ref()).is_some_and(|it| it.change == Change::Deleted);
+        let is_judged = !is_deleted || last.is_some_and(revisions::outlives_deletion);
+        for (place, change) in revisions::changes(&revisions, self.files.secrets) {
+            self.in_lifecycle(place, change, Origin::default());
+        }
+        for (place, ParsedObject { mut object, mut entries, flaws, watched, .. }) in revisions.into_iter().rev() {
+            object.is_deleted = is_deleted;
             object.created = object.created.map(|time| self.time_of(place, time));
             object.is_from_table = self.files.is_table(place.file);
-            let is_latest = latest.is_none() && !self.files.is_superseded(place.file);
+            let is_latest = is_judged && latest.is_none() && !self.files.is_superseded(place.file);
             let newer = earlier.last().or(latest.as_ref());
             if newer.is_some_and(|newer| newer.object.version == object.version || object.is_from_table) {
                 self.out.lifecycle.copies += 1;
@@ -146,7 +167,13 @@ impl Recorder<'_> {
             }
             entries.retain(|entry| known.insert(FxBuildHasher.hash_one((entry.time, &entry.message))) || is_latest);
             if !is_latest {
-                entries.into_iter().for_each(|composed| self.set_aside(place, composed));
+                for composed in entries {
+                    let composed = Composed { statements: Vec::new(), ..composed };
+                    match watched {
+                        Some(_) => self.in_lifecycle(place, composed, Origin { object: None, is_harmless: true }),
+                        None => self.set_aside(place, composed),
+                    }
+                }
                 earlier.push(Revision { object, place });
                 continue;
             }

@@ -13,6 +13,7 @@ pub(crate) mod installer;
 pub(crate) mod lines;
 pub(crate) mod mixture;
 pub(crate) mod objects;
+pub(crate) mod recording;
 pub(crate) mod sniff;
 mod summary;
 

@@ -90,6 +90,14 @@ struct Row<'a> {
     text: &'a Text<'a>,
 }
 
+pub(crate) fn write_heading(out: &mut dyn Write, report: Report<'_>, format: Format) -> io::Result<()> {
+    match format {
+        Format::Csv => writeln!(out, "{}", CSV_COLUMNS.join(",")),
+        Format::Markdown => writeln!(out, "{}", markdown::timeline_heading(report)),
+        Format::Text | Format::Jsonl => Ok(()),
+    }
+}
+
 pub(crate) fn write(
     out: &mut (dyn Write + Send),
     report: Report<'_>,
@@ -97,12 +105,18 @@ pub(crate) fn write(
     scope: Scope,
     format: Format,
 ) -> io::Result<()> {
+    write_heading(out, report, format)?;
+    write_rows(out, report, rows, scope, format)
+}
+
+pub(crate) fn write_rows(
+    out: &mut (dyn Write + Send),
+    report: Report<'_>,
+    rows: &Rows,
+    scope: Scope,
+    format: Format,
+) -> io::Result<()> {
     let printer = &Printer::new(report, rows, scope, format);
-    match format {
-        Format::Csv => writeln!(out, "{}", CSV_COLUMNS.join(","))?,
-        Format::Markdown => writeln!(out, "{}", markdown::timeline_heading(report))?,
-        Format::Text | Format::Jsonl => {}
-    }
     std::thread::scope(|scope| {
         let (sender, receiver) = mpsc::sync_channel::<io::Result<Vec<Vec<u8>>>>(0);
         let writer = scope.spawn(move || {

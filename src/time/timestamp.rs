@@ -41,7 +41,7 @@ impl Timestamp {
         Some(Self(i64::from(days - DAYS_BEFORE_1970) * NANOS_PER_DAY))
     }
 
-    /// The wall clock. Used only to guess a year when no file states one.
+    /// The wall clock. Used only to date a live recording, and to guess a year when no file states one.
     pub(crate) fn wall_clock() -> Self {
         Self(chrono::Utc::now().timestamp_nanos_opt().unwrap_or(0))
     }

@@ -6,7 +6,7 @@ use crossterm::event::{Event, KeyCode, KeyEvent, KeyEventKind, KeyModifiers, Mou
 use ratatui::Frame;
 use ratatui::layout::{Position, Rect, Size};
 
-use super::context::{ExplorerOptions, Notice, ViewContext, Workspace};
+use super::context::{ExplorerOptions, Following, Notice, ViewContext, Workspace};
 use super::export::{self, CLIPBOARD_BYTES, Export};
 use super::keymap::{self, Action, Direction, HintPlace, Stride, key_for};
 use super::layout::{SMALLEST, ScreenAreas};
@@ -22,6 +22,7 @@ use super::study::{Study, StudyRequest};
 use super::{bars, theme};
 use crate::cluster::view::Filter;
 use crate::cluster::{Cluster, Renumbering};
+use crate::follow::Feed;
 use crate::model::Entry;
 
 /// What only the event loop can do.
@@ -30,6 +31,7 @@ pub(crate) enum TerminalTask {
     Quit,
     Suspend,
     Reload,
+    Freeze(bool),
     Copy(String),
 }
 
@@ -48,6 +50,9 @@ pub(crate) struct App {
     prompt: Option<Prompt>,
     trail: Vec<Departure>,
     studies: Studies,
+    following: Option<Following>,
+    /// A snapshot that came after the screen was frozen.
+    held_back: Option<Arc<Cluster>>,
 }
 
 impl App {
@@ -60,6 +65,8 @@ impl App {
             prompt: None,
             trail: Vec::new(),
             studies: Studies::default(),
+            following: None,
+            held_back: None,
             workspace,
             size,
         }
@@ -79,7 +86,7 @@ impl App {
             return;
         }
         let areas = ScreenAreas::of(size);
-        bars::draw_header(frame, areas.header, &self.workspace.cluster);
+        bars::draw_header(frame, areas.header, &self.workspace.cluster, self.following.as_ref());
         match self.pages.top() {
             Some(page) => page.draw(frame),
             None => self.panes.draw(frame, &self.workspace),
@@ -94,6 +101,8 @@ impl App {
             prompt.draw(frame, area);
         } else if let Some(notice) = &self.notice {
             bars::draw_notice(frame, area, notice);
+        } else if let Some((_, reason)) = self.following.as_ref().and_then(|following| following.feed.stale()) {
+            bars::draw_notice(frame, area, &Notice::failure(reason));
         } else if let Some(changes) = cluster.changes() {
             bars::draw_notice(
                 frame,
@@ -145,6 +154,43 @@ impl App {
         pages.retain_mut(|page| page.renumber(renumbering));
         self.pages.put_back(pages);
         self.rebuild_pages(|_| true);
+    }
+
+    /// A cursor on the last row stays on the last row, unless a note is being written on it.
+    pub(crate) fn on_grown(&mut self, newer: Arc<Cluster>) {
+        if self.following.as_ref().is_some_and(|following| following.is_frozen) {
+            self.held_back = Some(newer);
+            return;
+        }
+        let follows_end = self.panes.timeline.is_at_end() && self.prompt.is_none() && self.pages.top().is_none();
+        self.adopt(newer);
+        if follows_end {
+            self.panes.timeline.go_to_end();
+        }
+    }
+
+    /// The first call says that the input is followed.
+    pub(crate) fn on_feed(&mut self, feed: Feed) {
+        let before = self.following.take();
+        if let (None, Some(last)) = (&before, self.workspace.cluster.rows_so_far().last()) {
+            self.panes.timeline.centre_on(last);
+        }
+        self.following = Some(Following { feed, is_frozen: before.is_some_and(|before| before.is_frozen) });
+    }
+
+    pub(crate) fn is_live(&self) -> bool {
+        self.following.as_ref().is_some_and(|following| following.feed.context.is_some())
+    }
+
+    fn toggle_freeze(&mut self) -> Option<TerminalTask> {
+        let following = self.following.as_mut()?;
+        following.is_frozen = !following.is_frozen;
+        let is_frozen = following.is_frozen;
+        self.notice = is_frozen.then(|| Notice::info(format!("Frozen; {} goes on", key_for(Action::Reload))));
+        if let Some(newer) = self.held_back.take() {
+            self.on_grown(newer);
+        }
+        Some(TerminalTask::Freeze(is_frozen))
     }
 
     pub(crate) fn on_rest_loaded(&mut self) {
@@ -258,6 +304,7 @@ impl App {
         match action {
             Action::Quit => return Some(TerminalTask::Quit),
             Action::Suspend => return Some(TerminalTask::Suspend),
+            Action::Reload if self.following.is_some() => return self.toggle_freeze(),
             Action::Reload if self.workspace.options.inputs.iter().any(|path| path.as_os_str() == "-") => {
                 self.notice = Some(Notice::failure("Standard input cannot be read again"));
             }

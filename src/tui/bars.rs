@@ -6,7 +6,7 @@ use ratatui::text::{Line, Span};
 use ratatui::widgets::{Paragraph, Wrap};
 use unicode_width::UnicodeWidthStr;
 
-use super::context::Notice;
+use super::context::{Following, Notice};
 use super::keymap::{Action, HintPlace, bindings, key_for};
 use super::layout::SMALLEST;
 use super::theme;
@@ -35,20 +35,34 @@ pub(crate) fn draw_too_small(frame: &mut Frame<'_>) {
 }
 
 /// A short screen has room only for the headline.
-pub(crate) fn draw_header(frame: &mut Frame<'_>, area: Rect, cluster: &Cluster) {
+pub(crate) fn draw_header(frame: &mut Frame<'_>, area: Rect, cluster: &Cluster, following: Option<&Following>) {
     let mut rows = area.rows();
-    let headline = cluster.names.elide(cluster.headline());
-    let room = usize::from(area.width).saturating_sub(1);
+    let (headline, badge) = (cluster.names.elide(cluster.headline()), following.map(badge).unwrap_or_default());
+    let room = usize::from(area.width).saturating_sub(1 + badge.width());
     let headline = clip(if headline.width() > room { first_sentence(&headline) } else { &headline }, room);
-    let style = theme::status(cluster.status()).patch(theme::BOLD);
-    frame.render_widget(Line::styled(format!(" {headline}"), style), rows.next().unwrap_or_default());
+    let headline = Span::styled(format!(" {headline}"), theme::status(cluster.status()).patch(theme::BOLD));
+    frame.render_widget(Line::from(vec![badge, headline]), rows.next().unwrap_or_default());
+
     let area = rows.next().unwrap_or_default();
-    let fits = |counts: &Line<'_>| PROGRAM.len() + SHORT_NAME + HEADER_GAP + counts.width() <= usize::from(area.width);
-    let counts = Some(counts(cluster, true)).filter(fits).unwrap_or_else(|| counts(cluster, false));
-    let room = usize::from(area.width).saturating_sub(PROGRAM.len() + HEADER_GAP + counts.width());
-    let about = description(cluster, room);
-    frame.render_widget(Line::from(vec![Span::styled(PROGRAM, theme::BOLD), Span::raw(clip(&about, room))]), area);
+    let context = following.and_then(|following| following.feed.context.as_deref());
+    let name = context.map_or(PROGRAM.to_owned(), |name| format!(" {} ", clip(name, usize::from(area.width) / 2)));
+    let left_by =
+        |counts: &Line<'_>| usize::from(area.width).saturating_sub(name.width() + HEADER_GAP + counts.width());
+    let counts = Some(counts(cluster, true)).filter(|all| left_by(all) >= SHORT_NAME).unwrap_or(counts(cluster, false));
+    let (room, about) = (left_by(&counts), description(cluster, left_by(&counts)));
+    frame.render_widget(Line::from(vec![Span::styled(&name, theme::BOLD), Span::raw(clip(&about, room))]), area);
     frame.render_widget(counts.right_aligned(), area);
+}
+
+fn badge(following: &Following) -> Span<'static> {
+    let (word, style) = match following.feed.stale() {
+        _ if following.is_frozen => ("FROZEN".to_owned(), theme::WARNING),
+        Some((since, _)) => (format!("STALE since {}", since.clock()), theme::ERROR),
+        None if following.feed.context.is_some() => ("LIVE".to_owned(), theme::GOOD),
+        None if following.feed.has_ended => ("ENDED".to_owned(), theme::QUIET),
+        None => ("FOLLOWING".to_owned(), theme::GOOD),
+    };
+    Span::styled(format!(" [{word}]"), style)
 }
 
 fn counts(cluster: &Cluster, with_updates: bool) -> Line<'static> {

@@ -10,6 +10,7 @@ use super::marks::Marks;
 use super::view::{MachineChoice, TimelineQuery};
 use crate::cluster::Cluster;
 use crate::cluster::view::{Links, Subject};
+use crate::follow::Feed;
 use crate::model::{Entry, EntryKey, MachineId};
 use crate::report::Style;
 use crate::report::lanes::ClusterLane;
@@ -109,6 +110,12 @@ pub(crate) struct ExplorerOptions {
     pub(crate) inputs: Vec<PathBuf>,
     /// Where marks are kept.
     pub(crate) state_folder: Option<PathBuf>,
+}
+
+/// How an input that grows stands.
+pub(crate) struct Following {
+    pub(crate) feed: Feed,
+    pub(crate) is_frozen: bool,
 }
 
 pub(crate) struct Notice {

@@ -3,7 +3,8 @@
 use std::collections::VecDeque;
 use std::io::{self, Write};
 use std::sync::Arc;
-use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::mpsc::{self, Receiver, RecvTimeoutError, SendError, Sender};
 use std::time::Duration;
 
 use crossterm::event::Event;
@@ -19,6 +20,7 @@ use super::{bars, keymap};
 use crate::cluster::view::{Filter, Input, Progress};
 use crate::cluster::{Cluster, RowKey, Settings};
 use crate::error::Error;
+use crate::follow::Follower;
 use crate::text::one_line;
 
 /// How often a progress line is redrawn. With nothing to wait for, the loop sleeps.
@@ -34,18 +36,33 @@ pub(crate) enum ExplorerError {
     Terminal(#[from] io::Error),
 }
 
+/// Where the explorer's snapshots come from.
+pub(crate) enum Snapshots {
+    Of(Input, Box<Settings>),
+    Following(Box<Follower>),
+}
+
 pub(crate) fn run(
-    input: Input,
-    settings: Settings,
+    snapshots: Snapshots,
     options: ExplorerOptions,
     first_filter: &dyn Fn(&Cluster) -> Result<Filter, Error>,
 ) -> Result<(), ExplorerError> {
     let (sender, receiver) = mpsc::channel();
     let screen = Screen::enter(&sender)?;
-    let progress = Arc::clone(&settings.progress);
-    let loader = Arc::new(Loader { input, settings, sender: sender.clone() });
-    let mut event_loop =
-        EventLoop { screen, loader, sender, receiver, typed_ahead: VecDeque::new(), unsaved: Vec::new() };
+    let is_frozen = Arc::new(AtomicBool::new(false));
+    let (loader, progress) = match snapshots {
+        Snapshots::Of(input, settings) => {
+            let progress = Arc::clone(&settings.progress);
+            (Some(Arc::new(Loader { input, settings: *settings, sender: sender.clone() })), progress)
+        }
+        Snapshots::Following(follower) => {
+            let (sender, is_frozen, progress) = (sender.clone(), Arc::clone(&is_frozen), follower.progress());
+            in_background(move || drop(follow(*follower, &sender, &is_frozen)));
+            (None, progress)
+        }
+    };
+    let (typed_ahead, unsaved) = (VecDeque::new(), Vec::new());
+    let mut event_loop = EventLoop { screen, loader, is_frozen, sender, receiver, typed_ahead, unsaved };
     let result = event_loop.run(&progress, options, first_filter);
     progress.cancel();
     let EventLoop { screen, unsaved, .. } = event_loop;
@@ -86,9 +103,38 @@ impl Loader {
     }
 }
 
+/// Sends snapshots until the user quits.
+fn follow(mut follower: Follower, sender: &Sender<Message>, is_frozen: &AtomicBool) -> Result<(), SendError<Message>> {
+    let mut feed = None;
+    // The one before the newest is kept too, so that it is freed on this thread and not between two keys.
+    let mut kept: VecDeque<Arc<Cluster>> = VecDeque::new();
+    loop {
+        if is_frozen.load(Ordering::Relaxed) {
+            std::thread::sleep(TICK);
+            continue;
+        }
+        match follower.poll().map(|newer| newer.map(Arc::new)) {
+            Ok(None) => {}
+            Ok(Some(newer)) => {
+                kept.push_front(Arc::clone(&newer));
+                sender.send(if kept.len() == 1 { Message::Opened(Ok(newer)) } else { Message::Grown(newer) })?;
+                kept.truncate(2);
+            }
+            Err(error) if kept.is_empty() => return sender.send(Message::Opened(Err(error))),
+            Err(error) => sender.send(Message::Reloaded(Err(error)))?,
+        }
+        let now = follower.recording.feed().clone();
+        if !kept.is_empty() && feed.replace(now.clone()).as_ref() != Some(&now) {
+            sender.send(Message::FeedChanged(now))?;
+        }
+    }
+}
+
 struct EventLoop {
     screen: Screen,
-    loader: Arc<Loader>,
+    /// `None` for an input that is followed.
+    loader: Option<Arc<Loader>>,
+    is_frozen: Arc<AtomicBool>,
     sender: Sender<Message>,
     receiver: Receiver<Message>,
     /// Input that came while the bundle was loading, and waits for the first real screen.
@@ -110,12 +156,17 @@ impl EventLoop {
         let listings = Worker::start(self.sender.clone());
         let result = self.explore(&mut app, &listings, &Worker::start(self.sender.clone()));
         self.unsaved = app.workspace.marks.close(&app.workspace.cluster);
+        // They are saved under a moment of the cluster that will not be opened again.
+        if app.is_live() {
+            self.unsaved = app.workspace.marks.list.iter().filter(|mark| !mark.note.is_empty()).cloned().collect();
+        }
         result
     }
 
     fn start(&self, work: fn(&Loader)) {
-        let loader = Arc::clone(&self.loader);
-        in_background(move || work(&loader));
+        if let Some(loader) = self.loader.clone() {
+            in_background(move || work(&loader));
+        }
     }
 
     /// `None` if the user quit first.
@@ -167,6 +218,7 @@ impl EventLoop {
                     Some(TerminalTask::Quit) => return Ok(()),
                     Some(TerminalTask::Suspend) => self.screen.suspend()?,
                     Some(TerminalTask::Reload) => self.start(Loader::reload),
+                    Some(TerminalTask::Freeze(is_frozen)) => self.is_frozen.store(is_frozen, Ordering::Relaxed),
                     Some(TerminalTask::Copy(text)) => self.screen.copy(&text)?,
                     None => {}
                 },
@@ -180,6 +232,8 @@ impl EventLoop {
                     app.adopt(newer);
                 }
                 Message::Reloaded(Err(error)) => app.notice = Some(Notice::failure(one_line(&error.to_string()))),
+                Message::Grown(newer) => app.on_grown(newer),
+                Message::FeedChanged(feed) => app.on_feed(feed),
                 Message::Opened(_) => {}
             }
         }

@@ -263,7 +263,7 @@ pub(crate) const GROUPS: &[KeyGroup] = &[
             key(&[";", "Ctrl-P"], A::Actions, "Find an action by name")
                 .hint(0, &[(Machines, "actions"), (Timeline, "actions")]),
             key(&["?"], A::Help, "This help").hint(0, &[(Machines, "help"), (Timeline, "help")]),
-            key(&["Ctrl-R"], A::Reload, "Read the files again"),
+            key(&["Z", "Ctrl-R"], A::Reload, "Freeze a live view, or read again"),
             key(&["Ctrl-Z"], A::Suspend, "Suspend"),
             key(&["q", "Ctrl-C"], A::Quit, "Quit")
                 .hint(0, &[(Machines, "quit"), (Timeline, "quit"), (Page, "quit"), (List, "quit")]),

@@ -38,7 +38,7 @@ mod window;
 mod worker;
 
 pub(crate) use context::ExplorerOptions;
-pub(crate) use event_loop::{ExplorerError, run};
+pub(crate) use event_loop::{ExplorerError, Snapshots, run};
 #[cfg(feature = "internals")]
 pub(crate) use marks::parse as parse_marks;
 pub(crate) use marks::state_folder;

@@ -12,6 +12,7 @@ use super::study::{Study, StudyRequest};
 use crate::cluster::Cluster;
 use crate::cluster::view::Stale;
 use crate::error::Error;
+use crate::follow::Feed;
 
 /// What a worker does. Each result goes to `reply`, which drops it if the request has been overtaken.
 pub(crate) trait Job: Send + 'static {
@@ -90,6 +91,9 @@ pub(crate) enum Message {
     RestLoaded,
     /// A newer snapshot, read whole.
     Reloaded(Result<Arc<Cluster>, Error>),
+    /// The same, for an input that is followed.
+    Grown(Arc<Cluster>),
+    FeedChanged(Feed),
     Listed {
         generation: u64,
         listing: Listing,

@@ -6,6 +6,8 @@
 mod bucket;
 mod commands;
 mod contract;
+#[cfg(all(unix, feature = "live"))]
+mod control_plane;
 mod corpus;
 #[cfg(target_os = "linux")]
 mod exhaustion;
@@ -13,11 +15,14 @@ mod fetch;
 mod field_cases;
 mod flavours;
 mod forms;
+mod growing;
 mod health;
 mod hostile;
 mod imports;
 mod inputs;
 mod installer;
+#[cfg(all(unix, feature = "live"))]
+mod live;
 mod losses;
 mod made_up;
 mod masking;

@@ -47,7 +47,7 @@ fn real_upgrades_are_judged_by_their_objects() {
     let stuck = "error node-not-ready ×1, error update-stuck ×7, warning operator-degraded ×0";
     for (name, verdicts, words, heading) in [
         ("drains-blocked", stuck, "5 Nodes are draining", "7 stuck in an update, 5 updating"),
-        ("under-way", "", "1 Node is rebooting", "6 ready, 2 updating"),
+        ("under-way", "", "1 Node is rebooting", "6 ready (2 updating)"),
         ("paused-pool", "", "The pool worker is paused", "6 ready"),
     ] {
         let (scratch, path) = (Scratch::new(), corpus("upgrades").join(name).display().to_string());

@@ -24,6 +24,8 @@ const LAYERS: &[&str] = &[
     "episodes",
     "diagnose",
     "cluster",
+    "follow",
+    "live",
     "report",
     "demo",
     "tui",
@@ -73,6 +75,9 @@ fn layer_faults(source: &Crate) -> BTreeSet<String> {
             && used != "model"
         {
             faults.insert(format!("{} reaches past the snapshot, to {used}", import.file));
+        }
+        if import.written.first().is_some_and(|name| name == "kube" || name == "tokio") && own != "live" {
+            faults.insert(format!("{} uses the async runtime", import.file));
         }
         // chrono is deprecated upstream, so replacing it must touch only one layer.
         if import.written.first().is_some_and(|name| name == "chrono") && own != "time" {

@@ -174,3 +174,13 @@ pub fn assert_same(actual: &[String], expected: &[String], what: &str) {
     };
     assert!(actual == expected, "{what}: gained {:#?}, lost {:#?}", only(actual, expected), only(expected, actual));
 }
+
+/// Waits for another process. The limit only keeps a failing test from hanging.
+#[track_caller]
+pub fn eventually(what: &str, mut is_so: impl FnMut() -> bool) {
+    let began = std::time::Instant::now();
+    while !is_so() {
+        assert!(began.elapsed().as_secs() < 120, "{what} did not come");
+        std::thread::sleep(std::time::Duration::from_millis(100));
+    }
+}

@@ -55,10 +55,12 @@ impl Terminal {
     #[track_caller]
     fn waits_for(&mut self, keys: &str, words: &str, is_there: impl Fn(&str) -> bool) -> &mut Self {
         self.keys.write_all(keys.as_bytes()).unwrap();
+        // A live explorer never stops drawing.
+        let deadline = std::time::Instant::now() + PATIENCE;
         while !is_there(&self.parser.screen().contents()) {
             let bytes = self
                 .output
-                .recv_timeout(PATIENCE)
+                .recv_timeout(deadline.saturating_duration_since(std::time::Instant::now()))
                 .unwrap_or_else(|_| panic!("no '{words}' in\n{}", self.parser.screen().contents()));
             self.parser.process(&bytes);
             self.raw.extend(bytes);

@@ -12,6 +12,7 @@ mod must_gather;
 mod role;
 mod sosreport;
 
+pub(crate) use must_gather::RECORDING_NOTES;
 pub(crate) use role::{Container, HealthFile, Role};
 use role::{Layout, stem};
 pub(super) use role::{Placement, Skip};

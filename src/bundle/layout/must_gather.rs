@@ -18,6 +18,9 @@ pub(super) const LAYOUT: Layout = Layout {
     ],
 };
 
+/// What a recording of a live cluster has besides.
+pub(crate) const RECORDING_NOTES: &str = "machline-recording.jsonl";
+
 const NAMESPACES: &str = "namespaces";
 const CLUSTER_SCOPED: &str = "cluster-scoped-resources";
 const DOCUMENT_ENDINGS: &[&str] = &[".yaml", ".yml", ".json"];
@@ -170,6 +173,7 @@ fn place_beside_tree(parts: &[&str]) -> Option<Placement> {
 fn place_health_file(parts: &[&str]) -> Option<Placement> {
     let (above, file) = match parts {
         [above @ .., "etcd_info", "endpoint_health.json"] => (above, HealthFile::EtcdEndpoints),
+        [above @ .., RECORDING_NOTES] => (above, HealthFile::Recording),
         [above @ .., "etcd_info", "alarm_list.json"] => (above, HealthFile::EtcdAlarms),
         [above @ .., "etcd_info", "member_list.json"] => (above, HealthFile::EtcdMembers),
         [above @ .., "monitoring", "alerts.json"] | [above @ .., "monitoring", "prometheus", "rules.json"] => {

@@ -51,6 +51,8 @@ pub(crate) enum HealthFile {
     Kernel(String),
     /// What the API server on this host logged each time that it ended.
     Terminations(String),
+    /// What a recording of a live cluster lacks.
+    Recording,
 }
 
 #[derive(Clone, Debug, PartialEq)]

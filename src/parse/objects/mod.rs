@@ -12,6 +12,7 @@ mod object;
 pub(crate) mod pod;
 mod related;
 mod rollout;
+pub(crate) mod watched;
 
 use std::borrow::Cow;
 
@@ -81,6 +82,7 @@ pub(crate) fn parse(value: &Value<'_>, text: &str) -> Result<Option<ParsedObject
         marks,
         refers_to: if has_references { related::references(value) } else { Vec::new() },
         is_from_table: false,
+        is_deleted: false,
         created: metadata.get("creationTimestamp").time(),
         version: metadata.get("resourceVersion").str().parse().unwrap_or(0),
         body,
@@ -90,6 +92,7 @@ pub(crate) fn parse(value: &Value<'_>, text: &str) -> Result<Option<ParsedObject
         entries: composer.entries,
         updated: heartbeats.chain([value.at("status.lastUpdated")]).filter_map(Value::time).max(),
         flaws: composer.flaws,
+        watched: None,
     }))
 }
 

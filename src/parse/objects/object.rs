@@ -7,6 +7,7 @@ use super::node::Node;
 use super::pod::Pod;
 use super::related::{Reference, Related};
 use super::rollout::Pool;
+use super::watched::Watched;
 use crate::model::{Flavour, Kind, Marks, Shown, Statement};
 use crate::parse::Composed;
 use crate::parse::document::Value;
@@ -72,6 +73,8 @@ pub(crate) struct Object {
     pub(crate) refers_to: Vec<Reference>,
     /// It is from what `oc get` or `oc describe` prints.
     pub(crate) is_from_table: bool,
+    /// A watch saw it go, and this is how it last was.
+    pub(crate) is_deleted: bool,
     /// Orders its revisions.
     pub(crate) version: u64,
     pub(crate) body: Body,
@@ -84,6 +87,7 @@ pub(crate) struct ParsedObject {
     pub(crate) updated: Option<Timestamp>,
     /// Fields that could not be read, though the rest could.
     pub(crate) flaws: Vec<String>,
+    pub(crate) watched: Option<Watched>,
 }
 
 /// Collects the entries of one object.

@@ -317,6 +317,18 @@ impl TimelinePane {
         }
     }
 
+    pub(crate) fn is_at_end(&self) -> bool {
+        self.cursor == self.last_row()
+    }
+
+    /// Where there are no rows yet, the place is left as it is.
+    pub(crate) fn go_to_end(&mut self) {
+        if self.cursor < self.last_row() {
+            self.move_to(self.last_row());
+            self.top = self.spacing().top_showing(self.cursor);
+        }
+    }
+
     pub(crate) fn go_to_time(&mut self, time: Timestamp) {
         self.move_to(self.listing.rows.seek(|entry| entry.time() < time));
     }

@@ -1,0 +1,50 @@
+//! The rows that only a watch can give: what changed from one revision of an object to the next, and its deletion.
+
+use super::texts::Place;
+use crate::model::{FactKind as F, Statement};
+use crate::parse::Composed;
+use crate::parse::objects::watched::Change;
+use crate::parse::objects::{Body, ParsedObject};
+use crate::text::Secrets;
+use crate::vocab::Source;
+
+/// `revisions` are those of one object, oldest first. Only the last one's deletion is a fact: its name may be reused.
+pub(super) fn changes(revisions: &[(Place, ParsedObject)], secrets: Secrets) -> Vec<(Place, Composed)> {
+    let (mut rows, mut before, mut newest) = (Vec::new(), None, None);
+    for (number, (place, parsed)) in (1..).zip(revisions) {
+        let (Some(watched), object) = (&parsed.watched, &parsed.object) else { continue };
+        newest = parsed.entries.iter().map(|entry| entry.time).chain(parsed.updated).max().max(newest);
+        let Some(time) = watched.seen.or(newest) else { continue };
+        let when = if watched.seen.is_some() { "" } else { " at this time or later" };
+        let what = match (watched.change, before.replace(watched)) {
+            (Change::Deleted, _) => format!("deleted{when}"),
+            (Change::Modified, Some(before)) => match watched.changes_since(before, secrets) {
+                Some(changes) => format!("changed{when}: {changes}"),
+                None => continue,
+            },
+            _ => continue,
+        };
+        let (source, kind) = match object.body {
+            Body::Csr(_) => (Source::Csr, "CSR"),
+            _ => (Source::Object, &*object.kind),
+        };
+        let mut row = Composed::new(time, source, &kind.to_lowercase(), &format!("{kind} {} {what}", object.name));
+        if watched.change == Change::Deleted && number == revisions.len() {
+            row.statements.extend(match object.body {
+                Body::Machine(_) => Some(Statement::new(F::MachineDeleted).machine(&*object.name)),
+                Body::Node(_) => Some(Statement::new(F::NodeDeleted).node(&*object.name)),
+                _ => None,
+            });
+        }
+        rows.push((*place, row));
+    }
+    rows
+}
+
+/// Whether a deleted object still tells who a machine was and how it joined. Any other can no longer be at fault.
+pub(super) fn outlives_deletion(parsed: &ParsedObject) -> bool {
+    match &parsed.object.body {
+        Body::Csr(csr) => csr.is_issued,
+        body => matches!(body, Body::Machine(_) | Body::Node(_)),
+    }
+}
