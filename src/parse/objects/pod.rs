@@ -17,8 +17,9 @@ pub(crate) const FINISHED: &[u8] = b"phase: Succeeded";
 const CANNOT_PULL: [&str; 4] = ["ImagePullBackOff", "ErrImagePull", "InvalidImageName", "ErrImageNeverPull"];
 /// The kubelet forgets a container's crashes once it has run this long.
 const RUNS_WELL_AFTER: Span = Span::minutes(10);
+const BEING_CREATED: &str = "ContainerCreating";
 const CANNOT_START: [&str; 4] =
-    ["ContainerCreating", "CreateContainerConfigError", "CreateContainerError", "RunContainerError"];
+    [BEING_CREATED, "CreateContainerConfigError", "CreateContainerError", "RunContainerError"];
 const CRASH_LOOP: &str = "CrashLoopBackOff";
 
 #[derive(Clone, Debug)]
@@ -121,7 +122,8 @@ fn failure(pod: &str, object: &Value<'_>, statuses: &[&Value<'_>], composer: &mu
     let message = format!("Pod {pod}{place}: {state}: {why}");
     let entry =
         composer.at(since.unwrap_or(object.at("metadata.creationTimestamp")), message.trim_end_matches(": "))?;
-    entry.warn_if(true).says(Statement::new(FactKind::PodFailing).detail(&*why));
+    // Every new pod is created for a moment.
+    entry.warn_if(!state.ends_with(BEING_CREATED)).says(Statement::new(FactKind::PodFailing).detail(&*why));
     Some(failure)
 }
 
