@@ -107,6 +107,8 @@ def benchmark(cluster: Cluster, machline: str) -> None:
     share = (explorer.cpu_seconds() - before) / IDLE_SECONDS
     print(f"Idle: {share:.1%} of a core, heap {explorer.heap_megabytes():.0f} MB")
 
+    # The wider scope, and its last row.
+    os.write(explorer.terminal, b"z\tG")
     delays = []
     for number in range(ROUNDS):
         # Only the cells that change are drawn, so each round's word shares no letter with the last.

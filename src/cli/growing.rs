@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
-use rustc_hash::{FxBuildHasher, FxHashSet};
+use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
 use super::args::{ClusterArgs, FilterArgs, InputArgs};
 use super::output::{self, CommandResult, Failure, Health, say};
@@ -17,7 +17,7 @@ use crate::model::Entry;
 use crate::report::Report;
 use crate::report::timeline::{self, Format};
 use crate::text::byte_size;
-use crate::vocab::{Scope, Source};
+use crate::vocab::Scope;
 
 /// How often a folder that is being collected is dated anew.
 const STAMP_EVERY: Duration = Duration::from_secs(1);
@@ -138,7 +138,11 @@ pub(super) fn follow_timeline(
             let all = cluster.rows(scope, &filter, &|| false);
             let problems = all.timeline().problems().iter().filter(|problem| warned.insert(problem.to_string()));
             super::commands::warn(&Vec::from_iter(problems.cloned()));
-            let new = all.batches().flatten().filter(|row| printed.insert(identity(&cluster, &row.entry)));
+            let (mut texts, mut alike) = (cluster.texts().reader(), FxHashMap::<u64, u32>::default());
+            let new = all.batches().flatten().filter(|row| {
+                let identity = identity(&row.entry, &texts.message(&row.entry));
+                printed.insert((identity, *alike.entry(identity).and_modify(|earlier| *earlier += 1).or_default()))
+            });
             let mut rows = all.only(new.map(|row| row.slot).collect());
             let mut out = io::BufWriter::new(io::stdout());
             let mut written = Ok(());
@@ -158,11 +162,7 @@ pub(super) fn follow_timeline(
     }
 }
 
-/// The same in every snapshot. An object's rows move to its newest revision, and a line's guessed year may change.
-fn identity(cluster: &Cluster, entry: &Entry) -> u64 {
-    let file = cluster.file(entry.file()).name;
-    match entry.source() {
-        Source::Object | Source::Csr => FxBuildHasher.hash_one((file, entry.time(), cluster.texts().message(entry))),
-        _ => FxBuildHasher.hash_one((file, entry.line(), cluster.record(entry))),
-    }
+/// The same in every snapshot, though a row may move to another line or file, and gain lines of its own.
+fn identity(entry: &Entry, message: &str) -> u64 {
+    FxBuildHasher.hash_one((entry.is_dated().then(|| entry.time()), message.lines().next()))
 }

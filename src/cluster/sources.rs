@@ -134,6 +134,9 @@ impl<'a> Sources<'a> {
             Plan::Unread(_) => return,
             _ if has_problem => return,
             Plan::Pods => "the objects of pods outside the lifecycle, which are read only when they matter",
+            Plan::Health if files.name(id).ends_with(crate::bundle::RECORDING_NOTES) => {
+                "a recording's notes, with no gap"
+            }
             Plan::Health => "etcd's health, alerts, and the logs of kernels and terminations, which show no trouble",
             Plan::GatherTime | Plan::HostDate => "read only for the date",
             Plan::Foreign(reason) => {

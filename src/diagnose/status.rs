@@ -106,8 +106,8 @@ fn what_is_wrong(history: &History, finding: &Finding) -> String {
     };
     let (is, has, s) = for_count(finding.machines.len().max(1), ("is", "has", "s"), ("are", "have", ""));
     let topic = finding.topic.as_deref().unwrap_or_default();
-    let mut ids = finding.parts.iter().flat_map(|part| &part.machines);
-    let are_nodes_ready = ids.all(|&id| history.subject(id).node().is_some_and(|node| node.ready == Some(true)));
+    let ids = || finding.parts.iter().flat_map(|part| &part.machines).map(|&id| history.subject(id));
+    let are_nodes_ready = ids().all(|subject| subject.node().is_some_and(|node| node.ready == Some(true)));
     match finding.kind {
         K::CreateFailed => format!("{who} {has} no instance"),
         K::InstanceVanished | K::InstanceInterrupted | K::RequeueIgnored => format!("{who} {has} lost an instance"),
@@ -121,6 +121,9 @@ fn what_is_wrong(history: &History, finding: &Finding) -> String {
         }
         K::CsrNotApproved => format!("{who} wait{s} for a CSR's approval"),
         K::NodeNotLinked => format!("{who} {is} not linked to a Node"),
+        K::NodeNotReady if ids().all(|subject| subject.node().is_none() && subject.lacks_node()) => {
+            format!("{who} {has} lost a Node")
+        }
         K::NodeNotReady if are_nodes_ready => format!("{who} {is} not fit for use"),
         K::NodeNotReady => format!("{who} {is} not Ready"),
         K::DrainBlocked if finding.cause == Some(Cause::Hook) => format!("{who} wait{s} for a deletion hook"),

@@ -1,10 +1,12 @@
 //! The connection to the API server.
 
+use std::error::Error;
 use std::path::Path;
 use std::pin::Pin;
 use std::time::{Duration, SystemTime};
 
 use futures_util::{AsyncBufRead, AsyncBufReadExt, AsyncReadExt};
+use kube::client::AuthError;
 use kube::config::{KubeConfigOptions, Kubeconfig};
 use kube::{Client, Config};
 use serde::de::DeserializeOwned;
@@ -49,9 +51,9 @@ impl ApiError {
         matches!(self.code(), Some(403..=405))
     }
 
-    pub(super) fn of(error: &(dyn std::error::Error + 'static)) -> Self {
-        let root = std::iter::successors(Some(error), |error| error.source()).last().unwrap_or(error);
-        Self::Connection(one_line(&Secrets::Masked.mask(root.to_string())))
+    pub(super) fn of(error: &(dyn Error + 'static)) -> Self {
+        let root = causes(error).last().unwrap_or(error);
+        Self::Connection(plugin_failure(error).unwrap_or_else(|| one_line(&Secrets::Masked.mask(root.to_string()))))
     }
 }
 
@@ -84,7 +86,13 @@ impl Api {
         // A log may be quiet for hours.
         config.read_timeout = None;
         let server = config.cluster_url.host().unwrap_or_default().to_owned();
-        let client = Client::try_from(config).map_err(unusable)?;
+        let plugin = config.auth_info.exec.as_ref().and_then(|exec| exec.command.clone()).unwrap_or_default();
+        let client = Client::try_from(config).map_err(|error| match &error {
+            kube::Error::Auth(AuthError::AuthExecStart(cause)) => {
+                format!("cannot run the login plugin {plugin}: {cause}")
+            }
+            _ => plugin_failure(&error).unwrap_or_else(|| unusable(error)),
+        })?;
         Ok(Self { client, context: one_line(&context), server, turns: Semaphore::new(MOST_AT_ONCE) })
     }
 
@@ -148,6 +156,22 @@ impl Lines {
         let mut line = Vec::new();
         (&mut self.0).take(LONGEST_LINE).read_until(b'\n', &mut line).await.map_err(|error| ApiError::of(&error))?;
         Ok(line.ends_with(b"\n").then_some(line))
+    }
+}
+
+fn causes<'a>(error: &'a (dyn Error + 'static)) -> impl Iterator<Item = &'a (dyn Error + 'static)> {
+    std::iter::successors(Some(error), |&error| error.source())
+}
+
+/// The library's own words would quote the plugin's standard output, where its token goes.
+fn plugin_failure(error: &(dyn Error + 'static)) -> Option<String> {
+    match causes(error).find_map(|cause| cause.downcast_ref())? {
+        AuthError::AuthExecRun { out, .. } => {
+            let complaint = one_line(&Secrets::Masked.mask(String::from_utf8_lossy(&out.stderr)));
+            Some(format!("the login plugin failed ({}) {complaint}", out.status).trim_end().to_owned())
+        }
+        AuthError::AuthExecParse(_) => Some("the login plugin printed no ExecCredential".to_owned()),
+        _ => None,
     }
 }
 

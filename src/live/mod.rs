@@ -41,6 +41,7 @@ pub(crate) fn record(
         runtime.spawn(watcher::run(Arc::clone(&session), resource, first_pass.clone()));
     }
     drop(first_pass);
+    let notes = Arc::clone(&session);
     let (stop, stopped) = tokio::sync::oneshot::channel::<()>();
     let worker = std::thread::spawn(move || match until {
         Until::Exit => runtime.block_on(session.keep_in_touch()),
@@ -51,6 +52,11 @@ pub(crate) fn record(
     drop(stop);
     if until == Until::Listed {
         let _ = worker.join();
+    }
+    if !["namespaces", "cluster-scoped-resources"].iter().any(|folder| recording.folder().join(folder).exists())
+        && let Some(reason) = notes.why_missing("nodes")
+    {
+        return Err(format!("nothing could be read; the role in docs/role.yaml gives what is needed: {reason}"));
     }
     recording.stamp().map_err(|error| format!("cannot write to {}: {error}", recording.folder().display()))?;
     recording.feed().stopped.clone().map_or(Ok(()), |(_, reason)| Err(reason))

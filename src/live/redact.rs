@@ -2,25 +2,8 @@
 
 use serde_json::{Value, json};
 
+use crate::parse::objects::watched::is_withheld;
 use crate::text::{MASK, Secrets};
-
-/// Nothing reads these. The first two are bulky, and the others may hold any file or script, secrets included.
-const DROPPED: [&str; 14] = [
-    "managedFields",
-    "images",
-    "kubectl.kubernetes.io/last-applied-configuration",
-    "userData",
-    "files",
-    "users",
-    "env",
-    "token",
-    "bootstrapTokens",
-    "bootCommands",
-    "preKubeadmCommands",
-    "postKubeadmCommands",
-    "ignitionConfigOverride",
-    "ignitionConfigOverrides",
-];
 
 pub(super) fn redact(object: &mut Value) {
     if object["kind"] == "Pod" {
@@ -39,10 +22,13 @@ fn has_secret(text: &str) -> bool {
 fn drop_fields(value: &mut Value) {
     match value {
         Value::Object(fields) => {
-            fields.retain(|key, _| !DROPPED.contains(&key.as_str()));
+            fields.retain(|key, _| !is_withheld(key));
             fields.values_mut().for_each(drop_fields);
         }
-        Value::Array(items) => items.iter_mut().for_each(drop_fields),
+        Value::Array(items) => {
+            items.retain(|item| !["name", "key"].iter().any(|key| item[key].as_str().is_some_and(is_withheld)));
+            items.iter_mut().for_each(drop_fields);
+        }
         _ => {}
     }
 }

@@ -5,7 +5,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError, mpsc};
 use std::time::{Duration, SystemTime};
 
 use futures_util::future::{Either, select};
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 use tokio::sync::Notify;
 use tokio::time::{sleep, timeout};
 
@@ -48,7 +48,8 @@ pub(super) struct Sources {
     pub(super) logs: FxHashSet<String>,
     pub(super) journals: FxHashSet<String>,
     pub(super) unready_nodes: FxHashSet<String>,
-    missing: FxHashSet<String>,
+    /// With the reasons.
+    missing: FxHashMap<String, String>,
 }
 
 pub(super) struct Session {
@@ -91,13 +92,17 @@ impl Session {
 
     /// It is noted once, until the source has been read after all.
     pub(super) fn note_missing(&self, source: &str, reason: &dyn std::fmt::Display) {
-        if self.sources().missing.insert(source.to_owned()) {
+        if self.sources().missing.insert(source.to_owned(), reason.to_string()).is_none() {
             self.note(&Note::Missing { source: source.to_owned(), reason: reason.to_string() });
         }
     }
 
+    pub(super) fn why_missing(&self, source: &str) -> Option<String> {
+        self.sources().missing.get(source).cloned()
+    }
+
     pub(super) fn note_read(&self, source: &str) {
-        if self.sources().missing.remove(source) {
+        if self.sources().missing.remove(source).is_some() {
             self.note(&Note::Resumed { source: source.to_owned() });
         }
     }

@@ -24,7 +24,7 @@ const WATCH_SECONDS: u32 = 240;
 /// The server no longer has the revision from which a watch or a list was to go on.
 const EXPIRED: u16 = 410;
 /// A source is called missing once this many tries in a row have failed.
-const FEW_FAILURES: u32 = 3;
+const FEW_FAILURES: u32 = 5;
 /// Where other distributions run Karpenter and the cloud's controllers.
 const OTHER_NAMESPACES: [&str; 2] = ["kube-system", "karpenter"];
 
@@ -67,12 +67,11 @@ impl Watcher {
                 Ok(()) => {}
                 // A server that has just restarted refuses everyone for a moment.
                 Err(error) if error.is_refusal() && is_first => return session.note_missing(&source, &error),
-                Err(error) if error.code() == Some(EXPIRED) && failures < FEW_FAILURES => {
-                    if self.version.take().is_none() {
-                        continue;
-                    }
+                Err(error) if error.code() == Some(EXPIRED) && self.version.is_some() => {
+                    (self.version, failures) = (None, 0);
                     session.note_gap(format!("{source} were listed anew, so some of their revisions may be missing"));
                 }
+                Err(error) if error.code() == Some(EXPIRED) && failures < FEW_FAILURES => continue,
                 Err(error) => {
                     let is_in_touch = session.recording.feed().out_of_reach.is_none();
                     if is_first || (failures >= FEW_FAILURES && is_in_touch) {

@@ -152,6 +152,7 @@ impl Recorder<'_> {
         let last = revisions.last().map(|(_, parsed)| parsed);
         let is_deleted = last.and_then(|last| last.watched.as_ref()).is_some_and(|it| it.change == Change::Deleted);
         let is_judged = !is_deleted || last.is_some_and(revisions::outlives_deletion);
+        let first_ready = revisions::first_ready(&revisions);
         for (place, change) in revisions::changes(&revisions, self.files.secrets) {
             self.in_lifecycle(place, change, Origin::default());
         }
@@ -168,9 +169,9 @@ impl Recorder<'_> {
             entries.retain(|entry| known.insert(FxBuildHasher.hash_one((entry.time, &entry.message))) || is_latest);
             if !is_latest {
                 for composed in entries {
-                    let composed = Composed { statements: Vec::new(), ..composed };
+                    let past = Origin { object: None, is_harmless: true };
                     match watched {
-                        Some(_) => self.in_lifecycle(place, composed, Origin { object: None, is_harmless: true }),
+                        Some(_) => self.in_lifecycle(place, revisions::as_past(composed, first_ready), past),
                         None => self.set_aside(place, composed),
                     }
                 }

@@ -6,6 +6,7 @@ use crate::parse::Composed;
 use crate::parse::objects::watched::Change;
 use crate::parse::objects::{Body, ParsedObject};
 use crate::text::Secrets;
+use crate::time::{Span, Timestamp};
 use crate::vocab::Source;
 
 /// `revisions` are those of one object, oldest first. Only the last one's deletion is a fact: its name may be reused.
@@ -14,7 +15,8 @@ pub(super) fn changes(revisions: &[(Place, ParsedObject)], secrets: Secrets) -> 
     for (number, (place, parsed)) in (1..).zip(revisions) {
         let (Some(watched), object) = (&parsed.watched, &parsed.object) else { continue };
         newest = parsed.entries.iter().map(|entry| entry.time).chain(parsed.updated).max().max(newest);
-        let Some(time) = watched.seen.or(newest) else { continue };
+        // Objects have whole seconds, so a nanosecond for each revision keeps them in order.
+        let Some(time) = watched.seen.or(newest.map(|time| time + Span::nanos(number as i64))) else { continue };
         let when = if watched.seen.is_some() { "" } else { " at this time or later" };
         let what = match (watched.change, before.replace(watched)) {
             (Change::Deleted, _) => format!("deleted{when}"),
@@ -44,7 +46,30 @@ pub(super) fn changes(revisions: &[(Place, ParsedObject)], secrets: Secrets) -> 
 /// Whether a deleted object still tells who a machine was and how it joined. Any other can no longer be at fault.
 pub(super) fn outlives_deletion(parsed: &ParsedObject) -> bool {
     match &parsed.object.body {
-        Body::Csr(csr) => csr.is_issued,
+        Body::Csr(_) => times_of(parsed, F::CsrApprovedCondition).next().is_some(),
         body => matches!(body, Body::Machine(_) | Body::Node(_)),
     }
+}
+
+fn times_of(parsed: &ParsedObject, kind: F) -> impl Iterator<Item = Timestamp> {
+    parsed.entries.iter().filter(move |entry| entry.statements.iter().any(|it| it.kind == kind)).map(|entry| entry.time)
+}
+
+pub(super) fn first_ready(revisions: &[(Place, ParsedObject)]) -> Option<Timestamp> {
+    revisions.iter().flat_map(|(_, parsed)| times_of(parsed, F::ReadyCondition)).min()
+}
+
+/// An entry that the latest revision no longer has says nothing of the present. That a Node became Ready, or ceased
+/// to be, stays true as an Event would.
+pub(super) fn as_past(mut entry: Composed, first_ready: Option<Timestamp>) -> Composed {
+    let was_ready = first_ready.is_some_and(|first| first < entry.time);
+    entry.statements.retain_mut(|statement| {
+        statement.kind = match statement.kind {
+            F::ReadyCondition => F::NodeReady,
+            F::NotReadyCondition if was_ready => F::NodeUnready,
+            _ => return false,
+        };
+        true
+    });
+    entry
 }

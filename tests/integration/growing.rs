@@ -38,6 +38,24 @@ fn a_saved_watch_gives_the_fields_that_changed_and_no_heartbeats() {
 }
 
 #[test]
+fn a_spell_that_a_watch_saw_stays_a_spell_and_its_changes_hold_no_secret() {
+    let with = |minute, status| {
+        let mut node = node("node-1", json!({}));
+        node["status"]["conditions"] = json!([condition(minute, "Ready", status, "", "")]);
+        node
+    };
+    let mut back = with(50, "True");
+    back["spec"] = json!({"userData": "knit-1", "tags": [{"key": "db-password", "value": "knit-one-purl-2"}]});
+    let scratch = Scratch::new();
+    scratch
+        .write("w.json", watch(&[("ADDED", &with(1, "True")), ("MODIFIED", &with(30, "False")), ("MODIFIED", &back)]));
+    let machine = &scratch.run("machines w.json --format json").json()["machines"][0];
+    assert!(crate::support::text(&machine["milestones"]["node_ready"]["time"]).contains("T10:01:00"), "{machine}");
+    scratch.run("diagnose w.json -m node-1").prints("1 NotReady spell: at 10:30:00 for 20m");
+    assert!(!scratch.run("timeline w.json").prints("db-password").out.contains("knit"));
+}
+
+#[test]
 fn a_recording_says_what_it_lacks_and_whether_it_is_too_new() {
     let scratch = Scratch::new();
     scratch.write("case/cluster-scoped-resources/core/nodes.json", watch(&[("ADDED", &node("node-1", json!({})))]));

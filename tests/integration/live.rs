@@ -30,7 +30,8 @@ fn machine_kind() -> Value {
 }
 
 fn machine(name: &str, status: Value) -> Value {
-    let spec = json!({"providerSpec": {"value": {"password": "weft-and-warp-9", "userData": "#!/bin/sh\nknit"}}});
+    let spec = json!({"providerSpec": {"value": {"password": "weft-and-warp-9", "userData": "#!/bin/sh\nknit",
+        "gcpMetadata": [{"key": "user-data", "value": "knit"}]}}});
     let more = json!({"metadata": {"namespace": "openshift-machine-api"}, "spec": spec, "status": status});
     object("machine.openshift.io/v1beta1", "Machine", name, more)
 }
@@ -218,6 +219,10 @@ fn a_kubeconfig_that_cannot_be_used_is_said_so_without_its_content() {
     scratch.run("machines --live --kubeconfig config --context other").exits(2).says("has no context other");
     scratch.run("machines --live --kubeconfig config").exits(2).says("cannot read from 127.0.0.1 (loom)");
     scratch.run("machines config --kubeconfig config").exits(2).says("--live");
+    let script = ["-c", "echo sha256~warp; echo log in first >&2; exit 1"];
+    let exec = json!({"exec": {"apiVersion": "client.authentication.k8s.io/v1", "command": "sh", "args": script, "interactiveMode": "Never"}});
+    scratch.write("plugin", scratch.read("config").replace(r#"{"token":"made-up"}"#, &exec.to_string()));
+    assert!(!scratch.run("machines --live --kubeconfig plugin").exits(2).says("log in first").err.contains("warp"));
     let mut homeless = scratch.command(BINARY);
     homeless.env("HOME", scratch.path("")).env_remove("KUBECONFIG").env_remove("KUBERNETES_SERVICE_HOST");
     scratch.finish(homeless.args(["machines", "--live"]), b"").exits(2).says("there is no kubeconfig");

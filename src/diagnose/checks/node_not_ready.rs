@@ -56,6 +56,11 @@ pub(super) fn at_gather(context: &Context<'_>, subject: Subject<'_>) -> Option<V
         (State::Ready, Some(node)) => takes_no_pods(subject, node)?,
         (State::NotReady, Some(node)) => not_ready(context, subject, node)?,
         (State::NotReady, None) if !subject.lacks_node() => by_machine(subject)?,
+        (State::NotReady, None) if subject.moment(M::NodeDeleted).is_some() => {
+            let summary = "The Machine's Node was deleted, and the kubelet has not registered again.";
+            let verdict = Verdict::new(K::NodeNotReady, Severity::Error, summary).advise(Advice("node-missing"));
+            verdict.cite(subject.moment(M::NodeDeleted))
+        }
         (State::NotReady, None) => {
             let summary = "The Machine was linked to a Node, and that Node is not in the bundle: \
                            it was deleted, and the kubelet has not registered again.";

@@ -12,6 +12,28 @@ const LONGEST_VALUE: usize = 160;
 /// They change along with other fields, which say more.
 const BOOKKEEPING: [&str; 4] = ["generation", "observedGeneration", "lastTransitionTime", "lastUpdateTime"];
 
+/// Nothing reads these. The first two are bulky, and the others may hold any file or script, secrets included.
+const WITHHELD: [&str; 18] = [
+    "managedFields",
+    "images",
+    "kubectl.kubernetes.io/last-applied-configuration",
+    "userData",
+    "user-data",
+    "customData",
+    "startup-script",
+    "sysprep-specialize-script-ps1",
+    "files",
+    "users",
+    "env",
+    "token",
+    "bootstrapTokens",
+    "bootCommands",
+    "preKubeadmCommands",
+    "postKubeadmCommands",
+    "ignitionConfigOverride",
+    "ignitionConfigOverrides",
+];
+
 vocabulary! {
     pub(crate) enum Change {
         Added = "ADDED",
@@ -23,6 +45,11 @@ vocabulary! {
 /// Whether a field changes while nothing happens.
 pub(crate) fn is_heartbeat(key: &str) -> bool {
     matches!(key, "resourceVersion" | "lastHeartbeatTime" | "lastProbeTime" | "lastUpdated" | "checkedInAt")
+}
+
+/// Whether a field, or a list's item of this name, is neither recorded nor shown as changed.
+pub(crate) fn is_withheld(key: &str) -> bool {
+    WITHHELD.contains(&key)
 }
 
 /// What a watch adds to a revision.
@@ -53,8 +80,9 @@ impl Watched {
             if value.len() > 2 * LONGEST_VALUE && !value.contains(' ') {
                 return format!("{} characters", value.len());
             }
-            let masked = secrets.mask(format!("{path}: {value}"));
-            let value = masked.strip_prefix(&format!("{path}: ")).unwrap_or(&masked);
+            let label = format!("{}: ", path.strip_suffix("].value").unwrap_or(path).replace('[', "."));
+            let masked = secrets.mask(format!("{label}{value}"));
+            let value = masked.strip_prefix(&label).unwrap_or(&masked);
             clip(&one_line(value), LONGEST_VALUE).into_owned()
         };
         let removed = before.fields.keys().filter(|path| !self.fields.contains_key(*path));
@@ -86,6 +114,9 @@ fn flatten(value: &Value<'_>, path: String, fields: &mut BTreeMap<String, String
             // An item that has a name keeps it when the list is reordered.
             let names = Vec::from_iter(items.iter().map(name_of));
             for (at, (item, name)) in items.iter().zip(&names).enumerate() {
+                if name.as_deref().is_some_and(is_withheld) {
+                    continue;
+                }
                 let name = name.as_deref().filter(|_| !names[..at].contains(name));
                 let path = format!("{path}[{}]", name.map_or(at.to_string(), str::to_owned));
                 if let Some(summary) = summary_of(item) {
@@ -116,7 +147,7 @@ fn summary_of(item: &Value<'_>) -> Option<String> {
 }
 
 fn flatten_field(key: &str, value: &Value<'_>, path: &str, fields: &mut BTreeMap<String, String>) {
-    if !is_heartbeat(key) && !BOOKKEEPING.contains(&key) {
+    if !is_heartbeat(key) && !is_withheld(key) && !BOOKKEEPING.contains(&key) {
         flatten(value, if path.is_empty() { key.to_owned() } else { format!("{path}.{key}") }, fields);
     }
 }
