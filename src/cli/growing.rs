@@ -9,7 +9,7 @@ use std::time::Duration;
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
 use super::args::{ClusterArgs, FilterArgs, InputArgs};
-use super::output::{self, CommandResult, Failure, Health, say};
+use super::output::{CommandResult, Failure, Health, say};
 use crate::bundle::{Input, Limits};
 use crate::cluster::{Cluster, Settings};
 use crate::follow::{Follower, Recording, TemporaryRecording, keep_copies};
@@ -63,7 +63,7 @@ impl ClusterArgs {
             Some(bytes) => format!("Reading the cluster: {}", byte_size(bytes)),
         };
         let record = || live::record(self.kubeconfig.as_deref(), self.context.as_deref(), recording, until);
-        output::showing_progress(describe, record).map_err(Failure::Other)
+        super::output::showing_progress(describe, record).map_err(Failure::Other)
     }
 
     #[cfg(not(feature = "live"))]

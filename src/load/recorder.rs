@@ -2,6 +2,7 @@
 
 use std::hash::BuildHasher;
 
+use rayon::prelude::*;
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
 use super::dating::Dating;
@@ -85,7 +86,12 @@ pub(super) fn record(
     for (place, composed) in troubles {
         recorder.in_lifecycle(place, composed, Origin::default());
     }
-    for revisions in by_identity(files, objects) {
+    let objects = by_identity(files, objects);
+    let changes: Vec<_> = objects.par_iter().flat_map_iter(|revisions| revisions::changes(files, revisions)).collect();
+    for (place, change) in changes {
+        recorder.in_lifecycle(place, change, Origin::default());
+    }
+    for revisions in objects {
         recorder.object(revisions);
     }
     // The gather's other Events have not been parsed, so a copy of one could not be told.
@@ -153,9 +159,6 @@ impl Recorder<'_> {
         let is_deleted = last.and_then(|last| last.watched.as_ref()).is_some_and(|it| it.change == Change::Deleted);
         let is_judged = !is_deleted || last.is_some_and(revisions::outlives_deletion);
         let first_ready = revisions::first_ready(&revisions);
-        for (place, change) in revisions::changes(&revisions, self.files.secrets) {
-            self.in_lifecycle(place, change, Origin::default());
-        }
         for (place, ParsedObject { mut object, mut entries, flaws, watched, .. }) in revisions.into_iter().rev() {
             object.is_deleted = is_deleted;
             object.created = object.created.map(|time| self.time_of(place, time));

@@ -1,29 +1,31 @@
 //! The rows that only a watch can give: what changed from one revision of an object to the next, and its deletion.
 
+use super::files::Files;
 use super::texts::Place;
 use crate::model::{FactKind as F, Statement};
 use crate::parse::Composed;
-use crate::parse::objects::watched::Change;
+use crate::parse::document::{self, Syntax};
+use crate::parse::objects::watched::{Change, Fields};
 use crate::parse::objects::{Body, ParsedObject};
-use crate::text::Secrets;
+use crate::text::lossy;
 use crate::time::{Span, Timestamp};
 use crate::vocab::Source;
 
 /// `revisions` are those of one object, oldest first. Only the last one's deletion is a fact: its name may be reused.
-pub(super) fn changes(revisions: &[(Place, ParsedObject)], secrets: Secrets) -> Vec<(Place, Composed)> {
+pub(super) fn changes(files: &Files, revisions: &[(Place, ParsedObject)]) -> Vec<(Place, Composed)> {
     let (mut rows, mut before, mut newest) = (Vec::new(), None, None);
     for (number, (place, parsed)) in (1..).zip(revisions) {
         let (Some(watched), object) = (&parsed.watched, &parsed.object) else { continue };
         newest = parsed.entries.iter().map(|entry| entry.time).chain(parsed.updated).max().max(newest);
         // Objects have whole seconds, so a nanosecond for each revision keeps them in order.
-        let Some(time) = watched.seen.or(newest.map(|time| time + Span::nanos(number as i64))) else { continue };
+        let time = watched.seen.unwrap_or(newest.unwrap_or(Timestamp::EPOCH) + Span::nanos(number as i64));
         let when = if watched.seen.is_some() { "" } else { " at this time or later" };
-        let what = match (watched.change, before.replace(watched)) {
+        let fields = (revisions.len() > 1).then(|| fields_at(files, place)).flatten();
+        let changes = fields.as_ref().zip(before).and_then(|(now, before)| now.changes_since(&before, files.secrets));
+        before = fields;
+        let what = match (watched.change, changes) {
             (Change::Deleted, _) => format!("deleted{when}"),
-            (Change::Modified, Some(before)) => match watched.changes_since(before, secrets) {
-                Some(changes) => format!("changed{when}: {changes}"),
-                None => continue,
-            },
+            (Change::Modified, Some(changes)) => format!("changed{when}: {changes}"),
             _ => continue,
         };
         let (source, kind) = match object.body {
@@ -41,6 +43,12 @@ pub(super) fn changes(revisions: &[(Place, ParsedObject)], secrets: Secrets) -> 
         rows.push((*place, row));
     }
     rows
+}
+
+/// It is parsed again, since the fields of a day's revisions would take far more memory than their rows.
+fn fields_at(files: &Files, place: &Place) -> Option<Fields> {
+    let bytes = files.bundle.window(place.file, place.offset..place.offset + place.len as u64).ok()?;
+    Some(Fields::of(document::parse(&lossy(&bytes), Syntax::of(&bytes)).ok()?.get("object")))
 }
 
 /// Whether a deleted object still tells who a machine was and how it joined. Any other can no longer be at fault.

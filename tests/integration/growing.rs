@@ -33,6 +33,9 @@ fn a_saved_watch_gives_the_fields_that_changed_and_no_heartbeats() {
         .prints("Node node-1 deleted");
     assert_eq!(story.out.matches(" changed").count(), 1, "{}", story.out);
     assert_eq!(diagnose(&[("watch.json", &watch(&events))]).is(&[]).states(), ["node-1 deleted", "node-2 ready"]);
+    let yaml = "object:\n  apiVersion: v1\n  kind: Node\n  metadata:\n    creationTimestamp: \"2031-03-04T10:00:00Z\"\n    \
+                name: node-1\ntype: DELETED\n";
+    assert_eq!(diagnose(&[("watch.yaml", yaml)]).states(), ["node-1 deleted"]);
     let again = watch(&[&events[..], &[("ADDED", &ready)]].concat());
     assert_eq!(diagnose(&[("watch.json", &again)]).states(), ["node-1 ready", "node-2 ready"]);
 }
@@ -56,18 +59,16 @@ fn a_spell_that_a_watch_saw_stays_a_spell_and_its_changes_hold_no_secret() {
 }
 
 #[test]
-fn a_recording_says_what_it_lacks_and_whether_it_is_too_new() {
+fn a_recording_of_version_1_opens_whole_and_a_later_one_is_said_to_be_so() {
     let scratch = Scratch::new();
-    scratch.write("case/cluster-scoped-resources/core/nodes.json", watch(&[("ADDED", &node("node-1", json!({})))]));
-    let notes = r#"{"note":"began","version":1}
-        {"note":"missing","source":"events","reason":"not for you (403)"}
-        {"note":"missing","source":"nodes","reason":"late"}
-        {"note":"resumed","source":"nodes"}
-        {"note":"gap","time":"2031-03-04T10:20:00Z","message":"the thread broke"}"#;
-    scratch.write("case/machline-recording.jsonl", notes);
+    for (name, bytes) in scratch.files(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/stored/recording-1")) {
+        scratch.write(&format!("case/{name}"), bytes);
+    }
     let run = scratch.run("timeline case");
-    assert!(!run.prints("Gap: the thread broke").says("not read: events: not for you").err.contains("late"));
-    scratch.write("case/machline-recording.jsonl", notes.replace(":1}", ":2}"));
+    run.prints("Gap: the thread broke").prints("node-2 changed: spec.unschedulable = true").prints("node-2 deleted");
+    assert!(!run.says("not read: events: not for you").err.contains("late"));
+    scratch.run("machines case").prints("gathered 2031-03-04 10:30:00 UTC: 1 ready, 1 deleted");
+    scratch.write("case/machline-recording.jsonl", r#"{"note":"began","version":2}"#);
     scratch.run("timeline case").says("needs a later machline");
 }
 

@@ -41,7 +41,9 @@ fn starts_with_any(line: &[u8], keys: &[&str]) -> bool {
 /// How many of `lines` are the YAML object, or list of them, that starts at the first.
 pub(super) fn yaml(lines: &[&[u8]]) -> Option<usize> {
     let first = lines.first()?;
-    if !starts_with_any(first, &YAML_KEYS) && !starts_with_any(first, &OTHER_TOP_KEYS) {
+    // An event of a watch has its object one level down.
+    let is_watched = first.trim_ascii() == b"object:" && starts_with_any(lines.get(1)?, &["apiVersion:"]);
+    if !is_watched && !starts_with_any(first, &YAML_KEYS) && !starts_with_any(first, &OTHER_TOP_KEYS) {
         return None;
     }
     let margin = indent(first);
@@ -73,7 +75,7 @@ pub(super) fn yaml(lines: &[&[u8]]) -> Option<usize> {
     let has_own_key =
         |line: &&[u8]| indent(line) <= margin + "- ".len() * usize::from(is_list) && starts_with_any(line, &YAML_KEYS);
     let has_name = |line: &&[u8]| starts_with_any(line, &["metadata:", "items:", "involvedObject:", "protoPayload:"]);
-    (lines[..len].iter().any(has_own_key) && lines[..len].iter().any(has_name)).then_some(len)
+    ((is_watched || lines[..len].iter().any(has_own_key)) && lines[..len].iter().any(has_name)).then_some(len)
 }
 
 /// How many of `lines` are the JSON value that starts at the first. A damaged one ends where its indentation does.

@@ -57,8 +57,6 @@ pub(crate) struct Watched {
     pub(crate) change: Change,
     /// When it arrived. A recording states that, and `oc` does not.
     pub(crate) seen: Option<Timestamp>,
-    /// By path, as in `status.conditions[Ready]`.
-    fields: BTreeMap<String, String>,
 }
 
 impl Watched {
@@ -66,9 +64,21 @@ impl Watched {
     pub(crate) fn unwrap<'v, 'a>(value: &'v Value<'a>) -> Option<(Self, &'v Value<'a>)> {
         let (change, object) = (Change::from_word(value.get("type").str())?, value.get("object"));
         object.at("metadata.name").text()?;
-        let mut fields = BTreeMap::new();
-        flatten(object, String::new(), &mut fields);
-        Some((Self { change, seen: value.get("time").time(), fields }, object))
+        Some((Self { change, seen: value.get("time").time() }, object))
+    }
+}
+
+/// One revision's.
+pub(crate) struct Fields {
+    /// The key is a path, as in `status.conditions[Ready]`.
+    by_path: BTreeMap<String, String>,
+}
+
+impl Fields {
+    pub(crate) fn of(object: &Value<'_>) -> Self {
+        let mut by_path = BTreeMap::new();
+        flatten(object, String::new(), &mut by_path);
+        Self { by_path }
     }
 
     /// `None` if only a heartbeat lies between them.
@@ -85,15 +95,15 @@ impl Watched {
             let value = masked.strip_prefix(&label).unwrap_or(&masked);
             clip(&one_line(value), LONGEST_VALUE).into_owned()
         };
-        let removed = before.fields.keys().filter(|path| !self.fields.contains_key(*path));
-        let mut paths = Vec::from_iter(self.fields.keys().chain(removed));
-        paths.retain(|path| self.fields.get(*path) != before.fields.get(*path));
+        let removed = before.by_path.keys().filter(|path| !self.by_path.contains_key(*path));
+        let mut paths = Vec::from_iter(self.by_path.keys().chain(removed));
+        paths.retain(|path| self.by_path.get(*path) != before.by_path.get(*path));
         // The status comes first, then the spec, and then the metadata.
         paths.sort_by_key(|path| (std::cmp::Reverse(path.split('.').next()), *path));
         let mut changes = Vec::new();
         for path in paths.iter().take(FIELDS_SHOWN) {
-            let new = shown(path, self.fields.get(*path));
-            changes.push(match before.fields.get(*path) {
+            let new = shown(path, self.by_path.get(*path));
+            changes.push(match before.by_path.get(*path) {
                 None => format!("{path} = {new}"),
                 old => format!("{path} = {new} (was {})", shown(path, old)),
             });
