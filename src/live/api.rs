@@ -2,7 +2,7 @@
 
 use std::error::Error;
 use std::path::Path;
-use std::pin::Pin;
+use std::pin::{Pin, pin};
 use std::time::{Duration, SystemTime};
 
 use futures_util::{AsyncBufRead, AsyncBufReadExt, AsyncReadExt};
@@ -17,6 +17,8 @@ use crate::text::{Secrets, one_line};
 
 /// The cluster may be struggling already. Streams count only until they are open.
 const MOST_AT_ONCE: usize = 4;
+/// A proxy may hold back a quiet stream's headers, and that must not keep other requests waiting.
+const LONGEST_TURN: Duration = Duration::from_secs(1);
 /// It includes the waits that the server asks for with 429.
 pub(super) const PATIENCE: Duration = Duration::from_secs(60);
 const PING_PATIENCE: Duration = Duration::from_secs(10);
@@ -138,8 +140,13 @@ impl Api {
     }
 
     pub(super) async fn lines(&self, path: &str, patience: Duration) -> Result<Lines, ApiError> {
-        let _turn = self.turns.acquire().await;
-        within(patience, self.open(path)).await
+        let turn = self.turns.acquire().await;
+        let mut opening = pin!(within(patience, self.open(path)));
+        if let Ok(opened) = timeout(LONGEST_TURN, &mut opening).await {
+            return opened;
+        }
+        drop(turn);
+        opening.await
     }
 
     async fn open(&self, path: &str) -> Result<Lines, ApiError> {

@@ -30,6 +30,8 @@ impl Terminal {
         command.cwd(scratch.path(""));
         command.env("XDG_STATE_HOME", scratch.path("state"));
         command.env("LC_ALL", "C.UTF-8");
+        command.env("NO_PROXY", "127.0.0.1");
+        command.env("no_proxy", "127.0.0.1");
         command.env("TERM", "xterm-256color");
         pair.slave.spawn_command(command).unwrap();
         let (mut reader, (sender, output)) = (pair.master.try_clone_reader().unwrap(), mpsc::channel());
