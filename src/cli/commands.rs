@@ -77,7 +77,10 @@ pub(super) fn timeline(
             _ => say(&format!("no entries match in the {scope} scope; try --scope all")),
         }
     }
-    let printed = print(|out| report::timeline::write(out, report, rows, scope, format));
+    let printed = print(|out| {
+        report::timeline::write_heading(out, report, format)?;
+        report::timeline::write_rows(out, report, rows, scope, format)
+    });
     if let Some(changes) = cluster.changes() {
         say(&format!("warning: {changes}"));
     }
@@ -273,9 +276,7 @@ pub(super) fn demo(name: Option<&str>, folder: Option<&Path>, common: &CommonArg
             view,
         );
     };
-    if folder.read_dir().is_ok_and(|mut entries| entries.next().is_some()) {
-        return Err(Failure::Other(format!("{} is not empty; name a new folder", folder.display())));
-    }
+    output::check_is_empty(folder)?;
     for (name, bytes) in &files {
         let path = folder.join(name);
         write_with_folders(&path, bytes)

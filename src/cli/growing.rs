@@ -9,14 +9,17 @@ use std::time::Duration;
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
 use super::args::{ClusterArgs, FilterArgs, InputArgs};
-use super::output::{CommandResult, Failure, Health, say};
+use super::commands::warn;
+use super::output::{self, CommandResult, Failure, Health, say};
 use crate::bundle::{Input, Limits};
 use crate::cluster::{Cluster, Settings};
 use crate::follow::{Follower, Recording, TemporaryRecording, keep_copies};
 use crate::model::Entry;
 use crate::report::Report;
 use crate::report::timeline::{self, Format};
+use crate::rules::Rules;
 use crate::text::byte_size;
+use crate::timeline::Rows;
 use crate::vocab::Scope;
 
 /// How often a folder that is being collected is dated anew.
@@ -63,7 +66,7 @@ impl ClusterArgs {
             Some(bytes) => format!("Reading the cluster: {}", byte_size(bytes)),
         };
         let record = || live::record(self.kubeconfig.as_deref(), self.context.as_deref(), recording, until);
-        super::output::showing_progress(describe, record).map_err(Failure::Other)
+        output::showing_progress(describe, record).map_err(Failure::Other)
     }
 
     #[cfg(not(feature = "live"))]
@@ -73,26 +76,32 @@ impl ClusterArgs {
 }
 
 pub(super) fn collect(cluster: &ClusterArgs, folder: &Path, limits: Limits, goes_on: bool) -> CommandResult {
-    if folder.read_dir().is_ok_and(|mut entries| entries.next().is_some()) {
-        return Err(Failure::Other(format!("{} is not empty; name a new folder", folder.display())));
-    }
+    output::check_is_empty(folder)?;
     let cannot_write = |error| Failure::Other(format!("cannot write to {}: {error}", folder.display()));
     let is_new = !folder.exists();
     let recording = Recording::create(folder, limits).map_err(cannot_write)?;
-    // This removes only a folder that is still empty.
-    cluster.record(&recording, goes_on).inspect_err(|_| drop(is_new.then(|| std::fs::remove_dir(folder))))?;
-    let size = byte_size(recording.hold().unwrap_or_default());
-    let input = Input::Paths(vec![folder.to_owned()]);
-    let hold = recording.hold();
-    super::commands::warn(Cluster::load_unjudged(&input, &Settings::new(crate::rules::Rules::load(&[])?))?.problems());
-    drop(hold);
+    if let Err(failure) = cluster.record(&recording, goes_on) {
+        if is_new {
+            // This removes only a folder that is still empty.
+            let _ = std::fs::remove_dir(folder);
+        }
+        return Err(failure);
+    }
+    let written = recording.hold();
+    let settings = Settings::new(Rules::load(&[])?);
+    warn(Cluster::load_unjudged(&Input::Paths(vec![folder.to_owned()]), &settings)?.problems());
+    let size = byte_size(written.unwrap_or_default());
+    drop(written);
     say(&format!("wrote {size} to {}{}", folder.display(), if goes_on { "; watching until Ctrl-C" } else { "" }));
     let mut reporter = StaleReporter::default();
-    while goes_on && reporter.report(&recording).is_ok() {
+    loop {
+        reporter.report(&recording)?;
+        if !goes_on {
+            return Ok(Health::Fine);
+        }
         std::thread::sleep(STAMP_EVERY);
         recording.stamp().map_err(cannot_write)?;
     }
-    reporter.report(&recording).map(|()| Health::Fine)
 }
 
 /// Says on stderr when a cluster goes out of reach, and when it is back.
@@ -137,13 +146,8 @@ pub(super) fn follow_timeline(
             let report = Report::new(&cluster, filter.machines.as_deref(), common.style());
             let all = cluster.rows(scope, &filter, &|| false);
             let problems = all.timeline().problems().iter().filter(|problem| warned.insert(problem.to_string()));
-            super::commands::warn(&Vec::from_iter(problems.cloned()));
-            let (mut texts, mut alike) = (cluster.texts().reader(), FxHashMap::<u64, u32>::default());
-            let new = all.batches().flatten().filter(|row| {
-                let identity = identity(&row.entry, &texts.message(&row.entry));
-                printed.insert((identity, *alike.entry(identity).and_modify(|earlier| *earlier += 1).or_default()))
-            });
-            let mut rows = all.only(new.map(|row| row.slot).collect());
+            warn(&Vec::from_iter(problems.cloned()));
+            let mut rows = new_rows(&cluster, &all, &mut printed);
             let mut out = io::BufWriter::new(io::stdout());
             let mut written = Ok(());
             if std::mem::take(&mut is_first) {
@@ -160,6 +164,21 @@ pub(super) fn follow_timeline(
             return Ok(Health::Fine);
         }
     }
+}
+
+/// Those that are not in `printed` yet, to which they are added. Rows that are alike are told apart by counting them.
+fn new_rows(cluster: &Cluster, all: &Rows, printed: &mut FxHashSet<(u64, u32)>) -> Rows {
+    let (mut texts, mut counts) = (cluster.texts().reader(), FxHashMap::default());
+    let mut new = Vec::new();
+    for row in all.batches().flatten() {
+        let identity = identity(&row.entry, &texts.message(&row.entry));
+        let count = counts.entry(identity).or_insert(0);
+        *count += 1;
+        if printed.insert((identity, *count)) {
+            new.push(row.slot);
+        }
+    }
+    all.only(new)
 }
 
 /// The same in every snapshot, though a row may move to another line or file, and gain lines of its own.

@@ -3,6 +3,7 @@
 //! Either stream may be closed, so neither is written to with `println!`.
 
 use std::io::{self, BufWriter, IsTerminal, Write};
+use std::path::Path;
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::Duration;
 
@@ -24,6 +25,14 @@ pub(super) fn print(write: impl FnOnce(&mut (dyn Write + Send)) -> io::Result<()
 /// Writes to stderr. If that fails, there is nowhere left to say so.
 pub(super) fn say(message: &str) {
     let _ = writeln!(io::stderr(), "machline: {}", clean(message));
+}
+
+/// For a folder that a command is to fill. It need not exist.
+pub(super) fn check_is_empty(folder: &Path) -> Result<(), Failure> {
+    if folder.read_dir().is_ok_and(|mut entries| entries.next().is_some()) {
+        return Err(Failure::Other(format!("{} is not empty; name a new folder", folder.display())));
+    }
+    Ok(())
 }
 
 const QUIET_AT_FIRST: Duration = Duration::from_millis(400);

@@ -98,17 +98,6 @@ pub(crate) fn write_heading(out: &mut dyn Write, report: Report<'_>, format: For
     }
 }
 
-pub(crate) fn write(
-    out: &mut (dyn Write + Send),
-    report: Report<'_>,
-    rows: &Rows,
-    scope: Scope,
-    format: Format,
-) -> io::Result<()> {
-    write_heading(out, report, format)?;
-    write_rows(out, report, rows, scope, format)
-}
-
 pub(crate) fn write_rows(
     out: &mut (dyn Write + Send),
     report: Report<'_>,

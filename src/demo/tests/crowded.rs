@@ -14,7 +14,7 @@ fn requests(cluster: &Cluster, machine: Option<&str>) -> Vec<serde_json::Value> 
     let filter = Filter { machines: machines.clone(), sources: Some(vec![Source::Mcs]), ..Filter::default() };
     let rows = cluster.rows(Scope::Lifecycle, &filter, &|| false);
     let (mut out, report) = (Vec::new(), Report::new(cluster, machines.as_deref(), Style::default()));
-    timeline::write(&mut out, report, &rows, crate::vocab::Scope::Lifecycle, timeline::Format::Jsonl).unwrap();
+    timeline::write_rows(&mut out, report, &rows, crate::vocab::Scope::Lifecycle, timeline::Format::Jsonl).unwrap();
     let lines = String::from_utf8(out).unwrap();
     lines.lines().filter(|line| line.contains("requested by")).map(|line| line.parse().unwrap()).collect()
 }
