@@ -111,8 +111,21 @@ pub fn exercise(files: Files) -> io::Result<()> {
     let rows = cluster.rows(Scope::All, &Filter::default(), &|| false);
     report::html::page(report, &Filter::default(), &rows)?;
     diagnosis::write(&mut io::sink(), report, diagnosis::Format::Markdown)?;
+    let diff = &cluster.diff_from(&cluster, cluster.lifecycle_rows(), &rows);
+    let comparison = report::diff::Comparison { before: report, after: report, diff };
+    report::diff::write(&mut io::sink(), comparison, report::diff::Format::Markdown)?;
     Explorer::new(cluster, 100, 36).frame();
     Ok(())
+}
+
+/// Prints the objects in `bytes`, and reads its lines as an assistant would.
+pub fn show_objects(bytes: &[u8]) -> Option<()> {
+    let input = Input::Memory(vec![("objects.yaml".to_owned(), bytes.to_vec())]);
+    let cluster = Cluster::load_for_objects(&input, SETTINGS.as_ref()?).ok()?;
+    let (list, _) = report::objects::list(&cluster, &cluster.find_objects(Default::default(), None).ok()?.objects);
+    #[cfg(feature = "mcp")]
+    let _ = cluster.masked_lines(crate::model::FileId(0), 2..50);
+    report::objects::write_list(&mut io::sink(), &list, report::objects::Format::Yaml).ok()
 }
 
 /// Loads `text` as a rule file, and tries the rules on its own lines.

@@ -55,6 +55,8 @@ mod episodes;
 
 mod diagnose;
 
+mod diff;
+
 mod cluster;
 
 mod follow;

@@ -1,5 +1,6 @@
 //! Times the real binary beside the peers that are installed, and prints the ratios.
 
+mod assistant;
 mod explorer;
 mod growth;
 mod made_up;
@@ -9,7 +10,7 @@ use std::path::{Path, PathBuf};
 
 use clap::{Parser, ValueEnum};
 use machline::{Milestone, Timestamp};
-use measure::{Outcome, Program, compare};
+use measure::{Outcome, Program, compare, in_turns, print_ratio};
 
 /// Of `made_up::bundle`.
 const SCALE_OF_A_GIGABYTE: u32 = 30;
@@ -26,6 +27,8 @@ enum Job {
     Window,
     Index,
     Patterns,
+    Diff,
+    Mcp,
     Heap,
     Explorer,
     /// Ten times as much in each direction. Only on request: it needs 8 GB of disk
@@ -87,6 +90,10 @@ impl Sample {
         Program::peer("rg").args(flags).args([&self.path])
     }
 
+    fn ripgrep_for_machine(&self) -> Program {
+        self.ripgrep(&["-F", "-g", "*.log"]).args(self.identities.iter().flat_map(|identity| ["-e", identity]))
+    }
+
     fn lnav(&self) -> Outcome<Program> {
         let filter = format!(":filter-in {}", self.identities[0]);
         Ok(Program::peer("lnav").args(["-n", "-c", &filter, "-c", ":goto 0"]).args(logs_in(&self.path)?))
@@ -142,11 +149,20 @@ fn on_large(job: Job, large: &Sample, scratch: &Path) -> Outcome<()> {
     let timeline = Program::machline(["timeline", "--scope", "all"]).args([&large.path]);
     let index = Program::machline(["sources"]).args([&large.path]);
     match job {
-        Job::Machine => {
-            let patterns = large.identities.iter().flat_map(|identity| ["-e", identity]);
-            let ripgrep = large.ripgrep(&["-F", "-g", "*.log"]).args(patterns);
-            compare("one machine's whole timeline", &timeline.args(["-m", &large.identities[0]]), &ripgrep, 9)
-        }
+        Job::Machine => compare(
+            "one machine's whole timeline",
+            &timeline.args(["-m", &large.identities[0]]),
+            &large.ripgrep_for_machine(),
+            9,
+        ),
+        Job::Mcp => assistant::measure(large),
+        Job::Diff => ["lifecycle", "all"].into_iter().try_for_each(|scope| {
+            let diff = Program::machline(["diff", "--scope", scope]).args([&large.path; 2]);
+            let patterns = Program::machline(["patterns", "--scope", scope]).args([&large.path]);
+            let times = in_turns(3, || Ok((diff.run()?, patterns.run()? + patterns.run()?)))?;
+            print_ratio(&format!("diff, {scope}, to patterns twice"), "s", &patterns, times);
+            Ok(())
+        }),
         Job::Grep => {
             compare("search every line", &timeline.args(["--grep", RARE_WORDS]), &large.ripgrep(&["-c", RARE_WORDS]), 9)
         }
@@ -158,7 +174,7 @@ fn on_large(job: Job, large: &Sample, scratch: &Path) -> Outcome<()> {
         Job::Index => compare("index every line", &index, &large.lnav()?, 3),
         Job::Patterns => {
             let patterns = Program::machline(["patterns", "--scope", "all"]).args([&large.path]);
-            compare("patterns of every line", &patterns, &large.lnav()?, 3)
+            compare("patterns of every line", &patterns, &index, 5)
         }
         Job::Heap => {
             measure::compare_heaps("heap, printing all", &timeline.args(["--format", "jsonl"]), &large.lnav()?)
@@ -181,7 +197,17 @@ fn main() -> Outcome<()> {
         let small = Sample::new(small, scratch.join("small"), 1)?;
         wanted.into_iter().try_for_each(|job| on_small(job, &small, archive.as_deref(), scratch))?;
     }
-    let wanted = among(&[Job::Machine, Job::Grep, Job::Window, Job::Index, Job::Patterns, Job::Heap, Job::Explorer]);
+    let wanted = among(&[
+        Job::Machine,
+        Job::Grep,
+        Job::Window,
+        Job::Index,
+        Job::Patterns,
+        Job::Diff,
+        Job::Mcp,
+        Job::Heap,
+        Job::Explorer,
+    ]);
     if !wanted.is_empty() {
         let large = Sample::new(large, scratch.join("large"), SCALE_OF_A_GIGABYTE)?;
         wanted.into_iter().try_for_each(|job| on_large(job, &large, scratch))?;

@@ -19,7 +19,7 @@ fn whole(data: &[u8]) {
 }
 
 /// The files whose readers are chosen by their path.
-const NAMED: [&str; 8] = [
+const NAMED: [&str; 16] = [
     ".openshift_install.log",
     "run/finished.json",
     "run/artifacts/junit_operator.xml",
@@ -28,6 +28,14 @@ const NAMED: [&str; 8] = [
     "sosreport-demo-2031-03-04-abcdefg/sos_commands/date/date",
     "insights/config/node/demo-worker-1.json",
     "insights/events/openshift-machine-api.json",
+    "mg/etcd_info/endpoint_health.json",
+    "mg/etcd_info/alarm_list.json",
+    "mg/etcd_info/member_list.json",
+    "mg/monitoring/prometheus/rules.json",
+    "mg/nodes/demo-worker-1/dmesg",
+    "mg/static-pods/kube-apiserver/demo-master-0-termination.log",
+    "mg/machline-recording.jsonl",
+    "mg/namespaces/openshift-dns/core/pods.yaml",
 ];
 
 fn named(data: &[u8]) {
@@ -57,6 +65,7 @@ fn csr(der: &[u8]) {
 static PARSER: LazyLock<fn(&[u8])> = LazyLock::new(|| match std::env::var("PARSER").as_deref() {
     Ok("lines") => internals::read_lines,
     Ok("objects" | "cloud") => internals::read_records,
+    Ok("catalogue") => |data| _ = internals::show_objects(data),
     Ok("csrs") => csr,
     Ok("archives") => |data| _ = internals::unpack(data),
     Ok("pastes") => |data| _ = internals::open(vec![("paste.txt".to_owned(), data.to_vec())]),

@@ -119,10 +119,12 @@ impl Collector<'_> {
     pub(super) fn settle_asides(&self, mut found: Collected) -> Result<Collected, Error> {
         while let Some(file) = found.asides.pop() {
             let is_inside = found.roots.cover(&file.parts) || found.closed_roots.cover(&file.parts);
-            let own = if is_inside && !self.wants_snapshot(&file.parts) {
-                Collected::skipped(&file.parts, Skip::OtherData)
-            } else {
+            let own = if !is_inside || self.wants_snapshot(&file.parts) {
                 self.admit(file, 1)?
+            } else if self.wants_objects(&file.parts) {
+                self.admit(Candidate { role: Role::OtherObjects, ..file }, 1)?
+            } else {
+                Collected::skipped(&file.parts, Skip::OtherData)
             };
             found = found.merge(own);
         }
@@ -138,6 +140,10 @@ impl Collector<'_> {
 
     fn wants_snapshot(&self, parts: &[String]) -> bool {
         self.options.other_pods && layout::holds_snapshots(&borrowed(parts))
+    }
+
+    fn wants_objects(&self, parts: &[String]) -> bool {
+        self.options.other_kinds && parts.last().is_some_and(|name| layout::is_document(name))
     }
 
     fn argument(&self, path: &Path) -> Result<Collected, Error> {
@@ -200,12 +206,17 @@ impl Collector<'_> {
         }
         let (role, top) = match layout::place(&path) {
             Placement::Read { role, top } => (role, top),
-            Placement::Aside if !found.roots.cover(parts) || self.wants_snapshot(parts) => {
+            Placement::Aside
+                if !found.roots.cover(parts) || self.wants_snapshot(parts) || self.wants_objects(parts) =>
+            {
                 return Ok(Some(Wanted { role: Role::Unknown, top: parts.len().saturating_sub(1), is_aside: true }));
             }
             Placement::Aside => {
                 found.unopened.add(Skip::OtherData, parts);
                 return Ok(None);
+            }
+            Placement::Skipped(Skip::OtherKind) if self.wants_objects(parts) => {
+                return Ok(Some(Wanted { role: Role::OtherObjects, top: layout::top_in_tree(&path), is_aside: false }));
             }
             Placement::Skipped(why) => {
                 found.unopened.add(why, parts);
@@ -278,7 +289,8 @@ impl Collector<'_> {
 
     fn folder_entry(&self, entry: FolderEntry, parts: Vec<String>) -> Result<Collected, Error> {
         if entry.kind.is_dir() || (entry.kind.is_symlink() && entry.path.is_dir()) {
-            return match layout::skip_of_folder(&borrowed(&parts)) {
+            let is_heeded = |&why: &Skip| !(why == Skip::OtherKind && self.options.other_kinds);
+            return match layout::skip_of_folder(&borrowed(&parts)).filter(is_heeded) {
                 Some(why) => Ok(self.pass_over(&entry, &parts, why)),
                 None if entry.kind.is_dir() => self.folder(&entry.path, &parts),
                 None => {
@@ -288,6 +300,9 @@ impl Collector<'_> {
         }
         let mut found = Collected::default();
         let Some(wanted) = self.wanted(&parts, &mut found)? else { return Ok(found) };
+        if entry.kind.is_symlink() && !self.options.follows_links {
+            return Ok(Collected::problem(&parts[wanted.top..], "links are not followed; give its file as a PATH"));
+        }
         // `kind` came free with the listing. Only a link needs a second look.
         if !entry.kind.is_file() && !entry.path.is_file() {
             let reason = "not a regular file (a pipe, a device or a broken link)";

@@ -28,7 +28,7 @@ pub(super) fn settle(files: &mut Vec<Candidate>) -> bool {
         .filter(|file| matches!(file.parts[file.top].as_str(), "namespaces" | "cluster-scoped-resources"))
         .map(|file| file.parts[..file.top].to_vec())
         .collect();
-    for file in files.iter_mut().filter(|file| file.role == Role::Unknown && !file.named) {
+    for file in files.iter_mut().filter(|file| matches!(file.role, Role::Unknown | Role::OtherObjects) && !file.named) {
         file.top = (0..file.top + 1).rfind(|&i| roots.contains(&file.parts[..i])).unwrap_or(file.top);
     }
     // A snapshot's objects have the names of the gather's own, so the archive's name stays in front.

@@ -237,6 +237,10 @@ pub(crate) struct ReadOptions {
     pub(crate) mmap: bool,
     /// Whether logs outside the lifecycle will ever be wanted.
     pub(crate) other_pods: bool,
+    /// Whether objects of every kind will be.
+    pub(crate) other_kinds: bool,
+    /// Whether a link to a file, met in a folder, is read. It may lead anywhere.
+    pub(crate) follows_links: bool,
     /// Whether to walk even the folders in which nothing is read, so as to count their files.
     pub(crate) count_all: bool,
     pub(crate) limits: Limits,
@@ -244,7 +248,14 @@ pub(crate) struct ReadOptions {
 
 impl Default for ReadOptions {
     fn default() -> Self {
-        Self { mmap: true, other_pods: true, count_all: false, limits: Limits::default() }
+        Self {
+            mmap: true,
+            other_pods: true,
+            other_kinds: false,
+            follows_links: true,
+            count_all: false,
+            limits: Limits::default(),
+        }
     }
 }
 

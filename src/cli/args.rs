@@ -11,7 +11,7 @@ use crate::bundle::{Limit, Limits};
 use crate::follow::TemporaryRecording;
 use crate::load::Shift;
 use crate::patterns::PatternOrder;
-use crate::report::{diagnosis, patterns, timeline, triage};
+use crate::report::{diagnosis, diff, objects, patterns, timeline, triage};
 use crate::time::Zone;
 use crate::vocab::{Level, Scope, Severity, Source};
 
@@ -24,6 +24,8 @@ Examples:
   machline diagnose must-gather/ -m x7k2p --around 14:00
   machline timeline must-gather/ -m x7k2p --scope key --format markdown
   oc logs POD -c machine-controller | machline timeline - --year 2025
+  machline diff yesterday/ today/                   say what changed
+  machline objects must-gather/ --kind pods --on x7k2p
   machline triage ci-runs/*                         group many clusters by symptom
   machline diagnose URL                             download what matters of a CI run, and judge it
 
@@ -93,13 +95,7 @@ pub(super) enum Command {
         #[command(flatten)]
         input: InputArgs,
         #[command(flatten)]
-        filter: FilterArgs,
-        /// Only what is new or far more frequent than on that machine, on the healthy siblings, or before --since
-        #[arg(long, value_name = "TEXT|siblings|before")]
-        against: Option<String>,
-        /// The order [default: count; with --against, interest]
-        #[arg(long, value_parser = one_of!(PatternOrder))]
-        sort: Option<PatternOrder>,
+        which: PatternArgs,
         /// Output format
         #[arg(long, default_value = "text")]
         format: patterns::Format,
@@ -125,6 +121,39 @@ pub(super) enum Command {
         /// What gives exit status 1
         #[arg(long, default_value = "error")]
         fail_on: FailOn,
+    },
+    /// Say what changed between two gathers of a cluster, or between a good run and a bad one
+    #[command(override_usage = "machline diff [OPTIONS] BEFORE AFTER\n       machline diff [OPTIONS] BEFORE --live")]
+    #[command(mut_arg("paths", |paths| paths.help("BEFORE and AFTER: each a directory, an archive, a file, a URL or -")))]
+    #[command(mut_arg("live", |live| live.help("Take the cluster of the current kubeconfig for AFTER")))]
+    Diff {
+        #[command(flatten)]
+        input: InputArgs,
+        /// Whose messages to compare
+        #[arg(long, default_value = "lifecycle", value_parser = one_of!(Scope))]
+        scope: Scope,
+        /// Output format
+        #[arg(long, default_value = "text")]
+        format: diff::Format,
+        /// Every difference, and not only the first of each sort
+        #[arg(short, long)]
+        verbose: bool,
+    },
+    /// List or print objects of any kind, except Secrets and ConfigMaps
+    Objects {
+        #[command(flatten)]
+        input: InputArgs,
+        #[command(flatten)]
+        which: ObjectArgs,
+        /// Output format
+        #[arg(long, default_value = "text")]
+        format: objects::Format,
+    },
+    /// Answer an assistant's questions, as a Model Context Protocol server on stdin and stdout
+    #[command(mut_arg("show_secrets", |flag| flag.hide(true)))]
+    Mcp {
+        #[command(flatten)]
+        input: InputArgs,
     },
     /// List what was read, its time span, and what was not read and why
     Sources {
@@ -355,6 +384,34 @@ pub(super) struct TimeArgs {
     /// Five minutes either side of this time
     #[arg(long, value_name = "TIME", conflicts_with_all = ["since", "until"], help_heading = "Filters")]
     pub(super) around: Option<String>,
+}
+
+#[derive(Args)]
+pub(super) struct PatternArgs {
+    /// Only what is new or far more frequent than on that machine, on the healthy siblings, or before --since
+    #[arg(long, value_name = "TEXT|siblings|before")]
+    pub(super) against: Option<String>,
+    /// The order [default: count; with --against, interest]
+    #[arg(long, value_parser = one_of!(PatternOrder))]
+    pub(super) sort: Option<PatternOrder>,
+    #[command(flatten)]
+    pub(super) filter: FilterArgs,
+}
+
+#[derive(Args)]
+pub(super) struct ObjectArgs {
+    /// Only these kinds, by any name that kubectl takes: pods, mcp, Machine, machines.cluster.x-k8s.io
+    #[arg(long, value_delimiter = ',', help_heading = "Filters")]
+    pub(super) kind: Vec<String>,
+    /// Only this name, in which * stands for any text
+    #[arg(long, value_name = "GLOB", help_heading = "Filters")]
+    pub(super) name: Option<String>,
+    /// Only this namespace
+    #[arg(short, long, value_name = "NS", help_heading = "Filters")]
+    pub(super) namespace: Option<String>,
+    /// Only what ran on this machine, or is about it
+    #[arg(long, value_name = "TEXT", help_heading = "Filters")]
+    pub(super) on: Vec<String>,
 }
 
 #[derive(Args)]

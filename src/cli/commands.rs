@@ -5,7 +5,7 @@ use std::io::{self, IsTerminal};
 use std::mem::ManuallyDrop;
 use std::path::{Path, PathBuf};
 
-use super::args::{AboutArgs, CommonArgs, FailOn, FilterArgs, InputArgs, TextOrJson, ViewArgs};
+use super::args::{AboutArgs, CommonArgs, FailOn, FilterArgs, InputArgs, PatternArgs, TextOrJson, ViewArgs};
 use super::options::terminal_lacks_unicode;
 use super::output::{CommandResult, Failure, Health, print, say};
 use super::{growing, output};
@@ -14,7 +14,7 @@ use crate::cluster::{Against, Cluster, Settings, Sources};
 use crate::diagnose::Invocation;
 use crate::error::Error;
 use crate::model::Problem;
-use crate::patterns::{self, PatternOrder};
+use crate::patterns::{self, Pattern, PatternOrder};
 use crate::report::save::{self, Replace};
 use crate::report::{self, Report, diagnosis, html};
 use crate::text::count;
@@ -31,8 +31,12 @@ fn open(input: &Input, common: &CommonArgs, scope: Scope) -> Result<ManuallyDrop
 }
 
 fn open_with(input: &Input, settings: &Settings) -> Result<ManuallyDrop<Cluster>, Error> {
-    output::showing_progress(|| settings.progress.describe(), || Cluster::load_unjudged(input, settings))
-        .map(ManuallyDrop::new)
+    let cluster =
+        output::showing_progress(|| settings.progress.describe(), || Cluster::load_unjudged(input, settings))?;
+    if matches!(input, Input::Paths(paths) if paths.len() > 1) && cluster.has_several_gathers() {
+        say("these paths are gathers of one cluster, and are read as one; `machline diff BEFORE AFTER` compares them");
+    }
+    Ok(ManuallyDrop::new(cluster))
 }
 
 pub(super) fn warn(problems: &[Problem]) {
@@ -41,6 +45,13 @@ pub(super) fn warn(problems: &[Problem]) {
     }
     if problems.len() > WARNINGS_SHOWN {
         say(&format!("warning: {} more problems; `machline sources` lists them all", problems.len() - WARNINGS_SHOWN));
+    }
+}
+
+pub(super) fn say_some(notes: &[String]) {
+    notes.iter().take(WARNINGS_SHOWN).for_each(|note| say(note));
+    if notes.len() > WARNINGS_SHOWN {
+        say(&format!("and {} more", notes.len() - WARNINGS_SHOWN));
     }
 }
 
@@ -87,40 +98,46 @@ pub(super) fn timeline(
     printed
 }
 
-pub(super) fn patterns(
-    input: &InputArgs,
-    args: &FilterArgs,
-    against: Option<&str>,
-    order: Option<PatternOrder>,
-    format: report::patterns::Format,
-) -> CommandResult {
+impl PatternArgs {
+    /// What a machine's siblings lack is seldom in the lifecycle, where the rules would know it.
+    pub(super) fn scope(&self) -> Scope {
+        self.filter.scope_or(if self.against.is_some() { Scope::All } else { Scope::Lifecycle })
+    }
+
+    /// In order, and with a word on what they were held against. `rows` are those of `filter`.
+    pub(super) fn find(
+        &self,
+        cluster: &Cluster,
+        filter: &Filter,
+        rows: &Rows,
+    ) -> Result<(Vec<Pattern>, Option<String>), Error> {
+        let against = match self.against.as_deref() {
+            None => None,
+            Some("siblings") => Some(Against::Siblings),
+            Some("before") => Some(Against::Before(None)),
+            Some(machine) => cluster.select(&[machine.to_owned()])?.map(Against::Machines),
+        };
+        let Some(against) = against else {
+            return Ok((self.sort.unwrap_or(PatternOrder::Count).sorted(patterns::learn(rows, &|| false)), None));
+        };
+        let lacking = |what| Error::Query(format!("--against: {what}, with -m, --on or --since"));
+        let baseline = cluster.baseline(self.scope(), filter, rows, &against, &|| false).map_err(lacking)?;
+        let found =
+            self.sort.unwrap_or(PatternOrder::Interest).sorted(patterns::contrast(rows, &baseline, false, &|| false));
+        Ok((found, Some(format!("held against {} ({})", baseline.name, count(baseline.rows.len(), "entry")))))
+    }
+}
+
+pub(super) fn patterns(input: &InputArgs, which: &PatternArgs, format: report::patterns::Format) -> CommandResult {
     input.common.show_zone_if(format == report::patterns::Format::Text);
-    args.check_patterns()?;
-    // What a machine's siblings lack is seldom in the lifecycle, where the rules would know it.
-    let scope = args.scope_or(if against.is_some() { Scope::All } else { Scope::Lifecycle });
-    let cluster = open(&input.input()?, &input.common, scope)?;
-    let filter = args.resolve(&cluster, input.common.tz)?;
-    let against = match against {
-        None => None,
-        Some("siblings") => Some(Against::Siblings),
-        Some("before") => Some(Against::Before(None)),
-        Some(machine) => cluster.select(&[machine.to_owned()])?.map(Against::Machines),
-    };
-    let rows = &rows(&cluster, scope, &filter)?;
+    which.filter.check_patterns()?;
+    let cluster = open(&input.input()?, &input.common, which.scope())?;
+    let filter = which.filter.resolve(&cluster, input.common.tz)?;
+    let rows = &rows(&cluster, which.scope(), &filter)?;
     warn(rows.timeline().problems());
-    let found = match &against {
-        None => patterns::learn(rows, &|| false),
-        Some(against) => {
-            let lacking = |what| Error::Query(format!("--against: {what}, with -m, --on or --since"));
-            let baseline = cluster.baseline(scope, &filter, rows, against, &|| false).map_err(lacking)?;
-            say(&format!("held against {} ({})", baseline.name, count(baseline.rows.len(), "entry")));
-            patterns::contrast(rows, &baseline, false, &|| false)
-        }
-    };
-    let order = order.unwrap_or(if against.is_some() { PatternOrder::Interest } else { PatternOrder::Count });
-    let in_order: Vec<_> = order.arrange(&found).into_iter().map(|at| &found[at]).collect();
-    let report = Report::new(&cluster, None, input.common.style());
-    print(|out| report::patterns::write(out, report, &in_order, format))
+    let (found, baseline) = which.find(&cluster, &filter, rows)?;
+    say_some(baseline.as_slice());
+    print(|out| report::patterns::write(out, Report::new(&cluster, None, input.common.style()), &found, format))
 }
 
 /// Calls `with` on a report about the machines that were asked for.
@@ -204,7 +221,7 @@ pub(super) fn explore(input: &InputArgs, view: &ViewArgs, follow: bool) -> Comma
     }
     if is_terminal && (follow || input.live) {
         view.filter.check_patterns()?;
-        let follower = Box::new(input.follower(input.settings(true)?, follow)?);
+        let follower = Box::new(input.follower(input.settings(true)?.with_other_kinds(), follow)?);
         let paths = common.files_read(&Input::Paths(input.paths.clone()));
         return open_explorer(tui::Snapshots::Following(follower), input.words(), paths, common, view);
     }
@@ -224,7 +241,7 @@ fn explore_input(
     }
     view.filter.check_patterns()?;
     let paths = common.files_read(&input);
-    open_explorer(tui::Snapshots::Of(input, Box::new(settings)), words, paths, common, view)
+    open_explorer(tui::Snapshots::Of(input, Box::new(settings.with_other_kinds())), words, paths, common, view)
 }
 
 fn open_explorer(

@@ -71,7 +71,7 @@ impl ClusterArgs {
 
     #[cfg(not(feature = "live"))]
     fn record(&self, _: &Arc<Recording>, _: bool) -> Result<(), Failure> {
-        Err(Failure::Other("this machline was built without the feature `live`".to_owned()))
+        Err(Failure::lacking_feature("live"))
     }
 }
 

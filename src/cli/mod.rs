@@ -2,7 +2,11 @@
 
 mod args;
 mod commands;
+mod diff;
 mod growing;
+#[cfg(feature = "mcp")]
+mod mcp;
+mod objects;
 mod options;
 mod output;
 mod remote;
@@ -49,9 +53,13 @@ fn run(cli: Cli) -> CommandResult {
         Some(Command::Timeline { input, filter, tail, format, follow: false }) => {
             commands::timeline(&input.input()?, &input.common, &filter, tail.tail, format)
         }
-        Some(Command::Patterns { input, filter, against, sort, format }) => {
-            commands::patterns(&input, &filter, against.as_deref(), sort, format)
-        }
+        Some(Command::Patterns { input, which, format }) => commands::patterns(&input, &which, format),
+        Some(Command::Diff { input, scope, format, verbose }) => diff::run(&input, scope, format, verbose),
+        Some(Command::Objects { input, which, format }) => objects::run(&input, &which, format),
+        #[cfg(feature = "mcp")]
+        Some(Command::Mcp { input }) => mcp::run(&input),
+        #[cfg(not(feature = "mcp"))]
+        Some(Command::Mcp { .. }) => Err(output::Failure::lacking_feature("mcp")),
         Some(Command::Machines { about, format }) => commands::machines(&about, format),
         Some(Command::Diagnose { about, format, verbose, fail_on }) => {
             commands::diagnose(&about, format, verbose, fail_on)

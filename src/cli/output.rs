@@ -84,3 +84,10 @@ pub(super) enum Failure {
     #[error("{0}")]
     Other(String),
 }
+
+#[cfg(not(all(feature = "live", feature = "mcp")))]
+impl Failure {
+    pub(super) fn lacking_feature(name: &str) -> Self {
+        Self::Other(format!("this machline was built without the feature `{name}`"))
+    }
+}

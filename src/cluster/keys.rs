@@ -5,6 +5,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::opened::Cluster;
+use crate::bundle::Role;
 use crate::model::{Entry, FileId, Form, MachineId};
 use crate::text::{MASK, Secrets, clip, fnv, one_line};
 use crate::time::Timestamp;
@@ -145,7 +146,8 @@ impl Cluster {
     /// The same when the bundle is moved or repacked, or when more files are given beside a must-gather.
     pub(crate) fn content_key(&self) -> u64 {
         let bundle = &self.history.files.bundle;
-        let whole_files = bundle.ids().filter(|&file| bundle.whole(file) == file);
+        let counts = |&file: &FileId| bundle.whole(file) == file && bundle.file(file).role != Role::OtherObjects;
+        let whole_files = bundle.ids().filter(counts);
         self.gather_key()
             .unwrap_or_else(|| whole_files.filter_map(|file| self.file_key(file)).fold(0, u64::wrapping_add))
     }

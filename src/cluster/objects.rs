@@ -4,8 +4,10 @@ use std::collections::BTreeMap;
 use std::io;
 
 use super::opened::Cluster;
+use crate::load::{Place, fields_at};
 use crate::model::{MachineId, ObjectId};
 use crate::parse::document::{self, Syntax, Value};
+use crate::parse::objects::watched::describe_changes;
 use crate::text::{clean_bytes, lossy, one_line};
 
 /// Each with what it is called here.
@@ -17,13 +19,6 @@ const CONFIG_ANNOTATIONS: [&str; 2] = ["currentConfig", "desiredConfig"];
 const OWN_KEYS: [&str; 5] = ["/hostname", "bootID", "machineID", "systemUUID", "timeAdded"];
 /// Beside these the Node has a newer label that says the same.
 const SUPERSEDED: &str = "beta.kubernetes.io/";
-
-/// One revision of an object.
-pub(crate) struct ObjectText {
-    /// Its file and line.
-    pub(crate) place: String,
-    pub(crate) text: io::Result<String>,
-}
 
 fn flatten(name: &str, value: &Value<'_>, into: &mut BTreeMap<String, String>) {
     match value {
@@ -38,15 +33,18 @@ fn flatten(name: &str, value: &Value<'_>, into: &mut BTreeMap<String, String>) {
 
 impl Cluster {
     /// Newest first.
-    pub(crate) fn revisions_of(&self, object: ObjectId) -> Vec<ObjectText> {
-        let mut texts = self.texts().reader();
-        let places = self.history.objects.revisions(object).rev().map(|revision| revision.place);
-        places
-            .map(|place| ObjectText {
-                place: format!("{}:{}", self.file(place.file).name, place.line),
-                text: texts.raw(place).map(|raw| clean_bytes(raw.expose()).into()),
-            })
-            .collect()
+    pub(crate) fn revisions_of(&self, object: ObjectId) -> Vec<Place> {
+        self.history.objects.revisions(object).rev().map(|revision| revision.place).collect()
+    }
+
+    pub(crate) fn text_at(&self, place: Place) -> io::Result<String> {
+        self.texts().reader().raw(place).map(|raw| clean_bytes(raw.expose()).into())
+    }
+
+    /// What changed from one revision to another, if anything did but a heartbeat.
+    pub(crate) fn changes_between(&self, older: Place, newer: Place) -> Option<String> {
+        let fields = |place| fields_at(&self.history.files, &place);
+        describe_changes(&fields(newer)?.changes_since(&fields(older)?, self.secrets()))
     }
 
     /// The fields in which machines that should be alike may differ.

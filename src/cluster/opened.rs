@@ -6,6 +6,7 @@ use super::names::ShortNames;
 use super::pods::Pods;
 use crate::bundle::{Bundle, Input, ReadOptions};
 use crate::diagnose::{Diagnosis, Invocation};
+use crate::diff::{Diff, Side};
 use crate::episodes::Episodes;
 use crate::error::Error;
 use crate::lifecycle::History;
@@ -13,7 +14,8 @@ use crate::load::{Clock, Loaded, Progress};
 use crate::model::Problem;
 use crate::rules::Rules;
 use crate::text::{Secrets, list_some, one_line};
-use crate::timeline::Rows;
+use crate::timeline::{Filter, Rows};
+use crate::vocab::{Scope, Source};
 
 const PATHS_SHOWN: usize = 3;
 const PROBLEMS_SHOWN: usize = 5;
@@ -43,6 +45,15 @@ impl Cluster {
 
     /// For a command that may only list entries. The cluster is diagnosed if and when that is asked for.
     pub(crate) fn load_unjudged(input: &Input, settings: &Settings) -> Result<Self, Error> {
+        Self::load_unless(input, settings, Loaded::is_empty)
+    }
+
+    /// For a command that shows objects, which need not say anything about machines.
+    pub(crate) fn load_for_objects(input: &Input, settings: &Settings) -> Result<Self, Error> {
+        Self::load_unless(input, settings, |loaded| loaded.is_empty() && !loaded.has_documents())
+    }
+
+    fn load_unless(input: &Input, settings: &Settings, is_empty: fn(&Loaded) -> bool) -> Result<Self, Error> {
         // Much of opening is one thread's work.
         let bundle = rayon::in_place_scope(|scope| {
             scope.spawn(|_| settings.rules.prepare());
@@ -50,7 +61,7 @@ impl Cluster {
         })?;
         let progress = Arc::clone(&settings.progress);
         let loaded = Loaded::from_bundle(bundle, &settings.rules, &settings.clock, settings.secrets, progress)?;
-        if loaded.is_empty() {
+        if is_empty(&loaded) {
             return Err(nothing_read(input, &loaded.lifecycle.problems));
         }
         let history = History::of(loaded);
@@ -62,6 +73,19 @@ impl Cluster {
             whole: OnceLock::new(),
             pods: OnceLock::new(),
         })
+    }
+
+    /// What differs from `before`. The messages of `rows_before` and `rows` are compared.
+    pub(crate) fn diff_from(&self, before: &Self, rows_before: &Rows, rows: &Rows) -> Diff {
+        let whole_logs = |machines| {
+            let filter = Filter { machines: Some(machines), sources: Some(vec![Source::Node]), ..Filter::default() };
+            before.rows(Scope::All, &filter, &|| false)
+        };
+        Diff::of(before.side(rows_before), self.side(rows), &whole_logs)
+    }
+
+    fn side<'a>(&'a self, rows: &'a Rows) -> Side<'a> {
+        Side { history: &self.history, episodes: self.all_episodes(), diagnosis: self.diagnosis(), rows }
     }
 
     pub(crate) fn all_episodes(&self) -> &Episodes {
@@ -122,5 +146,10 @@ impl Settings {
             progress: Arc::default(),
             invocation: None,
         }
+    }
+
+    /// For a front end that can show any object.
+    pub(crate) fn with_other_kinds(self) -> Self {
+        Self { read: ReadOptions { other_kinds: true, ..self.read }, ..self }
     }
 }

@@ -2,8 +2,10 @@
 
 use std::io;
 
+use rustc_hash::FxHashSet;
+
 use super::opened::Cluster;
-use crate::diagnose::{Finding, FindingPart};
+use crate::diagnose::{Finding, FindingPart, what_is_wrong};
 use crate::error::Error;
 use crate::lifecycle::Subject;
 use crate::load::{Place, Progress, TextStore};
@@ -97,6 +99,11 @@ impl Cluster {
         finding.narrowed(&self.history, wanted)
     }
 
+    /// A clause for a headline.
+    pub(crate) fn what_is_wrong(&self, finding: &Finding) -> String {
+        what_is_wrong(&self.history, finding)
+    }
+
     pub(crate) fn file(&self, id: FileId) -> FileInfo<'_> {
         let files = &self.history.files;
         FileInfo { name: files.name(id), url: files.url(id), namespace: files.namespace(id), pod: files.pod(id) }
@@ -132,6 +139,13 @@ impl Cluster {
             entry_start,
             bytes,
         })
+    }
+
+    /// Whether two must-gathers hold the same Node.
+    pub(crate) fn has_several_gathers(&self) -> bool {
+        let mut seen = FxHashSet::default();
+        let mut nodes = self.files().filter_map(|file| file.name.split_once("cluster-scoped-resources/core/nodes/"));
+        nodes.any(|(_, node)| !seen.insert(node))
     }
 
     /// How far the reading of the rest has got.

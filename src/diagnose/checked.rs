@@ -101,6 +101,11 @@ impl Checked {
         sentences
     }
 
+    /// The kinds of evidence that these files have, and the other's lack.
+    pub(crate) fn sources_beyond(&self, other: &Self) -> Vec<String> {
+        self.sources.iter().filter(|source| !other.sources.contains(source)).cloned().collect()
+    }
+
     fn note(&mut self, is_held: bool, what: &str) {
         let list = if is_held { &mut self.sources } else { &mut self.missing };
         list.push(what.to_owned());

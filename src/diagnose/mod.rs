@@ -24,6 +24,7 @@ pub(crate) use finding::FindingPart;
 pub use finding::{Evidence, Finding};
 pub(crate) use incident::{Incident, Standing};
 pub use status::Status;
+pub(crate) use status::what_is_wrong;
 
 use crate::episodes::Episodes;
 use crate::lifecycle::History;

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use super::checked::Checked;
 use super::finding::Finding;
 use super::incident::{Incident, Standing};
-use crate::episodes::{Episodes, INSTALL, UPGRADE};
+use crate::episodes::Episodes;
 use crate::lifecycle::{History, Subject};
 use crate::text::{capitalised, count, for_count, list_all, list_some};
 use crate::time::Span;
@@ -89,8 +89,7 @@ fn nodes(history: &History) -> Option<String> {
 }
 
 fn under_way(history: &History, episodes: &Episodes) -> Option<String> {
-    let mut releases = episodes.of_cluster().iter().filter(|episode| [INSTALL, UPGRADE].contains(&episode.kind));
-    if let Some(release) = releases.find(|release| release.until.is_none()) {
+    if let Some(release) = episodes.releases().find(|release| release.until.is_none()) {
         return Some(format!("the {} is under way", release.kind));
     }
     let joining = history.subjects().filter(|subject| subject.state() == State::Provisioning).count();
@@ -98,7 +97,7 @@ fn under_way(history: &History, episodes: &Episodes) -> Option<String> {
 }
 
 /// A clause without a capital or a full stop.
-fn what_is_wrong(history: &History, finding: &Finding) -> String {
+pub(crate) fn what_is_wrong(history: &History, finding: &Finding) -> String {
     let who = match &finding.machines[..] {
         [] => "a host".to_owned(),
         [only] => only.clone(),
@@ -153,8 +152,7 @@ fn what_is_wrong(history: &History, finding: &Finding) -> String {
 
 fn what_happened(history: &History, episodes: &Episodes, incident: &Incident<'_>) -> String {
     let cause = incident.cause;
-    let mut releases = episodes.of_cluster().iter().filter(|episode| [INSTALL, UPGRADE].contains(&episode.kind));
-    let when = match releases.find(|release| release.period(history.now).contains(cause.from)) {
+    let when = match episodes.releases().find(|release| release.period(history.now).contains(cause.from)) {
         Some(release) => format!("During the {}", release.kind),
         None => "Earlier".to_owned(),
     };

@@ -124,6 +124,11 @@ impl Episodes {
         &self.of_cluster
     }
 
+    /// The install, and then each upgrade.
+    pub(crate) fn releases(&self) -> impl Iterator<Item = &Episode> {
+        self.of_cluster().iter().filter(|episode| [INSTALL, UPGRADE].contains(&episode.kind))
+    }
+
     pub(crate) fn of_cluster_kind(&self, kind: EpisodeKind) -> impl DoubleEndedIterator<Item = &Episode> {
         self.of_cluster.iter().filter(move |episode| episode.kind == kind)
     }

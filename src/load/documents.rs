@@ -242,19 +242,18 @@ fn read_items(
     (list, damage)
 }
 
-/// `Ok(None)` for an item that says nothing about machines.
-fn parse_item(
+/// With the kind that its list or its path gives it.
+pub(super) fn item_value<'a>(
     files: &Files,
     file: FileId,
-    bytes: &[u8],
-    item: &Item,
+    text: &'a str,
+    item: &'a Item,
     syntax: Syntax,
-) -> Result<Option<Document>, String> {
-    if bytes.len() as u64 > files.bundle.limits().get(Limit::Line) {
+) -> Result<Value<'a>, String> {
+    if text.len() as u64 > files.bundle.limits().get(Limit::Line) {
         return Err(files.bundle.limits().exceeded(Limit::Line));
     }
-    let text = lossy(bytes);
-    let mut value = document::parse(&text, syntax)?;
+    let mut value = document::parse(text, syntax)?;
     if let Role::Insights(kind) = files.bundle.file(file).role {
         value = objects::restore(value, kind);
     }
@@ -264,6 +263,19 @@ fn parse_item(
             fields.push((key.into(), Value::Text(text.into())));
         }
     }
+    Ok(value)
+}
+
+/// `Ok(None)` for an item that says nothing about machines.
+fn parse_item(
+    files: &Files,
+    file: FileId,
+    bytes: &[u8],
+    item: &Item,
+    syntax: Syntax,
+) -> Result<Option<Document>, String> {
+    let text = lossy(bytes);
+    let value = item_value(files, file, &text, item, syntax)?;
     if let Some((watched, object)) = Watched::unwrap(&value) {
         if event::is_event(object) {
             return Ok(Some(Document::Event(event::parse(object)?)));

@@ -8,6 +8,7 @@ use rayon::prelude::*;
 use super::close_reading::EXCERPT_BYTES;
 use super::plan::{LeftOut, Log, Plan, Survey, UNRECOGNISED};
 use super::progress::Progress;
+use super::texts::Place;
 use crate::bundle::{Bundle, Extent, Role, Setting, is_removal_notice};
 use crate::error::Error;
 use crate::model::{Entry, FileId, Form, Problem};
@@ -52,6 +53,10 @@ impl Files {
         }
         let logs = bundle.ids().filter(|file| matches!(plans[file.index()], Plan::Log(_))).collect();
         Ok(Self { bundle, plans, logs, secrets, progress })
+    }
+
+    pub(crate) fn bytes_at(&self, place: Place) -> io::Result<Vec<u8>> {
+        self.bundle.content(place.file)?.read(place.offset..place.offset + place.len as u64)
     }
 
     /// Tells apart the entries that come from one line.

@@ -5,6 +5,7 @@
 //! `Pending`, which step two reads, and only when it is asked for.
 
 mod block;
+mod catalogue;
 mod close_reading;
 mod dating;
 mod documents;
@@ -31,6 +32,9 @@ mod zones;
 use std::sync::Arc;
 
 pub(crate) use block::Block;
+#[cfg(feature = "mcp")]
+pub(crate) use catalogue::items_within;
+pub(crate) use catalogue::{Catalogue, ListedObject, ObjectQuery};
 pub(crate) use dating::{Clock, Dating, Shift};
 pub(crate) use documents::other_pods;
 pub(crate) use files::Files;
@@ -43,6 +47,7 @@ pub(crate) use plan::{Log, Plan};
 pub(crate) use progress::Progress;
 use rayon::prelude::*;
 pub(crate) use reader::{Mention, TextReader};
+pub(crate) use revisions::fields_at;
 pub(crate) use scanned::Batch;
 pub(crate) use texts::{Place, Text, TextStore};
 
@@ -114,6 +119,10 @@ impl Loaded {
             facts,
             causes: rules.causes().clone(),
         })
+    }
+
+    pub(crate) fn has_documents(&self) -> bool {
+        self.files.bundle.ids().any(|file| catalogue::holds_objects(&self.files, file))
     }
 
     /// Whether there is nothing to show, now or after step two.

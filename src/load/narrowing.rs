@@ -14,7 +14,7 @@ use super::scan::{Chunk, Parsing};
 use crate::model::FileId;
 use crate::parse::lines;
 use crate::parse::lines::Dialect;
-use crate::text::{ESCAPE, Needles, Word, required_words, searcher};
+use crate::text::{ESCAPE, MASK, Needles, Word, required_words, searcher};
 use crate::time::{Period, Span};
 
 const DAY: Span = Span::hours(24);
@@ -88,15 +88,20 @@ pub(crate) struct WordSieve {
     patterns: Vec<Regex>,
     in_lines: Option<bytes::Regex>,
     in_events: Option<bytes::Regex>,
+    /// It is tried on messages after they are masked.
+    pub(super) sees_masked: bool,
 }
 
 impl WordSieve {
     /// For messages that match any of `patterns`. `None` if there are none.
-    pub(crate) fn new(patterns: &[Regex]) -> Option<Self> {
+    pub(crate) fn new(patterns: &[Regex], sees_masked: bool) -> Option<Self> {
         if patterns.is_empty() {
             return None;
         }
         let search = |is_usable: &dyn Fn(&Word) -> bool, ignores_case: bool| {
+            // A word of the mask itself is not in the file.
+            let is_usable =
+                &|word: &Word| is_usable(word) && !(sees_masked && MASK.contains(&word.text.to_lowercase()));
             let mut choices = Vec::new();
             for pattern in patterns {
                 for word in required_words(pattern.as_str(), is_usable)? {
@@ -108,7 +113,7 @@ impl WordSieve {
         };
         // An Event's message has its object's kind in lower case.
         let in_events = search(&stands_in_event, true);
-        Some(Self { patterns: patterns.to_vec(), in_lines: search(&stands_in_line, false), in_events })
+        Some(Self { patterns: patterns.to_vec(), in_lines: search(&stands_in_line, false), in_events, sees_masked })
     }
 
     pub(crate) fn matches(&self, message: &str) -> bool {

@@ -3,7 +3,7 @@
 use std::io;
 use std::sync::OnceLock;
 
-use crate::bundle::{Bundle, Container, Extent, REMOVED, Role, Setting, is_removal_notice};
+use crate::bundle::{Bundle, Container, Extent, REMOVED, Role, Setting, Skip, is_removal_notice};
 use crate::model::{Component, Duty, FileId, is_lifecycle_namespace};
 use crate::parse::lines::{Dialect, SAMPLE_BYTES, Sample};
 use crate::parse::mixture::PartKind;
@@ -131,6 +131,7 @@ impl Plan {
             }
             Role::Audit => Log::new(Source::Audit, "kube-apiserver", Dialect::Audit).into(),
             Role::Objects | Role::Insights(_) => Self::Document,
+            Role::OtherObjects => Self::Foreign(Skip::OtherKind.reason()),
             Role::HostDate => Self::HostDate,
             Role::PodObject { .. } | Role::PodList { .. } if file.named => Self::Document,
             Role::PodObject { .. } | Role::PodList { .. } => Self::Pods,

@@ -77,6 +77,12 @@ impl TextReader<'_> {
         phrases.map(|phrase| phrase.is_in(&message))
     }
 
+    #[cfg(feature = "mcp")]
+    pub(crate) fn has_secret(&mut self, entry: &Entry) -> bool {
+        let plain = self.plain.text(entry).message;
+        self.masker.mask(entry, Cow::Borrowed(&plain)) != plain
+    }
+
     pub(crate) fn unmasked(&mut self, entry: &Entry) -> Unmasked<Text<'_>> {
         Unmasked::new(self.plain.text(entry))
     }
@@ -139,12 +145,13 @@ impl TextReader<'_> {
         self.plain.bytes_of_block(block).is_ok_and(|bytes| sieve.rules_out_lines(bytes, log.dialect))
     }
 
-    /// A search sees what is masked too.
+    /// A search sees what is masked too, unless the sieve says otherwise.
     pub(crate) fn matches(&mut self, entry: &Entry, sieve: &WordSieve) -> bool {
         // An Event costs a YAML parse, which a look at its bytes mostly spares.
         let is_ruled_out = entry.form() == Form::EventItem
             && self.plain.raw(self.plain.store.place(entry)).is_ok_and(|item| sieve.rules_out_event(item));
-        !is_ruled_out && sieve.matches(&self.plain.text(entry).message)
+        !is_ruled_out
+            && sieve.matches(&if sieve.sees_masked { self.message(entry) } else { self.plain.text(entry).message })
     }
 
     /// Hands `link` what the entry offers for linking.

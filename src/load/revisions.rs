@@ -5,7 +5,7 @@ use super::texts::Place;
 use crate::model::{FactKind as F, Statement};
 use crate::parse::Composed;
 use crate::parse::document::{self, Syntax};
-use crate::parse::objects::watched::{Change, Fields};
+use crate::parse::objects::watched::{Change, Fields, Watched, describe_changes};
 use crate::parse::objects::{Body, ParsedObject};
 use crate::text::lossy;
 use crate::time::{Span, Timestamp};
@@ -21,7 +21,10 @@ pub(super) fn changes(files: &Files, revisions: &[(Place, ParsedObject)]) -> Vec
         let time = watched.seen.unwrap_or(newest.unwrap_or(Timestamp::EPOCH) + Span::nanos(number as i64));
         let when = if watched.seen.is_some() { "" } else { " at this time or later" };
         let fields = (revisions.len() > 1).then(|| fields_at(files, place)).flatten();
-        let changes = fields.as_ref().zip(before).and_then(|(now, before)| now.changes_since(&before, files.secrets));
+        let changes = fields
+            .as_ref()
+            .zip(before)
+            .and_then(|(now, before)| describe_changes(&now.changes_since(&before, files.secrets)));
         before = fields;
         let what = match (watched.change, changes) {
             (Change::Deleted, _) => format!("deleted{when}"),
@@ -46,9 +49,11 @@ pub(super) fn changes(files: &Files, revisions: &[(Place, ParsedObject)]) -> Vec
 }
 
 /// It is parsed again, since the fields of a day's revisions would take far more memory than their rows.
-fn fields_at(files: &Files, place: &Place) -> Option<Fields> {
-    let bytes = files.bundle.window(place.file, place.offset..place.offset + place.len as u64).ok()?;
-    Some(Fields::of(document::parse(&lossy(&bytes), Syntax::of(&bytes)).ok()?.get("object")))
+pub(crate) fn fields_at(files: &Files, place: &Place) -> Option<Fields> {
+    let bytes = files.bytes_at(*place).ok()?;
+    let text = lossy(&bytes);
+    let value = document::parse(&text, Syntax::of(&bytes)).ok()?;
+    Some(Fields::of(Watched::unwrap(&value).map_or(&value, |(_, object)| object)))
 }
 
 /// Whether a deleted object still tells who a machine was and how it joined. Any other can no longer be at fault.

@@ -84,6 +84,12 @@ impl PatternOrder {
         }
         order
     }
+
+    pub(crate) fn sorted(self, patterns: Vec<Pattern>) -> Vec<Pattern> {
+        let order = self.arrange(&patterns);
+        let mut patterns = Vec::from_iter(patterns.into_iter().map(Some));
+        order.into_iter().filter_map(|at| patterns[at].take()).collect()
+    }
 }
 
 /// In no particular order.

@@ -6,6 +6,7 @@
 pub(crate) mod axis;
 pub(crate) mod diagnosis;
 mod diagnosis_text;
+pub(crate) mod diff;
 mod escape;
 pub(crate) mod finding;
 pub(crate) mod html;
@@ -14,6 +15,7 @@ mod junit;
 pub(crate) mod lanes;
 pub(crate) mod machines;
 pub(crate) mod markdown;
+pub(crate) mod objects;
 pub(crate) mod patterns;
 pub(crate) mod save;
 mod selection;

@@ -32,7 +32,7 @@ struct Document<'a> {
 }
 
 #[derive(Serialize)]
-struct PatternJson<'a> {
+pub(crate) struct PatternJson<'a> {
     pattern: String,
     count: usize,
     /// The count in what it was held against.
@@ -53,7 +53,7 @@ struct Example<'a> {
 }
 
 impl<'a> PatternJson<'a> {
-    fn of(report: Report<'a>, pattern: &'a Pattern) -> Self {
+    pub(crate) fn of(report: Report<'a>, pattern: &'a Pattern) -> Self {
         let tally = &pattern.tally;
         let mut machines: Vec<&str> = tally.machines.iter().map(|&id| report.machine_name(id)).collect();
         machines.sort_unstable();
@@ -77,7 +77,7 @@ pub(crate) fn first_of(names: &[&str], width: usize) -> String {
     format!("{}{more}", clip(names.first().unwrap_or(&""), width.saturating_sub(more.len())))
 }
 
-pub(crate) fn write(out: &mut dyn Write, report: Report<'_>, patterns: &[&Pattern], format: Format) -> io::Result<()> {
+pub(crate) fn write(out: &mut dyn Write, report: Report<'_>, patterns: &[Pattern], format: Format) -> io::Result<()> {
     let patterns: Vec<PatternJson<'_>> = patterns.iter().map(|pattern| PatternJson::of(report, pattern)).collect();
     match format {
         Format::Json => write_json(out, &Document { schema: SCHEMA, patterns }),

@@ -53,7 +53,7 @@ impl<'a> Report<'a> {
         self.cluster.subjects().filter(move |subject| self.includes(subject.id) && self.is_active(subject.id))
     }
 
-    pub(super) fn subjects_worst_first(self) -> Vec<Subject<'a>> {
+    pub(crate) fn subjects_worst_first(self) -> Vec<Subject<'a>> {
         let mut subjects: Vec<Subject<'a>> = self.subjects().collect();
         subjects.sort_by_key(|subject| self.cluster.worst_first(*subject));
         subjects
@@ -80,7 +80,7 @@ impl<'a> Report<'a> {
     }
 
     /// `AWS 4.18.2, cluster 0a1b..., gathered ...: 5 ready, 1 stalled`.
-    pub(super) fn about_cluster(self) -> String {
+    pub(crate) fn about_cluster(self) -> String {
         let cluster = self.cluster;
         let counts =
             Vec::from_iter(cluster.state_counts().into_iter().map(|(state, count)| format!("{count} {state}")));

@@ -22,6 +22,8 @@ pub(crate) struct Filter {
     /// A message must match one of these, if there are any.
     pub(crate) include: Vec<Regex>,
     pub(crate) exclude: Vec<Regex>,
+    /// Those two see only what is left after masking, so that they cannot be used to guess at a secret.
+    pub(crate) searches_masked: bool,
     pub(crate) since: Option<Timestamp>,
     pub(crate) until: Option<Timestamp>,
     pub(crate) speakers: Vec<SpeakerGlob>,

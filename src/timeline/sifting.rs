@@ -48,7 +48,10 @@ pub(super) fn apply(filter: &Filter, timeline: &Timeline, picks: &[Pick], stale:
         level: filter.level.unwrap_or(Level::Debug),
         period: filter.period(),
     };
-    let (include, exclude) = (WordSieve::new(&filter.include), WordSieve::new(&filter.exclude));
+    let (include, exclude) = (
+        WordSieve::new(&filter.include, filter.searches_masked),
+        WordSieve::new(&filter.exclude, filter.searches_masked),
+    );
     let sifter = || Sifter {
         filter,
         quick: &quick,

@@ -60,7 +60,7 @@ impl Timeline {
         let own_logs = || self.texts.files.bundle.ids().filter(|&file| roster.is_of_one_machine(file)).collect();
         let narrowing = Narrowing {
             names: few.and_then(|few| roster.needles_for(few)).map(|needles| Names { needles, own_logs: own_logs() }),
-            words: WordSieve::new(&filter.include),
+            words: WordSieve::new(&filter.include, false).filter(|_| !filter.searches_masked),
             period: Some(filter.period()).filter(|&period| period != Period::ALWAYS),
         };
         let linker = || {

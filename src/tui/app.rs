@@ -333,6 +333,7 @@ impl App {
             Action::Export => self.open(Some(PageKind::Export)),
             Action::ToggleSources => self.open(Some(PageKind::ToggleSources)),
             Action::RawFile => self.open(self.panes.timeline.current().map(PageKind::Raw)),
+            Action::Object => self.open(self.panes.timeline.current().map(PageKind::Object)),
             Action::Stages => self.open(self.panes.machine_in_hand().map(PageKind::Stages)),
             Action::MachineInfo => self.open(self.panes.machine_in_hand().map(PageKind::Machine)),
             Action::Compare => self.open(PageKind::comparison(&self.context(), self.panes.machine_in_hand())),

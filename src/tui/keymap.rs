@@ -86,6 +86,7 @@ pub(crate) enum Action {
     Compare,
     MachineInfo,
     RawFile,
+    Object,
     Moment,
     Sources,
     Note,
@@ -208,6 +209,7 @@ pub(crate) const GROUPS: &[KeyGroup] = &[
             key(&["v"], A::Compare, "Two machines side by side").hint(4, &[(Machines, "compare")]),
             key(&["I"], A::MachineInfo, "The machine's identities and YAML").hint(5, &[(Machines, "YAML")]),
             key(&["r"], A::RawFile, "The raw file around this line").hint(3, &[(Timeline, "raw")]),
+            key(&["K"], A::Object, "This row's object, and its revisions").hint(6, &[(Timeline, "object")]),
             key(&["p"], A::Patterns, "Patterns: this view by message template")
                 .hint(3, &[(Machines, "patterns"), (Timeline, "patterns")]),
             key(&["d"], A::Difference, "Difference from siblings, or from before").hint(4, &[(Machines, "difference")]),

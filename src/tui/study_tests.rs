@@ -85,3 +85,10 @@ fn the_bug_comment_has_the_chain_and_then_the_marks() {
     assert!(at("1. **warning** `controller-restarted") < at("because of 1") && at("because of 1") < at("Note: here"));
     assert!(at("Note: here") < at(" (+") && !comment.contains("namespaces/"), "{comment}");
 }
+
+#[test]
+fn one_key_opens_the_object_of_a_row() {
+    let mut driver = explorer("aws");
+    driver.shows("gz<Tab>/Node .* registered<Enter>K", "kind: Node");
+    driver.shows("<Esc>g/machine/<Enter>K", "kind: Machine");
+}

@@ -18,7 +18,7 @@ fn shapes(path: &str, value: &Value, found: &mut BTreeSet<String>) {
     }
 }
 
-fn schema_of(command: &str) -> Value {
+pub fn schema_of(command: &str) -> Value {
     let path = format!("{}/docs/schemas/{command}.json", env!("CARGO_MANIFEST_DIR"));
     serde_json::from_slice(&std::fs::read(path).unwrap()).unwrap()
 }

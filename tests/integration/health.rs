@@ -130,6 +130,15 @@ fn failing_routers_are_one_incident_with_their_operator_and_their_alert() {
 }
 
 #[test]
+fn an_operator_is_known_by_the_namespaces_that_it_lists() {
+    let mut edge = operator("edge", "no replica is up");
+    edge["status"]["relatedObjects"] = json!([{"resource": "namespaces", "name": "openshift-ingress"}]);
+    let routers = items(&[router("router-a", "node-1", 25, 9, "CrashLoopBackOff")]);
+    let answer = gather(&[(ROUTERS, &routers), (OPERATORS, &items(&[edge]))]);
+    assert_eq!(causes_of(&answer, "operator-degraded"), ["pod-failing-1"]);
+}
+
+#[test]
 fn what_fails_on_a_node_that_is_down_follows_from_that() {
     let routers = [2, 3].map(|n| router(&format!("router-{n}"), &format!("node-{n}"), 25, 9, "CrashLoopBackOff"));
     let answer = gather(&[(NODES, &nodes(Some(2))), (ENDPOINTS, &endpoints(&[2])), (ROUTERS, &items(&routers))]);

@@ -81,7 +81,14 @@ fn a_real_api_server_is_watched_through_a_restart_and_only_read() {
     let mut explorer = Terminal::start(&watcher, &format!("\"$0\" --live {reader}"));
     explorer.shows("", "[LIVE] Broken:").shows("", " loom ");
     eventually("the first lists", || watcher.path("case/timestamp").exists());
+    #[cfg(feature = "mcp")]
+    let mut assistant = crate::mcp::Client::of(&watcher, &format!("--live {reader}"));
     cluster.kubectl("cordon node-1");
+    #[cfg(feature = "mcp")]
+    eventually("the cordon", || {
+        assistant.call("objects", json!({"name": "node-1"})).to_string().contains("SchedulingDisabled")
+    });
+    scratch.run(&format!("diff case --live {reader}")).prints("spec.unschedulable = true");
     cluster.kubectl("--namespace=openshift-machine-api delete machine weaver-a");
     explorer.shows("", "[LIVE] Healthy: 2 of 2").shows("Z", "[FROZEN]").shows("Z", "[LIVE]");
     cluster.stop_api_server();

@@ -9,6 +9,7 @@ mod contract;
 #[cfg(all(unix, feature = "live"))]
 mod control_plane;
 mod corpus;
+mod diff;
 #[cfg(target_os = "linux")]
 mod exhaustion;
 mod fetch;
@@ -26,9 +27,12 @@ mod live;
 mod losses;
 mod made_up;
 mod masking;
+#[cfg(feature = "mcp")]
+mod mcp;
 #[cfg(target_os = "linux")]
 mod network;
 mod node_life;
+mod objects;
 mod pastes;
 mod patterns;
 mod reports;

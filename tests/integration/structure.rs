@@ -23,6 +23,7 @@ const LAYERS: &[&str] = &[
     "lifecycle",
     "episodes",
     "diagnose",
+    "diff",
     "cluster",
     "follow",
     "live",
@@ -76,7 +77,8 @@ fn layer_faults(source: &Crate) -> BTreeSet<String> {
         {
             faults.insert(format!("{} reaches past the snapshot, to {used}", import.file));
         }
-        if import.written.first().is_some_and(|name| name == "kube" || name == "tokio") && own != "live" {
+        let is_async = import.written.first().is_some_and(|name| ["kube", "rmcp", "tokio"].contains(&name.as_str()));
+        if is_async && own != "live" && import.file != "cli/mcp/server.rs" {
             faults.insert(format!("{} uses the async runtime", import.file));
         }
         // chrono is deprecated upstream, so replacing it must touch only one layer.

@@ -12,10 +12,10 @@ mod must_gather;
 mod role;
 mod sosreport;
 
-pub(crate) use must_gather::RECORDING_NOTES;
-pub(crate) use role::{Container, HealthFile, Role};
+pub(crate) use must_gather::{RECORDING_NOTES, is_document, resource_of_path};
+pub(super) use role::Placement;
+pub(crate) use role::{Container, HealthFile, Role, Skip};
 use role::{Layout, stem};
-pub(super) use role::{Placement, Skip};
 
 /// The first to know a path decides.
 const LAYOUTS: &[Layout] = &[
@@ -72,6 +72,11 @@ pub(crate) fn place(parts: &[&str]) -> Placement {
         return Placement::Aside;
     }
     placement
+}
+
+/// Where the shown name of a file in a must-gather's tree starts.
+pub(crate) fn top_in_tree(parts: &[&str]) -> usize {
+    must_gather::tree_start(&parts[..parts.len().saturating_sub(1)]).unwrap_or_default()
 }
 
 /// Files in no known layout: cloud records, saved objects, pasted logs. Their content decides.

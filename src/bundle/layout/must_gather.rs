@@ -123,8 +123,7 @@ pub(super) fn worth_entering(folders: &[&str]) -> bool {
 /// `parts` start at the top of the tree. `None` for a file that is not read.
 pub(super) fn role_in_tree(parts: &[&str]) -> Option<Role> {
     let name = parts.last()?;
-    // Not `ends_with`: the file may have been compressed or rotated.
-    let is_document = DOCUMENT_ENDINGS.iter().any(|ending| name.contains(ending));
+    let is_document = is_document(name);
     let is_log = !is_document && name.contains(".log");
     match Branch::of(parts) {
         Branch::Pods { namespace, below: [pod, container, .., _file] } if is_log => {
@@ -143,6 +142,21 @@ pub(super) fn role_in_tree(parts: &[&str]) -> Option<Role> {
         Branch::Events { namespace } if is_document => Some(Role::Events { namespace: namespace.to_owned() }),
         Branch::PodList { namespace } if is_document => Some(Role::PodList { namespace: namespace.to_owned() }),
         Branch::Objects if is_document => Some(Role::Objects),
+        _ => None,
+    }
+}
+
+pub(crate) fn is_document(name: &str) -> bool {
+    // Not `ends_with`: the file may have been compressed or rotated.
+    DOCUMENT_ENDINGS.iter().any(|ending| name.contains(ending))
+}
+
+/// The plural by which the API knows the objects in a file of the tree.
+pub(crate) fn resource_of_path(path: &str) -> Option<&str> {
+    let parts: Vec<&str> = path.split('/').collect();
+    match parts[tree_start(parts.split_last()?.1)?..] {
+        [NAMESPACES, _, "pods", ..] => Some("pods"),
+        [NAMESPACES, _, _group, resource, ..] | [CLUSTER_SCOPED, _group, resource, ..] => Some(stem(resource)),
         _ => None,
     }
 }

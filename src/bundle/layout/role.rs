@@ -12,6 +12,8 @@ pub(crate) enum Role {
     },
     Audit,
     Objects,
+    /// Objects of kinds that say nothing about machines. They are read only to be shown.
+    OtherObjects,
     /// The object of a pod outside the lifecycle, which is read only when it is needed.
     PodObject {
         namespace: String,

@@ -110,9 +110,24 @@ pub(crate) fn yaml_items_with(bytes: &[u8], needles: &dyn crate::text::Needles) 
 /// Parses one item. Strings borrow from `text` where they can, which is how their lines are known.
 pub(crate) fn parse(text: &str, syntax: Syntax) -> Result<Value<'_>, String> {
     match syntax {
-        Syntax::Json => serde_json::from_str(text).map_err(|error| format!("not valid JSON: {}", json::cause(&error))),
+        Syntax::Json => parse_json(text),
         Syntax::Yaml => yaml::parse(text),
     }
+}
+
+/// Much slower than `parse`, but it keeps every field, and numbers and booleans keep their types.
+pub(crate) fn parse_whole(text: &str) -> Result<serde_json::Value, String> {
+    match Syntax::of(text.as_bytes()) {
+        Syntax::Json => parse_json(text),
+        Syntax::Yaml => Ok(match yaml::parse_any(text)? {
+            serde_json::Value::Array(mut items) if items.len() == 1 => items.swap_remove(0),
+            value => value,
+        }),
+    }
+}
+
+fn parse_json<'a, T: serde::Deserialize<'a>>(text: &'a str) -> Result<T, String> {
+    serde_json::from_str(text).map_err(|error| format!("not valid JSON: {}", json::cause(&error)))
 }
 
 /// Counts lines up to offsets that never go back.

@@ -10,7 +10,7 @@ use crate::time::{Span, Timestamp};
 
 /// Bulky fields that nothing reads. They are skipped without being parsed.
 pub(super) fn is_skipped(key: &str) -> bool {
-    matches!(key, "managedFields" | "images" | "containers" | "initContainers" | "volumes" | "relatedObjects")
+    matches!(key, "managedFields" | "images" | "containers" | "initContainers" | "volumes")
 }
 
 #[derive(Clone, Debug, PartialEq)]

@@ -1,8 +1,9 @@
-//! Cutting YAML into documents and list items, and the only use of the YAML crate.
+//! Cutting YAML into documents and list items, and parsing it.
 
 use std::ops::Range;
 
 use memchr::memmem;
+use serde::Deserialize;
 
 use super::{Found, ListHead, Value, oc_yaml};
 use crate::text::{Needles, split_lines};
@@ -108,7 +109,7 @@ pub(super) fn parse(text: &str) -> Result<Value<'_>, String> {
 }
 
 /// The crate's default budget refuses alias bombs and nesting past 64.
-pub(super) fn parse_any(text: &str) -> Result<Value<'_>, String> {
+pub(super) fn parse_any<'a, T: Deserialize<'a>>(text: &'a str) -> Result<T, String> {
     let options = serde_saphyr::options! {
         with_snippet: false,
         strict_booleans: true,

@@ -83,13 +83,18 @@ struct Fields<'a> {
 impl<'a> Fields<'a> {
     fn of(event: &'a Value<'a>) -> Self {
         Self {
-            about: Some(event.get("involvedObject")).filter(|about| !about.is_null()).unwrap_or(event.get("regarding")),
+            about: about(event),
             reason: event.get("reason").str(),
             text: event.any(&["message", "note"]).str().trim_end(),
             namespace: event.at("metadata.namespace").str(),
             last: first_time(event, &["series.lastObservedTime", "lastTimestamp", "deprecatedLastTimestamp"]),
         }
     }
+}
+
+/// Its reference to the object that it is about.
+pub(crate) fn about<'v, 'a>(event: &'v Value<'a>) -> &'v Value<'a> {
+    Some(event.get("involvedObject")).filter(|about| !about.is_null()).unwrap_or(event.get("regarding"))
 }
 
 fn first_time(event: &Value<'_>, paths: &[&str]) -> Option<Timestamp> {

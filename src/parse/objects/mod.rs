@@ -7,10 +7,12 @@ mod csr;
 pub(crate) mod event;
 mod machine;
 mod machine_status;
+pub(crate) mod masking;
 mod node;
 mod object;
 pub(crate) mod pod;
 mod related;
+pub(crate) mod resource;
 mod rollout;
 pub(crate) mod watched;
 
@@ -140,7 +142,7 @@ fn marks_of(object: &Value<'_>, kind: Kind) -> Marks {
 }
 
 /// `None` if the object states no `apiVersion`.
-fn group_of<'a>(object: &'a Value<'_>) -> Option<&'a str> {
+pub(crate) fn group_of<'a>(object: &'a Value<'_>) -> Option<&'a str> {
     let version = object.get("apiVersion").text()?;
     Some(version.split_once('/').map_or(CORE, |(group, _version)| group))
 }

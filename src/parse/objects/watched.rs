@@ -1,7 +1,11 @@
 //! Objects as a watch gives them, and the fields in which two revisions differ.
 
 use std::collections::BTreeMap;
+use std::fmt;
 
+use serde::Serialize;
+
+use super::masking::is_opaque;
 use crate::parse::document::Value;
 use crate::text::{Secrets, clip, one_line};
 use crate::time::Timestamp;
@@ -10,29 +14,12 @@ use crate::vocab::vocabulary;
 const FIELDS_SHOWN: usize = 12;
 const LONGEST_VALUE: usize = 160;
 /// They change along with other fields, which say more.
-const BOOKKEEPING: [&str; 4] = ["generation", "observedGeneration", "lastTransitionTime", "lastUpdateTime"];
+const BOOKKEEPING: [&str; 5] =
+    ["generation", "observedGeneration", "lastTransitionTime", "lastUpdateTime", "relatedObjects"];
 
-/// Nothing reads these. The first two are bulky, and the others may hold any file or script, secrets included.
-const WITHHELD: [&str; 18] = [
-    "managedFields",
-    "images",
-    "kubectl.kubernetes.io/last-applied-configuration",
-    "userData",
-    "user-data",
-    "customData",
-    "startup-script",
-    "sysprep-specialize-script-ps1",
-    "files",
-    "users",
-    "env",
-    "token",
-    "bootstrapTokens",
-    "bootCommands",
-    "preKubeadmCommands",
-    "postKubeadmCommands",
-    "ignitionConfigOverride",
-    "ignitionConfigOverrides",
-];
+/// Nothing reads these. The first two are bulky, and the others often hold secrets.
+const WITHHELD: [&str; 5] =
+    ["managedFields", "images", "kubectl.kubernetes.io/last-applied-configuration", "users", "env"];
 
 vocabulary! {
     pub(crate) enum Change {
@@ -49,7 +36,7 @@ pub(crate) fn is_heartbeat(key: &str) -> bool {
 
 /// Whether a field, or a list's item of this name, is neither recorded nor shown as changed.
 pub(crate) fn is_withheld(key: &str) -> bool {
-    WITHHELD.contains(&key)
+    WITHHELD.contains(&key) || is_opaque(key)
 }
 
 /// What a watch adds to a revision.
@@ -81,11 +68,14 @@ impl Fields {
         Self { by_path }
     }
 
-    /// `None` if only a heartbeat lies between them.
-    pub(crate) fn changes_since(&self, before: &Self, secrets: Secrets) -> Option<String> {
+    pub(crate) fn get(&self, path: &str) -> Option<&str> {
+        self.by_path.get(path).map(String::as_str)
+    }
+
+    /// Heartbeats are left out. The status comes first, then the spec, and then the metadata.
+    pub(crate) fn changes_since(&self, before: &Self, secrets: Secrets) -> Vec<FieldChange> {
         // Masked with its path, which may be what shows it to be a secret, and before it is cut.
-        let shown = |path: &str, value: Option<&String>| {
-            let Some(value) = value else { return "none".to_owned() };
+        let shown = |path: &str, value: &str| {
             // Such as a certificate.
             if value.len() > 2 * LONGEST_VALUE && !value.contains(' ') {
                 return format!("{} characters", value.len());
@@ -98,19 +88,35 @@ impl Fields {
         let removed = before.by_path.keys().filter(|path| !self.by_path.contains_key(*path));
         let mut paths = Vec::from_iter(self.by_path.keys().chain(removed));
         paths.retain(|path| self.by_path.get(*path) != before.by_path.get(*path));
-        // The status comes first, then the spec, and then the metadata.
         paths.sort_by_key(|path| (std::cmp::Reverse(path.split('.').next()), *path));
-        let mut changes = Vec::new();
-        for path in paths.iter().take(FIELDS_SHOWN) {
-            let new = shown(path, self.by_path.get(*path));
-            changes.push(match before.by_path.get(*path) {
-                None => format!("{path} = {new}"),
-                old => format!("{path} = {new} (was {})", shown(path, old)),
-            });
-        }
-        changes.extend((paths.len() > FIELDS_SHOWN).then(|| format!("and {} more", paths.len() - FIELDS_SHOWN)));
-        (!changes.is_empty()).then(|| changes.join("; "))
+        let change = |path: &String| {
+            let [before, after] = [before, self].map(|fields| fields.get(path).map(|value| shown(path, value)));
+            FieldChange { field: one_line(path), before, after }
+        };
+        paths.into_iter().map(change).collect()
     }
+}
+
+/// Its values are masked, and cut if they are long.
+#[derive(Serialize)]
+pub(crate) struct FieldChange {
+    pub(crate) field: String,
+    pub(crate) before: Option<String>,
+    pub(crate) after: Option<String>,
+}
+
+impl fmt::Display for FieldChange {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} = {}", self.field, self.after.as_deref().unwrap_or("none"))?;
+        self.before.iter().try_for_each(|before| write!(f, " (was {before})"))
+    }
+}
+
+/// The first few, on one line. `None` if there are none.
+pub(crate) fn describe_changes(changes: &[FieldChange]) -> Option<String> {
+    let mut words = Vec::from_iter(changes.iter().take(FIELDS_SHOWN).map(FieldChange::to_string));
+    words.extend((changes.len() > FIELDS_SHOWN).then(|| format!("and {} more", changes.len() - FIELDS_SHOWN)));
+    (!words.is_empty()).then(|| words.join("; "))
 }
 
 fn flatten(value: &Value<'_>, path: String, fields: &mut BTreeMap<String, String>) {

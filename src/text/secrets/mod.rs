@@ -31,7 +31,16 @@ pub(crate) enum Secrets {
 
 impl Secrets {
     pub(crate) fn mask<'a>(self, text: impl Into<Cow<'a, str>>) -> Cow<'a, str> {
-        let text = text.into();
+        self.mask_with(text.into(), false)
+    }
+
+    /// As `mask`, but every line keeps its number.
+    #[cfg(feature = "mcp")]
+    pub(crate) fn mask_lines(self, text: &str) -> Cow<'_, str> {
+        self.mask_with(text.into(), true)
+    }
+
+    fn mask_with(self, text: Cow<'_, str>, keeps_lines: bool) -> Cow<'_, str> {
         if self == Self::Shown {
             return text;
         }
@@ -47,6 +56,9 @@ impl Secrets {
             if secret.start > done || masked.is_empty() {
                 masked.push_str(&text[done..secret.start]);
                 masked.push_str(MASK);
+            }
+            for _ in text[done.clamp(secret.start, secret.end)..secret.end].matches('\n').filter(|_| keeps_lines) {
+                masked.extend(["\n", MASK]);
             }
             done = done.max(secret.end);
         }

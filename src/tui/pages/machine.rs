@@ -1,13 +1,9 @@
 //! `I`: a machine's identities, and its objects as they were gathered.
 
+use super::object::write_revisions;
 use super::sheet::Sheet;
 use crate::model::MachineId;
 use crate::tui::context::ViewContext;
-use crate::tui::theme;
-
-/// Long lists that bury the fields worth reading.
-const BULKY: [&str; 2] = ["managedFields:", "images:"];
-const MOST_LINES: usize = 20_000;
 
 pub(super) fn write(sheet: &mut Sheet, context: &ViewContext<'_>, id: MachineId) -> String {
     let subject = context.subject(id);
@@ -43,33 +39,7 @@ pub(super) fn write(sheet: &mut Sheet, context: &ViewContext<'_>, id: MachineId)
             sheet.heading(format!("No {kind} object is in these files"));
             continue;
         };
-        for (age, revision) in context.cluster.revisions_of(id).into_iter().enumerate() {
-            sheet.heading(if age == 0 { kind.to_owned() } else { format!("{kind}, as it was before") });
-            sheet.text(&revision.place, theme::QUIET);
-            match revision.text {
-                Ok(text) => object(sheet, &text),
-                Err(error) => sheet.text(&format!("It cannot be read again: {error}"), theme::ERROR),
-            }
-        }
+        write_revisions(sheet, context.cluster, kind, &context.cluster.revisions_of(id));
     }
     context.short_name(id).to_owned()
-}
-
-fn object(sheet: &mut Sheet, text: &str) {
-    let pretty = serde_json::from_str::<serde_json::Value>(text).ok().map(|json| format!("{json:#}"));
-    let mut hidden_below = None;
-    for line in crate::text::clean(pretty.as_deref().unwrap_or(text)).lines().take(MOST_LINES) {
-        let indent = line.len() - line.trim_start().len();
-        let content = line.trim();
-        if hidden_below.is_some_and(|level| indent > level || (indent == level && content.starts_with("- "))) {
-            continue;
-        }
-        if BULKY.contains(&content) {
-            hidden_below = Some(indent);
-            sheet.text(&format!("{line} (not shown)"), theme::QUIET);
-        } else {
-            hidden_below = None;
-            sheet.text(line, theme::PLAIN);
-        }
-    }
 }

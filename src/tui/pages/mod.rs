@@ -9,6 +9,7 @@ mod findings;
 mod help;
 mod machine;
 mod menus;
+mod object;
 pub(crate) mod page;
 mod patterns;
 mod raw;

@@ -8,7 +8,7 @@ use regex::Regex;
 use super::compare::{self, MachinePair};
 use super::sheet::{LineAction, Sheet};
 use super::studied::Studied;
-use super::{details, findings, help, machine, menus, raw, sources, stages};
+use super::{details, findings, help, machine, menus, object, raw, sources, stages};
 use crate::cluster::Renumbering;
 use crate::model::{Entry, MachineId};
 use crate::tui::context::{Notice, ViewContext};
@@ -27,6 +27,7 @@ pub(crate) enum PageKind {
     ToggleSources,
     Details(Entry),
     Raw(Entry),
+    Object(Entry),
     Stages(MachineId),
     Machine(MachineId),
     Compare(MachinePair),
@@ -46,6 +47,7 @@ impl PageKind {
         Some(match self {
             Self::Details(shown) => Self::Details(entry(shown)?),
             Self::Raw(shown) => Self::Raw(entry(shown)?),
+            Self::Object(shown) => Self::Object(entry(shown)?),
             Self::Stages(id) => Self::Stages(machine(id)?),
             Self::Machine(id) => Self::Machine(machine(id)?),
             Self::Compare(pair) => {
@@ -70,6 +72,7 @@ impl PageKind {
             Self::ToggleSources => menus::sources(sheet, context),
             Self::Details(entry) => details::write(sheet, context, &entry),
             Self::Raw(entry) => raw::write(sheet, context, &entry),
+            Self::Object(entry) => object::write(sheet, context, &entry),
             Self::Stages(id) => stages::write(sheet, context, id),
             Self::Machine(id) => machine::write(sheet, context, id),
             Self::Compare(pair) => compare::write(sheet, context, pair),
