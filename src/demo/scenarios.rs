@@ -80,6 +80,8 @@ pub(crate) const SCENARIOS: &[Scenario] = &[
         "Assisted install: a host boots the discovery image again, so the install times out",
         flavours::assisted,
     ),
+    scenario("healthy", "GCP: three workers join, and nothing is wrong", || healthy().0),
+    scenario("node-down", "GCP: the same cluster later; a worker reboots by itself, and then falls silent", node_down),
 ];
 
 /// Without a name, the first.
@@ -287,5 +289,20 @@ fn api_outage() -> World {
         let host = world.booted(zone, 0.0, 70.0, 430.0);
         world.join(&host, csr, Some(432.0 + csr / 100.0));
     }
+    world
+}
+
+fn healthy() -> (World, [Host; 3]) {
+    let mut world = World::new(Provider::Gcp, "4.18.3", 900.0);
+    let hosts = ['a', 'b', 'c'].map(|zone| world.healthy(zone, 0.0, 60.0, 230.0));
+    (world, hosts)
+}
+
+fn node_down() -> World {
+    let (mut world, [_, host, _]) = healthy();
+    world.gathered = 3600.0;
+    world.fall_silent(&host, 1500.0);
+    world.recover(&host, 1650.0, true);
+    world.fall_silent(&host, 2400.0);
     world
 }

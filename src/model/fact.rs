@@ -8,19 +8,26 @@ use crate::time::Timestamp;
 use crate::vocab::{Cause, vocabulary};
 
 vocabulary! {
-    /// Rule files use these spellings; docs/rules.md says what each means.
+    /// Rule files use these spellings; docs/rules.md lists them.
     pub(crate) enum FactKind {
+        /// The names in it belong together, and nothing more.
         Identity = "identity",
+        /// A pass over the Machine began.
         Reconciling = "reconciling",
+        /// The Machine entered the phase in `{detail}`.
         Phase = "phase",
         CreateAttempt = "create-attempt",
+        /// The request for the instance returned without an error.
         CreateAccepted = "create-accepted",
+        /// The request for the instance waits for something else.
         CreateWaiting = "create-waiting",
         CreateError = "create-error",
+        /// The provider asked to wait for the time in `{detail}`.
         Requeue = "requeue",
         InstanceExists = "instance-exists",
         InstancePending = "instance-pending",
         InstanceAbsent = "instance-absent",
+        /// A lookup found the instance terminated, or on its way there.
         InstanceDead = "instance-dead",
         PoweredOff = "powered-off",
         PoweredOn = "powered-on",
@@ -29,11 +36,16 @@ vocabulary! {
         NodeSeen = "node-seen",
         NodeLinked = "node-linked",
         NodeReady = "node-ready",
+        /// The MachineSet in `{detail}` has too few replicas.
         ScaleUp = "scale-up",
+        /// The MachineSet in `{detail}` has too many replicas.
         ScaleDown = "scale-down",
+        /// A health check found fault with the machine.
         Unhealthy = "unhealthy",
+        /// A health check acted on the machine.
         Remediated = "remediated",
         DeleteAttempt = "delete-attempt",
+        /// The `pre-drain` or `pre-terminate` hook in `{detail}` holds the deletion up.
         HookBlocks = "hook-blocks",
         DrainError = "drain-error",
         EvictionRefused = "eviction-refused",
@@ -43,14 +55,21 @@ vocabulary! {
         Terminated = "terminated",
         NodeDeleted = "node-deleted",
         MachineDeleted = "machine-deleted",
+        /// The MCS was asked for the config of the pool in `{detail}`.
         IgnitionRequest = "ignition-request",
         IgnitionServeError = "ignition-serve-error",
+        /// A host hung up on the MCS, because it does not trust its certificate.
         IgnitionRejected = "ignition-rejected",
+        /// The approver looked at a CSR.
         CsrSeen = "csr-seen",
+        /// The approver took the CSR for a serving one.
         CsrIsServing = "csr-is-serving",
+        /// The approver named the Node of a serving CSR.
         CsrServingNode = "csr-serving-node",
         CsrRefused = "csr-refused",
+        /// The CSR was approved just now.
         CsrApproved = "csr-approved",
+        /// The CSR had been approved earlier.
         CsrSettled = "csr-settled",
         CsrLimit = "csr-limit",
         LeaseLost = "lease-lost",
@@ -59,65 +78,100 @@ vocabulary! {
         HostIgnitionAttempt = "host-ignition-attempt",
         HostIgnitionError = "host-ignition-error",
         HostIgnitionFetched = "host-ignition-fetched",
+        /// The host began to pull an image for its first boot.
         HostPull = "host-pull",
         HostFirstboot = "host-firstboot",
+        /// The reboot that ends the first boot began.
         HostReboot = "host-reboot",
         HostKubelet = "host-kubelet",
+        /// A step of the first boot failed. Give the rule a `cause`.
         HostError = "host-error",
+        /// The host is the bootstrap host, which is no machine of the cluster.
         HostBootstraps = "host-bootstraps",
+        /// The host has just booted. `{detail}` may be the boot's id.
         Booted = "booted",
+        /// `{detail}` is the output of `journalctl --list-boots`.
         BootTable = "boot-table",
+        /// This daemon runs on the Node.
         ManagesNode = "manages-node",
+        /// The kubelet has no CNI configuration.
         NoNetwork = "no-network",
         NodeUnready = "node-unready",
+        /// The Node is Ready again.
         NodeRecovered = "node-recovered",
         NodePressure = "node-pressure",
         DrainBegan = "drain-began",
         DrainFailed = "drain-failed",
         DrainEnded = "drain-ended",
+        /// The Node is given the config in `{detail}`.
         UpdateTargeted = "update-targeted",
+        /// The Node runs the config in `{detail}`.
         ConfigCurrent = "config-current",
+        /// The daemon begins an update. `{detail}` is `OLD to NEW`.
         UpdateStarted = "update-started",
         Cordoned = "cordoned",
         UpdateDraining = "update-draining",
+        /// The update's drain failed with `{detail}`.
         UpdateDrainError = "update-drain-error",
         UpdateDrained = "update-drained",
         OsUpdating = "os-updating",
         Rebooting = "rebooting",
         RebootSkipped = "reboot-skipped",
         Uncordoned = "uncordoned",
+        /// The daemon has nothing left to do, which it also says when it restarts.
         UpdateSettled = "update-settled",
+        /// An update to the config in `{detail}` has ended.
         UpdateCompleted = "update-completed",
+        /// The Node is Degraded for the reason in `{detail}`.
         UpdateFailed = "update-failed",
+        /// A pool begins to roll out the config in `{detail}`.
         PoolTargeted = "pool-targeted",
+        /// All Nodes of a pool have the config in `{detail}`.
         PoolUpdated = "pool-updated",
+        /// A call to the API server failed. This is stated beside any other fact of the line.
         ApiError = "api-error",
+        /// The bootstrap host's API server was told to stop.
         BootstrapLeaving = "bootstrap-leaving",
+        /// A control plane host's API server was told to stop.
         ServerLeaving = "server-leaving",
+        /// A control plane host's API server stopped listening.
         ServerStopped = "server-stopped",
         ServerReady = "server-ready",
+        /// A member of etcd is unhealthy or being changed.
         EtcdDisturbed = "etcd-disturbed",
+        /// A condition of the ClusterOperator in `{detail}` has turned.
         OperatorChanged = "operator-changed",
+        /// The cloud takes the spot instance back.
         Interrupted = "interrupted",
+        /// The autoscaler grows the MachineSet in `{detail}`.
         AutoscaledUp = "autoscaled-up",
         AutoscaledDown = "autoscaled-down",
+        /// The autoscaler removes a machine that has no Node.
         AutoscalerGaveUp = "autoscaler-gave-up",
+        /// The ControlPlaneMachineSet wants another spec. `{detail}` is the difference.
         Outdated = "outdated",
+        /// The Machine is a control plane machine's replacement.
         Replacing = "replacing",
+        /// The ControlPlaneMachineSet removes the Machine.
         Replaced = "replaced",
+        /// Karpenter removes the Node. `{detail}` is its reason.
         Disrupted = "disrupted",
         InstallStatus = "install-status",
         InstallCheckFails = "install-check-fails",
         InstallBlocked = "install-blocked",
         InstallFailed = "install-failed",
+        /// The host's install was stopped, because the cluster's was.
         InstallAbandoned = "install-abandoned",
         InstallBegan = "install-began",
         InstallRebooted = "install-rebooted",
         InstallConfiguring = "install-configuring",
         InstallJoined = "install-joined",
         InstallDone = "install-done",
+        /// The test in `{detail}` began.
         TestStarted = "test-started",
+        /// The test in `{detail}` failed.
         TestFailed = "test-failed",
+        /// The CI step in `{detail}` failed.
         BuildStepFailed = "build-step-failed",
         // The rest are read off objects and cloud records.
         MachineCreated = "machine-created",

@@ -26,6 +26,8 @@ mod installer;
 mod live;
 mod losses;
 mod made_up;
+#[cfg(unix)]
+mod manual;
 mod masking;
 #[cfg(feature = "mcp")]
 mod mcp;

@@ -90,6 +90,8 @@ fn every_scenario_reaches_its_verdict() {
         ("error ignition-failed ×2", "50-gpu-drivers has a file without a path"),
         ("error create-failed quota ×1, error slow-stage ×1", "Karpenter disrupted it: it was underutilized"),
         ("error install-failed ×1", "so its boot order is wrong"),
+        ("", ""),
+        ("error node-not-ready ×1, warning unexpected-reboot ×1", "Kubelet stopped posting node status"),
     ];
     assert_eq!(SCENARIOS.len(), expected.len());
     for (scenario, (verdicts, words)) in SCENARIOS.iter().zip(expected) {
