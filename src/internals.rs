@@ -112,7 +112,7 @@ pub fn exercise(files: Files) -> io::Result<()> {
     report::html::page(report, &Filter::default(), &rows)?;
     diagnosis::write(&mut io::sink(), report, diagnosis::Format::Markdown)?;
     let diff = &cluster.diff_from(&cluster, cluster.lifecycle_rows(), &rows);
-    let comparison = report::diff::Comparison { before: report, after: report, diff };
+    let comparison = report::diff::Comparison { before: report, after: report, diff, scope: Scope::All };
     report::diff::write(&mut io::sink(), comparison, report::diff::Format::Markdown)?;
     Explorer::new(cluster, 100, 36).frame();
     Ok(())

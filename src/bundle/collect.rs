@@ -129,10 +129,12 @@ impl Collector<'_> {
             found = found.merge(own);
         }
         for file in std::mem::take(&mut found.files) {
-            if file.role == Role::Unknown && found.closed_roots.cover(&file.parts) {
-                found.unopened.add(Skip::OtherData, &file.parts);
-            } else {
+            if file.role != Role::Unknown || !found.closed_roots.cover(&file.parts) {
                 found.files.push(Candidate { setting: found.setting_of(&file.parts), ..file });
+            } else if self.wants_objects(&file.parts) {
+                found.files.push(Candidate { role: Role::OtherObjects, ..file });
+            } else {
+                found.unopened.add(Skip::OtherData, &file.parts);
             }
         }
         Ok(found)

@@ -21,7 +21,8 @@ mod volumes;
 pub(crate) use decode::{is_binary, is_markup, read_small_text, read_text};
 pub(crate) use extent::Extent;
 pub(crate) use layout::{
-    Container, HealthFile, RECORDING_NOTES, Role, Skip, is_gather_log, is_secret_path, resource_of_path, role_of_path,
+    Container, HealthFile, RECORDING_NOTES, Role, Skip, is_gather_log, is_secret_path, other_kind_of_path,
+    resource_of_path, role_of_path,
 };
 pub(crate) use limits::{Limit, Limits};
 pub(crate) use naming::{Provenance, REMOVED, is_removal_notice};

@@ -363,10 +363,10 @@ pub(super) struct FilterArgs {
     /// Only this level and above
     #[arg(long, value_parser = one_of!(Level), help_heading = "Filters")]
     pub(super) level: Option<Level>,
-    /// Only messages that match
+    /// Only messages that match this regex
     #[arg(long, value_name = "REGEX", allow_hyphen_values = true, help_heading = "Filters")]
     pub(super) grep: Vec<String>,
-    /// No messages that match
+    /// No messages that match this regex
     #[arg(long, value_name = "REGEX", allow_hyphen_values = true, help_heading = "Filters")]
     pub(super) exclude: Vec<String>,
     #[command(flatten)]

@@ -52,5 +52,5 @@ pub(super) fn run(input: &InputArgs, scope: Scope, format: Format, is_verbose: b
     }
     let diff = &after.diff_from(&before, &rows_before, &rows_after);
     let report = |cluster| Report { is_verbose, ..Report::new(cluster, None, common.style()) };
-    print(|out| diff::write(out, Comparison { before: report(&before), after: report(&after), diff }, format))
+    print(|out| diff::write(out, Comparison { before: report(&before), after: report(&after), diff, scope }, format))
 }

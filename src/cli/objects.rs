@@ -7,19 +7,26 @@ use super::commands::say_some;
 use super::output::{self, CommandResult, Health, print, say};
 use crate::cluster::{Cluster, FoundObjects, PlacedPod};
 use crate::error::Error;
-use crate::load::ObjectQuery;
+use crate::load::{ListedObject, ObjectQuery};
 use crate::parse::objects::resource::ResourceName;
 use crate::report::Report;
 use crate::report::objects::{self, Format};
-use crate::text::count;
+use crate::text::{count, list_all};
 
 /// Where nothing narrows them, more objects than this are only counted.
 const MOST_UNASKED: usize = 100;
 
+/// What `kubectl get all` lists.
+const ALL: [&str; 10] = ["po", "rc", "svc", "ds", "deploy", "rs", "sts", "hpa", "cj", "job"];
+const KINDS_SUGGESTED: usize = 3;
+
 impl ObjectArgs {
     fn query(&self) -> ObjectQuery {
         ObjectQuery {
-            kinds: self.kind.iter().map(|kind| ResourceName::parse(kind)).collect(),
+            kinds: (self.kind.iter())
+                .flat_map(|kind| if kind == "all" { ALL.to_vec() } else { vec![&**kind] })
+                .map(ResourceName::parse)
+                .collect(),
             name: self.name.clone(),
             namespace: self.namespace.clone(),
             hosts: None,
@@ -29,9 +36,29 @@ impl ObjectArgs {
     pub(super) fn find(&self, cluster: &Cluster) -> Result<FoundObjects, Error> {
         let mut found = cluster.find_objects(self.query(), cluster.select(&self.on)?.as_deref())?;
         if found.objects.is_empty() {
-            found.notes.push("no objects match; without a filter, the kinds in these files are listed".to_owned());
+            found.notes.push(self.why_none(&cluster.find_objects(ObjectQuery::default(), None)?.objects));
         }
         Ok(found)
+    }
+
+    fn why_none(&self, all: &[ListedObject]) -> String {
+        let kinds = self.query().kinds;
+        let of_kind = all.iter().filter(|it| {
+            kinds.is_empty() || kinds.iter().any(|kind| kind.has_kind(&it.kind) && kind.has_group(&it.group))
+        });
+        match (kinds.first(), of_kind.count()) {
+            _ if all.is_empty() => {
+                "these files hold no objects; a table of `oc get` is none, so give `-o yaml`".to_owned()
+            }
+            (Some(typed), 0) => {
+                let mut held = Vec::from_iter(objects::kinds(all).into_keys());
+                let distance = |kind: &String| strsim::levenshtein(kind.split('.').next().unwrap_or(kind), &typed.word);
+                held.sort_by_cached_key(distance);
+                held.truncate(KINDS_SUGGESTED);
+                format!("these files hold no {}; the nearest kinds are {}", self.kind.join(" or "), list_all(&held))
+            }
+            (_, held) => format!("none of {} matches", count(held, "object")),
+        }
     }
 
     pub(super) fn wants_only_counts(&self, found: &FoundObjects) -> bool {

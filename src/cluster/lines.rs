@@ -144,22 +144,30 @@ fn mask_object(text: &[u8], numbers: Range<u32>, lines: &mut Lines) {
         return lines.decide(numbers, |_, _| format!("[withheld: {NEVER_OPENED}]"));
     }
     let hidden = masking::mask(&mut object);
+    if hidden.is_empty() {
+        return lines.decide(numbers, |_, raw| raw.to_owned());
+    }
     let visible = object.to_string();
-    let is_safe = |text: &str| {
-        let text = text.trim_matches(|c: char| !c.is_alphanumeric() && c.is_ascii());
+    if numbers.len() == 1 {
+        let own = clean_bytes(text);
+        return lines.decide(
+            numbers,
+            |_, raw| if raw.contains(&*own) { raw.replace(&*own, &visible) } else { MASK.to_owned() },
+        );
+    }
+    let is_visible = |text: &str| {
+        let text = text.trim_matches(|c: char| c.is_ascii() && !c.is_alphanumeric());
         text.is_empty() || (visible.contains(text) && !hidden.iter().any(|secret| secret.contains(text)))
     };
-    let (is_one_line, own) = (numbers.len() == 1, clean_bytes(text));
-    lines.decide(numbers, |_, raw| match raw.split_once(": ").unwrap_or((raw, "")) {
-        _ if hidden.is_empty() => raw.to_owned(),
-        _ if is_one_line && raw.contains(&*own) => raw.replace(&*own, &visible),
-        _ if is_one_line && raw.contains(&visible) => raw.to_owned(),
-        (key, value) if is_safe(key) && is_safe(value) => raw.to_owned(),
-        (key, value)
-            if !value.is_empty() && visible.contains(&format!("\"{}\":", key.trim_matches([' ', '-', '"']))) =>
-        {
-            format!("{key}: {MASK}")
+    lines.decide(numbers, |_, raw| {
+        let (start, value) = raw.split_once(": ").or(raw.strip_suffix(':').map(|key| (key, ""))).unwrap_or(("", raw));
+        let key = format!("\"{}\":", start.trim_matches([' ', '-', '"']));
+        let is_field = visible.contains(&format!("{key}\"{}\"", value.trim_matches([' ', '"', ','])));
+        match visible.contains(&key) {
+            true if is_field || is_visible(value) => raw.to_owned(),
+            true => format!("{start}: {MASK}"),
+            false if is_visible(raw) => raw.to_owned(),
+            false => MASK.to_owned(),
         }
-        _ => MASK.to_owned(),
     });
 }

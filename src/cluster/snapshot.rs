@@ -2,7 +2,7 @@
 
 use std::io;
 
-use rustc_hash::FxHashSet;
+use rustc_hash::FxHashMap;
 
 use super::opened::Cluster;
 use crate::diagnose::{Finding, FindingPart, what_is_wrong};
@@ -141,11 +141,17 @@ impl Cluster {
         })
     }
 
-    /// Whether two must-gathers hold the same Node.
+    /// Whether two must-gathers hold the same Node, and are not copies of each other.
     pub(crate) fn has_several_gathers(&self) -> bool {
-        let mut seen = FxHashSet::default();
-        let mut nodes = self.files().filter_map(|file| file.name.split_once("cluster-scoped-resources/core/nodes/"));
-        nodes.any(|(_, node)| !seen.insert(node))
+        let bundle = &self.history.files.bundle;
+        let read = |id| bundle.window(id, 0..u64::MAX).ok();
+        let mut earlier_file = FxHashMap::default();
+        bundle.ids().any(|id| {
+            let Some((_, node)) = self.file(id).name.split_once("cluster-scoped-resources/core/nodes/") else {
+                return false;
+            };
+            earlier_file.insert(node, id).is_some_and(|earlier| read(earlier).as_deref() != read(id).as_deref())
+        })
     }
 
     /// How far the reading of the rest has got.

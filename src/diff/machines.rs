@@ -7,6 +7,7 @@ use serde::Serialize;
 use super::Side;
 use super::objects::field_changes;
 use crate::lifecycle::{Listed, Subject};
+use crate::model::Kind;
 use crate::parse::objects::watched::FieldChange;
 use crate::vocab::State;
 
@@ -67,12 +68,21 @@ pub(super) fn namesake<'a>(subject: Subject<'_>, there: Side<'a>) -> Option<Subj
 
 /// Whether the files of `there` would show how a machine of the other side stands, if their cluster had it.
 pub(super) fn could_show(there: Side<'_>, subject: Subject<'_>) -> bool {
-    let coverage = &there.history.coverage;
-    match (subject.machine(), subject.node()) {
-        (None, None) => true,
-        _ if namesake(subject, there).is_some_and(|same| same.machine().is_some() || same.node().is_some()) => true,
-        (Some(_), _) if coverage.machines == Listed::All => true,
-        (_, node) => node.is_some() && coverage.nodes == Listed::All,
+    let history = there.history;
+    // One file with one object is no list.
+    let lists = |listed, kind| {
+        listed == Listed::All
+            && (history.files.bundle.has_must_gather || history.objects.of_kind(kind).nth(1).is_some())
+    };
+    let (machines, nodes) =
+        (lists(history.coverage.machines, Kind::Machine), lists(history.coverage.nodes, Kind::Node));
+    match namesake(subject, there) {
+        _ if subject.machine().is_none() && subject.node().is_none() => true,
+        Some(same) if same.node().is_some() => true,
+        // Only a Node says whether it is Ready.
+        Some(same) if subject.node().is_some() => nodes || matches!(same.state(), State::Deleted),
+        Some(same) if same.machine().is_some() => true,
+        _ => (machines && subject.machine().is_some()) || (nodes && subject.node().is_some()),
     }
 }
 
@@ -86,7 +96,15 @@ pub(super) fn by_name(before: Side<'_>, after: Side<'_>) -> Vec<MachineChange> {
                 let pairs = objects[0].into_iter().zip(objects[1]).filter_map(|(then, now)| then.zip(now));
                 let changes = pairs.flat_map(|(then, now)| field_changes(before, then, after, now));
                 let is_told = |path: &str| FIELDS.iter().any(|field| path.starts_with(field) || path.ends_with(field));
-                MachineChange::between(Some(then), Some(now), changes.filter(|it| is_told(&it.field)).collect())
+                let mut changes = Vec::from_iter(changes.filter(|it| is_told(&it.field)));
+                if then.machine().is_some() && now.lacks_machine() {
+                    changes.push(FieldChange {
+                        field: "Machine".to_owned(),
+                        before: Some(then.name().to_owned()),
+                        after: None,
+                    });
+                }
+                MachineChange::between(Some(then), Some(now), changes)
             }
             None if could_show(before, now) => MachineChange::between(None, Some(now), Vec::new()),
             _ => None,

@@ -5,7 +5,8 @@ use std::cmp::Reverse;
 use super::Side;
 use super::machines::{group_of, namesake};
 use crate::lifecycle::Subject;
-use crate::model::MachineId;
+use crate::load::{Files, Place};
+use crate::model::{Entry, MachineId};
 use crate::patterns::{Baseline, Pattern, PatternOrder, contrast};
 use crate::timeline::Rows;
 use crate::vocab::Source;
@@ -36,6 +37,8 @@ pub(super) fn new_or_more_frequent(
         patterns.extend(against(&own, whole_logs(peers(before, &troubled))));
     }
 
+    patterns.retain(|pattern| pattern.elsewhere != Some(0) || !has_same_line(before, after, &pattern.tally.first));
+
     // What an object says of itself is told by its fields.
     patterns.retain(|pattern| pattern.is_failing() || pattern.tally.first.source() != Source::Object);
     let mut patterns = PatternOrder::First.sorted(patterns);
@@ -44,6 +47,15 @@ pub(super) fn new_or_more_frequent(
         false => (true, false, Reverse(pattern.tally.count)),
     });
     patterns
+}
+
+/// Whether `before` has a host's line in the very same place, though outside its lifecycle.
+fn has_same_line(before: Side<'_>, after: Side<'_>, entry: &Entry) -> bool {
+    let (theirs, ours, place) = (&before.history.files, &after.history.files, after.history.texts.place(entry));
+    let same_file = || theirs.logs().find(|&(file, _)| theirs.name(file) == ours.name(place.file));
+    let bytes = |files: &Files, file| files.bytes_at(Place { file, ..place }).ok();
+    entry.source() == Source::Node
+        && same_file().is_some_and(|(file, _)| bytes(theirs, file) == bytes(ours, place.file))
 }
 
 /// The same machines on the other side, or else some of their pools.

@@ -10,7 +10,7 @@ use super::documents::{each_window, item_value};
 use super::files::Files;
 use super::plan::Plan;
 use super::texts::{Content, Place};
-use crate::bundle::{Role, resource_of_path};
+use crate::bundle::{Role, other_kind_of_path, resource_of_path};
 use crate::model::{FileId, Problem};
 use crate::parse::document::{self, Item, Syntax, Value};
 use crate::parse::objects::group_of;
@@ -193,8 +193,10 @@ impl Search<'_> {
             Watched::unwrap(value).map_or((None, value), |(watched, object)| (Some(watched), object));
         let text = |path: &str| one_line(&self.files.secrets.mask(object.at(path).str()));
         let (kind, name, namespace) = (text("kind"), text("metadata.name"), text("metadata.namespace"));
+        let path = &self.files.bundle.file(content.file).path;
+        let kind = if kind.is_empty() { other_kind_of_path(path).unwrap_or_default().to_owned() } else { kind };
         let group = one_line(group_of(object).unwrap_or_default());
-        let plural = resource_of_path(&self.files.bundle.file(content.file).path);
+        let plural = resource_of_path(path);
         let is_its_kind = |wanted: &ResourceName| {
             (wanted.has_kind(&kind) || plural == Some(&wanted.word)) && wanted.has_group(&group)
         };

@@ -19,6 +19,7 @@ use crate::cluster::view::{
 use crate::model::Entry;
 use crate::text::{capitalised, clip, count, for_count, list_all, list_some, wrap};
 use crate::time::{Span, Timestamp};
+use crate::vocab::Scope;
 
 const ITEMS_SHOWN: usize = 6;
 const FIELDS_SHOWN: usize = 4;
@@ -37,6 +38,8 @@ pub(crate) struct Comparison<'a> {
     pub(crate) before: Report<'a>,
     pub(crate) after: Report<'a>,
     pub(crate) diff: &'a Diff,
+    /// That of the messages that were compared.
+    pub(crate) scope: Scope,
 }
 
 struct Section {
@@ -107,7 +110,7 @@ pub(crate) fn write(out: &mut dyn Write, comparison: Comparison<'_>, format: For
 
 impl Comparison<'_> {
     fn json(self, headline: &str) -> serde_json::Value {
-        let Self { before, after, diff } = self;
+        let Self { before, after, diff, .. } = self;
         let side =
             |report: Report<'_>| json!({"status": report.cluster.status(), "cluster": ClusterJson::of(report.cluster)});
         let stage = |it: &SlowerStage| {
@@ -133,7 +136,7 @@ impl Comparison<'_> {
 
     /// None is empty.
     fn sections(self) -> Vec<Section> {
-        let Self { before, after, diff } = self;
+        let Self { before, after, diff, .. } = self;
         let of_sort = |one, two| if diff.is_one_cluster { one } else { two };
         let (context, new): (Vec<Finding>, _) =
             diff.findings.new.iter().cloned().partition(|finding| Standing::of(finding) == Standing::Context);
@@ -185,7 +188,7 @@ impl Comparison<'_> {
     }
 
     fn headline(self, sections: &[Section]) -> String {
-        let Self { before, after, diff } = self;
+        let Self { before, after, diff, .. } = self;
         let (was, is) = (before.cluster.status(), after.cluster.status());
         let status = if was == is { format!("{is} before and after") } else { format!("{was} before, {is} after") };
         let clauses = |cluster: &Cluster, findings: &[Finding]| {
@@ -198,11 +201,17 @@ impl Comparison<'_> {
             }
             (!clauses.is_empty()).then(|| list_all(&clauses))
         };
+        let resolved = Incident::all(&diff.findings.resolved).into_iter().filter(|it| it.standing() == Standing::Lasts);
+        let resolved = Vec::from_iter(resolved.map(|incident| incident.cause.title()));
         let counts = Vec::from_iter(sections.iter().filter_map(|it| Some(count(it.items.len(), it.noun?))));
         let news = if let Some(wrong) = clauses(after.cluster, &diff.findings.new) {
             format!("New: {wrong}")
-        } else if let Some(wrong) = clauses(before.cluster, &diff.findings.resolved) {
-            format!("No longer so: {wrong}")
+        } else if !resolved.is_empty() {
+            format!(
+                "{}: {}",
+                if diff.is_one_cluster { "Resolved" } else { "Only before" },
+                list_some(&resolved, NAMES_SHOWN)
+            )
         } else if let Some(past) =
             Incident::all(&diff.findings.new).first().filter(|it| it.standing() == Standing::Over)
         {
@@ -212,7 +221,8 @@ impl Comparison<'_> {
         } else if !diff.operators.is_empty() {
             format!("Differences: {}", count(diff.operators.len(), "operator"))
         } else if diff.patterns.is_empty() && diff.findings.new.is_empty() {
-            "No differences".to_owned()
+            if self.scope == Scope::All { "No differences" } else { "No differences in what bears on machines" }
+                .to_owned()
         } else {
             "They differ only in what is routine".to_owned()
         };
@@ -236,6 +246,11 @@ impl Comparison<'_> {
         for (name, one, other) in [("BEFORE", before, after), ("AFTER", after, before)] {
             let own = one.checked().sources_beyond(other.checked());
             notes.extend((!own.is_empty()).then(|| format!("Only {name} has {}.", list_all(&own))));
+        }
+        if self.scope != Scope::All {
+            notes.push(
+                "Other pods' logs, whole journals and other Events are compared only with --scope all.".to_owned(),
+            );
         }
         notes
     }
@@ -338,7 +353,7 @@ impl Comparison<'_> {
         }
         let versions = by_versions
             .into_iter()
-            .map(|((was, is), names)| format!("{was} became {is}: {}", list_some(&names, NAMES_SHOWN)));
+            .map(|((was, is), names)| format!("{was} before, {is} after: {}", list_some(&names, NAMES_SHOWN)));
         lines.into_iter().chain(versions).map(|text| Item { text, ..Item::default() }).collect()
     }
 }

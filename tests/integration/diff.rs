@@ -31,7 +31,7 @@ fn states(diff: &Value, key: &str) -> Vec<String> {
 fn assert_empty(diff: &Value) {
     assert!(kinds(diff, "new").is_empty() && kinds(diff, "resolved").is_empty(), "{diff:#}");
     assert!(LISTS.iter().all(|key| list(&diff[key]).is_empty()), "{diff:#}");
-    assert!(text(&diff["headline"]).ends_with("No differences."));
+    assert!(text(&diff["headline"]).contains("No differences"));
 }
 
 fn down(name: &str) -> Value {
@@ -139,6 +139,27 @@ fn what_one_side_cannot_show_is_no_difference() {
 }
 
 #[test]
+fn one_object_is_no_list_and_an_empty_or_withheld_field_is_a_change() {
+    let scratch = Scratch::new();
+    let set = |value: Value| {
+        object("machine.openshift.io/v1beta1", "MachineSet", "a", json!({"spec": {"replicas": 0, "value": value}}))
+    };
+    scratch.write(
+        "before.json",
+        items(&[down("ash"), node("birch", json!({})), set(json!({"userData": "hush-1", "tags": {}}))]),
+    );
+    scratch.write(
+        "after.json",
+        items(&[node("birch", json!({})), set(json!({"userData": "hush-2", "tags": {"a": "b"}, "spot": {}}))]),
+    );
+    let found = diff(&scratch, "before.json after.json");
+    assert!(kinds(&found, "resolved").is_empty() && states(&found, "machines").is_empty());
+    let change = |it: &Value| format!("{} {}", text(&it["field"]), text(&it["after"]));
+    let changes = Vec::from_iter(list(&found["objects"][0]["changes"]).iter().map(change));
+    assert_eq!(changes, ["spec.value.spot {}", "spec.value.tags.a b", "spec.value.userData [masked]"]);
+}
+
+#[test]
 fn two_clusters_are_matched_by_pool_and_the_earliest_error_is_first() {
     let scratch = Scratch::new();
     let mut slow = node("bad-1", json!({}));
@@ -178,13 +199,13 @@ fn a_real_bundle_does_not_differ_from_its_archive_and_a_fault_in_it_comes_first(
         let (scratch, archive) = (unpacked(cluster), corpus(&format!("must-gather-{cluster}.tar.xz")));
         let paths = format!("{} mg", archive.display());
         assert_empty(&diff(&scratch, &paths));
-        scratch.run(&format!("machines {paths}")).says("machline diff");
 
         let (name, yaml) = scratch.files("mg/cluster-scoped-resources/core/nodes").into_iter().max().unwrap();
         let yaml = String::from_utf8(yaml)
             .unwrap()
             .replace("status: \"True\"\n    type: Ready", "status: \"False\"\n    type: Ready");
         scratch.write(&format!("mg/cluster-scoped-resources/core/nodes/{name}"), yaml);
+        scratch.run(&format!("machines {paths}")).says("machline diff");
         let found = diff(&scratch, &paths);
         assert_eq!(found["findings"]["new"][0]["kind"], "node-not-ready", "{cluster}");
         assert_eq!((list(&found["machines"]).len(), text(&found["machines"][0]["after"])), (1, "not-ready"));

@@ -214,3 +214,16 @@ fn no_line_of_the_made_up_secrets_shows_more_than_the_timeline() {
     }
     assert!(secrets > 20);
 }
+
+#[test]
+fn one_huge_object_is_cut_to_fit() {
+    let scratch = gather();
+    let tree =
+        (0..5).fold(json!("a leaf"), |tree, _| Value::from_iter((0..8).map(|key| (format!("key{key}"), tree.clone()))));
+    scratch.write(
+        "huge.json",
+        json!({"apiVersion": "example.com/v1", "kind": "Tree", "metadata": {"name": "oak"}, "spec": tree}).to_string(),
+    );
+    let answer = Client::of(&scratch, "mg huge.json").call("objects", json!({"name": "oak"}));
+    assert!(answer["objects"][0]["object"]["spec"].to_string().contains("left out"));
+}

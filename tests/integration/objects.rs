@@ -144,3 +144,18 @@ fn a_real_bundle_gives_its_objects() {
         scratch.run("objects mg --kind deploy,no,mcp --format json").json()
     );
 }
+
+#[test]
+fn keys_above_the_version_and_kinds_that_only_a_path_gives_are_kept() {
+    let scratch = Scratch::new();
+    let client = "accessTokenMaxAgeSeconds: 5\nadditionalSecrets:\n- hush\napiVersion: oauth.openshift.io/v1\nkind: OAuthClient\n";
+    scratch.write("client.yaml", format!("{client}metadata:\n  name: shop\nsecret: hush-too\n"));
+    let run = scratch.run("objects client.yaml --format json");
+    assert!(run.json()["items"][0]["accessTokenMaxAgeSeconds"] == 5 && !run.out.contains("hush"), "{}", run.out);
+
+    scratch.write("insights/config/id", "made-up");
+    scratch.write("insights/config/pdbs/shop/web.json", json!({"metadata": {"name": "web"}}).to_string());
+    assert_eq!(names(&scratch, "insights --kind pdb"), ["web"]);
+    scratch.run("objects insights --kind podz").says("hold no podz; the nearest kinds are poddisruptionbudgets");
+    scratch.run("objects insights --name other").says("none of 1 object matches");
+}

@@ -1,6 +1,6 @@
 //! The Insights operator's archive. Most of its objects state no kind, so the path gives it.
 
-use super::role::{Layout, Placement, Role};
+use super::role::{Layout, Placement, Role, stem};
 use crate::model::{Kind, is_lifecycle_namespace};
 
 pub(super) const LAYOUT: Layout = Layout { place, side_folders: &[SNAPSHOTS] };
@@ -62,4 +62,21 @@ pub(super) fn closed_root(parts: &[&str]) -> Option<usize> {
         [above @ .., "config", "id"] | [above @ .., "insights-operator", "gathers.json"] => Some(above.len()),
         _ => None,
     }
+}
+
+/// Folders and files of `config/` that no verdict needs, and whose objects state no kind.
+const OTHER_KINDS: &str = "apiserver=APIServer authentication=Authentication crd=CustomResourceDefinition \
+    featuregate=FeatureGate image=Image ingress=Ingress mutatingwebhookconfigurations=MutatingWebhookConfiguration \
+    network=Network oauth=OAuth pdbs=PodDisruptionBudget persistentvolumes=PersistentVolume pod=Pod proxy=Proxy \
+    storage=StorageClass validatingwebhookconfigurations=ValidatingWebhookConfiguration";
+
+/// The kind of such a file's object.
+pub(crate) fn other_kind_of_path(path: &str) -> Option<&'static str> {
+    let parts: Vec<&str> = path.split('/').collect();
+    let name = match parts[..] {
+        [.., "conditional", "namespaces", _, "pods", _, _] => "pod",
+        [.., "config", name] | [.., "config", name, _] | [.., "config", name, _, _] => stem(name),
+        _ => return None,
+    };
+    OTHER_KINDS.split_whitespace().find_map(|pair| pair.strip_prefix(name)?.strip_prefix('='))
 }

@@ -23,7 +23,12 @@ pub(super) fn schema(tool: &Command) -> Map<String, Value> {
 fn property(flag: &Arg) -> Value {
     let words = Vec::from_iter(flag.get_possible_values().iter().map(|word| word.get_name().to_owned()));
     let one = match words.len() {
-        _ if flag.get_value_parser().type_id() == TypeId::of::<u32>() => json!({"type": "integer", "minimum": 0}),
+        _ if [TypeId::of::<u32>(), TypeId::of::<usize>()]
+            .iter()
+            .any(|&number| flag.get_value_parser().type_id() == number) =>
+        {
+            json!({"type": "integer", "minimum": 0})
+        }
         0 => json!({"type": "string"}),
         _ => json!({"type": "string", "enum": words}),
     };

@@ -3,10 +3,11 @@
 use clap::Args;
 use serde_json::{Map, Value, json};
 
-use crate::text::count;
+use crate::text::{clip, count};
 
 /// With the rest of an answer, and escaped once more by the protocol, this stays within about 20 kB.
 const MOST_BYTES: usize = 16_000;
+const NARROWEST: usize = 3;
 const LONGEST_TEXT: usize = 1500;
 
 #[derive(Args)]
@@ -46,11 +47,13 @@ impl PageArgs {
 pub(super) fn fitting(answer: &Value, items: impl Iterator<Item = Value>) -> Vec<Value> {
     let (mut kept, mut room) = (Vec::new(), MOST_BYTES.saturating_sub(answer.to_string().len()));
     for item in items {
-        let mut width = usize::MAX;
-        let mut cut = shortened(&item, width);
-        while kept.is_empty() && cut.to_string().len() > room && width > 1 {
-            width = width.min(128) * 3 / 4;
-            cut = shortened(&item, width);
+        let (mut width, mut depth) = (usize::MAX, usize::MAX);
+        let mut cut = shortened(&item, width, depth);
+        while kept.is_empty() && cut.to_string().len() > room && depth > 1 {
+            // A long list says less than a deep field, so lists are cut first.
+            (width, depth) =
+                if width > NARROWEST { (width.min(128) * 3 / 4, depth) } else { (width, depth.min(16) - 1) };
+            cut = shortened(&item, width, depth);
         }
         match room.checked_sub(cut.to_string().len() + 1) {
             Some(left) => room = left,
@@ -62,16 +65,17 @@ pub(super) fn fitting(answer: &Value, items: impl Iterator<Item = Value>) -> Vec
     kept
 }
 
-/// Each list and map keeps `width` items, and says how many more it has.
-fn shortened(value: &Value, width: usize) -> Value {
+/// Each list and map keeps `width` items, down to `depth`, and says how many more it has.
+fn shortened(value: &Value, width: usize, depth: usize) -> Value {
     match value {
+        Value::Array(_) | Value::Object(_) if depth == 0 => "[left out]".into(),
         Value::String(text) if text.len() > LONGEST_TEXT => {
             let end = (0..=LONGEST_TEXT).rfind(|&end| text.is_char_boundary(end)).unwrap_or(0);
             format!("{}… [{} more bytes left out]", &text[..end], text.len() - end).into()
         }
         Value::Array(items) => {
             let more = (items.len() > width).then(|| json!(format!("[{} more left out]", items.len() - width)));
-            items.iter().take(width).map(|item| shortened(item, width)).chain(more).collect()
+            items.iter().take(width).map(|item| shortened(item, width, depth - 1)).chain(more).collect()
         }
         Value::Object(fields) => {
             // The fields at the top, and those of most records, are few and all needed.
@@ -79,7 +83,11 @@ fn shortened(value: &Value, width: usize) -> Value {
             let more = (fields.len() > most)
                 .then(|| ("…".to_owned(), json!(format!("[{} more left out]", fields.len() - most))));
             Map::from_iter(
-                fields.iter().take(most).map(|(key, field)| (key.clone(), shortened(field, width))).chain(more),
+                fields
+                    .iter()
+                    .take(most)
+                    .map(|(key, field)| (clip(key, LONGEST_TEXT).into_owned(), shortened(field, width, depth - 1)))
+                    .chain(more),
             )
             .into()
         }

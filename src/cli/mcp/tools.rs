@@ -7,17 +7,18 @@ use serde_json::{Value, json};
 
 use super::Served;
 use super::page::{PageArgs, fitting};
-use crate::cli::args::{FilterArgs, MachineArgs, ObjectArgs, PatternArgs, TimeArgs};
+use crate::cli::args::{FilterArgs, MachineArgs, ObjectArgs, PatternArgs, TailArgs, TimeArgs};
 use crate::cluster::view::{Finding, ListedObject, Pattern, Row, Standing};
 use crate::cluster::{Cluster, Machine};
 use crate::error::Error;
+use crate::model::Link;
 use crate::report::finding::few_lines;
 use crate::report::patterns::PatternJson;
-use crate::report::{Report, Style, objects, story};
+use crate::report::{Report, Style, objects, story, timeline};
 use crate::text::count;
 use crate::time::Zone;
 use crate::timeline::{Filter, Rows};
-use crate::vocab::Scope;
+use crate::vocab::{Scope, Via};
 
 pub(super) const INSTRUCTIONS: &str = "machline has read one OpenShift or Kubernetes cluster, and tells what happened \
     to its machines. Call diagnose first. Then machines for who is slow or stuck, timeline for one machine's story, \
@@ -60,6 +61,8 @@ pub(super) enum Call {
     Timeline {
         #[command(flatten)]
         filter: FilterArgs,
+        #[command(flatten)]
+        tail: TailArgs,
         #[command(flatten)]
         page: PageArgs,
     },
@@ -105,7 +108,7 @@ impl Call {
         match self {
             Self::Diagnose { machines, times, page } => asked.with_report(&machines, &times, &page, diagnose),
             Self::Machines { machines, times, page } => asked.with_report(&machines, &times, &page, list_machines),
-            Self::Timeline { filter, page } => asked.timeline(&filter, &page),
+            Self::Timeline { filter, tail, page } => asked.timeline(&filter, tail.tail, &page),
             Self::Patterns { which, page } => asked.patterns(&which, &page),
             Self::Objects { which, page } => asked.objects(&which, &page),
             Self::ReadLines { file, line, count } => asked.lines(&file, line, count),
@@ -161,21 +164,22 @@ impl Asked<'_> {
             self.cluster.check_refusals()?;
         }
         let rows = self.cluster.rows(scope, &filter, &|| false);
-        self.note(
-            (rows.is_empty() && scope != Scope::All)
-                .then(|| format!("Nothing matches in the {scope} scope; try scope all.")),
-        );
+        let hint = if scope == Scope::All { "loosen a filter" } else { "try scope all" };
+        self.note(rows.is_empty().then(|| format!("Nothing matches in the scope {scope}; {hint}.")));
         Ok((filter, rows))
     }
 
-    fn timeline(&mut self, args: &FilterArgs, page: &PageArgs) -> Result<(), Error> {
+    fn timeline(&mut self, args: &FilterArgs, tail: Option<usize>, page: &PageArgs) -> Result<(), Error> {
         let (filter, rows) = self.rows(args, args.scope_or(Scope::Lifecycle))?;
+        let report = Report::new(self.cluster, None, Style::default());
+        let rows = tail.map(|lines| timeline::tail(report, &rows, lines)).unwrap_or(rows);
         let (cluster, mut texts) = (self.cluster, self.cluster.texts().reader());
         page.fill(&mut self.answer, "entries", rows.len(), rows.batches().flatten(), |Row { entry, .. }| {
             let (text, links) = (texts.get(&entry), rows.links_of(&entry).favouring(filter.machines.as_deref()));
-            let machines = Vec::from_iter(
-                links.iter().map(|link| json!({"name": cluster.subject(link.machine).name(), "via": link.via})),
-            );
+            let goes_without_saying =
+                |link: &&Link| link.via != Via::Timing && filter.machines.as_deref() == Some(&[link.machine]);
+            let link = |link: &Link| json!({"name": cluster.subject(link.machine).name(), "via": link.via});
+            let machines = Vec::from_iter(links.iter().filter(|link| !goes_without_saying(link)).map(link));
             without_blanks(json!({
                 "time": entry.is_dated().then(|| entry.time()),
                 "level": entry.level(),
@@ -219,11 +223,14 @@ impl Asked<'_> {
             return Ok(());
         }
         let gone = which.gone_pods(cluster, &found)?;
-        let are_whole = which.name.is_some() || found.objects.len() <= MOST_WHOLE_OBJECTS;
-        self.note([match are_whole {
-            true => "Where part of an object is left out, read_lines gives it.".to_owned(),
-            false => "Give name to get an object whole.".to_owned(),
-        }]);
+        let is_named = which.name.as_ref().is_some_and(|name| !name.contains(['*', '?']));
+        let are_whole = is_named || found.objects.len() <= MOST_WHOLE_OBJECTS;
+        let hint = if are_whole {
+            "Where part of an object is left out, read_lines gives it."
+        } else {
+            "Give an exact name to get an object whole."
+        };
+        self.note((!found.objects.is_empty()).then(|| hint.to_owned()));
         let listed = |it: &ListedObject| {
             without_blanks(json!({
                 "kind": it.kind, "namespace": it.namespace, "name": it.name, "created": it.created, "node": it.node,
@@ -239,7 +246,7 @@ impl Asked<'_> {
             |at| {
                 found.objects.get(at).map(listed).unwrap_or_else(|| {
                 let pod = &gone[at - found.objects.len()];
-                json!({"kind": "Pod", "namespace": pod.namespace, "name": pod.name, "gone": true, "until": pod.went})
+                json!({"kind": "Pod", "namespace": pod.namespace, "name": pod.name, "no_object_in_these_files": true, "gone_since": pod.went})
             })
             },
         );
@@ -287,6 +294,10 @@ fn list_machines(report: Report<'_>, page: &PageArgs, answer: &mut Value) {
     let (cluster, subjects) = (report.cluster, report.subjects_worst_first());
     page.fill(answer, "machines", subjects.len(), subjects, |subject| {
         let mut own = json!(Machine::of(cluster, subject));
+        let stages = subject.flavours().stages().iter();
+        let seconds =
+            stages.filter_map(|it| Some((&it.heading.as_ref()?.name, subject.stage(it.end)?.as_secs_f64().round())));
+        (own["stages"], own["stage_seconds"]) = (Value::Null, seconds.collect());
         own["findings"] = json!(Vec::from_iter(cluster.findings_about(subject.id).map(|finding| &finding.id)));
         if report.machines.is_some() {
             own["story"] = story::told(cluster, subject, report.period).into();

@@ -38,12 +38,28 @@ fn starts_with_any(line: &[u8], keys: &[&str]) -> bool {
     keys.iter().any(|key| text.starts_with(key.as_bytes()))
 }
 
+/// `oc` sorts an object's keys, so a few, such as `allowVolumeExpansion`, come before `apiVersion`.
+fn leads_to_version(lines: &[&[u8]]) -> bool {
+    const MOST_LINES: usize = 100;
+    let margin = lines.first().map_or(0, |first| indent(first));
+    let is_nested = |line: &[u8]| indent(line) > margin || line.trim_ascii_start().starts_with(b"- ");
+    let is_earlier =
+        |line: &[u8]| yaml_key(line.trim_ascii()).is_some_and(|key| key[0] == b'a' && key < &b"apiVersion"[..]);
+    lines.first().is_some_and(|first| is_earlier(first))
+        && (lines.iter().take(MOST_LINES).find(|line| !is_nested(line) && !is_earlier(line)))
+            .is_some_and(|next| indent(next) == margin && starts_with_any(next, &["apiVersion:"]))
+}
+
 /// How many of `lines` are the YAML object, or list of them, that starts at the first.
 pub(super) fn yaml(lines: &[&[u8]]) -> Option<usize> {
     let first = lines.first()?;
     // An event of a watch has its object one level down.
     let is_watched = first.trim_ascii() == b"object:" && starts_with_any(lines.get(1)?, &["apiVersion:"]);
-    if !is_watched && !starts_with_any(first, &YAML_KEYS) && !starts_with_any(first, &OTHER_TOP_KEYS) {
+    if !is_watched
+        && !starts_with_any(first, &YAML_KEYS)
+        && !starts_with_any(first, &OTHER_TOP_KEYS)
+        && !leads_to_version(lines)
+    {
         return None;
     }
     let margin = indent(first);

@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 use crate::text::{MASK, Secrets};
 
 /// These may hold any file or script, in any encoding, so a secret in one need not look like a secret.
-const OPAQUE: [&str; 13] = [
+const OPAQUE: [&str; 14] = [
     "userData",
     "user-data",
     "customData",
@@ -13,6 +13,7 @@ const OPAQUE: [&str; 13] = [
     "sysprep-specialize-script-ps1",
     "files",
     "token",
+    "additionalSecrets",
     "bootstrapTokens",
     "bootCommands",
     "preKubeadmCommands",
@@ -49,18 +50,22 @@ fn mask_field(value: &mut Value, key: &str, is_in_opaque: bool, hidden: &mut Vec
             let name = text_of("name").or(text_of("key"));
             // A Template or a SyncSet holds whole objects.
             let is_closed = text_of("kind").is_some_and(|kind| is_never_opened(&kind));
+            // Elsewhere this field names a Secret.
+            let has_own_secret =
+                fields.contains_key("grantMethod") || text_of("kind").as_deref() == Some("OAuthClient");
             // A schema only describes the fields that it names.
             let is_schema = key == "properties" && fields.values().all(|field| field.get("type").is_some());
             for (key, value) in fields {
                 let key = if is_schema { "" } else { key };
                 let is_its_data = is_closed && key.to_ascii_lowercase().ends_with("data") && key != "metadata";
                 let key = name.as_deref().filter(|_| key == "value").unwrap_or(key);
-                mask_field(value, key, is_in_opaque || is_its_data, hidden);
+                mask_field(value, key, is_in_opaque || is_its_data || (has_own_secret && key == "secret"), hidden);
             }
             return;
         }
         Value::Array(items) => {
-            let mut flag = None;
+            // The items of `passwords` are each a password.
+            let (mut flag, key) = (None, key.strip_suffix('s').unwrap_or(key));
             for item in items {
                 mask_field(item, flag.as_deref().unwrap_or(key), is_in_opaque, hidden);
                 flag = item.as_str().filter(|word| word.starts_with("--") && !word.contains('=')).map(str::to_owned);

@@ -7,19 +7,21 @@ use serde::Serialize;
 
 use super::masking::is_opaque;
 use crate::parse::document::Value;
-use crate::text::{Secrets, clip, one_line};
+use crate::text::{MASK, Secrets, clip, fnv, one_line};
 use crate::time::Timestamp;
 use crate::vocab::vocabulary;
 
 const FIELDS_SHOWN: usize = 12;
 const LONGEST_VALUE: usize = 160;
 /// They change along with other fields, which say more.
-const BOOKKEEPING: [&str; 5] =
-    ["generation", "observedGeneration", "lastTransitionTime", "lastUpdateTime", "relatedObjects"];
+const BOOKKEEPING: [&str; 6] =
+    ["generation", "observedGeneration", "lastTransitionTime", "lastUpdateTime", "relatedObjects", LAST_APPLIED];
+const LAST_APPLIED: &str = "kubectl.kubernetes.io/last-applied-configuration";
+/// Such a field may turn something on, as `spotMarketOptions` does.
+const EMPTY: &str = "{}";
 
 /// Nothing reads these. The first two are bulky, and the others often hold secrets.
-const WITHHELD: [&str; 5] =
-    ["managedFields", "images", "kubectl.kubernetes.io/last-applied-configuration", "users", "env"];
+const WITHHELD: [&str; 5] = ["managedFields", "images", LAST_APPLIED, "users", "env"];
 
 vocabulary! {
     pub(crate) enum Change {
@@ -34,7 +36,7 @@ pub(crate) fn is_heartbeat(key: &str) -> bool {
     matches!(key, "resourceVersion" | "lastHeartbeatTime" | "lastProbeTime" | "lastUpdated" | "checkedInAt")
 }
 
-/// Whether a field, or a list's item of this name, is neither recorded nor shown as changed.
+/// Whether a field, or a list's item of this name, is not recorded, and is masked where it changes.
 pub(crate) fn is_withheld(key: &str) -> bool {
     WITHHELD.contains(&key) || is_opaque(key)
 }
@@ -76,6 +78,9 @@ impl Fields {
     pub(crate) fn changes_since(&self, before: &Self, secrets: Secrets) -> Vec<FieldChange> {
         // Masked with its path, which may be what shows it to be a secret, and before it is cut.
         let shown = |path: &str, value: &str| {
+            if value.starts_with(MASK) {
+                return MASK.to_owned();
+            }
             // Such as a certificate.
             if value.len() > 2 * LONGEST_VALUE && !value.contains(' ') {
                 return format!("{} characters", value.len());
@@ -88,6 +93,16 @@ impl Fields {
         let removed = before.by_path.keys().filter(|path| !self.by_path.contains_key(*path));
         let mut paths = Vec::from_iter(self.by_path.keys().chain(removed));
         paths.retain(|path| self.by_path.get(*path) != before.by_path.get(*path));
+        let is_filled = |fields: &Self, path: &String| {
+            fields
+                .by_path
+                .range(format!("{path}.")..)
+                .next()
+                .is_some_and(|(next, _)| next.starts_with(&format!("{path}.")))
+        };
+        paths.retain(|path| {
+            !is_filled(self, path) && !is_filled(before, path) || self.get(path).or(before.get(path)) != Some(EMPTY)
+        });
         paths.sort_by_key(|path| (std::cmp::Reverse(path.split('.').next()), *path));
         let change = |path: &String| {
             let [before, after] = [before, self].map(|fields| fields.get(path).map(|value| shown(path, value)));
@@ -130,11 +145,13 @@ fn flatten(value: &Value<'_>, path: String, fields: &mut BTreeMap<String, String
             // An item that has a name keeps it when the list is reordered.
             let names = Vec::from_iter(items.iter().map(name_of));
             for (at, (item, name)) in items.iter().zip(&names).enumerate() {
-                if name.as_deref().is_some_and(is_withheld) {
-                    continue;
-                }
+                let is_masked = name.as_deref().is_some_and(is_withheld);
                 let name = name.as_deref().filter(|_| !names[..at].contains(name));
                 let path = format!("{path}[{}]", name.map_or(at.to_string(), str::to_owned));
+                if is_masked {
+                    fields.insert(path, masked(item));
+                    continue;
+                }
                 if let Some(summary) = summary_of(item) {
                     fields.insert(path, summary);
                     continue;
@@ -144,6 +161,7 @@ fn flatten(value: &Value<'_>, path: String, fields: &mut BTreeMap<String, String
                 }
             }
         }
+        Value::Map(own) if own.is_empty() => drop(fields.insert(path, EMPTY.to_owned())),
         Value::Map(own) => own.iter().for_each(|(key, value)| flatten_field(key, value, &path, fields)),
     }
 }
@@ -163,7 +181,15 @@ fn summary_of(item: &Value<'_>) -> Option<String> {
 }
 
 fn flatten_field(key: &str, value: &Value<'_>, path: &str, fields: &mut BTreeMap<String, String>) {
-    if !is_heartbeat(key) && !is_withheld(key) && !BOOKKEEPING.contains(&key) {
-        flatten(value, if path.is_empty() { key.to_owned() } else { format!("{path}.{key}") }, fields);
+    let path = if path.is_empty() { key.to_owned() } else { format!("{path}.{key}") };
+    match key {
+        _ if is_heartbeat(key) || BOOKKEEPING.contains(&key) || value.is_null() => {}
+        _ if is_withheld(key) => drop(fields.insert(path, masked(value))),
+        _ => flatten(value, path, fields),
     }
+}
+
+/// It differs where the values do, and is never shown.
+fn masked(value: &Value<'_>) -> String {
+    format!("{MASK}{}", fnv(format!("{value:?}").into_bytes()))
 }
