@@ -20,7 +20,7 @@ SCENES: list[tuple[list[str], str]] = [
     ([], "machline demo opens a made-up cluster. The answer comes first."),
     (["j"], "j selects a machine, and shows its verdict and its timeline."),
     (["Enter"], "Enter goes to the timeline, in which every source is merged."),
-    (["v"], "v compares the machine with one that joined."),
+    (["v"], "v compares the machine with a sibling."),
     (["Escape", "?"], "? lists the keys."),
 ]
 
