@@ -134,8 +134,15 @@ pub(super) fn by_pool(before: Side<'_>, after: Side<'_>) -> Vec<MachineChange> {
         }
     }
     let mut list = Vec::new();
-    for [mut good, mut bad] in pools.into_values() {
-        bad.retain(|now| good.iter().position(|then| then.state() == now.state()).map(|at| good.remove(at)).is_none());
+    for [mut good, candidates] in pools.into_values() {
+        let mut bad = Vec::new();
+        for now in candidates {
+            if let Some(at) = good.iter().position(|then| then.state() == now.state()) {
+                good.remove(at);
+            } else {
+                bad.push(now);
+            }
+        }
         let pairs = (0..good.len().max(bad.len())).map(|at| (good.get(at).copied(), bad.get(at).copied()));
         list.extend(pairs.filter_map(|(then, now)| MachineChange::between(then, now, Vec::new())));
     }

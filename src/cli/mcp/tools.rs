@@ -238,30 +238,33 @@ impl Asked<'_> {
                 "object": are_whole.then(|| cluster.whole_object(it).unwrap_or_else(Value::from)),
             }))
         };
-        page.fill(
-            &mut self.answer,
-            "objects",
-            found.objects.len() + gone.len(),
-            0..found.objects.len() + gone.len(),
-            |at| {
-                found.objects.get(at).map(listed).unwrap_or_else(|| {
-                let pod = &gone[at - found.objects.len()];
-                json!({"kind": "Pod", "namespace": pod.namespace, "name": pod.name, "no_object_in_these_files": true, "gone_since": pod.went})
+        let without_object = |at: usize| {
+            let pod = &gone[at];
+            json!({
+                "kind": "Pod", "namespace": pod.namespace, "name": pod.name, "no_object_in_these_files": true,
+                "gone_since": pod.went,
             })
-            },
-        );
+        };
+        // By index, so that only the objects on this page are read whole.
+        let total = found.objects.len() + gone.len();
+        page.fill(&mut self.answer, "objects", total, 0..total, |at| match found.objects.get(at) {
+            Some(object) => listed(object),
+            None => without_object(at - found.objects.len()),
+        });
         Ok(())
     }
 
     fn lines(&mut self, file: &str, first: u32, count: u32) -> Result<(), Error> {
         let file = self.cluster.file_named(file)?;
-        let wanted = first..first.saturating_add(count.min(MOST_LINES)).saturating_add(1);
+        let count = count.min(MOST_LINES);
+        // One more than is shown tells whether the file goes on.
+        let wanted = first..first.saturating_add(count + 1);
         let lines = self.cluster.masked_lines(file, wanted).map_err(|error| Error::Query(error.to_string()))?;
         if lines.is_empty() {
             return Err(Error::Query(format!("the file ends before line {first}")));
         }
         self.answer["file"] = self.cluster.file(file).name.into();
-        let numbered = (first..=u32::MAX).zip(&lines).take(count.min(MOST_LINES) as usize);
+        let numbered = (first..=u32::MAX).zip(&lines).take(count as usize);
         let shown = fitting(&self.answer, numbered.map(|(line, text)| json!({"line": line, "text": text})));
         if shown.len() < lines.len() {
             self.answer["left_out"] =
