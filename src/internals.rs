@@ -108,10 +108,10 @@ pub fn read_records(bytes: &[u8]) {
 pub fn exercise(files: Files) -> io::Result<()> {
     let Some(cluster) = open(files) else { return Ok(()) };
     let report = Report::new(&cluster, None, Style::default());
-    let rows = cluster.rows(Scope::All, &Filter::default(), &|| false);
-    report::html::page(report, &Filter::default(), &rows)?;
+    let [lifecycle, all] = [Scope::Lifecycle, Scope::All].map(|scope| cluster.counted_rows(scope, &Filter::default()));
+    report::html::page(report, &Filter::default(), &all.0)?;
     diagnosis::write(&mut io::sink(), report, diagnosis::Format::Markdown)?;
-    let diff = &cluster.diff_from(&cluster, cluster.lifecycle_rows(), &rows);
+    let diff = &cluster.diff_from(&cluster, &lifecycle, &all);
     let comparison = report::diff::Comparison { before: report, after: report, diff, scope: Scope::All };
     report::diff::write(&mut io::sink(), comparison, report::diff::Format::Markdown)?;
     Explorer::new(cluster, 100, 36).frame();

@@ -294,6 +294,7 @@ impl Collector<'_> {
             let is_heeded = |&why: &Skip| !(why == Skip::OtherKind && self.options.other_kinds);
             return match layout::skip_of_folder(&borrowed(&parts)).filter(is_heeded) {
                 Some(why) => Ok(self.pass_over(&entry, &parts, why)),
+                None if self.passes_over_container(&entry.path, &parts) => Ok(Collected::default()),
                 None if entry.kind.is_dir() => self.folder(&entry.path, &parts),
                 None => {
                     Ok(Collected::problem(&parts, "links to folders are not followed; give it as a PATH of its own"))
@@ -311,6 +312,19 @@ impl Collector<'_> {
             return Ok(Collected::problem(&parts[wanted.top..], reason));
         }
         Ok(self.take(wanted, parts, Origin::Disk(entry.path.into()), 0)?.merge(found))
+    }
+
+    /// Most folders of a must-gather are those of containers that never restarted, and `oc` leaves an empty log for
+    /// the run that they did not have. Asking for its size costs a tenth of finding it.
+    fn passes_over_container(&self, path: &Path, parts: &[String]) -> bool {
+        if self.options.other_pods || self.options.count_all {
+            return false;
+        }
+        let Some([previous, insecure]) = layout::previous_logs(&borrowed(parts)) else { return false };
+        let size = |log: String| fs::metadata(path.join(log)).map(|metadata| metadata.len()).ok();
+        let is_passed_over = size(previous) == Some(0) && size(insecure).is_none_or(|size| size == 0);
+        self.passed_over.fetch_or(is_passed_over, Ordering::Relaxed);
+        is_passed_over
     }
 
     /// Counts the files in a folder that is not read, if anyone will ask.

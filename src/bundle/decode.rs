@@ -35,9 +35,9 @@ pub(super) struct Plain {
 }
 
 /// `hand_saved` also repairs what only a person's tools do to a file.
-pub(super) fn plain(mut extent: Extent, hand_saved: bool, spool: &Spool) -> io::Result<Plain> {
+pub(super) fn plain(origin: &Origin, hand_saved: bool, spool: &Spool) -> io::Result<Plain> {
     let mut damage = None;
-    let mut head = extent.read(0..HEAD)?;
+    let (mut extent, mut head) = origin.extent_with_head(HEAD)?;
     if Compression::of(&head).is_some() {
         let spooled = match compression::unpacked(&extent, spool.limits) {
             Ok(mut unpacked) => spool.store(&mut unpacked)?,
@@ -207,11 +207,11 @@ pub(crate) fn is_markup(text: &[u8]) -> bool {
 /// The whole of a file that is no part of a bundle, if it is a regular file whose start passes `test`.
 /// Encodings are undone as for bundles, but archives are left alone.
 pub(crate) fn read_small_text(path: &Path, test: impl Fn(&[u8]) -> bool) -> Option<Vec<u8>> {
-    let extent = Origin::Disk(path.into()).extent().ok().filter(|_| path.is_file())?;
-    if Compression::of(&extent.read(0..8).ok()?).is_some() {
+    let origin = Some(Origin::Disk(path.into())).filter(|_| path.is_file())?;
+    if Compression::of(&origin.extent_with_head(8).ok()?.1).is_some() {
         return None;
     }
-    let extent = plain(extent, false, &Spool::new(Limits::default())).ok()?.extent;
+    let extent = plain(&origin, false, &Spool::new(Limits::default())).ok()?.extent;
     test(&extent.read(0..4096).ok()?).then(|| extent.read(0..u64::MAX).ok())?
 }
 
@@ -234,7 +234,7 @@ mod tests {
 
     fn decode(bytes: &[u8]) -> Decoded {
         let extent = Extent { backing: Backing::Memory(bytes.into()), start: 0, len: bytes.len() as u64 };
-        let plain = plain(extent, true, &Spool::new(Limits::default())).unwrap();
+        let plain = plain(&Origin::Spooled(extent), true, &Spool::new(Limits::default())).unwrap();
         let text = String::from_utf8(plain.extent.read(0..u64::MAX).unwrap()).unwrap();
         Decoded { text, is_damaged: plain.damage.is_some() }
     }

@@ -24,14 +24,14 @@ pub(super) struct DiskFile {
 }
 
 impl DiskFile {
-    pub(super) fn note(path: &Arc<Path>) -> io::Result<Self> {
-        let file = File::open(path)?;
+    /// `file` is the one at `path`.
+    pub(super) fn note(path: &Arc<Path>, file: &File) -> io::Result<Self> {
         let metadata = file.metadata()?;
         Ok(Self {
             path: Arc::clone(path),
             len: metadata.len(),
             modified: metadata.modified().ok(),
-            end_hash: hash_before(&file, metadata.len())?,
+            end_hash: hash_before(file, metadata.len())?,
             has_changed: AtomicBool::new(false),
         })
     }

@@ -109,12 +109,16 @@ impl Extent {
         }
     }
 
-    pub(super) fn stream(&self) -> io::Result<Stream> {
-        let mut extent = self.clone();
-        if let Backing::Disk(file) = &self.backing {
-            extent.backing = Backing::Open(Arc::new(file.open()?));
+    /// For several reads in a row, which then share one descriptor.
+    pub(crate) fn held_open(&self) -> io::Result<Self> {
+        match &self.backing {
+            Backing::Disk(file) => Ok(Self { backing: Backing::Open(Arc::new(file.open()?)), ..*self }),
+            _ => Ok(self.clone()),
         }
-        Ok(Stream { extent, position: 0 })
+    }
+
+    pub(super) fn stream(&self) -> io::Result<Stream> {
+        Ok(Stream { extent: self.held_open()?, position: 0 })
     }
 }
 

@@ -165,8 +165,7 @@ impl Bundle {
     /// The file as plain text, unpacked on first use.
     pub(crate) fn content(&self, id: FileId) -> io::Result<&Extent> {
         let file = self.file(id);
-        let plain =
-            file.plain.get_or_init(|| decode::plain(file.origin.extent()?, file.role == Role::Unknown, &self.spool));
+        let plain = file.plain.get_or_init(|| decode::plain(&file.origin, file.role == Role::Unknown, &self.spool));
         plain.as_ref().map(|plain| &plain.extent).map_err(|error| io::Error::new(error.kind(), error.to_string()))
     }
 

@@ -31,11 +31,22 @@ impl<'a> ReadAhead<'a> {
         Self { bundle, buffers: FxHashMap::default(), held: 0 }
     }
 
-    pub(crate) fn get(&mut self, file: FileId, offset: u64, len: usize) -> io::Result<&[u8]> {
+    /// For bytes that the caller has read already.
+    pub(crate) fn put(&mut self, file: FileId, offset: u64, bytes: &[u8]) {
+        self.keep_to_budget();
+        self.held += bytes.len();
+        self.buffers.insert(file, Buffer { start: offset, bytes: bytes.to_vec() });
+    }
+
+    fn keep_to_budget(&mut self) {
         if self.held > BUDGET {
             self.buffers.clear();
             self.held = 0;
         }
+    }
+
+    pub(crate) fn get(&mut self, file: FileId, offset: u64, len: usize) -> io::Result<&[u8]> {
+        self.keep_to_budget();
         let buffer = self.buffers.entry(file).or_default();
         let end = buffer.start + buffer.bytes.len() as u64;
         if offset < buffer.start || offset + len as u64 > end {

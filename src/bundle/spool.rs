@@ -91,12 +91,20 @@ pub(super) enum Origin {
 
 impl Origin {
     pub(super) fn extent(&self) -> io::Result<Extent> {
+        Ok(self.extent_with_head(0)?.0)
+    }
+
+    /// With its first `len` bytes. For most files, opening costs more than reading does.
+    pub(super) fn extent_with_head(&self, len: u64) -> io::Result<(Extent, Vec<u8>)> {
         match self {
             Self::Disk(path) => {
-                let file = DiskFile::note(path)?;
-                Ok(Extent { start: 0, len: file.len, backing: Backing::Disk(Arc::new(file)) })
+                let file = File::open(path)?;
+                let noted = DiskFile::note(path, &file)?;
+                let open = Extent { start: 0, len: noted.len, backing: Backing::Open(Arc::new(file)) };
+                let head = open.read(0..len)?;
+                Ok((Extent { backing: Backing::Disk(Arc::new(noted)), ..open }, head))
             }
-            Self::Spooled(extent) => Ok(extent.clone()),
+            Self::Spooled(extent) => Ok((extent.clone(), extent.read(0..len)?)),
         }
     }
 }

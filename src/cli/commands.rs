@@ -14,7 +14,7 @@ use crate::cluster::{Against, Cluster, Settings, Sources};
 use crate::diagnose::Invocation;
 use crate::error::Error;
 use crate::model::Problem;
-use crate::patterns::{self, Pattern, PatternOrder};
+use crate::patterns::{self, Census, Pattern, PatternOrder};
 use crate::report::save::{self, Replace};
 use crate::report::{self, Report, diagnosis, html};
 use crate::text::count;
@@ -40,26 +40,28 @@ fn open_with(input: &Input, settings: &Settings) -> Result<ManuallyDrop<Cluster>
 }
 
 pub(super) fn warn(problems: &[Problem]) {
-    for problem in problems.iter().take(WARNINGS_SHOWN) {
-        say(&format!("warning: {problem}"));
-    }
-    if problems.len() > WARNINGS_SHOWN {
-        say(&format!("warning: {} more problems; `machline sources` lists them all", problems.len() - WARNINGS_SHOWN));
-    }
+    let warnings = problems.iter().map(|problem| format!("warning: {problem}"));
+    say_first(warnings, |more| format!("warning: {more} more problems; `machline sources` lists them all"));
 }
 
 pub(super) fn say_some(notes: &[String]) {
-    notes.iter().take(WARNINGS_SHOWN).for_each(|note| say(note));
-    if notes.len() > WARNINGS_SHOWN {
-        say(&format!("and {} more", notes.len() - WARNINGS_SHOWN));
-    }
+    say_first(notes.iter().cloned(), |more| format!("and {more} more"));
+}
+
+fn say_first(notes: impl ExactSizeIterator<Item = String>, of_the_rest: fn(usize) -> String) {
+    let more = notes.len().saturating_sub(WARNINGS_SHOWN);
+    notes.take(WARNINGS_SHOWN).chain((more > 0).then(|| of_the_rest(more))).for_each(|note| say(&note));
 }
 
 /// Reads the rest of the bundle if `scope` needs it.
 fn rows(cluster: &Cluster, scope: Scope, filter: &Filter) -> Result<Rows, Error> {
-    let rows = output::showing_progress(|| cluster.progress().describe(), || cluster.rows(scope, filter, &|| false));
+    read_more(cluster, || cluster.rows(scope, filter, &|| false))
+}
+
+fn read_more<T>(cluster: &Cluster, read: impl FnOnce() -> T) -> Result<T, Error> {
+    let read = output::showing_progress(|| cluster.progress().describe(), read);
     cluster.check_refusals()?;
-    Ok(rows)
+    Ok(read)
 }
 
 pub(super) fn timeline(
@@ -118,7 +120,10 @@ impl PatternArgs {
             Some(machine) => cluster.select(&[machine.to_owned()])?.map(Against::Machines),
         };
         let Some(against) = against else {
-            return Ok((self.sort.unwrap_or(PatternOrder::Count).sorted(patterns::learn(rows, &|| false)), None));
+            return Ok((
+                self.sort.unwrap_or(PatternOrder::Count).sorted(patterns::learn(&Census::of(rows, &|| false))),
+                None,
+            ));
         };
         let lacking = |what| Error::Query(format!("--against: {what}, with -m, --on or --since"));
         let baseline = cluster.baseline(self.scope(), filter, rows, &against, &|| false).map_err(lacking)?;
@@ -133,10 +138,19 @@ pub(super) fn patterns(input: &InputArgs, which: &PatternArgs, format: report::p
     which.filter.check_patterns()?;
     let cluster = open(&input.input()?, &input.common, which.scope())?;
     let filter = which.filter.resolve(&cluster, input.common.tz)?;
-    let rows = &rows(&cluster, which.scope(), &filter)?;
-    warn(rows.timeline().problems());
-    let (found, baseline) = which.find(&cluster, &filter, rows)?;
-    say_some(baseline.as_slice());
+    let order = which.sort.unwrap_or(PatternOrder::Count);
+    // Interest goes by histograms, which `counted_rows` may lack.
+    let found = if which.against.is_none() && order != PatternOrder::Interest {
+        let (rows, census) = read_more(&cluster, || cluster.counted_rows(which.scope(), &filter))?;
+        warn(rows.timeline().problems());
+        order.sorted(patterns::learn(&census))
+    } else {
+        let rows = &rows(&cluster, which.scope(), &filter)?;
+        warn(rows.timeline().problems());
+        let (found, baseline) = which.find(&cluster, &filter, rows)?;
+        say_some(baseline.as_slice());
+        found
+    };
     print(|out| report::patterns::write(out, Report::new(&cluster, None, input.common.style()), &found, format))
 }
 

@@ -33,7 +33,7 @@ pub(super) fn run(input: &InputArgs, scope: Scope, format: Format, is_verbose: b
         let invocation = Some(Invocation::new(common.command_line([&["timeline".to_owned()], words].concat())));
         let settings = Settings { invocation, ..settings.clone() };
         let cluster = ManuallyDrop::new(Cluster::load(&Input::Paths(vec![path.clone()]), &settings)?);
-        let rows = cluster.rows(scope, &Filter::default(), &|| false);
+        let rows = cluster.counted_rows(scope, &Filter::default());
         cluster.check_refusals()?;
         Ok::<_, Error>((cluster, rows))
     };
@@ -47,7 +47,7 @@ pub(super) fn run(input: &InputArgs, scope: Scope, format: Format, is_verbose: b
     };
     let (before, after) = output::showing_progress(|| "Reading both sides".to_owned(), read_both);
     let ((before, rows_before), (after, rows_after)) = (before?, after?);
-    for (side, rows) in [("BEFORE", &rows_before), ("AFTER", &rows_after)] {
+    for (side, (rows, _)) in [("BEFORE", &rows_before), ("AFTER", &rows_after)] {
         say_some(&Vec::from_iter(rows.timeline().problems().iter().map(|it| format!("warning: in {side}, {it}"))));
     }
     let diff = &after.diff_from(&before, &rows_before, &rows_after);

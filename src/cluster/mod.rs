@@ -44,7 +44,7 @@ pub(crate) mod view {
     pub(crate) use crate::parse::objects::masking::{NEVER_OPENED, is_never_opened};
     pub(crate) use crate::parse::objects::resource::plural_of;
     pub(crate) use crate::parse::objects::watched::FieldChange;
-    pub(crate) use crate::patterns::{Pattern, PatternOrder, contrast, learn};
+    pub(crate) use crate::patterns::{Census, Pattern, PatternOrder, contrast, learn};
     pub(crate) use crate::timeline::{
         ByLinkSet, FileCount, Filter, Likeness, Links, Notable, PatternChoice, Row, Rows, Slot, SpeakerGlob, Stale,
         compile_regex,

@@ -12,6 +12,7 @@ use crate::error::Error;
 use crate::lifecycle::History;
 use crate::load::{Clock, Loaded, Progress};
 use crate::model::Problem;
+use crate::patterns::Census;
 use crate::rules::Rules;
 use crate::text::{Secrets, list_some, one_line};
 use crate::timeline::{Filter, Rows};
@@ -76,7 +77,7 @@ impl Cluster {
     }
 
     /// What differs from `before`. The messages of `rows_before` and `rows` are compared.
-    pub(crate) fn diff_from(&self, before: &Self, rows_before: &Rows, rows: &Rows) -> Diff {
+    pub(crate) fn diff_from(&self, before: &Self, rows_before: &(Rows, Census), rows: &(Rows, Census)) -> Diff {
         let whole_logs = |machines| {
             let filter = Filter { machines: Some(machines), sources: Some(vec![Source::Node]), ..Filter::default() };
             before.rows(Scope::All, &filter, &|| false)
@@ -84,8 +85,8 @@ impl Cluster {
         Diff::of(before.side(rows_before), self.side(rows), &whole_logs)
     }
 
-    fn side<'a>(&'a self, rows: &'a Rows) -> Side<'a> {
-        Side { history: &self.history, episodes: self.all_episodes(), diagnosis: self.diagnosis(), rows }
+    fn side<'a>(&'a self, (rows, census): &'a (Rows, Census)) -> Side<'a> {
+        Side { history: &self.history, episodes: self.all_episodes(), diagnosis: self.diagnosis(), rows, census }
     }
 
     pub(crate) fn all_episodes(&self) -> &Episodes {

@@ -4,8 +4,9 @@ use super::opened::Cluster;
 use super::pods::{PlacedPod, Pods};
 use crate::episodes::Episode;
 use crate::error::Error;
-use crate::load::other_pods;
+use crate::load::{Onlooker, other_pods};
 use crate::model::{Entry, FactKind, Form, Link, MachineId};
+use crate::patterns::Census;
 use crate::rules::Phrase;
 use crate::text::one_line;
 use crate::timeline::{Filter, Links, Rows, Stale, compile_regex};
@@ -32,6 +33,18 @@ impl Cluster {
         let about = Filter { machines, since, until, ..Filter::default() };
         let there = self.pods().written_on(&self.history, &self.rows_wherever_written(scope, &about, stale), hosts);
         there.filtered(&Filter { machines: None, on: None, ..filter.clone() }, stale)
+    }
+
+    /// `rows`, with their count by shape. That may lack its histograms.
+    pub(crate) fn counted_rows(&self, scope: Scope, filter: &Filter) -> (Rows, Census) {
+        if scope == Scope::All && filter.is_open() && !self.has_read_all() {
+            let (rows, census) = Census::while_reading(self.texts(), |onlooker| self.read_rest(filter, Some(onlooker)));
+            self.whole.get_or_init(|| rows.clone());
+            return (rows, census);
+        }
+        let rows = self.rows(scope, filter, &|| false);
+        let census = Census::of(&rows, &|| false);
+        (rows, census)
     }
 
     /// Those of some entries of the lifecycle that pass `filter`, whichever machines they are about.
@@ -78,7 +91,7 @@ impl Cluster {
             Scope::Lifecycle => history.rows().filtered(filter, stale),
             // Reading for one query is much faster than reading everything, but serves no other.
             Scope::All if filter.narrows_reading() && !self.has_read_all() => {
-                self.read_rest(filter).filtered(filter, stale)
+                self.read_rest(filter, None).filtered(filter, stale)
             }
             Scope::All => self.whole().filtered(filter, stale),
         }
@@ -101,7 +114,7 @@ impl Cluster {
     /// `read_all`, and whatever else would hold up the drawing of a screen. Nobody sees the rows before that is done.
     pub(crate) fn read_all_for_browsing(&self) {
         self.whole.get_or_init(|| {
-            let rows = self.read_rest(&Filter::default());
+            let rows = self.read_rest(&Filter::default(), None);
             rayon::join(|| rows.prepare(None), || rows.by_file());
             rows
         });
@@ -113,12 +126,12 @@ impl Cluster {
     }
 
     fn whole(&self) -> &Rows {
-        self.whole.get_or_init(|| self.read_rest(&Filter::default()))
+        self.whole.get_or_init(|| self.read_rest(&Filter::default(), None))
     }
 
-    fn read_rest(&self, filter: &Filter) -> Rows {
+    fn read_rest(&self, filter: &Filter, onlooker: Option<&Onlooker<'_>>) -> Rows {
         let history = &self.history;
-        Rows::all(history.rows().timeline().with_the_rest(&history.pending, &history.roster, filter))
+        Rows::all(history.rows().timeline().with_the_rest(&history.pending, &history.roster, filter, onlooker))
     }
 
     /// The machines that any of `typed` names. `None` when nothing was typed.

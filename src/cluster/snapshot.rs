@@ -141,16 +141,17 @@ impl Cluster {
         })
     }
 
-    /// Whether two must-gathers hold the same Node, and are not copies of each other.
+    /// Whether two must-gathers, Insights archives or dumps hold the same Node, and are not copies of each other.
     pub(crate) fn has_several_gathers(&self) -> bool {
         let bundle = &self.history.files.bundle;
+        // A must-gather may carry several Insights archives of its own.
+        let places = if bundle.has_must_gather { &["/core/nodes/"][..] } else { &["/config/node/", "/nodes.json"] };
         let read = |id| bundle.window(id, 0..u64::MAX).ok();
         let mut earlier_file = FxHashMap::default();
         bundle.ids().any(|id| {
-            let Some((_, node)) = self.file(id).name.split_once("cluster-scoped-resources/core/nodes/") else {
-                return false;
-            };
-            earlier_file.insert(node, id).is_some_and(|earlier| read(earlier).as_deref() != read(id).as_deref())
+            let path = &bundle.file(id).path;
+            let Some(at) = places.iter().find_map(|place| path.find(place)) else { return false };
+            earlier_file.insert(&path[at..], id).is_some_and(|earlier| read(earlier).as_deref() != read(id).as_deref())
         })
     }
 

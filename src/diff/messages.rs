@@ -7,7 +7,7 @@ use super::machines::{group_of, namesake};
 use crate::lifecycle::Subject;
 use crate::load::{Files, Place};
 use crate::model::{Entry, MachineId};
-use crate::patterns::{Baseline, Pattern, PatternOrder, contrast};
+use crate::patterns::{Census, Pattern, PatternOrder, contrast_counted};
 use crate::timeline::Rows;
 use crate::vocab::Source;
 
@@ -21,9 +21,8 @@ pub(super) fn new_or_more_frequent(
 ) -> Vec<Pattern> {
     // More time gives more lines. Less time gives no fewer, since a cluster says most while it is new.
     let scale = (seconds_of(before.rows) / seconds_of(after.rows)).min(1.0);
-    let against = |rows: &Rows, usual: Rows| {
-        contrast(rows, &Baseline { rows: usual, scale, name: String::new() }, false, &|| false)
-    };
+    let against = |own: &Census, usual: &Census| contrast_counted(own, usual, scale, false);
+    let census = |rows: &Rows| Census::of(rows, &|| false);
 
     // The lifecycle has more of the journal of a host that is not Ready, so that is held against whole journals.
     let troubled =
@@ -32,10 +31,12 @@ pub(super) fn new_or_more_frequent(
         after.rows.map_links(|links| links.listed.iter().any(|link| troubled.iter().any(|it| it.id == link.machine)));
     let [own, others] = [true, false]
         .map(|wanted| after.rows.keeping(|row| (row.source == Source::Node && *is_theirs.get(row.links)) == wanted));
-    let mut patterns = against(&others, before.rows.clone());
-    if !own.is_empty() {
-        patterns.extend(against(&own, whole_logs(peers(before, &troubled))));
-    }
+    let mut patterns = if own.is_empty() {
+        against(after.census, before.census)
+    } else {
+        let usual = whole_logs(peers(before, &troubled));
+        [against(&census(&others), before.census), against(&census(&own), &census(&usual))].concat()
+    };
 
     patterns.retain(|pattern| pattern.elsewhere != Some(0) || !has_same_line(before, after, &pattern.tally.first));
 
@@ -54,8 +55,8 @@ fn has_same_line(before: Side<'_>, after: Side<'_>, entry: &Entry) -> bool {
     let (theirs, ours, place) = (&before.history.files, &after.history.files, after.history.texts.place(entry));
     let same_file = || theirs.logs().find(|&(file, _)| theirs.name(file) == ours.name(place.file));
     let bytes = |files: &Files, file| files.bytes_at(Place { file, ..place }).ok();
-    entry.source() == Source::Node
-        && same_file().is_some_and(|(file, _)| bytes(theirs, file) == bytes(ours, place.file))
+    let their_line = || bytes(theirs, same_file()?.0);
+    entry.source() == Source::Node && their_line().is_some_and(|line| Some(line) == bytes(ours, place.file))
 }
 
 /// The same machines on the other side, or else some of their pools.

@@ -17,7 +17,7 @@ use crate::diagnose::Diagnosis;
 use crate::episodes::{Episodes, INSTALL};
 use crate::lifecycle::History;
 use crate::model::MachineId;
-use crate::patterns::Pattern;
+use crate::patterns::{Census, Pattern};
 use crate::time::Timestamp;
 use crate::timeline::Rows;
 
@@ -28,6 +28,7 @@ pub(crate) struct Side<'a> {
     pub(crate) diagnosis: &'a Diagnosis,
     /// Those whose messages are compared.
     pub(crate) rows: &'a Rows,
+    pub(crate) census: &'a Census,
 }
 
 impl Side<'_> {

@@ -6,7 +6,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use aho_corasick::AhoCorasick;
+use aho_corasick::{AhoCorasick, packed};
 
 use super::claims::Claims;
 use super::roster::Roster;
@@ -30,9 +30,29 @@ const SERVER_PORTS: [&[u8]; 2] = [b":22623", b"]:22623"];
 
 pub(crate) struct IdentityFinder<'a> {
     roster: &'a Roster,
-    openings: Option<AhoCorasick>,
+    openings: Option<Openings>,
     /// Whether any identity has this length.
     has_length: Vec<bool>,
+}
+
+/// The automaton would choose the vectorised search too, but on one short line its choosing takes half the time.
+enum Openings {
+    Few(packed::Searcher),
+    Many(AhoCorasick),
+}
+
+impl Openings {
+    fn new(openings: &[&[u8]]) -> Option<Self> {
+        packed::Searcher::new(openings).map(Self::Few).or_else(|| searcher(openings).map(Self::Many))
+    }
+
+    #[inline]
+    fn first_in(&self, text: &[u8]) -> Option<usize> {
+        match self {
+            Self::Few(searcher) => searcher.find(text).map(|hit| hit.start()),
+            Self::Many(searcher) => searcher.find(text).map(|hit| hit.start()),
+        }
+    }
 }
 
 /// A known name at the start of some text.
@@ -58,7 +78,7 @@ impl<'a> IdentityFinder<'a> {
         for name in &names {
             has_length[name.len()] = true;
         }
-        Self { roster, openings: searcher(openings(&names)), has_length }
+        Self { roster, openings: Openings::new(&openings(&names)), has_length }
     }
 
     /// Adds a link for each identity in `text`.
@@ -66,8 +86,8 @@ impl<'a> IdentityFinder<'a> {
     pub(crate) fn find(&self, text: &[u8], time: Timestamp, links: &mut Vec<Link>) {
         let Some(openings) = &self.openings else { return };
         let mut at = 0;
-        while let Some(opening) = openings.find(&text[at..]) {
-            let start = at + opening.start();
+        while let Some(opening) = openings.first_in(&text[at..]) {
+            let start = at + opening;
             let Some(hit) = self.identity_at(text, start) else {
                 at = start + 1;
                 continue;

@@ -57,13 +57,15 @@ impl Block {
     fn of(first: &Entry, entries: &[Entry], file_len: u64) -> Self {
         let last = entries.last().unwrap_or(first);
         let end = file_len.min(last.offset() + last.size() as u64 + 1);
-        let every = Mask::first(entries.len());
-        let at_least = |level: Level| every.keeping(|index| entries[index].level() >= level);
-        let links_before = |index: usize| if index == 0 { LinkSet::default() } else { entries[index - 1].link_set() };
-        let link_changes = every.keeping(|index| entries[index].link_set() != links_before(index));
-        let mut period = Period::at(first.time());
-        for entry in entries {
-            period = period.joined(Period::at(entry.time()));
+        let [mut present, mut info, mut warnings, mut errors, mut link_changes] = [Mask::NONE; 5];
+        let (mut period, mut links) = (Period::at(first.time()), LinkSet::default());
+        for (index, entry) in entries.iter().enumerate() {
+            present.insert_if(index, !entry.is_lifecycle());
+            info.insert_if(index, entry.level() >= Level::Info);
+            warnings.insert_if(index, entry.level() >= Level::Warning);
+            errors.insert_if(index, entry.level() >= Level::Error);
+            link_changes.insert_if(index, entry.link_set() != links);
+            (period, links) = (period.joined(Period::at(entry.time())), entry.link_set());
         }
         Self {
             file: first.file(),
@@ -75,10 +77,10 @@ impl Block {
             last_line: last.line(),
             opening: first.time(),
             period,
-            present: every.keeping(|index| !entries[index].is_lifecycle()),
-            info: at_least(Level::Info),
-            warnings: at_least(Level::Warning),
-            errors: at_least(Level::Error),
+            present,
+            info,
+            warnings,
+            errors,
             link_changes,
             link_sets: link_changes.iter().map(|index| entries[index].link_set()).collect(),
         }

@@ -324,16 +324,17 @@ fn check_one_cluster(files: &Files, documents: &Documents) -> Result<(), Error> 
     )))
 }
 
-const WINDOW_BYTES: u64 = 2 << 20;
+const WINDOW_BYTES: u64 = 1 << 20;
 /// Ends the line before each item of a list that `oc` wrote.
 const ITEM_START: &[u8] = b"\n- ";
 
 /// Each window holds whole items. A list that is laid out any other way than `oc`'s comes in one.
 pub(super) fn each_window(files: &Files, file: FileId, mut visit: impl FnMut(&Content<'_>)) -> io::Result<()> {
-    let len = files.bundle.content(file)?.len();
+    let extent = files.bundle.content(file)?.held_open()?;
+    let (len, mut bytes) = (extent.len(), Vec::new());
     let (mut start, mut size, mut lines_above) = (0, WINDOW_BYTES, 0);
     while !files.progress.is_cancelled() {
-        let bytes = files.bundle.window(file, start..start.saturating_add(size))?;
+        extent.read_into(start..start.saturating_add(size), &mut bytes)?;
         let is_last = start + bytes.len() as u64 >= len;
         let can_be_cut = start > 0 || document::is_laid_out_by_oc(&bytes);
         let end = match memmem::rfind(&bytes, ITEM_START) {

@@ -15,6 +15,7 @@ mod installer;
 mod lifecycle_logs;
 mod narrowing;
 mod objects;
+mod onlooker;
 mod overlap;
 mod pending;
 mod plain_reader;
@@ -42,6 +43,7 @@ pub(crate) use health::Health;
 pub(crate) use installer::{DetailKind, InstallFailure, InstallOutcome, InstallStep, InstallTry, install_tries};
 pub(crate) use narrowing::{Names, Narrowing, WordSieve};
 pub(crate) use objects::Objects;
+pub(crate) use onlooker::{Look, Onlooker, Skeleton};
 pub(crate) use pending::Pending;
 pub(crate) use plan::{Log, Plan};
 pub(crate) use progress::Progress;
@@ -97,13 +99,12 @@ impl Loaded {
 
         let mut lifecycle = recorded.lifecycle;
         lifecycle.entries.extend(logs.entries);
-        lifecycle.entries.par_sort_unstable();
         lifecycle.problems.extend(problems.into_iter().chain(logs.problems));
         lifecycle.problems.extend(files.problems());
         lifecycle.copies += logs.copies;
         let mut facts = recorded.facts;
         facts.extend(logs.facts);
-        facts.par_sort_by_key(|fact| fact.entry);
+        rayon::join(|| lifecycle.entries.par_sort_unstable(), || facts.par_sort_by_key(|fact| fact.entry));
 
         let texts = Arc::new(TextStore::new(&dating, recorded.texts, logs.excerpts));
         let pending = Pending::new(&dating, &texts, &lifecycle.entries, recorded.set_aside, recorded.event_prints);

@@ -14,7 +14,7 @@ use super::scan::{Chunk, Parsing};
 use crate::model::FileId;
 use crate::parse::lines;
 use crate::parse::lines::Dialect;
-use crate::text::{ESCAPE, MASK, Needles, Word, required_words, searcher};
+use crate::text::{MASK, Needles, Phrases, Word, required_words, searcher};
 use crate::time::{Period, Span};
 
 const DAY: Span = Span::hours(24);
@@ -48,7 +48,11 @@ impl Narrowing {
         {
             return Parsing::Hits(&names.needles);
         }
-        match self.words.as_ref().and_then(|words| words.needles_in_lines(chunk.bytes, log.dialect)) {
+        match self
+            .words
+            .as_ref()
+            .and_then(|words| words.needles_in_lines(chunk.bytes, log.dialect).filter(|_| chunk.is_plain))
+        {
             Some(needles) => Parsing::Hits(needles),
             None => Parsing::Whole,
         }
@@ -79,6 +83,9 @@ const ESCAPE_DIGITS: usize = 4;
 /// With some numbers, these are added to the message of an Event that was repeated.
 const EVENT_ADDITIONS: [&str; 2] = ["times", "until"];
 
+/// What a file may have where a message has spaces: logrus closes its quotes there.
+const GAP: &str = r"(?-u:\\[nrt]|[^[:alnum:]])+";
+
 /// Marks a line that the runtime cut in two, perhaps inside a word.
 static PARTIAL_MARK: LazyLock<Finder<'static>> = LazyLock::new(|| Finder::new(" P "));
 
@@ -86,7 +93,7 @@ static PARTIAL_MARK: LazyLock<Finder<'static>> = LazyLock::new(|| Finder::new(" 
 #[derive(Clone)]
 pub(crate) struct WordSieve {
     patterns: Vec<Regex>,
-    in_lines: Option<bytes::Regex>,
+    in_lines: Option<Phrases>,
     in_events: Option<bytes::Regex>,
     /// It is tried on messages after they are masked.
     pub(super) sees_masked: bool,
@@ -98,34 +105,35 @@ impl WordSieve {
         if patterns.is_empty() {
             return None;
         }
-        let search = |is_usable: &dyn Fn(&Word) -> bool, ignores_case: bool| {
+        let required = |is_usable: fn(&Word) -> bool| {
             // A word of the mask itself is not in the file.
             let is_usable =
                 &|word: &Word| is_usable(word) && !(sees_masked && MASK.contains(&word.text.to_lowercase()));
-            let mut choices = Vec::new();
-            for pattern in patterns {
-                for word in required_words(pattern.as_str(), is_usable)? {
-                    let flags = if ignores_case || word.ignores_case { "i" } else { "" };
-                    choices.push(format!("(?{flags}:{})", regex::escape(&word.text)));
-                }
-            }
-            bytes::Regex::new(&choices.join("|")).ok()
+            let words = patterns.iter().map(|pattern| required_words(pattern.as_str(), is_usable));
+            Some(words.collect::<Option<Vec<_>>>()?.concat())
         };
+        let in_lines = required(stands_in_line).and_then(|words| {
+            let gapped = |word: &Word| Vec::from_iter(word.phrase.split_whitespace().map(regex::escape)).join(GAP);
+            let phrases = any_of(words.iter().map(|word| (gapped(word), word.ignores_case)))?;
+            Some(Phrases {
+                words: any_of(words.iter().map(|word| (regex::escape(&word.text), word.ignores_case)))?,
+                phrases,
+            })
+        });
         // An Event's message has its object's kind in lower case.
-        let in_events = search(&stands_in_event, true);
-        Some(Self { patterns: patterns.to_vec(), in_lines: search(&stands_in_line, false), in_events, sees_masked })
+        let in_events = required(stands_in_event)
+            .and_then(|words| any_of(words.iter().map(|word| (regex::escape(&word.text), true))));
+        Some(Self { patterns: patterns.to_vec(), in_lines, in_events, sees_masked })
     }
 
     pub(crate) fn matches(&self, message: &str) -> bool {
         self.patterns.iter().any(|pattern| pattern.is_match(message))
     }
 
-    /// Finds every entry of these lines that could match. `None` if any could.
-    pub(super) fn needles_in_lines(&self, bytes: &[u8], dialect: Dialect) -> Option<&dyn Needles> {
+    /// Finds every entry of these plain lines that could match. `None` if any could.
+    fn needles_in_lines(&self, bytes: &[u8], dialect: Dialect) -> Option<&dyn Needles> {
         let needles = self.in_lines.as_ref()?;
-        let may_hide_words = dialect == Dialect::Audit
-            || memchr::memchr(ESCAPE, bytes).is_some()
-            || (dialect != Dialect::Journal && has_partial_line(bytes));
+        let may_hide_words = dialect == Dialect::Audit || (dialect != Dialect::Journal && has_partial_line(bytes));
         if may_hide_words { None } else { Some(needles) }
     }
 
@@ -134,12 +142,23 @@ impl WordSieve {
     }
 
     pub(crate) fn rules_out_lines(&self, bytes: &[u8], dialect: Dialect) -> bool {
-        self.needles_in_lines(bytes, dialect).is_some_and(|needles| !needles.are_in(bytes))
+        self.needles_in_lines(bytes, dialect).is_some_and(|needles| !needles.are_in(bytes) && lines::is_plain(bytes))
+    }
+
+    /// For an entry whose message stands in its file as it is shown.
+    pub(super) fn rules_out_verbatim(&self, lines: &[u8]) -> bool {
+        self.in_lines.as_ref().is_some_and(|needles| !needles.are_in(lines))
     }
 
     pub(crate) fn rules_out_event(&self, item: &[u8]) -> bool {
         self.needles_in_events().is_some_and(|needles| !needles.are_in(item))
     }
+}
+
+/// Each choice says whether it ignores case.
+fn any_of(choices: impl Iterator<Item = (String, bool)>) -> Option<bytes::Regex> {
+    let group = |(choice, ignores_case)| format!("(?{}:{choice})", if ignores_case { "i" } else { "" });
+    bytes::Regex::new(&Vec::from_iter(choices.map(group)).join("|")).ok()
 }
 
 fn has_partial_line(bytes: &[u8]) -> bool {

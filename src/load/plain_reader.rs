@@ -36,6 +36,10 @@ impl<'a> PlainReader<'a> {
         self.bytes.get(place.file, place.offset, place.len)
     }
 
+    pub(super) fn remember(&mut self, entry: &Entry, bytes: &[u8]) {
+        self.bytes.put(entry.file(), entry.offset(), bytes);
+    }
+
     pub(super) fn bytes_of_block(&mut self, block: &Block) -> io::Result<&[u8]> {
         self.bytes.get(block.file, block.offset, block.len())
     }

@@ -238,6 +238,7 @@ impl Survey {
         if content.len() == 0 {
             return Ok(None);
         }
+        let content = &content.held_open()?;
         let glance = Self::of_ends(content, GLANCE_BYTES, dialect, loose)?;
         if content.len() <= GLANCE_BYTES || (glance.sample.has_headers && !loose) {
             return Ok(Some(glance));

@@ -3,27 +3,21 @@
 //! Invariant: a message leaves this layer masked, or as an `Unmasked`. Every quote, pattern and export starts here.
 
 use std::borrow::Cow;
-use std::hash::BuildHasher;
 use std::io;
 use std::ops::Range;
 
-use rustc_hash::{FxBuildHasher, FxHashMap};
+use rustc_hash::FxHashMap;
 
 use super::block::Block;
 use super::files::Files;
 use super::narrowing::WordSieve;
+use super::onlooker::{Sighting, Skeleton};
 use super::plain_reader::{FirstLine, OPENING_BYTES, PlainReader};
 use super::texts::{Place, Text, TextStore};
 use crate::model::{Entry, FileId, Form};
 use crate::parse::lines::{Dialect, Envelope};
 use crate::rules::Phrase;
 use crate::text::{MASK, Secrets, Surroundings, Unmasked, clean_bytes, may_be_of_a_dump};
-
-/// A message's fingerprint in which all digits are alike. Those that share one have the same shape and wording.
-pub(crate) struct Skeleton<'a> {
-    pub(crate) hash: u64,
-    pub(crate) component: Cow<'a, str>,
-}
 
 /// What an entry offers for linking it to machines.
 pub(crate) struct Mention<'a> {
@@ -114,17 +108,26 @@ impl TextReader<'_> {
         text
     }
 
-    /// `None` for an entry whose message has to be put together first.
-    pub(crate) fn skeleton(&mut self, entry: &Entry) -> Option<Skeleton<'_>> {
-        if !has_plain_opening(entry) {
-            return None;
+    /// `None` where working it out would cost as much as what it spares.
+    pub(crate) fn skeleton(&mut self, entry: &Entry) -> Option<Skeleton> {
+        let (store, dialect) = (self.plain.store, self.plain.store.dialect(entry));
+        match entry.form() {
+            Form::Lines if dialect != Dialect::Audit => {
+                let raw = self.plain.bytes_of(entry, OPENING_BYTES).ok()?;
+                let envelope = Envelope::parse(&raw[..memchr::memchr(b'\n', raw).unwrap_or(raw.len())], dialect);
+                Some(Skeleton::of_lines(raw, &envelope, entry.is_verbatim(), store.component(entry)))
+            }
+            Form::EventItem => {
+                let text = self.plain.text(entry);
+                Some(Skeleton::of(text.message.as_bytes(), text.component.as_bytes()))
+            }
+            _ => None,
         }
-        let FirstLine { message, component } = self.plain.first_line(entry);
-        let mut alike = [0; OPENING_BYTES];
-        for (byte, &own) in alike.iter_mut().zip(message) {
-            *byte = if own.is_ascii_digit() { b'0' } else { own };
-        }
-        Some(Skeleton { hash: FxBuildHasher.hash_one(&alike[..message.len()]), component })
+    }
+
+    /// Spares reading the entry from its file, if it is the next to be asked for.
+    pub(crate) fn remember(&mut self, sighting: &Sighting<'_>) {
+        self.plain.remember(&sighting.entry, sighting.bytes);
     }
 
     /// All of a block's entries, present or not, in the order of their file. There are as many whatever became of it.
@@ -147,9 +150,15 @@ impl TextReader<'_> {
 
     /// A search sees what is masked too, unless the sieve says otherwise.
     pub(crate) fn matches(&mut self, entry: &Entry, sieve: &WordSieve) -> bool {
-        // An Event costs a YAML parse, which a look at its bytes mostly spares.
-        let is_ruled_out = entry.form() == Form::EventItem
-            && self.plain.raw(self.plain.store.place(entry)).is_ok_and(|item| sieve.rules_out_event(item));
+        // A look at its bytes mostly spares putting the message together.
+        let mut is_so = |test: fn(&WordSieve, &[u8]) -> bool| {
+            self.plain.bytes_of(entry, usize::MAX).is_ok_and(|bytes| test(sieve, bytes))
+        };
+        let is_ruled_out = match entry.form() {
+            Form::EventItem => is_so(WordSieve::rules_out_event),
+            Form::Lines => entry.is_verbatim() && is_so(WordSieve::rules_out_verbatim),
+            Form::Composed => false,
+        };
         !is_ruled_out
             && sieve.matches(&if sieve.sees_masked { self.message(entry) } else { self.plain.text(entry).message })
     }

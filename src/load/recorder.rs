@@ -23,6 +23,9 @@ use crate::rules::{Rules, Speaker};
 use crate::time::Timestamp;
 use crate::vocab::{Level, Source};
 
+/// The few that cost any time lie close together.
+const MOST_DOCUMENTS_A_THREAD: usize = 64;
+
 #[derive(Default)]
 pub(super) struct Recorded {
     pub(super) objects: Objects,
@@ -38,7 +41,7 @@ pub(super) struct Recorded {
 pub(super) fn record(
     dating: &Dating,
     rules: &Rules,
-    documents: Documents,
+    mut documents: Documents,
     troubles: Vec<(Place, Composed)>,
 ) -> Recorded {
     let files = &*dating.files;
@@ -56,7 +59,12 @@ pub(super) fn record(
             *file = if files.is_table(*file) && !files.is_table(place.file) { place.file } else { *file };
         }
     }
-    for (place, document) in documents.list {
+    let read = |(_, document): &mut (Place, Document)| match document {
+        Document::Event(event) if event.concerns_lifecycle => apply_rules(files, rules, event),
+        _ => Origin::default(),
+    };
+    let origins: Vec<Origin> = documents.list.par_iter_mut().with_max_len(MOST_DOCUMENTS_A_THREAD).map(read).collect();
+    for ((place, document), origin) in documents.list.into_iter().zip(origins) {
         match document {
             Document::Event(event) if files.is_table(place.file) && event_files[&event.row_print] != place.file => {
                 recorder.out.lifecycle.copies += 1;
@@ -66,7 +74,7 @@ pub(super) fn record(
             Document::Event(event) if recorder.out.event_prints.insert(event.fingerprint) => {
                 prints.insert(event.gist);
                 last_seen.insert((place.file, event.fingerprint), event.last_seen);
-                recorder.event(place, event);
+                recorder.event(place, event, origin);
             }
             // A watch gives an Event again each time that it recurs.
             Document::Event(event)
@@ -74,7 +82,11 @@ pub(super) fn record(
             {
                 last_seen.insert((place.file, event.fingerprint), event.last_seen);
                 let time = event.last_seen.unwrap_or(event.entry.time);
-                recorder.event(place, Event { entry: Composed { time, ..event.entry }, recurred: None, ..event });
+                recorder.event(
+                    place,
+                    Event { entry: Composed { time, ..event.entry }, recurred: None, ..event },
+                    origin,
+                );
             }
             Document::Run(interval) if prints.insert(interval.fingerprint) => recorder.interval(place, interval),
             Document::Cloud(record) if prints.insert(record.fingerprint) => {
@@ -101,6 +113,20 @@ pub(super) fn record(
         }
     }
     recorder.out
+}
+
+/// Adds what the rules make of an Event to its statements.
+fn apply_rules(files: &Files, rules: &Rules, event: &mut Event) -> Origin {
+    let read = |source, text: &str| rules.read(Speaker::any_of(source), &files.secrets.mask(text));
+    // An Event that names no object has the controller's own words, and those name the Machine.
+    let as_logged = event.bare_text.as_ref().and_then(|text| read(Source::Controller, text));
+    let Some(matched) = as_logged.or_else(|| read(event.entry.source, &event.entry.message)) else {
+        return Origin::default();
+    };
+    let with_id =
+        |says: Statement| if event.instance.is_some() { says.instance(event.instance.as_deref()) } else { says };
+    event.entry.statements.extend(matched.statement.map(with_id));
+    Origin { object: None, is_harmless: matched.harmless }
 }
 
 /// The revisions of each object, oldest first. Objects are in the order in which their latest lie in the files.
@@ -201,21 +227,10 @@ impl Recorder<'_> {
         self.out.set_aside.push(entry);
     }
 
-    fn event(&mut self, place: Place, event: Event) {
-        let mut composed = event.entry;
+    fn event(&mut self, place: Place, event: Event, origin: Origin) {
+        let composed = event.entry;
         if !event.concerns_lifecycle {
             return self.set_aside(place, composed);
-        }
-        let mut origin = Origin::default();
-        // An Event that names no object has the controller's own words, and those name the Machine.
-        let read = |source, text: &str| self.rules.read(Speaker::any_of(source), &self.files.secrets.mask(text));
-        let as_logged = event.bare_text.and_then(|text| read(Source::Controller, &text));
-        if let Some(matched) = as_logged.or_else(|| read(composed.source, &composed.message)) {
-            let with_id = |says: Statement| {
-                if event.instance.is_some() { says.instance(event.instance.as_deref()) } else { says }
-            };
-            composed.statements.extend(matched.statement.map(with_id));
-            origin.is_harmless = matched.harmless;
         }
         let again = event.recurred.map(|time| Composed { time, ..composed.clone() });
         self.in_lifecycle(place, composed, origin);

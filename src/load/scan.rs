@@ -1,5 +1,7 @@
 //! Scanning logs in parallel, chunk by chunk. Both steps of the load go through here.
 
+use std::cell::Cell;
+use std::io;
 use std::ops::Range;
 use std::sync::{Mutex, PoisonError};
 
@@ -12,14 +14,22 @@ use super::files::Files;
 use super::overlap::{self, ScannedFile};
 use super::plan::Log;
 use super::scanned::{Scanned, ScannedChunk};
-use crate::bundle::Limit;
+use crate::bundle::{Extent, Limit};
 use crate::model::{Entry, FileId, Form, Problem};
 use crate::parse::lines::{self, LogFormat, RawEntry, Scan};
-use crate::text::{ESCAPE, Needles, count};
+use crate::text::{Needles, count};
 
 const CHUNK_BYTES: u64 = 2 << 20;
+/// These share a descriptor.
+const CHUNKS_A_THREAD: usize = 4;
 /// Fewer entries than this are kept as they are, which spares opening their file again.
 const FEWEST_PACKED: usize = 32;
+const LARGEST_KEPT_BUFFER: u64 = 2 * CHUNK_BYTES;
+
+thread_local! {
+    /// A new one would have to be zeroed before it is read into.
+    static BUFFER: Cell<Vec<u8>> = const { Cell::new(Vec::new()) };
+}
 
 /// What one step of the load wants of the logs.
 pub(super) trait Pass: Sync {
@@ -30,6 +40,9 @@ pub(super) trait Pass: Sync {
 
     /// Made anew for each chunk.
     fn visitor<'a>(&'a self, log: &'a Log, chunk: Chunk<'a>) -> impl Visitor + 'a;
+
+    /// Says on which line a chunk starts, once that is known. Not called for a file whose entries are not `is_final`.
+    fn numbered(&self, _file: FileId, _offset: u64, _line: u32) {}
 }
 
 #[derive(Clone, Copy)]
@@ -40,6 +53,10 @@ pub(super) struct Chunk<'a> {
     /// Where it lies in its file.
     pub(super) offset: u64,
     pub(super) file_len: u64,
+    /// Its entries will not turn out to be copies, and its lines are numbered in a row.
+    pub(super) is_final: bool,
+    /// It has no byte of a colour code or of binary data.
+    pub(super) is_plain: bool,
 }
 
 /// How much of a chunk is parsed.
@@ -89,7 +106,7 @@ pub(super) fn scan(dating: &Dating, logs: &[(FileId, &Log)], pass: &impl Pass) -
 }
 
 /// The entry that a scan has met. `may_be_coloured` is false if the bytes around it have no escape code.
-#[inline]
+#[inline(always)]
 pub(super) fn entry_of(raw: &RawEntry<'_>, file: FileId, log: &Log, may_be_coloured: bool) -> Entry {
     let entry = Entry::new(raw.time, log.source, raw.envelope.level);
     let mut entry = entry.located(Form::Lines, file, raw.line, raw.offset, raw.raw.len());
@@ -115,6 +132,10 @@ impl<P: Pass> Job<'_, P> {
         ScannedChunk { found, ..ScannedChunk::default() }
     }
 
+    fn is_final(&self, file: FileId) -> bool {
+        !self.suspects.contains(&file) && self.files.bundle.file(file).part.is_none()
+    }
+
     fn file(&self, file: FileId) -> Vec<ScannedChunk> {
         let files = self.files;
         let Some(log) = files.log(file) else { return Vec::new() };
@@ -124,15 +145,23 @@ impl<P: Pass> Job<'_, P> {
             Err(reason) => return vec![self.problem(file, None, reason)],
         };
         let dated = self.dating.log(file, log, survey);
-        let split = |content| lines::split(content, survey.start, CHUNK_BYTES, &dated.format);
-        let chunks = match files.bundle.content(file).and_then(split) {
-            Ok(chunks) => chunks,
+        let split = |content| Ok((content, lines::split(content, survey.start, CHUNK_BYTES, &dated.format)?));
+        let (content, chunks) = match files.bundle.content(file).and_then(split) {
+            Ok(split) => split,
             Err(error) => return vec![self.problem(file, None, &error.to_string())],
         };
-        let scan_chunk = |range: &Range<u64>| self.chunk(file, log, &dated.format, range.clone());
-        let mut scanned: Vec<ScannedChunk> = chunks.ranges.par_iter().with_max_len(1).map(scan_chunk).collect();
+        let scan_some = |ranges: &[Range<u64>]| {
+            let scanned = self.chunks(file, log, &dated.format, content, ranges);
+            scanned
+                .unwrap_or_else(|error| ranges.iter().map(|_| self.problem(file, None, &error.to_string())).collect())
+        };
+        let shares = chunks.ranges.par_chunks(CHUNKS_A_THREAD).with_max_len(1);
+        let mut scanned: Vec<ScannedChunk> = shares.flat_map_iter(scan_some).collect();
         let mut next_line = survey.lines_above + 1;
-        for chunk in &mut scanned {
+        for (chunk, range) in scanned.iter_mut().zip(&chunks.ranges) {
+            if self.is_final(file) {
+                self.pass.numbered(file, range.start, next_line);
+            }
             chunk.found.add_lines(next_line);
             next_line = next_line.saturating_add(chunk.lines);
             if let Some(part) = &files.bundle.file(file).part {
@@ -150,24 +179,38 @@ impl<P: Pass> Job<'_, P> {
         scanned
     }
 
-    fn chunk(&self, file: FileId, log: &Log, format: &LogFormat, range: Range<u64>) -> ScannedChunk {
-        let files = self.files;
-        if files.progress.is_cancelled() {
-            return ScannedChunk::default();
+    fn chunks(
+        &self,
+        file: FileId,
+        log: &Log,
+        format: &LogFormat,
+        content: &Extent,
+        ranges: &[Range<u64>],
+    ) -> io::Result<Vec<ScannedChunk>> {
+        let progress = &self.files.progress;
+        let (content, mut bytes, mut scanned) = (content.held_open()?, BUFFER.take(), Vec::new());
+        for range in ranges.iter().take_while(|_| !progress.is_cancelled()) {
+            content.read_into(range.clone(), &mut bytes)?;
+            let chunk = Chunk {
+                file,
+                format,
+                bytes: &bytes,
+                offset: range.start,
+                file_len: content.len(),
+                is_final: self.is_final(file),
+                is_plain: lines::is_plain(&bytes),
+            };
+            scanned.push(match self.pass.parsing(log, chunk) {
+                Parsing::Whole => self.parse(log, chunk, None),
+                Parsing::Hits(needles) => self.parse(log, chunk, Some(needles)),
+                Parsing::Nothing { lines } => ScannedChunk { lines, ..ScannedChunk::default() },
+            });
+            progress.advance(bytes.len() as u64);
         }
-        let bytes = match files.bundle.window(file, range.clone()) {
-            Ok(bytes) => bytes,
-            Err(error) => return self.problem(file, None, &error.to_string()),
-        };
-        let file_len = files.bundle.content(file).map_or(0, |content| content.len());
-        let chunk = Chunk { file, format, bytes: &bytes, offset: range.start, file_len };
-        let scanned = match self.pass.parsing(log, chunk) {
-            Parsing::Whole => self.parse(log, chunk, None),
-            Parsing::Hits(needles) => self.parse(log, chunk, Some(needles)),
-            Parsing::Nothing { lines } => ScannedChunk { lines, ..ScannedChunk::default() },
-        };
-        files.progress.advance(bytes.len() as u64);
-        scanned
+        if bytes.capacity() as u64 <= LARGEST_KEPT_BUFFER {
+            BUFFER.set(bytes);
+        }
+        Ok(scanned)
     }
 
     fn parse(&self, log: &Log, chunk: Chunk<'_>, needles: Option<&dyn Needles>) -> ScannedChunk {
@@ -175,11 +218,9 @@ impl<P: Pass> Job<'_, P> {
         let (mut found, mut fingerprints) = (Scanned::default(), Vec::new());
         let mut visitor = self.pass.visitor(log, chunk);
         let is_suspect = self.suspects.contains(&file);
-        // A search touches few lines, so it is cheaper to look at each of those.
-        let may_be_coloured = needles.is_some() || memchr::memchr(ESCAPE, chunk.bytes).is_some();
         let mut has_gaps = needles.is_some();
         let emit = |raw: RawEntry<'_>| {
-            let Some(entry) = visitor.visit(&raw, entry_of(&raw, file, log, may_be_coloured)) else {
+            let Some(entry) = visitor.visit(&raw, entry_of(&raw, file, log, !chunk.is_plain)) else {
                 has_gaps = true;
                 return;
             };
@@ -196,7 +237,7 @@ impl<P: Pass> Job<'_, P> {
         for &line in &scan.too_long {
             found.problems.push(files.problem(file, Some(line), &files.bundle.limits().exceeded(Limit::Line)));
         }
-        for stretch in lines::binary_stretches(chunk.bytes) {
+        for stretch in if chunk.is_plain { Vec::new() } else { lines::binary_stretches(chunk.bytes) } {
             let lines = count(stretch.len(), "line");
             let reason = format!("{lines} from here cannot be read: it is binary data or UTF-16 within the text");
             found.problems.push(files.problem(file, Some(stretch.start), &reason));

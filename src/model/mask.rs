@@ -36,6 +36,11 @@ impl Mask {
         self.0 |= 1 << index;
     }
 
+    /// Without a branch, which levels and links would mostly mispredict.
+    pub(crate) fn insert_if(&mut self, index: usize, is_chosen: bool) {
+        self.0 |= u64::from(is_chosen) << index;
+    }
+
     pub(crate) fn remove(&mut self, index: usize) {
         self.0 &= !(1 << index);
     }

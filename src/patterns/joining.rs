@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::hash::BuildHasher;
 
+use rayon::prelude::*;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::template::{Piece, Template};
@@ -47,14 +48,8 @@ fn join_of_one_length(groups: Vec<Group>) -> Vec<Group> {
     for group in groups {
         by_length.entry(group.template.pieces.len()).or_default().push(group);
     }
-    let mut joined = Vec::new();
-    for (length, mut groups) in by_length {
-        for place in (0..length).rev() {
-            groups = join_at(groups, place);
-        }
-        joined.extend(groups);
-    }
-    joined
+    let join_each_place = |(length, groups): (usize, Vec<Group>)| (0..length).rev().fold(groups, join_at);
+    by_length.into_par_iter().flat_map_iter(join_each_place).collect()
 }
 
 /// Joins the groups that have become the same, and long messages that agree as far as the shorter was read.

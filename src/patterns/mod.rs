@@ -11,7 +11,8 @@ mod template;
 use std::cmp::Reverse;
 
 use joining::Group;
-use tally::{ByShape, Tally};
+pub(crate) use tally::Census;
+use tally::Tally;
 
 use crate::rules::has_error_word;
 use crate::timeline::{PatternChoice, Rows, Stale};
@@ -93,12 +94,13 @@ impl PatternOrder {
 }
 
 /// In no particular order.
-pub(crate) fn learn(rows: &Rows, stale: Stale<'_>) -> Vec<Pattern> {
-    learn_beside(&tally::of(rows, stale), None)
+pub(crate) fn learn(census: &Census) -> Vec<Pattern> {
+    learn_beside(census, None)
 }
 
 /// The patterns of `own`. The templates are learned from both, so that they can be compared.
-fn learn_beside(own: &ByShape, other: Option<&ByShape>) -> Vec<Pattern> {
+fn learn_beside(own: &Census, other: Option<&Census>) -> Vec<Pattern> {
+    let (own, other) = (&own.0, other.map(|other| &other.0));
     let only_theirs = other.into_iter().flatten().filter(|(shape, _)| !own.contains_key(shape));
     let groups = own
         .iter()
@@ -137,12 +139,16 @@ pub(crate) struct Baseline {
 
 /// The patterns of `rows` that are new or far more frequent, and with `failing_too` all that tell of a failure.
 pub(crate) fn contrast(rows: &Rows, baseline: &Baseline, failing_too: bool, stale: Stale<'_>) -> Vec<Pattern> {
-    let mut patterns = learn_beside(&tally::of(rows, stale), Some(&tally::of(&baseline.rows, stale)));
+    contrast_counted(&Census::of(rows, stale), &Census::of(&baseline.rows, stale), baseline.scale, failing_too)
+}
+
+/// `scale` is that of a `Baseline`.
+pub(crate) fn contrast_counted(own: &Census, usual: &Census, scale: f64, failing_too: bool) -> Vec<Pattern> {
+    let mut patterns = learn_beside(own, Some(usual));
     for pattern in &mut patterns {
         let (here, there) = (pattern.tally.count, pattern.elsewhere.unwrap_or(0));
         let far_more = if pattern.is_failing() { FAR_MORE_FAILURES } else { FAR_MORE };
-        pattern.is_usual =
-            there > 0 && (here < FEWEST_IF_KNOWN || here as f64 * baseline.scale < there as f64 * far_more);
+        pattern.is_usual = there > 0 && (here < FEWEST_IF_KNOWN || here as f64 * scale < there as f64 * far_more);
     }
     patterns.retain(|pattern| !pattern.is_usual || (failing_too && pattern.is_failing()));
     patterns

@@ -24,6 +24,7 @@ use file::Checks;
 use pattern::Pattern;
 pub(crate) use phrases::{Phrase, component_by_signs};
 pub(crate) use quote::{innermost, without_json};
+use rayon::prelude::*;
 use rule::{Rule, RuleSource};
 pub(crate) use rule::{RuleMatch, Speaker};
 pub(crate) use systemd::{UnitChange, UnitLine, is_systemd};
@@ -104,12 +105,13 @@ pub(crate) struct Rules {
 impl Rules {
     /// `extra` holds the name and text of each of the user's files, which take precedence.
     pub(crate) fn load(extra: &[(String, String)]) -> Result<Self, Error> {
+        let own = extra.par_iter().map(|(name, text)| file::parse(name, text, Checks::All));
+        let built_in = BUILT_IN.par_iter().map(|(name, text)| file::parse(name, text, Checks::LeftToTests));
         let mut this = Self { rules: Vec::new(), causes: Causes::default(), indexes: Default::default() };
-        for (name, text) in extra {
-            this.add_file(name, text, Checks::All)?;
-        }
-        for (name, text) in BUILT_IN {
-            this.add_file(name, text, Checks::LeftToTests)?;
+        for file in own.chain(built_in).collect::<Vec<_>>() {
+            let file = file.map_err(Error::Rules)?;
+            this.rules.extend(file.rules);
+            this.causes.extend(file.causes);
         }
         Ok(this)
     }
@@ -119,13 +121,6 @@ impl Rules {
         for source in [Source::Controller, Source::Event].into_iter().filter_map(RuleSource::of) {
             self.index(source);
         }
-    }
-
-    fn add_file(&mut self, name: &str, text: &str, checks: Checks) -> Result<(), Error> {
-        let file = file::parse(name, text, checks).map_err(Error::Rules)?;
-        self.rules.extend(file.rules);
-        self.causes.extend(file.causes);
-        Ok(())
     }
 
     /// What the first rule that matches makes of a message, and any trouble with the API that it shows besides.

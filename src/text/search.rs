@@ -5,6 +5,8 @@ use std::ops::Range;
 use aho_corasick::{AhoCorasick, MatchKind};
 use regex_syntax::hir::{Class, Hir, HirKind};
 
+use super::line_start;
+
 /// Leftmost matching is what lets the search use SIMD.
 pub(crate) fn searcher<S: AsRef<[u8]>>(needles: impl IntoIterator<Item = S>) -> Option<AhoCorasick> {
     AhoCorasick::builder().match_kind(MatchKind::LeftmostFirst).build(needles).ok()
@@ -31,6 +33,28 @@ impl Needles for regex::bytes::Regex {
     }
 }
 
+/// Finds a word only in the lines that have its whole phrase. A search for the phrase itself would stall at a common
+/// first word.
+#[derive(Clone)]
+pub(crate) struct Phrases {
+    pub(crate) words: regex::bytes::Regex,
+    pub(crate) phrases: regex::bytes::Regex,
+}
+
+impl Needles for Phrases {
+    fn first_in(&self, bytes: &[u8]) -> Option<Range<usize>> {
+        let mut from = 0;
+        loop {
+            let hit = self.words.find_at(bytes, from)?.range();
+            let end = memchr::memchr(b'\n', &bytes[hit.end..]).map_or(bytes.len(), |len| hit.end + len);
+            if self.phrases.is_match(&bytes[line_start(bytes, hit.start)..end]) {
+                return Some(hit);
+            }
+            from = end;
+        }
+    }
+}
+
 /// A shorter word is in nearly every line.
 const SHORTEST: usize = 3;
 /// A search for more words than this is no longer fast.
@@ -41,6 +65,8 @@ const MOST_WORDS: usize = 64;
 pub(crate) struct Word {
     pub(crate) text: String,
     pub(crate) ignores_case: bool,
+    /// With the words that must stand beside it, and the spaces between them.
+    pub(crate) phrase: String,
 }
 
 /// Every match of `pattern` holds one of these. `None` if no such words are known.
@@ -73,24 +99,23 @@ fn best_in_sequence(parts: &[Hir], is_usable: &dyn Fn(&Word) -> bool) -> Option<
     for part in parts {
         if let HirKind::Literal(literal) = part.kind() {
             for &byte in &literal.0 {
-                if byte.is_ascii_alphanumeric() || matches!(byte, b'.' | b'_' | b'-') {
-                    run.text.push(char::from(byte));
+                if byte.is_ascii_alphanumeric() || matches!(byte, b'.' | b'_' | b'-' | b' ') {
+                    run.phrase.push(char::from(byte));
                 } else {
                     runs.push(std::mem::take(&mut run));
                 }
             }
         } else if let Some(letter) = letter_in_any_case(part) {
-            run.text.push(letter);
+            run.phrase.push(letter);
             run.ignores_case = true;
         } else {
             runs.push(std::mem::take(&mut run));
             options.extend(words_of(part, is_usable));
         }
     }
-    for word in runs.into_iter().chain([run]) {
-        if word.text.len() >= SHORTEST && is_usable(&word) {
-            options.push(vec![word]);
-        }
+    for run in runs.into_iter().chain([run]) {
+        let words = run.phrase.split(' ').map(|text| Word { text: text.to_owned(), ..run.clone() });
+        options.extend(words.filter(|word| word.text.len() >= SHORTEST && is_usable(word)).map(|word| vec![word]));
     }
     options.into_iter().max_by_key(|words| words.iter().map(|word| word.text.len()).min())
 }

@@ -15,7 +15,7 @@ use super::timestamp::Timestamp;
 
 type Parsed<'a, T> = IResult<&'a [u8], T>;
 
-const MONTHS: [&[u8]; 12] =
+const MONTHS: [&[u8; 3]; 12] =
     [b"Jan", b"Feb", b"Mar", b"Apr", b"May", b"Jun", b"Jul", b"Aug", b"Sep", b"Oct", b"Nov", b"Dec"];
 
 const LONGEST_MONTH: usize = 12;
@@ -111,7 +111,7 @@ fn whole_seconds(clock: &[u8]) -> Option<Span> {
 }
 
 /// `date_time` for the one layout in which the kubelet stamps each line of a must-gather, several times as fast.
-#[inline]
+#[inline(always)]
 pub(crate) fn kubelet_time(input: &[u8]) -> Option<(&[u8], Timestamp)> {
     let (text, rest) = laid_out(input, b"0000-00-00T00:00:00.000000000Z")?;
     let date = Timestamp::from_date(number(&text[..4]) as i32, number(&text[5..7]), number(&text[8..10]))?;
@@ -191,7 +191,7 @@ fn yearless(rest: &[u8], month: u32, day: u32, of_day: Span) -> Parsed<'_, Yearl
 }
 
 /// klog's `MMDD HH:MM:SS.ffffff`.
-#[inline]
+#[inline(always)]
 pub(crate) fn klog_time(input: &[u8]) -> Parsed<'_, Yearless> {
     if let Some((text, rest @ [b' ', ..])) = laid_out(input, b"0000 00:00:00.000000")
         && let Some(seconds) = whole_seconds(&text[5..13])
@@ -206,7 +206,7 @@ pub(crate) fn klog_time(input: &[u8]) -> Parsed<'_, Yearless> {
 
 fn month_name(input: &[u8]) -> Parsed<'_, u32> {
     if let Some((name, rest @ [b' ', ..])) = input.split_first_chunk::<3>()
-        && let Some(index) = MONTHS.iter().position(|month| month == name)
+        && let Some(index) = MONTHS.iter().position(|month| *month == name)
     {
         return Ok((rest, index as u32 + 1));
     }
@@ -224,6 +224,14 @@ fn month_name(input: &[u8]) -> Parsed<'_, u32> {
 
 /// The journal's `Mon DD HH:MM:SS[.ffffff]`; syslog pads the day with a space.
 pub(crate) fn journal_time(input: &[u8]) -> Parsed<'_, Yearless> {
+    if let Some((name, after)) = input.split_first_chunk::<3>()
+        && let Some((text, rest @ [b' ', ..])) = laid_out(after, b" 00 00:00:00.000000")
+        && let Some(month) = MONTHS.iter().position(|month| *month == name)
+        && let Some(seconds) = whole_seconds(&text[4..12])
+    {
+        let of_day = seconds + Span::nanos(i64::from(number(&text[13..])) * NANOS_PER_MICRO);
+        return yearless(rest, month as u32 + 1, number(&text[1..3]), of_day);
+    }
     let day = alt((digits::<2>, preceded(opt(char(' ')), digits::<1>)));
     let (rest, (month, _, day, _, of_day)) = (month_name, char(' '), day, char(' '), time_of_day).parse(input)?;
     yearless(rest, month, day, of_day)

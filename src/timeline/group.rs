@@ -39,6 +39,7 @@ pub(crate) struct Outline {
     pub(crate) file: FileId,
     pub(crate) source: Source,
     pub(crate) links: LinkSet,
+    pub(crate) is_lifecycle: bool,
 }
 
 impl Slot {
@@ -97,12 +98,22 @@ impl<'a> Group<'a> {
         match self {
             Self::Held(entries) => among.keeping(|index| {
                 let entry = &entries[index];
-                passes(&Outline { file: entry.file(), source: entry.source(), links: entry.link_set() })
+                passes(&Outline {
+                    file: entry.file(),
+                    source: entry.source(),
+                    links: entry.link_set(),
+                    is_lifecycle: entry.is_lifecycle(),
+                })
             }),
             Self::Block(block) => {
                 let mut kept = Mask::NONE;
                 for run in block.link_runs() {
-                    if passes(&Outline { file: block.file, source: block.source, links: run.links }) {
+                    if passes(&Outline {
+                        file: block.file,
+                        source: block.source,
+                        links: run.links,
+                        is_lifecycle: false,
+                    }) {
                         kept |= run.entries;
                     }
                 }

@@ -199,7 +199,7 @@ impl<'a> Linker<'a> {
     }
 
     /// `guesses` are the machines that its timing suggests.
-    #[inline]
+    #[inline(always)]
     pub(super) fn link(&mut self, entry: Entry, mention: &Mention<'_>, guesses: &[MachineId]) -> Entry {
         self.find(&entry, mention, guesses);
         if self.links.is_empty() { entry } else { self.with_links(entry) }

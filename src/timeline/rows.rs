@@ -13,7 +13,7 @@ use super::pager::Pager;
 use super::sifting::{self, PICKS_A_THREAD, Stale};
 use super::storage::Timeline;
 use crate::load::TextReader;
-use crate::model::{Entry, Link, Mask};
+use crate::model::{Entry, Link, LinkSet, Mask};
 use crate::vocab::Level;
 
 /// Cheap to clone. Clones share what has been read.
@@ -113,7 +113,12 @@ impl Rows {
     /// `entry` must come from these rows.
     #[inline]
     pub(crate) fn links_of(&self, entry: &Entry) -> Links<'_> {
-        self.timeline.table.get(entry.link_set())
+        self.links_in(entry.link_set())
+    }
+
+    #[inline]
+    pub(crate) fn links_in(&self, set: LinkSet) -> Links<'_> {
+        self.timeline.table.get(set)
     }
 
     /// Works something out once for each set of links, however many rows share it.

@@ -56,6 +56,7 @@ pub(super) fn apply(filter: &Filter, timeline: &Timeline, picks: &[Pick], stale:
         filter,
         quick: &quick,
         include: include.clone(),
+        was_searched: timeline.was_searched_for(filter),
         exclude: exclude.clone(),
         reader: timeline.texts.reader(),
         slots: Slots::default(),
@@ -86,6 +87,8 @@ struct Sifter<'a> {
     filter: &'a Filter,
     quick: &'a QuickTests<'a>,
     include: Option<WordSieve>,
+    /// Only the lifecycle's entries can fail `include`.
+    was_searched: bool,
     exclude: Option<WordSieve>,
     reader: TextReader<'a>,
     slots: Slots,
@@ -121,10 +124,11 @@ impl Sifter<'_> {
     }
 
     fn keeps(&mut self, entry: &Entry) -> bool {
-        let Self { filter, quick, include, exclude, reader, slots } = self;
+        let Self { filter, quick, include, was_searched, exclude, reader, slots } = self;
+        let include = include.as_ref().filter(|_| entry.is_lifecycle() || !*was_searched);
         entry.level() >= quick.level
             && quick.period.contains(entry.time())
-            && include.as_ref().is_none_or(|sieve| reader.matches(entry, sieve))
+            && include.is_none_or(|sieve| reader.matches(entry, sieve))
             && exclude.as_ref().is_none_or(|sieve| !reader.matches(entry, sieve))
             && quick.speakers.as_ref().is_none_or(|test| test.keeps(entry, reader))
             && (!filter.reads_shapes() || filter.keeps_shape(slots.shape_of(&reader.opening(entry).message)))

@@ -3,12 +3,13 @@
 use std::sync::Arc;
 
 use rayon::prelude::*;
+use regex::Regex;
 
 use super::filter::Filter;
 use super::group::{Group, GroupId, Pick};
 use super::links::{LinkTable, Linker, Links, SharedLinkTable};
 use crate::identity::{Guesses, IdentityFinder, Roster};
-use crate::load::{Batch, Block, Mention, Names, Narrowing, Pending, TextStore, WordSieve};
+use crate::load::{Batch, Block, Mention, Names, Narrowing, Onlooker, Pending, TextStore, WordSieve};
 use crate::model::{Entry, LinkSet, MachineId, Mask, Problem, Whose};
 use crate::time::Period;
 
@@ -28,6 +29,8 @@ pub(crate) struct Timeline {
     pub(super) texts: Arc<TextStore>,
     problems: Vec<Problem>,
     copies: usize,
+    /// Every entry outside the lifecycle is known to match one of these.
+    searched_for: Vec<Regex>,
 }
 
 impl Timeline {
@@ -53,7 +56,13 @@ impl Timeline {
     }
 
     /// The lifecycle with everything else added. Entries that do not pass `filter` may be missing.
-    pub(crate) fn with_the_rest(&self, pending: &Pending, roster: &Roster, filter: &Filter) -> Self {
+    pub(crate) fn with_the_rest(
+        &self,
+        pending: &Pending,
+        roster: &Roster,
+        filter: &Filter,
+        onlooker: Option<&Onlooker<'_>>,
+    ) -> Self {
         let finder = IdentityFinder::new(roster);
         let table = SharedLinkTable::new(self.table.clone());
         let few = filter.machines.as_deref().filter(|machines| machines.len() <= MOST_SEARCHED_MACHINES);
@@ -72,12 +81,13 @@ impl Timeline {
                 few.is_none_or(is_wanted).then_some(entry)
             }
         };
-        let mut rest = pending.read(&narrowing, linker);
+        let mut rest = pending.read(&narrowing, linker, onlooker);
         rest.entries.par_sort_unstable();
         rest.blocks.par_sort_unstable_by_key(|block| (block.file, block.offset));
         rest.problems.extend_from_slice(&self.problems);
         rest.copies += self.copies;
-        Self::new(Arc::clone(&self.lifecycle), rest, table, &self.texts)
+        let searched_for = if narrowing.words.is_some() { filter.include.clone() } else { Vec::new() };
+        Self { searched_for, ..Self::new(Arc::clone(&self.lifecycle), rest, table, &self.texts) }
     }
 
     fn new(lifecycle: Arc<Vec<Entry>>, rest: Batch, table: SharedLinkTable, texts: &Arc<TextStore>) -> Self {
@@ -86,7 +96,7 @@ impl Timeline {
         problems.extend(table.overflow_problem(&texts.files));
         problems.sort();
         problems.dedup();
-        Self { lifecycle, held, blocks, table, texts: Arc::clone(texts), problems, copies }
+        Self { lifecycle, held, blocks, table, texts: Arc::clone(texts), problems, copies, searched_for: Vec::new() }
     }
 
     /// What could not be read.
@@ -108,6 +118,12 @@ impl Timeline {
             Ok(position) => self.table.get(self.lifecycle[position].link_set()),
             Err(_) => self.table.get(LinkSet::default()),
         }
+    }
+
+    /// Whether only the lifecycle still has to be searched for what `filter` includes.
+    pub(super) fn was_searched_for(&self, filter: &Filter) -> bool {
+        !filter.searches_masked
+            && self.searched_for.iter().map(Regex::as_str).eq(filter.include.iter().map(Regex::as_str))
     }
 
     pub(super) fn is_only_lifecycle(&self) -> bool {

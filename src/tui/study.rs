@@ -6,7 +6,7 @@ use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
 use super::window;
-use crate::cluster::view::{FileCount, Filter, Pattern, Rows, Stale, TextReader, contrast, learn};
+use crate::cluster::view::{Census, FileCount, Filter, Pattern, Rows, Stale, TextReader, contrast, learn};
 use crate::cluster::{Against, Cluster, PlacedPod};
 use crate::model::{Entry, MachineId};
 use crate::time::Span;
@@ -125,7 +125,11 @@ impl Study {
             Topic::Speakers => return Self::Speakers(speakers(cluster, &rows, stale)),
             Topic::Pods(machine) => return Self::Pods(pods(cluster, &rows, machine)),
             Topic::Patterns => {
-                return Self::Patterns { patterns: learn(&rows, stale), entries: rows.len(), against: None };
+                return Self::Patterns {
+                    patterns: learn(&Census::of(&rows, stale)),
+                    entries: rows.len(),
+                    against: None,
+                };
             }
             Topic::Difference { against_before: true } => Against::Before(None),
             Topic::Difference { against_before: false } => Against::Siblings,

@@ -223,3 +223,20 @@ fn a_real_run_with_an_outage_is_slower_than_one_without() {
     assert_eq!((text(&found["stages"][0]["stage"]), list(&found["stages"][0]["machines"]).len()), ("serving-csr", 3));
     assert!(list(&found["machines"]).is_empty());
 }
+
+#[test]
+fn two_archives_or_dumps_of_one_cluster_are_said_to_be_merged() {
+    let node = |version| {
+        let metadata =
+            format!(r#"{{"name":"web-1","resourceVersion":"{version}","creationTimestamp":"2031-03-04T10:00:00Z"}}"#);
+        format!(r#"{{"apiVersion":"v1","kind":"Node","metadata":{metadata}}}"#)
+    };
+    for file in ["cluster-scoped-resources/core/nodes/web-1.yaml", "config/node/web-1.json", "nodes.json"] {
+        let scratch = Scratch::new();
+        for (folder, version) in [("monday", 1), ("copy", 1), ("tuesday", 2)] {
+            scratch.write(&format!("{folder}/{file}"), node(version));
+        }
+        scratch.run("machines monday tuesday").says("machline diff BEFORE AFTER");
+        assert_eq!(scratch.run("machines monday copy").err, "", "{file}");
+    }
+}

@@ -142,6 +142,33 @@ fn a_line_that_truly_repeats_survives_an_overlap() {
 }
 
 #[test]
+fn a_phrase_is_found_across_the_quote_that_ends_a_message() {
+    let scratch = Scratch::new();
+    let log = ["msg=\"took a\\n\" needle=1", "msg=\"took a needle\"", "msg=\"took no\" needle=a"]
+        .map(|text| format!("2031-03-04T10:00:01.000000000Z level=info {text}\n"));
+    scratch.write("mg/namespaces/shop/pods/web/web/web/logs/current.log", log.concat());
+    let found = scratch.run(r"timeline mg --scope all --format jsonl --grep=took\x20a\x20needle").json_lines();
+    assert_eq!(Vec::from_iter(found.iter().map(|entry| text(&entry["message"]))), ["took a needle=1", "took a needle"]);
+}
+
+#[test]
+fn a_last_run_is_read_whichever_of_its_two_logs_holds_it() {
+    let words = "2031-03-04T10:00:00Z E0304 10:00:00.000000 1 a.go:1] failed to renew lease shop/leader: timed out\n";
+    for (previous, insecure, expected) in
+        [(Some(words), "", 1), (Some(""), words, 1), (None, words, 1), (Some(""), "", 0)]
+    {
+        let scratch = Scratch::with_demo("healthy");
+        let write =
+            |name, text| scratch.write(&format!("healthy/namespaces/openshift-dns/pods/dns/a/a/logs/{name}"), text);
+        write("current.log", words);
+        write("previous.insecure.log", insecure);
+        previous.into_iter().for_each(|text| write("previous.log", text));
+        let found = scratch.run("timeline healthy --grep shop/leader --format jsonl").json_lines();
+        assert_eq!(found.len(), expected, "{previous:?} {insecure}");
+    }
+}
+
+#[test]
 fn a_stray_nul_does_not_make_a_log_binary() {
     let input = log_line(0, "cut\0off") + &log_line(1, "whole");
     Scratch::new().pipe("timeline -", input.as_bytes()).exits(0).prints("cut<U+0000>off").prints("whole");

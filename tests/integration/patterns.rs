@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use serde_json::Value;
 
 use crate::corpus::unpacked;
-use crate::support::{BINARY, Scratch, list, text};
+use crate::support::{BINARY, Scratch, assert_same, list, log_line, text};
 
 fn patterns(scratch: &Scratch, arguments: &str) -> Vec<Value> {
     list(&scratch.run(&format!("patterns --format json {arguments}")).json()["patterns"]).to_vec()
@@ -47,6 +47,60 @@ fn templates_are_learned_alike_on_any_number_of_threads() {
             .out
     };
     assert_eq!(on_threads("1"), on_threads("5"));
+}
+
+/// Any other order counts entries while they are first read. This one reads them again.
+fn assert_counted_alike(scratch: &Scratch, path: &str) -> Vec<String> {
+    let [fast, slow] = ["count", "interest"].map(|order| {
+        let found = patterns(scratch, &format!("{path} --scope all --sort {order}"));
+        Vec::from_iter(BTreeSet::from_iter(found.iter().map(Value::to_string)))
+    });
+    assert_same(&fast, &slow, path);
+    fast
+}
+
+#[test]
+fn counting_while_reading_gives_what_reading_again_does() {
+    const AT: &str = "2031-03-04T10:00:01.000000000Z";
+    let scratch = Scratch::with_demo("aws");
+    let node = text(&scratch.run("machines aws --format json").json()["machines"][0]["node"]).to_owned();
+    // Both say one thing at one moment, the second on an earlier line of a later chunk.
+    let mut long = log_line(5, "hay").repeat(20_000) + &log_line(1, "a tie");
+    long += &(log_line(5, &"z".repeat(2 << 20)) + &log_line(5, "hay").repeat(5) + &log_line(1, "a tie"));
+    long += &log_line(5, &"z".repeat(1 << 20));
+    long += &log_line(2, &format!("late word of {node}"));
+    for ending in ["pples are ripe", "nts are about"] {
+        long += &format!("{AT} stderr P I0304 10:00:01.000000 1 a.go:1] the a\n{AT} stderr F {ending}\n");
+    }
+    long += &format!("{AT} level=info msg=\"logged in\" password=made-up-Zq7x\n").repeat(3);
+    let shop = "aws/namespaces/shop";
+    scratch.write(&format!("{shop}/pods/web/web/web/logs/current.log"), long);
+    let repeated: String = (0..50).map(|second| log_line(second, "said once")).collect();
+    for name in ["current.log", "rotated/0.log"] {
+        scratch.write(&format!("{shop}/pods/cart/cart/cart/logs/{name}"), &repeated);
+    }
+    let event = |number| {
+        format!(
+            "- firstTimestamp: \"2031-03-04T10:00:0{number}Z\"\n  involvedObject:\n    kind: Pod\n    name: web\n  \
+             kind: Event\n  message: sold {number} hats\n  reason: Sold\n"
+        )
+    };
+    let events = format!("apiVersion: v1\nitems:\n{}kind: EventList\n", (1..4).map(event).collect::<String>());
+    for list in [shop, "aws/again/namespaces/shop"] {
+        scratch.write(&format!("{list}/core/events.yaml"), &events);
+        let found = assert_counted_alike(&scratch, "aws").concat();
+        for expected in [r#"said once","count":50"#, r#"hats","count":3"#, "the ants are about", r#"a tie","count":2"#]
+        {
+            assert!(found.contains(expected), "{expected}");
+        }
+        assert!(!found.contains("Zq7x"));
+    }
+}
+
+#[test]
+#[ignore = "needs the corpus"]
+fn real_logs_are_counted_alike_both_ways() {
+    assert!(assert_counted_alike(&unpacked("aws"), "mg").len() > 1000);
 }
 
 #[test]

@@ -13,7 +13,7 @@ mod role;
 mod sosreport;
 
 pub(crate) use insights::other_kind_of_path;
-pub(crate) use must_gather::{RECORDING_NOTES, is_document, resource_of_path};
+pub(crate) use must_gather::{RECORDING_NOTES, is_document, previous_logs, resource_of_path};
 pub(super) use role::Placement;
 pub(crate) use role::{Container, HealthFile, Role, Skip};
 use role::{Layout, stem};

@@ -2,7 +2,8 @@
 //! objects and pod logs, and beside it what the gather's scripts add.
 
 use super::role::{HealthFile, Layout, Placement, Role, stem};
-use crate::model::{Flavour, Kind, is_lifecycle_namespace};
+use crate::model::{Flavour, Kind, is_lifecycle_namespace, source_of_container};
+use crate::vocab::Source;
 
 pub(super) const LAYOUT: Layout = Layout {
     place: place_beside_tree,
@@ -144,6 +145,13 @@ pub(super) fn role_in_tree(parts: &[&str]) -> Option<Role> {
         Branch::Objects if is_document => Some(Role::Objects),
         _ => None,
     }
+}
+
+/// For the folder of a container outside the lifecycle, the two logs below it that step one may need.
+pub(crate) fn previous_logs(parts: &[&str]) -> Option<[String; 2]> {
+    let [NAMESPACES, namespace, "pods", pod, container] = parts[tree_start(parts)?..] else { return None };
+    let logs = || ["previous.log", "previous.insecure.log"].map(|name| format!("{container}/logs/{name}"));
+    (source_of_container(namespace, pod, container) == Source::Pod).then(logs)
 }
 
 pub(crate) fn is_document(name: &str) -> bool {

@@ -10,6 +10,15 @@ use super::value::{Value, is_skipped};
 
 const DEEPEST: usize = 48;
 
+const IS_IN_KEY: [bool; 256] = {
+    let (mut table, mut byte) = ([false; 256], 0_u8);
+    while byte.is_ascii() {
+        table[byte as usize] = byte.is_ascii_alphanumeric() || matches!(byte, b'.' | b'/' | b'_' | b'-');
+        byte += 1;
+    }
+    table
+};
+
 pub(super) fn parse(text: &str) -> Option<Value<'_>> {
     let mut scanner = Scanner { text, line: "", start: 0, column: 0, next: 0 };
     scanner.advance();
@@ -61,7 +70,7 @@ impl<'a> Scanner<'a> {
     /// The length of the key that the line starts with, if it starts with a plain one.
     fn key_len(&self) -> Option<usize> {
         let bytes = self.line.as_bytes();
-        let len = bytes.iter().position(|b| !(b.is_ascii_alphanumeric() || b"./_-".contains(b)))?;
+        let len = bytes.iter().position(|&byte| !IS_IN_KEY[usize::from(byte)])?;
         (len > 0 && bytes[len] == b':' && matches!(bytes.get(len + 1), None | Some(b' '))).then_some(len)
     }
 
@@ -101,6 +110,7 @@ impl<'a> Scanner<'a> {
     }
 
     /// The rest of this line, with all following lines that are indented past `parent`.
+    #[inline(always)]
     fn scalar(&mut self, parent: usize) -> Option<Value<'a>> {
         let (start, mut end) = (self.start, self.start + self.line.len());
         let first_line = Some(self.line).filter(|line| !line.is_empty())?;
@@ -164,7 +174,14 @@ fn single_quoted(inner: &str) -> Option<Cow<'_, str>> {
     if !inner.contains(['\'', '\n']) {
         return Some(Cow::Borrowed(inner));
     }
-    (!inner.split("''").any(|part| part.contains('\''))).then(|| Cow::Owned(fold(inner).replace("''", "'")))
+    // Each quote is written twice.
+    let (folded, mut out) = (fold(inner), String::with_capacity(inner.len()));
+    let mut rest = &*folded;
+    while let Some((before, after)) = rest.split_once('\'') {
+        out.extend([before, "'"]);
+        rest = after.strip_prefix('\'')?;
+    }
+    Some(Cow::Owned(out + rest))
 }
 
 fn double_quoted(inner: &str) -> Option<Cow<'_, str>> {

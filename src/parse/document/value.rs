@@ -24,12 +24,17 @@ pub(crate) enum Value<'a> {
 
 impl<'a> Value<'a> {
     pub(crate) fn get(&self, key: &str) -> &Self {
-        self.fields().iter().find(|(name, _)| name == key).map_or(&Value::Null, |(_, value)| value)
+        self.field(key.as_bytes())
+    }
+
+    fn field(&self, key: &[u8]) -> &Self {
+        self.fields().iter().find(|(name, _)| name.as_bytes() == key).map_or(&Value::Null, |(_, value)| value)
     }
 
     /// Follows `a.b.c`.
     pub(crate) fn at(&self, path: &str) -> &Self {
-        path.split('.').fold(self, |value, key| value.get(key))
+        // Splitting a `str` sets up a search, which costs more than these few bytes do.
+        path.as_bytes().split(|&byte| byte == b'.').fold(self, Self::field)
     }
 
     /// The first of `paths` that holds text.

@@ -30,6 +30,11 @@ pub(super) fn split(bytes: &[u8]) -> Vec<Found> {
     let mut open: Option<Range<usize>> = None;
     let (mut list, mut in_document) = (List::None, false);
     for (at, line) in split_lines(bytes) {
+        // Nearly every line of a long list is like this.
+        if let (List::At { indent: 0 }, Some(item), [b' ', .., b'!'..=b'~']) = (list, &mut open, line) {
+            item.end = at + line.len();
+            continue;
+        }
         let text = line.trim_ascii();
         if text.is_empty() || (text.starts_with(b"#") && line.starts_with(b"#")) {
             continue;

@@ -75,8 +75,13 @@ impl Envelope {
         Self::parse(header, Dialect::Container).stamp
     }
 
-    #[inline]
     pub(crate) fn parse(line: &[u8], dialect: Dialect) -> Self {
+        Self::parse_in_place(line, dialect)
+    }
+
+    /// `parse` for the loop over all lines, in which copying the result out of a call took a tenth of the time.
+    #[inline(always)]
+    pub(super) fn parse_in_place(line: &[u8], dialect: Dialect) -> Self {
         let envelope = Self::parse_from(line, 0, dialect);
         if envelope.stamp.is_none() && dialect == Dialect::Pasted {
             let quoting = line.iter().take_while(|b| matches!(b, b' ' | b'\t' | b'>')).count();
@@ -88,7 +93,7 @@ impl Envelope {
         envelope
     }
 
-    #[inline]
+    #[inline(always)]
     fn parse_from(line: &[u8], start: usize, dialect: Dialect) -> Self {
         let position = |rest: &[u8]| line.len() - rest.len();
         let mut this = Self {
@@ -200,7 +205,7 @@ fn unix_millis(input: &[u8]) -> Parsed<'_, Timestamp> {
 }
 
 /// `2031-03-04T10:00:00.5Z `, and in a runtime's own file `stderr F ` after it.
-#[inline]
+#[inline(always)]
 fn prefix(input: &[u8]) -> Parsed<'_, (Timestamp, bool)> {
     let (rest, time) = kubelet_time(input).map_or_else(|| date_time(input), Ok)?;
     let rest = match (input.get(10), rest) {
@@ -218,7 +223,7 @@ fn prefix(input: &[u8]) -> Parsed<'_, (Timestamp, bool)> {
 }
 
 /// `I0304 10:00:00.000001       1 api.go:110] `.
-#[inline]
+#[inline(always)]
 fn klog(input: &[u8]) -> Parsed<'_, Header> {
     let (level, rest) = match input {
         [b'I', rest @ ..] => (Level::Info, rest),

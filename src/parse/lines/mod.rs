@@ -16,7 +16,7 @@ pub(crate) use message::decode;
 pub(crate) use retime::{console_times, test_start_times, times_in_order};
 use rustc_hash::FxHashMap;
 pub(crate) use sample::{SAMPLE_BYTES, Sample, mentioned_days};
-pub(crate) use scan::{RawEntry, Scan, binary_stretches, is_banner, split};
+pub(crate) use scan::{RawEntry, Scan, binary_stretches, is_banner, is_plain, split};
 
 use crate::time::{Span, Timestamp, Years};
 

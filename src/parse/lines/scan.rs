@@ -62,6 +62,11 @@ pub(crate) fn is_banner(line: &[u8], dialect: Dialect) -> bool {
     dialect == Dialect::Journal && line.starts_with(b"-- ") && line.trim_ascii_end().ends_with(b"--")
 }
 
+/// Whether it has none of the bytes that colour codes and binary data are known by.
+pub(crate) fn is_plain(bytes: &[u8]) -> bool {
+    memchr::memchr3(ESCAPE, 0, 0xff, bytes).is_none()
+}
+
 /// The runs of lines that are not text, counted from 0. Binary data has a line of text now and then, by chance.
 pub(crate) fn binary_stretches(bytes: &[u8]) -> Vec<Range<u32>> {
     const FEWEST_CONTROLS: usize = 8;
@@ -198,7 +203,7 @@ impl<'a> Scan<'a> {
                 after_partial = false;
             } else {
                 let offset = self.base + start as u64;
-                let envelope = Envelope::parse(line, format.dialect);
+                let envelope = Envelope::parse_in_place(line, format.dialect);
                 let timing = LineTiming::of(&envelope, offset, format);
                 let is_partial = envelope.is_partial;
                 if let Some(entry) = &mut open
@@ -281,8 +286,9 @@ pub(crate) struct Chunks {
 }
 
 pub(crate) fn split(content: &Extent, mut start: u64, size: u64, format: &LogFormat) -> io::Result<Chunks> {
-    let mut ranges = Vec::new();
-    while content.len().saturating_sub(start) > size + size / 2 && format.retimed.is_empty() {
+    let is_long = |start| content.len().saturating_sub(start) > size + size / 2 && format.retimed.is_empty();
+    let (content, mut ranges) = (&if is_long(start) { content.held_open()? } else { content.clone() }, Vec::new());
+    while is_long(start) {
         let Some(cut) = next_cut(content, start + size, format)? else {
             let whole_lines = memchr::memrchr(b'\n', &content.read(start..start + size)?).map_or(0, |at| at + 1);
             ranges.push(start..start + whole_lines as u64);
@@ -296,7 +302,7 @@ pub(crate) fn split(content: &Extent, mut start: u64, size: u64, format: &LogFor
 }
 
 fn next_cut(content: &Extent, from: u64, format: &LogFormat) -> io::Result<Option<u64>> {
-    let mut size = 16 << 10;
+    let mut size = 4 << 10;
     loop {
         let bytes = content.read(from..from + size as u64)?;
         let whole = memchr::memrchr(b'\n', &bytes).map_or(0, |at| at + 1);

@@ -13,7 +13,7 @@ use regex::Regex;
 use row::{RowPainter, TimeMode};
 use spacing::{Spacing, TimelineLine, Wrapping};
 
-use crate::cluster::view::{Notable, learn};
+use crate::cluster::view::{Census, Notable, learn};
 use crate::cluster::{Cluster, Renumbering};
 use crate::model::{Entry, MachineId};
 use crate::text::wrap;
@@ -284,7 +284,7 @@ impl TimelinePane {
         let component = reader.component(&entry).into_owned();
         if action == Action::HidePattern {
             let rows = &self.listing.rows;
-            let pattern = learn(&rows.only(vec![rows.row(self.cursor)?.slot]), &|| false).pop()?;
+            let pattern = learn(&Census::of(&rows.only(vec![rows.row(self.cursor)?.slot]), &|| false)).pop()?;
             self.change_query().filter.hidden_patterns.push(pattern.choice);
         } else {
             self.change_query().choose_speaker(&component, action == Action::HideThis);
