@@ -16,7 +16,7 @@ use crate::time::{UNDATED, Zone};
 use crate::vocab::{Level, Scope, Via};
 
 /// Rows that one thread formats at a time.
-const BATCH_ROWS: usize = 512;
+const BATCH_ROWS: usize = 256;
 /// Batches that are formatted while those before them are written.
 const BATCHES_AHEAD: usize = 8;
 /// Enough for most rows, so that a batch's buffer seldom grows.
