@@ -26,11 +26,13 @@ const BYTES_FOR_EACH_EXCERPTED: usize = 50;
 pub(super) fn read(dating: &Dating, rules: &Rules, objects: &Objects, lease_losers: &FxHashSet<FileId>) -> Scanned {
     let is_read = |(file, log): &(FileId, &Log)| log.source != Source::Pod || lease_losers.contains(file);
     let logs: Vec<_> = dating.files.logs().filter(is_read).collect();
+    let node_needles = |of_components| rules.needles(Source::Node, of_components, &BOOT_BANNERS);
+    let (journal_needles, host_needles) = rayon::join(|| node_needles(false), || node_needles(true));
     let pass = RulePass {
         rules,
         secrets: dating.files.secrets,
-        journal_needles: rules.needles(Source::Node, false, &BOOT_BANNERS),
-        host_needles: rules.needles(Source::Node, true, &BOOT_BANNERS),
+        journal_needles,
+        host_needles,
         pod_needles: rules.needles(Source::Pod, false, &[]),
         audit_needles: searcher(audit::NEEDLES),
         close_reading: CloseReading::new(objects),

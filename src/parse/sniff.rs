@@ -289,7 +289,8 @@ static STARTS: LazyLock<Option<RegexSet>> = LazyLock::new(|| {
             .to_owned(),
         r"(?s)(?:## |\*\*)?(?:Healthy|Degraded|Broken|Unknown): .*, (?:gathered|as of|undated)\b".to_owned(),
     ];
-    RegexSet::new(starts.iter().map(|start| format!("^{start}"))).ok()
+    // Unicode's classes would take milliseconds to compile, on every run.
+    RegexSet::new(starts.iter().map(|start| format!("(?-u)^{start}"))).ok()
 });
 
 pub(super) fn is_own_output(bytes: &[u8]) -> bool {
