@@ -21,6 +21,8 @@ const PRESSURE_BEFORE: Span = Span::minutes(5);
 
 pub(super) fn recognise(subject: Subject<'_>) -> Vec<Episode> {
     let last = subject.reached(M::DeleteRequested).unwrap_or(Timestamp::MAX);
+    // The Node's own condition says since when it has not been Ready.
+    let unready_since = subject.last(&[F::NotReadyCondition]).map(|condition| condition.time());
     let mut episodes = Vec::new();
     let mut signs: Vec<MachineFact<'_>> = Vec::new();
     let mut ready_since = None;
@@ -38,9 +40,7 @@ pub(super) fn recognise(subject: Subject<'_>) -> Vec<Episode> {
                     && is_change(subject, *earlier)
                     && fact.time().since(earlier.time()) > REGISTERING
             };
-            // The Node's own condition says since when it has not been Ready.
-            let is_unbroken =
-                subject.last(&[F::NotReadyCondition]).is_some_and(|it| it.time() + REGISTERING < fact.time());
+            let is_unbroken = unready_since.is_some_and(|since| since + REGISTERING < fact.time());
             if !is_unbroken && signs.iter().rfind(|sign| is_change(subject, **sign)).is_some_and(is_repeated) {
                 episodes.extend(spell(subject, &std::mem::take(&mut signs), Some(fact.deduced())));
             }
