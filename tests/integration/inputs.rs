@@ -54,6 +54,31 @@ fn every_form_of_cloudtrail_gives_one_entry_a_record() {
 }
 
 #[test]
+fn a_json_document_may_break_its_lines_anywhere() {
+    let scratch = Scratch::new();
+    let list_of = |records: usize, between: &str| {
+        let record = |number: usize| {
+            let id = number.to_string();
+            json!({"eventID": id, "eventName": "StopInstances", "eventTime": "2031-03-04T10:00:00Z", "tags": [{}]})
+        };
+        format!("[{}]", Vec::from_iter((0..records).map(|number| record(number).to_string())).join(between))
+    };
+    let check = |document: String, records: usize| {
+        let run = scratch.pipe("timeline - --format jsonl", document.as_bytes());
+        assert_eq!((run.json_lines().len(), run.err.as_str()), (records, ""), "{document:.400}");
+    };
+    for document in [list_of(2, ","), format!(r#"{{"Records":{}}}"#, list_of(2, ","))] {
+        for (at, _) in document.match_indices(['{', '}', '[', ']', ',']) {
+            check(format!("{}\n{}", &document[..=at], &document[at + 1..]), 2);
+        }
+    }
+    // These are large enough to be abridged before they are judged.
+    for between in ["\n,", ",\n"] {
+        check(format!("{{\"Records\":{}\n}}\n", list_of(12_000, between)), 12_000);
+    }
+}
+
+#[test]
 fn a_damaged_object_is_listed_and_blames_nobody() {
     let scratch = Scratch::with_demo("slow-boot");
     let file = "cluster-scoped-resources/core/nodes/demo-k4x9q-master-0.yaml";

@@ -79,7 +79,7 @@ impl Abridged {
             Some((last, class @ Class::Log(_))) if last == opening => class,
             _ => match LogKind::of(line).filter(|kind| kind.is_dated()) {
                 Some(kind) => Class::Log(kind),
-                None if line.starts_with(b"{\"") => Class::Nested,
+                None if line.starts_with(b"{\"") || line.starts_with(b",") => Class::Nested,
                 None => Class::Other,
             },
         };

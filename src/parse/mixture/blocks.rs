@@ -1,5 +1,7 @@
 //! Where an object in YAML or JSON begins and ends among other lines.
 
+use serde::de::IgnoredAny;
+
 use crate::text::{after, is_elision};
 
 /// An object's first line is one of these, or lies just above one.
@@ -102,13 +104,15 @@ pub(super) fn json(lines: &[&[u8]], ends_it: impl Fn(&[u8]) -> bool) -> Option<u
         [b'['] | [b'[', b'{', ..] | [b'[', b' ', b'{', ..] => b']',
         _ => return None,
     };
-    let len = if first.ends_with(&[closing]) || first.ends_with(&[closing, b',']) {
+    // The bracket at the end of the line may close only an inner value, as when a list has one item on each line.
+    let goes_on = || serde_json::from_slice::<IgnoredAny>(first).is_err_and(|error| error.is_eof());
+    let len = if (first.ends_with(&[closing]) || first.ends_with(&[closing, b','])) && !goes_on() {
         1
     } else {
         let mut values = serde_json::Deserializer::from_reader(LinesReader { lines, at: 0, read: 0 }).into_iter();
         let margin = indent(lines[0]);
         match values.next() {
-            Some(Ok(serde::de::IgnoredAny)) => lines_in(lines, values.byte_offset()),
+            Some(Ok(IgnoredAny)) => lines_in(lines, values.byte_offset()),
             _ => {
                 let inside = lines[1..].iter().take_while(|line| indent(line) > margin || !ends_it(line));
                 let is_last = |line: &&[u8]| indent(line) == margin && line.trim_ascii() == [closing];
